@@ -1,0 +1,20 @@
+find_package(benchmark REQUIRED)
+
+add_executable(costvol_bench accuracy.cpp inputs.cpp main.cpp speed.cpp timer.cpp)
+set_target_properties(costvol_bench PROPERTIES OUTPUT_NAME costvol-bench)
+costvol_compile_options(costvol_bench)
+costvol_use_internals(costvol_bench)
+target_compile_definitions(costvol_bench PRIVATE COSTVOL_SAMPLES="${PROJECT_SOURCE_DIR}/data")
+target_link_libraries(costvol_bench PRIVATE costvol::costvol costvol_highway benchmark::benchmark)
+
+if(COSTVOL_WITH_CUDA)
+  target_link_libraries(costvol_bench PRIVATE CUDA::cudart_static)
+endif()
+
+if(COSTVOL_WITH_OPENCV AND TARGET costvol_opencv_calib3d)
+  target_sources(costvol_bench PRIVATE peer_opencv.cpp)
+  target_link_libraries(costvol_bench PRIVATE
+    costvol::opencv costvol_opencv_calib3d costvol_opencv_imgproc costvol_opencv_core)
+else()
+  target_sources(costvol_bench PRIVATE peer_none.cpp)
+endif()

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "costvol/stereo.h"
+
+namespace costvol::bench {
+
+/// A preset on a device.
+struct Method {
+  std::string name;
+  Context context;
+  Preset preset;
+};
+
+void register_speed(const std::vector<Method>& methods, int threads);
+void register_accuracy(const std::vector<Method>& methods, int threads);
+
+}  // namespace costvol::bench

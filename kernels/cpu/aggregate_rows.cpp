@@ -1,0 +1,137 @@
+// Each step of a path waits for the one before, so a row's two paths run in one loop and hide each
+// other's latency. Until they meet they store messages; after that they turn them into sums.
+#include "kernels/aggregate.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "kernels/cpu/aggregate_memory.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/cpu/aggregate_rows.cpp"
+#include <hwy/foreach_target.h>
+
+#include "kernels/cpu/path-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace costvol::kernels::HWY_NAMESPACE {
+namespace {
+
+template <class Pitch>
+HWY_INLINE void sum_row(Pitch pitch, int width, const std::uint8_t* costs,
+                        const PenaltyTable& penalties, const RowMemory& memory) {
+  struct Path {
+    std::uint8_t* totals;
+    Bytes floor;
+  };
+  std::memset(memory.totals, 0, 2 * pitch);
+  Path rightward{memory.totals, hn::Zero(kU8)};
+  Path leftward{memory.totals + pitch, hn::Zero(kU8)};
+  std::uint8_t* const all_sums = memory.sums;
+  const std::uint8_t* const edges = memory.edges;
+
+  const auto step = [&](Path& path, int x, const StepPenalties& step_penalties, auto has_met) {
+    std::uint8_t* const sums = all_sums + x * pitch;
+    path.floor = advance_path(
+        pitch, path.totals, path.floor, step_penalties, costs + x * pitch,
+        [&](std::ptrdiff_t k, Bytes cost, Bytes message) {
+          hn::Store(
+              has_met ? add_messages<kRowShift>(cost, message, hn::Load(kU8, sums + k)) : message,
+              kU8, sums + k);
+        });
+  };
+  const auto step_both = [&](int x, auto rightward_has_met, auto leftward_has_met) {
+    step(rightward, x, penalties.forward(edges[x]), rightward_has_met);
+    step(leftward, width - 1 - x, penalties.backward(edges[width - x]), leftward_has_met);
+  };
+
+  int x = 0;
+  for (; x < width / 2; ++x) step_both(x, std::false_type(), std::false_type());
+  if (width % 2 == 1) step_both(x++, std::false_type(), std::true_type());
+  for (; x < width; ++x) step_both(x, std::true_type(), std::true_type());
+}
+
+// The first lane that holds `value`. Which vector that is in cannot be predicted, so no branches.
+template <class Pitch>
+HWY_INLINE std::ptrdiff_t find_byte(Pitch pitch, const std::uint8_t* bytes, Bytes value) {
+  std::ptrdiff_t first = pitch;
+#pragma GCC unroll 4
+  for (std::ptrdiff_t k = 0; k < pitch; k += kByteLanes) {
+    const std::uint64_t bits = mask_bits(kU8, hn::Load(kU8, bytes + k) == value);
+    const std::ptrdiff_t if_absent = -static_cast<std::ptrdiff_t>(bits == 0) & pitch;
+    first = std::min(first, k + std::countr_zero(bits) + if_absent);
+  }
+  return first;
+}
+
+// Also fetches `next_costs`, as this is the one part of the work that leaves memory idle.
+template <class Pitch>
+HWY_INLINE void pick_winners(Pitch pitch, int width, const RowMemory& memory,
+                             const std::uint8_t* next_costs, Winner* HWY_RESTRICT winners,
+                             Rivals* HWY_RESTRICT rivals) {
+  const auto lowest_of = [&](const auto& vector_at) {
+    Bytes lowest = vector_at(0);
+#pragma GCC unroll 4
+    for (std::ptrdiff_t k = kByteLanes; k < pitch; k += kByteLanes) {
+      lowest = hn::Min(lowest, vector_at(k));
+    }
+    return lowest_byte(lowest);
+  };
+  const std::uint8_t* const near_winner = memory.near_winner + pitch;
+  const std::uint8_t* sums = memory.sums;
+  for (int x = 0; x < width; ++x, sums += pitch) {
+    for (std::ptrdiff_t k = 0; k < pitch; k += 64) hwy::Prefetch(next_costs + x * pitch + k);
+    const Bytes best = lowest_of([&](std::ptrdiff_t k) { return hn::Load(kU8, sums + k); });
+    const std::ptrdiff_t winner = find_byte(pitch, sums, best);
+    const Bytes other = lowest_of([&](std::ptrdiff_t k) {
+      return hn::Load(kU8, sums + k) | hn::LoadU(kU8, near_winner - winner + k);
+    });
+    winners[x] = make_winner(sums[winner], static_cast<unsigned>(winner));
+    rivals[x] = make_rivals(winner > 0 ? sums[winner - 1] : kWorstCost,
+                            winner + 1 < pitch ? sums[winner + 1] : kWorstCost, hn::GetLane(other));
+  }
+}
+
+template <class Pitch>
+void aggregate_band_with(Pitch pitch, const AggregateRowsArgs& args, int begin, int end,
+                         const RowMemory memory) {
+  const int width = args.costs.size.width;
+  const PenaltyTable penalties(args.penalties);
+  std::memset(memory.near_winner, 0, 2 * pitch + 2);
+  std::memset(memory.near_winner + pitch - 1, kWorstCost, 3);
+
+  for (int y = begin; y < end; ++y) {
+    measure_edges(&args.guide(1, y), &args.guide(0, y), width - 1, memory.edges + 1);
+    memory.edges[0] = memory.edges[width] = 0;
+    sum_row(pitch, width, args.costs.at(0, y), penalties, memory);
+    pick_winners(pitch, width, memory, args.costs.at(0, std::min(y + 1, end - 1)),
+                 args.matches.winners.row(y), args.matches.rivals.row(y));
+  }
+}
+
+void aggregate_band(const AggregateRowsArgs& args, int begin, int end, Arena arena) {
+  const RowMemory memory(arena, args.costs.size, args.costs.pitch);
+  with_pitch(args.costs.pitch,
+             [&](auto pitch) { aggregate_band_with(pitch, args, begin, end, memory); });
+}
+
+}  // namespace
+}  // namespace costvol::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace costvol::kernels {
+
+HWY_EXPORT(aggregate_band);
+
+void aggregate_rows(const Cpu& cpu, const AggregateRowsArgs& args) {
+  constexpr int kRowsPerTask = 6;
+  const auto kernel = HWY_DYNAMIC_DISPATCH(aggregate_band);
+  cpu.for_ranges(args.costs.size.height, kRowsPerTask, args.scratch,
+                 bytes_of<RowMemory>(args.costs.size, args.costs.pitch),
+                 [&](int begin, int end, Arena arena) { kernel(args, begin, end, arena); });
+}
+
+}  // namespace costvol::kernels
+#endif

@@ -1,0 +1,160 @@
+// Lanes are candidates. The lookup rows hold the other image mirrored, so that one load gives a
+// pixel's consecutive candidates, and split into nibbles. The pixel's own nibble picks a table of
+// distances, so four census bits cost one shuffle and one addition.
+#include "kernels/census_cost.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstring>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/cpu/census_cost.cpp"
+#include <hwy/foreach_target.h>
+
+#include "kernels/cpu/simd-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace costvol::kernels::HWY_NAMESPACE {
+namespace {
+
+constexpr int kNibbles = kCensusBits / 4;
+
+alignas(16) constexpr auto kNibbleCosts = [] {
+  std::array<std::array<std::uint8_t, 16>, 16> costs{};
+  for (unsigned own = 0; own < 16; ++own) {
+    for (unsigned other = 0; other < 16; ++other) {
+      costs[own][other] = static_cast<std::uint8_t>(kCensusBitCost * std::popcount(own ^ other));
+    }
+  }
+  return costs;
+}();
+
+// Column x, from -1 to the width, finds its candidates from position width - x on.
+void build_lookup_rows(const CensusCostArgs& args, int y) {
+  const int width = args.size.width;
+  const int length = census_lookup_size(args.size, args.candidates.count).width;
+  const int first_column = width - args.candidates.first;
+  const int begin = std::clamp(first_column - (width - 1), 0, length);
+  const int end = std::clamp(first_column + 1, begin, length);
+
+  const auto mirror = [&](int part, const auto* HWY_RESTRICT features, int shift, int mask) {
+    std::uint8_t* HWY_RESTRICT const out = args.lookup.row(kLookupRows * y + part);
+    const auto at = [=](int x) { return static_cast<std::uint8_t>(features[x] >> shift & mask); };
+    std::fill(out, out + begin, at(width - 1));
+    for (int position = begin; position < end; ++position) {
+      out[position] = at(first_column - position);
+    }
+    std::fill(out + end, out + length, at(0));
+  };
+  for (int part = 0; part < kNibbles; ++part) mirror(part, args.other.census.row(y), 4 * part, 15);
+  mirror(kNibbles, args.other.gradient.row(y), 0, 255);
+}
+
+// A strip walks down the image, where the hardware would not look ahead.
+HWY_INLINE void prefetch_row(const CensusCostArgs& args, const StripRow& strip, int y) {
+  constexpr int kCacheLine = 64;
+  const int first = args.size.width - strip.first_column - strip.columns;
+  const int length = std::min(strip.pitch, 4 * kCacheLine) + strip.columns + kCacheLine;
+  for (int part = 0; part < kLookupRows; ++part) {
+    const std::uint8_t* const start = &args.lookup(first, kLookupRows * y + part);
+    for (int offset = 0; offset < length; offset += kCacheLine) hwy::Prefetch(start + offset);
+  }
+  hwy::Prefetch(&args.own.census(strip.first_column, y));
+  hwy::Prefetch(&args.own.gradient(strip.first_column, y));
+}
+
+// The strip's columns and one more on each side, before blurring.
+HWY_INLINE void raw_costs(const CensusCostArgs& args, const StripRow& strip, int y,
+                          std::uint8_t* HWY_RESTRICT out) {
+  const int width = args.size.width;
+  const int pitch = strip.pitch;
+  const int end = strip.first_column + strip.columns;
+  const std::int64_t stride = args.lookup.stride;
+  const std::uint8_t* const lookup = args.lookup.row(kLookupRows * y);
+  const Census* const censuses = args.own.census.row(y);
+  const Gradient* const gradients = args.own.gradient.row(y);
+  const Bytes cap = hn::Set(kU8, kGradientCostCap);
+
+  for (int x = strip.first_column - 1; x <= end; ++x, out += pitch) {
+    const int own = std::clamp(x, 0, width - 1);
+    const auto table = [census = censuses[own]](int part) {
+      return NibbleTable(kNibbleCosts[census >> (4 * part) & 15].data());
+    };
+    const NibbleTable tables[kNibbles] = {table(0), table(1), table(2), table(3)};
+    const Bytes gradient = hn::Set(kU8, gradients[own]);
+    for (int k = 0; k < pitch; k += kByteLanes) {
+      const auto other = [&](int part) {
+        return hn::LoadU(kU8, lookup + part * stride + (width - x) + k);
+      };
+      Bytes cost = hn::Min(byte_distance(gradient, other(kNibbles)), cap);
+      for (int part = 0; part < kNibbles; ++part) cost = cost + tables[part][other(part)];
+      hn::Store(cost, kU8, out + k);
+    }
+  }
+}
+
+HWY_INLINE Bytes blur(Bytes before, Bytes centre, Bytes after) {
+  return hn::AverageRound(hn::AverageRound(before, after), centre);
+}
+
+void fill_strip_row(const CensusCostArgs& args, const StripRow& strip) {
+  const std::ptrdiff_t pitch = strip.pitch;
+  const std::ptrdiff_t bytes = strip.columns * pitch;
+  const int last_row = args.size.height - 1;
+  // The state holds the two latest rows, blurred sideways. The new row replaces the older one.
+  std::uint8_t* HWY_RESTRICT const above = strip.state + strip.y % 2 * bytes;
+  std::uint8_t* HWY_RESTRICT const centre = strip.state + (1 - strip.y % 2) * bytes;
+  std::uint8_t* HWY_RESTRICT const raw = strip.state + 2 * bytes;
+  std::uint8_t* HWY_RESTRICT const costs = strip.costs;
+  const auto blurred_sideways = [&](std::ptrdiff_t i) {
+    return blur(hn::Load(kU8, raw + i), hn::Load(kU8, raw + i + pitch),
+                hn::Load(kU8, raw + i + 2 * pitch));
+  };
+
+  if (strip.y == 0) {
+    raw_costs(args, strip, 0, raw);
+    for (std::ptrdiff_t i = 0; i < bytes; i += kByteLanes) {
+      hn::Store(blurred_sideways(i), kU8, centre + i);
+    }
+    std::memcpy(above, centre, bytes);
+  }
+  prefetch_row(args, strip, std::min(strip.y + 3, last_row));
+  raw_costs(args, strip, std::min(strip.y + 1, last_row), raw);
+  for (std::ptrdiff_t i = 0; i < bytes; i += kByteLanes) {
+    const Bytes below = blurred_sideways(i);
+    const Bytes cost = blur(hn::Load(kU8, above + i), hn::Load(kU8, centre + i), below);
+    hn::Store(hn::ShiftRight<kCostShift>(cost), kU8, costs + i);
+    hn::Store(below, kU8, above + i);
+  }
+
+  const std::ptrdiff_t last_vector = pitch - kByteLanes;
+  if (args.candidates.count == pitch) return;
+  const auto is_real = hn::FirstN(kU8, args.candidates.count - last_vector);
+  for (std::ptrdiff_t i = last_vector; i < bytes; i += pitch) {
+    hn::Store(hn::IfThenElse(is_real, hn::Load(kU8, costs + i), hn::Set(kU8, kWorstCost)), kU8,
+              costs + i);
+  }
+}
+
+}  // namespace
+}  // namespace costvol::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace costvol::kernels {
+
+HWY_EXPORT(build_lookup_rows);
+HWY_EXPORT(fill_strip_row);
+
+void build_census_lookup(const Cpu& cpu, const CensusCostArgs& args) {
+  const auto kernel = HWY_DYNAMIC_DISPATCH(build_lookup_rows);
+  cpu.for_rows(args.size.height, [&](int y) { kernel(args, y); });
+}
+
+void census_cost(const CensusCostArgs& args, const StripRow& row) {
+  HWY_DYNAMIC_DISPATCH(fill_strip_row)(args, row);
+}
+
+}  // namespace costvol::kernels
+#endif

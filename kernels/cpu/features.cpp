@@ -1,0 +1,67 @@
+// Whole rows in 16-bit lanes; the few columns whose window leaves the image are then redone singly.
+#include "kernels/features.h"
+
+#include <algorithm>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/cpu/features.cpp"
+#include <hwy/foreach_target.h>
+
+#include "kernels/cpu/simd-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace costvol::kernels::HWY_NAMESPACE {
+namespace {
+
+void describe_row(const DescribeArgs& args, int y) {
+  const Grey* rows[2 * kCensusRadius + 1];
+  for (int dy = -kCensusRadius; dy <= kCensusRadius; ++dy) {
+    rows[dy + kCensusRadius] = args.grey.row(std::clamp(y + dy, 0, args.size.height - 1));
+  }
+  const int width = args.size.width;
+  for (int x = 0; x < width; x += kShortLanes) {
+    const auto grey = [&](int dx, int dy) {
+      return hn::LoadU(kU16, rows[dy + kCensusRadius] + x + dx);
+    };
+    const auto centre = grey(0, 0);
+    auto census = hn::Zero(kU16);
+#pragma GCC unroll 16
+    for (int bit = kCensusBits - 1; bit >= 0; --bit) {
+      const Offset neighbour = census_neighbour(bit);
+      // A true lane is -1.
+      census = census + census - hn::VecFromMask(kU16, grey(neighbour.x, neighbour.y) < centre);
+    }
+    hn::Store(census, kU16, &args.features.census(x, y));
+
+    const auto slope = [&](int dy) {
+      return hn::BitCast(kI16, hn::ShiftRight<kSobelShift>(grey(1, dy)) -
+                                   hn::ShiftRight<kSobelShift>(grey(-1, dy)));
+    };
+    const auto sobel = slope(-1) + hn::ShiftLeft<1>(slope(0)) + slope(1);
+    const auto gradient = hn::ShiftRight<2>(sobel + hn::Set(kI16, 2)) + hn::Set(kI16, 128);
+    const hn::Rebind<Gradient, decltype(kI16)> narrow;
+    hn::Store(hn::DemoteTo(narrow, hn::Max(gradient, hn::Set(kI16, 1))), narrow,
+              &args.features.gradient(x, y));
+  }
+  for (int x = 0; x < std::min(kCensusRadius, width); ++x) {
+    describe_pixel(args, x, y);
+    describe_pixel(args, width - 1 - x, y);
+  }
+}
+
+}  // namespace
+}  // namespace costvol::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace costvol::kernels {
+
+HWY_EXPORT(describe_row);
+
+void describe(const Cpu& cpu, const DescribeArgs& args) {
+  const auto kernel = HWY_DYNAMIC_DISPATCH(describe_row);
+  cpu.for_rows(args.size.height, [&](int y) { kernel(args, y); });
+}
+
+}  // namespace costvol::kernels
+#endif

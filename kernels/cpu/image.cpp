@@ -1,0 +1,117 @@
+// Plain loops, which the compiler vectorises for each target once it knows the layout. Packed
+// 8-bit images, the usual case, take an integer short cut to the same values.
+#include "kernels/image.h"
+
+#include <algorithm>
+#include <bit>
+#include <mutex>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/cpu/image.cpp"
+#include <hwy/foreach_target.h>
+
+#include "kernels/cpu/simd-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace costvol::kernels::HWY_NAMESPACE {
+namespace {
+
+template <std::int64_t kValue>
+using Constant = std::integral_constant<std::int64_t, kValue>;
+
+// Calls `work(pixel_stride, channel_stride)`, with constants for the packed layouts.
+template <class Work>
+HWY_INLINE void with_layout(const SourceImage& image, const Work& work) {
+  const auto is = [&](int pixel_stride, int channel_stride) {
+    return image.pixel_stride == pixel_stride && image.channel_stride == channel_stride;
+  };
+  if (is(1, 0)) return work(Constant<1>(), Constant<0>());
+  if (is(3, 1)) return work(Constant<3>(), Constant<1>());
+  if (is(4, 1)) return work(Constant<4>(), Constant<1>());
+  return work(image.pixel_stride, image.channel_stride);
+}
+
+template <class T>
+float typed_row_peak(const SourceImage& image, int y) {
+  // Floats that are not negative order like their bits, and an integer maximum vectorises.
+  std::int32_t peak = 0;
+  const T* const pixels = image.pixel<T>(0, y);
+  with_layout(image, [&](auto pixel_stride, auto channel_stride) {
+    for (int x = 0; x < image.size.width; ++x) {
+      const float value = peak_of(pixels + x * pixel_stride, channel_stride);
+      peak = std::max(peak, std::bit_cast<std::int32_t>(value));
+    }
+  });
+  return std::bit_cast<float>(peak);
+}
+
+float row_peak(const SourceImage& image, int y) {
+  float peak = 0;
+  with_element_type(image.dtype,
+                    [&](auto zero) { peak = typed_row_peak<decltype(zero)>(image, y); });
+  return peak;
+}
+
+template <class T>
+void convert_typed_row(const ConvertImageArgs& args, float white, int y) {
+  const T* HWY_RESTRICT const pixels = args.image.pixel<T>(0, y);
+  Grey* HWY_RESTRICT const grey = args.grey.row(y);
+  Colour* HWY_RESTRICT const colour = args.colour.row(y);
+  const int width = args.image.size.width;
+  with_layout(args.image, [&](auto pixel_stride, auto channel_stride) {
+    if constexpr (std::is_same_v<T, std::uint8_t>) {
+      if (white == 255) {
+        for (int x = 0; x < width; ++x) {
+          const T* const pixel = pixels + x * pixel_stride;
+          const Colour first = pixel[0];
+          const Colour second = pixel[channel_stride];
+          const Colour third = pixel[2 * channel_stride];
+          grey[x] = static_cast<Grey>(64 * (first + 2 * second + third));
+          colour[x] = first | second << 8 | third << 16;
+        }
+        return;
+      }
+    }
+    const float scale = kWhiteGrey / white;
+    for (int x = 0; x < width; ++x) {
+      const PixelValues values = convert_pixel(pixels + x * pixel_stride, channel_stride, scale);
+      grey[x] = values.grey;
+      colour[x] = values.colour;
+    }
+  });
+}
+
+void convert_row(const ConvertImageArgs& args, float white, int y) {
+  with_element_type(args.image.dtype,
+                    [&](auto zero) { convert_typed_row<decltype(zero)>(args, white, y); });
+}
+
+}  // namespace
+}  // namespace costvol::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace costvol::kernels {
+
+HWY_EXPORT(row_peak);
+HWY_EXPORT(convert_row);
+
+void find_peak(const Cpu& cpu, const PeakArgs& args) {
+  const auto peak_of_row = HWY_DYNAMIC_DISPATCH(row_peak);
+  std::mutex mutex;
+  *args.peak = 0;
+  cpu.for_rows(args.first.size.height, [&](int y) {
+    const float peak = std::max(peak_of_row(args.first, y), peak_of_row(args.second, y));
+    const std::lock_guard lock(mutex);
+    *args.peak = std::max(*args.peak, peak);
+  });
+}
+
+void convert_image(const Cpu& cpu, const ConvertImageArgs& args) {
+  const auto convert = HWY_DYNAMIC_DISPATCH(convert_row);
+  const float white = args.white.resolve(args.image.dtype);
+  cpu.for_rows(args.image.size.height, [&](int y) { convert(args, white, y); });
+}
+
+}  // namespace costvol::kernels
+#endif

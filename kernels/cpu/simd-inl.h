@@ -1,0 +1,212 @@
+// Vector helpers for all CPU kernels, with every work-around for Highway 1.0.3. Like each -inl.h
+// file, it is compiled once per target, which is what the toggling guard allows.
+#if defined(COSTVOL_SIMD_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef COSTVOL_SIMD_INL_H
+#undef COSTVOL_SIMD_INL_H
+#else
+#define COSTVOL_SIMD_INL_H
+#endif
+
+#include <hwy/cache_control.h>
+#include <hwy/highway.h>
+
+#include <cstdint>
+
+#include "kernels/plane.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace costvol::kernels::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+inline constexpr hn::ScalableTag<std::uint8_t> kU8;
+inline constexpr hn::ScalableTag<std::uint16_t> kU16;
+inline constexpr hn::ScalableTag<std::int16_t> kI16;
+inline constexpr hn::ScalableTag<std::uint32_t> kU32;
+inline constexpr hn::ScalableTag<std::int32_t> kI32;
+inline constexpr hn::ScalableTag<float> kF32;
+
+using Bytes = hn::Vec<decltype(kU8)>;
+using Ints = hn::Vec<decltype(kI32)>;
+using Floats = hn::Vec<decltype(kF32)>;
+using IntMask = hn::Mask<decltype(kI32)>;
+
+// The build leaves out targets whose width is only known at run time.
+inline constexpr int kByteLanes = static_cast<int>(hn::MaxLanes(kU8));
+inline constexpr int kShortLanes = static_cast<int>(hn::MaxLanes(kU16));
+inline constexpr int kIntLanes = static_cast<int>(hn::MaxLanes(kI32));
+static_assert(kByteLanes <= kMaxLanes);
+
+HWY_INLINE Ints ints(int value) { return hn::Set(kI32, value); }
+HWY_INLINE Ints load_ints(const std::int32_t* from) { return hn::LoadU(kI32, from); }
+HWY_INLINE Ints load_ints(const std::uint32_t* from) {
+  return hn::BitCast(kI32, hn::LoadU(kU32, from));
+}
+HWY_INLINE Ints load_ints(const std::uint8_t* from) {
+  return hn::PromoteTo(kI32, hn::LoadU(hn::Rebind<std::uint8_t, decltype(kI32)>(), from));
+}
+HWY_INLINE Floats to_floats(Ints values) { return hn::ConvertTo(kF32, values); }
+
+/// Rounded to nearest, ties to even, exactly as the GPU's float division does it.
+HWY_INLINE Ints rounded_quotient(Floats dividend, Floats divisor) {
+#if HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128
+  // These targets' NearestInt misrounds just below a half. Adding 1.5 * 2^23 rounds in hardware.
+  const Floats shift = hn::Set(kF32, 12582912.0F);
+  return hn::ConvertTo(kI32, (dividend / divisor + shift) - shift);
+#else
+  return hn::NearestInt(dividend / divisor);
+#endif
+}
+
+/// Byte `kIndex` of each lane.
+template <int kIndex>
+HWY_INLINE Ints byte_of(Ints packed) {
+  return hn::ShiftRight<8 * kIndex>(packed) & ints(255);
+}
+/// The signed 16-bit halves of each lane.
+HWY_INLINE Ints low_half(Ints packed) { return hn::ShiftRight<16>(hn::ShiftLeft<16>(packed)); }
+HWY_INLINE Ints high_half(Ints packed) { return hn::ShiftRight<16>(packed); }
+
+/// The product of the low halves plus that of the high halves.
+HWY_INLINE Ints dot_halves(Ints a, Ints b) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_SSE4
+  Ints unused = ints(0);  // x86 puts both products in the first sum.
+  return hn::ReorderWidenMulAccumulate(kI32, hn::BitCast(kI16, a), hn::BitCast(kI16, b), ints(0),
+                                       unused);
+#else
+  return low_half(a) * low_half(b) + high_half(a) * high_half(b);
+#endif
+}
+
+/// Which of the lanes from `x` on lie in [0, width).
+HWY_INLINE IntMask columns_inside(int x, int width) {
+  const Ints columns = hn::Iota(kI32, x);
+  return hn::And(columns > ints(-1), columns < ints(width));
+}
+
+/// Bit i is lane i.
+template <class Tag>
+HWY_INLINE std::uint64_t mask_bits(Tag tag, hn::Mask<Tag> mask) {
+  std::uint64_t bits = 0;
+  hn::StoreMaskBits(tag, mask, reinterpret_cast<std::uint8_t*>(&bits));
+  return bits;
+}
+
+/// A byte, repeated four times so that a plain 32-bit load can broadcast it without a shuffle.
+struct RepeatedByte {
+  std::uint32_t bits;
+
+  static RepeatedByte of(int value) { return {static_cast<std::uint32_t>(value) * 0x01010101U}; }
+  HWY_INLINE Bytes broadcast() const { return hn::BitCast(kU8, hn::Set(kU32, bits)); }
+};
+
+HWY_INLINE Bytes byte_distance(Bytes a, Bytes b) {
+  return hn::SaturatedSub(a, b) | hn::SaturatedSub(b, a);
+}
+
+/// `colour_distance` for each lane.
+HWY_INLINE Ints colour_distances(Ints a, Ints b) {
+#if HWY_TARGET == HWY_SCALAR
+  return hn::Max(
+      hn::Abs(byte_of<0>(a) - byte_of<0>(b)),
+      hn::Max(hn::Abs(byte_of<1>(a) - byte_of<1>(b)), hn::Abs(byte_of<2>(a) - byte_of<2>(b))));
+#else
+  const Bytes first = byte_distance(hn::BitCast(kU8, a), hn::BitCast(kU8, b));
+  const Bytes second = hn::BitCast(kU8, hn::ShiftRight<8>(hn::BitCast(kU32, first)));
+  const Bytes third = hn::BitCast(kU8, hn::ShiftRight<16>(hn::BitCast(kU32, first)));
+  return byte_of<0>(hn::BitCast(kI32, hn::Max(first, hn::Max(second, third))));
+#endif
+}
+
+/// Sixteen bytes, indexed by each lane.
+class NibbleTable {
+ public:
+#if HWY_TARGET == HWY_SCALAR
+  explicit NibbleTable(const std::uint8_t* entries) : entries_(entries) {}
+  Bytes operator[](Bytes index) const { return hn::Set(kU8, entries_[hn::GetLane(index)]); }
+
+ private:
+  const std::uint8_t* entries_;
+#else
+  HWY_INLINE explicit NibbleTable(const std::uint8_t* entries)
+      : entries_(hn::LoadDup128(kU8, entries)) {}
+  HWY_INLINE Bytes operator[](Bytes index) const { return hn::TableLookupBytes(entries_, index); }
+
+ private:
+  Bytes entries_;
+#endif
+};
+
+/// The lowest byte, in every lane.
+HWY_INLINE Bytes lowest_byte(Bytes values) {
+#if HWY_TARGET == HWY_SCALAR
+  return values;
+#elif HWY_ARCH_X86 && HWY_TARGET <= HWY_SSE4
+#if HWY_TARGET <= HWY_AVX3
+  const __m256i half = _mm256_min_epu8(hn::LowerHalf(values).raw,
+                                       hn::UpperHalf(hn::Full256<std::uint8_t>(), values).raw);
+#elif HWY_TARGET == HWY_AVX2
+  const __m256i half = values.raw;
+#endif
+#if HWY_TARGET <= HWY_AVX2
+  const __m128i block =
+      _mm_min_epu8(_mm256_castsi256_si128(half), _mm256_extracti128_si256(half, 1));
+#else
+  const __m128i block = values.raw;
+#endif
+  const __m128i lowest = _mm_minpos_epu16(_mm_min_epu8(block, _mm_srli_epi16(block, 8)));
+#if HWY_TARGET <= HWY_AVX3
+  return Bytes{_mm512_broadcastb_epi8(lowest)};
+#elif HWY_TARGET == HWY_AVX2
+  return Bytes{_mm256_broadcastb_epi8(lowest)};
+#else
+  return Bytes{_mm_shuffle_epi8(lowest, _mm_setzero_si128())};
+#endif
+#else
+  const auto pairs = hn::BitCast(kU16, values);
+  const auto lower = hn::Min(pairs & hn::Set(kU16, 255), hn::ShiftRight<8>(pairs));
+  return hn::Set(kU8, static_cast<std::uint8_t>(hn::GetLane(hn::MinOfLanes(kU16, lower))));
+#endif
+}
+
+#if HWY_TARGET != HWY_SCALAR
+/// The 128-bit blocks of `low` then `high`, from block `kFirst` on.
+template <int kFirst>
+HWY_INLINE Bytes blocks_from(Bytes low, Bytes high) {
+  if constexpr (kFirst == 0) {
+    return low;
+  } else if constexpr (kFirst == kByteLanes / 16) {
+    return high;
+  } else {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+    return Bytes{_mm512_alignr_epi64(high.raw, low.raw, 2 * kFirst)};
+#else
+    return hn::ConcatLowerUpper(kU8, high, low);
+#endif
+  }
+}
+#endif
+
+/// Of two consecutive vectors, the lanes one before `current`'s.
+HWY_INLINE Bytes lanes_before(Bytes previous, [[maybe_unused]] Bytes current) {
+#if HWY_TARGET == HWY_SCALAR
+  return previous;
+#else
+  return hn::CombineShiftRightBytes<15>(kU8, current,
+                                        blocks_from<kByteLanes / 16 - 1>(previous, current));
+#endif
+}
+
+/// Of two consecutive vectors, the lanes one after `current`'s.
+HWY_INLINE Bytes lanes_after([[maybe_unused]] Bytes current, Bytes next) {
+#if HWY_TARGET == HWY_SCALAR
+  return next;
+#else
+  return hn::CombineShiftRightBytes<1>(kU8, blocks_from<1>(current, next), current);
+#endif
+}
+
+}  // namespace costvol::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

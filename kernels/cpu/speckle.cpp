@@ -1,0 +1,142 @@
+// Union-find over runs of connected pixels in a row. Bands of rows are labelled in parallel and
+// then joined at their seams. Vectors find where runs start and where they touch, so that the
+// scalar work is per run and not per pixel.
+#include "kernels/speckle.h"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/cpu/speckle.cpp"
+#include <hwy/foreach_target.h>
+
+#include "kernels/cpu/simd-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace costvol::kernels::HWY_NAMESPACE {
+namespace {
+
+// A run's first pixel is its node. Each other pixel has that node as its parent.
+class Forest {
+ public:
+  explicit Forest(const SpeckleArgs& args)
+      : parents_(args.parents.data), pixel_counts_(args.pixel_counts.data) {}
+
+  int root(int node) const {
+    while (parents_[node] != node) node = parents_[node];
+    return node;
+  }
+  int patch_pixels(int node) const { return pixel_counts_[root(node)]; }
+
+  // Hanging the smaller tree under the larger keeps them shallow.
+  void join(int a, int b) const {
+    a = root(a);
+    b = root(b);
+    if (a == b) return;
+    if (pixel_counts_[a] < pixel_counts_[b]) std::swap(a, b);
+    parents_[b] = a;
+    pixel_counts_[a] += pixel_counts_[b];
+  }
+
+ private:
+  std::int32_t* parents_;
+  std::int32_t* pixel_counts_;
+};
+
+HWY_INLINE IntMask connected_lanes(const Disparity* a, const Disparity* b) {
+  const Ints values = load_ints(a);
+  return hn::And(values > ints(kNoDisparity), hn::Abs(values - load_ints(b)) < ints(kOnePixel + 1));
+}
+
+// Calls `visit(x)` for each column in [1, width) whose lane of `mask_at(x)` is set.
+template <class MaskAt, class Visit>
+HWY_INLINE void for_each_marked(int width, const MaskAt& mask_at, const Visit& visit) {
+  for (int start = 1; start < width; start += 64) {
+    const int count = std::min(64, width - start);
+    std::uint64_t marks = 0;
+    for (int i = 0; i < count; i += kIntLanes) marks |= mask_bits(kI32, mask_at(start + i)) << i;
+    for (marks &= ~std::uint64_t{0} >> (64 - count); marks != 0; marks &= marks - 1) {
+      visit(start + std::countr_zero(marks));
+    }
+  }
+}
+
+// Calls `visit(begin, end)` for each run, and for each stretch of holes.
+template <class Visit>
+HWY_INLINE void for_each_run(const Disparity* row, int width, const Visit& visit) {
+  int begin = 0;
+  for_each_marked(
+      width,
+      [&](int x) { return hn::Abs(load_ints(row + x) - load_ints(row + x - 1)) > ints(kOnePixel); },
+      [&](int x) { visit(std::exchange(begin, x), x); });
+  visit(begin, width);
+}
+
+int node_at(const SpeckleArgs& args, int x, int y) {
+  return static_cast<int>(y * args.parents.stride + x);
+}
+
+void join_with_row_above(const SpeckleArgs& args, int y) {
+  const Forest forest(args);
+  const Disparity* const row = args.disparity.row(y);
+  const Disparity* const above = args.disparity.row(y - 1);
+  const auto join = [&](int x) { forest.join(node_at(args, x, y), node_at(args, x, y - 1)); };
+  if (connected(row[0], above[0])) join(0);
+  for_each_marked(
+      args.size.width,
+      [&](int x) {
+        const IntMask joined_on_the_left =
+            hn::And(connected_lanes(row + x - 1, above + x - 1),
+                    hn::And(connected_lanes(row + x, row + x - 1),
+                            connected_lanes(above + x, above + x - 1)));
+        return hn::AndNot(joined_on_the_left, connected_lanes(row + x, above + x));
+      },
+      join);
+}
+
+void label_band(const SpeckleArgs& args, int top, int bottom) {
+  for (int y = top; y < bottom; ++y) {
+    for_each_run(args.disparity.row(y), args.size.width, [&](int begin, int end) {
+      std::fill(&args.parents(begin, y), &args.parents(end, y), node_at(args, begin, y));
+      args.pixel_counts(begin, y) = end - begin;
+    });
+    if (y > top) join_with_row_above(args, y);
+  }
+}
+
+void clear_small_patches(const SpeckleArgs& args, int y) {
+  const Forest forest(args);
+  Disparity* const row = args.disparity.row(y);
+  // A run is cleared only after the scan has passed its end.
+  for_each_run(row, args.size.width, [&](int begin, int end) {
+    if (forest.patch_pixels(node_at(args, begin, y)) < args.least_pixels) {
+      std::fill(row + begin, row + end, kNoDisparity);
+    }
+  });
+}
+
+}  // namespace
+}  // namespace costvol::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace costvol::kernels {
+
+HWY_EXPORT(label_band);
+HWY_EXPORT(join_with_row_above);
+HWY_EXPORT(clear_small_patches);
+
+void remove_speckles(const Cpu& cpu, const SpeckleArgs& args) {
+  constexpr int kBandRows = 16;
+  const auto label = HWY_DYNAMIC_DISPATCH(label_band);
+  const auto join_seam = HWY_DYNAMIC_DISPATCH(join_with_row_above);
+  const auto clear = HWY_DYNAMIC_DISPATCH(clear_small_patches);
+  cpu.for_ranges(args.size.height, kBandRows,
+                 [&](int top, int bottom) { label(args, top, bottom); });
+  for (int y = kBandRows; y < args.size.height; y += kBandRows) join_seam(args, y);
+  cpu.for_rows(args.size.height, [&](int y) { clear(args, y); });
+}
+
+}  // namespace costvol::kernels
+#endif

@@ -1,0 +1,256 @@
+// A block takes one column or row, with a warp starting from each end. Until they meet they store
+// their messages; after that each finds the other's and completes the sums.
+//
+// A path is serial and there are only a few warps per multiprocessor, so nothing in a step may wait
+// for memory: pixels arrive in shared memory a chunk ahead, by asynchronous copies. Along rows, a
+// finished chunk stays there, and each lane picks the winner of one pixel.
+#include <cuda_pipeline_primitives.h>
+
+#include "kernels/aggregate.h"
+#include "kernels/cuda/pass.cuh"
+#include "kernels/cuda/path.cuh"
+
+namespace costvol::kernels {
+namespace {
+
+// A pixel takes kWords segments of 128 candidates. The extra 16 bytes spread them over the banks.
+constexpr int kSegmentBytes = 4 * kWarp;
+constexpr int kSegmentStride = kSegmentBytes + 16;
+constexpr int kSegmentPieces = kSegmentBytes / 16;
+
+__device__ int padded(int candidate) {
+  return candidate / kSegmentBytes * kSegmentStride + candidate % kSegmentBytes;
+}
+
+template <int kWords>
+struct alignas(kWords < 4 ? 4 * kWords : 16) Words {
+  unsigned at[kWords];
+};
+
+// `sums` holds a segment per lane, kWords to a pixel. Every lane of a pixel gets its result.
+template <int kWords>
+__device__ void pick_winner(std::uint8_t* sums, Winner& winner, Rivals& rivals) {
+  const auto* const pieces = reinterpret_cast<const uint4*>(sums + lane() * kSegmentStride);
+  const auto least_of_pixel = [](unsigned value) {
+#pragma unroll
+    for (int step = 1; step < kWords; step *= 2)
+      value = min(value, __shfl_xor_sync(kAllLanes, value, step));
+    return value;
+  };
+  // Folds the segment's words into two 16-bit minima, and then into one.
+  const auto least_of_segment = [&](const auto& fold) {
+    unsigned pair = ~0U;
+#pragma unroll
+    for (int i = 0; i < kSegmentPieces; ++i) {
+      const uint4 piece = pieces[i];
+      pair = fold(fold(fold(fold(pair, piece.x, 4 * i), piece.y, 4 * i + 1), piece.z, 4 * i + 2),
+                  piece.w, 4 * i + 3);
+    }
+    return min(pair & 0xFFFF, pair >> 16);
+  };
+
+  const unsigned sum_and_index = least_of_segment([](unsigned least, unsigned word, int i) {
+    const unsigned indices = 0x03020100 + 0x04040404 * i;
+    return __vimin3_u16x2(least, __byte_perm(word, indices, 0x1504),
+                          __byte_perm(word, indices, 0x3726));
+  });
+  winner = least_of_pixel(
+      make_winner(sum_and_index >> 8, lane() % kWords * kSegmentBytes + (sum_and_index & 255)));
+
+  std::uint8_t* const pixel = sums + lane() / kWords * kWords * kSegmentStride;
+  const auto best = static_cast<int>(winner & kWinnerCandidateMask);
+  const int lower = max(best - 1, 0);
+  const int higher = min(best + 1, kWords * kSegmentBytes - 1);
+  const unsigned below = lower < best ? pixel[padded(lower)] : kWorstCost;
+  const unsigned above = higher > best ? pixel[padded(higher)] : kWorstCost;
+  __syncwarp();
+  if (lane() % kWords == 0)
+    pixel[padded(lower)] = pixel[padded(best)] = pixel[padded(higher)] = kWorstCost;
+  __syncwarp();
+  const unsigned other = least_of_segment([](unsigned least, unsigned word, int /*i*/) {
+    return __vimin3_u16x2(least, word, word << 8);  // Only each half's high byte matters.
+  });
+  rivals = make_rivals(below, above, least_of_pixel(other >> 8));
+}
+
+template <Axis kAxis, int kWords>
+class Walker {
+ public:
+  // Columns outnumber rows in a usual image, so they get less memory each, and more of them fit.
+  static constexpr int kSegments = kAxis == Axis::rows ? kWarp : kWarp / 2;
+  static constexpr int kChunk = kSegments / kWords;
+  static constexpr int kPixelBytes = kWords * kSegmentStride;
+
+  struct alignas(16) Buffers {
+    std::uint8_t costs[2][kSegments * kSegmentStride];
+    std::uint8_t messages[2][kSegments * kSegmentStride];
+    PairedPenalties penalties[kChunk];
+  };
+
+  __device__ Walker(const Pass<kAxis>& pass, Buffers& buffers, int line, bool forward)
+      : pass_(pass),
+        buffers_(buffers),
+        line_(line),
+        start_(forward ? 0 : pass.length() - 1),
+        direction_(forward ? 1 : -1),
+        penalties_(forward ? pass.penalties : pass.penalties.reversed()),
+        start_offset_(pass.offset(line, start_)),
+        step_bytes_(pass.offset(line, direction_) - pass.offset(line, 0)) {}
+
+  /// Takes steps [begin, end). `kHasMet` says whether the other path's messages are there.
+  template <bool kHasMet>
+  __device__ void walk(int begin, int end) {
+    fetch<kHasMet>(begin, end, 0);
+    for (int first = begin, slot = 0; first < end; first += kChunk, slot ^= 1) {
+      if (lane() < kChunk) {
+        buffers_.penalties[lane()] =
+            PairedPenalties::of(penalties_.across(colour_distance(colour_, colour_before_)));
+      }
+      fetch<kHasMet>(first + kChunk, end, slot ^ 1);
+      __pipeline_wait_prior(1);
+      __syncwarp();
+
+      const int steps = min(kChunk, end - first);
+      if (steps == kChunk) {
+#pragma unroll
+        for (int i = 0; i < kChunk; ++i) step<kHasMet>(slot, i);
+      } else {
+#pragma unroll 1
+        for (int i = 0; i < steps; ++i) step<kHasMet>(slot, i);
+      }
+      __syncwarp();
+      kHasMet&& kAxis == Axis::rows ? store_winners(first, steps, slot)
+                                    : store_chunk(first, end, slot);
+      __syncwarp();
+    }
+  }
+
+ private:
+  // Calls `move(volume offset, buffer offset)` for this lane's 16-byte pieces of a chunk.
+  template <class Move>
+  __device__ void for_each_piece(int first, int end, const Move& move) const {
+    constexpr int kPixelPieces = kWords * kSegmentPieces;
+#pragma unroll
+    for (int round = 0; round < kChunk * kPixelPieces / kWarp; ++round) {
+      const int pixel = round * kWarp / kPixelPieces + lane() / kPixelPieces;
+      const int candidate = (round * kWarp % kPixelPieces + lane() % kPixelPieces) * 16;
+      if (first + pixel < end && candidate < pass_.costs.pitch) {
+        move(start_offset_ + (first + pixel) * step_bytes_ + candidate,
+             pixel * kPixelBytes + padded(candidate));
+      }
+    }
+  }
+
+  template <bool kHasMet>
+  __device__ void fetch(int first, int end, int slot) {
+    for_each_piece(first, end, [&](std::int64_t from, int to) {
+      __pipeline_memcpy_async(buffers_.costs[slot] + to, pass_.costs.data + from, 16);
+      if (kHasMet)
+        __pipeline_memcpy_async(buffers_.messages[slot] + to, pass_.sums.data + from, 16);
+    });
+    __pipeline_commit();
+    if (lane() < kChunk) {
+      const int position = start_ + (first + lane()) * direction_;
+      colour_ = pass_.colour(line_, position);
+      colour_before_ = pass_.colour(line_, position - direction_);
+    }
+  }
+
+  template <bool kHasMet>
+  __device__ void step(int slot, int i) {
+    const int offset = i * kPixelBytes + padded(4 * kWords * lane());
+    const auto cost_words = *reinterpret_cast<const Words<kWords>*>(buffers_.costs[slot] + offset);
+    auto& stored = *reinterpret_cast<Words<kWords>*>(buffers_.messages[slot] + offset);
+    Words<kWords> result{};
+    if (kHasMet) result = stored;
+
+    Quad costs[kWords];
+    Quad messages[kWords];
+#pragma unroll
+    for (int w = 0; w < kWords; ++w) costs[w] = Quad::unpack(cost_words.at[w] | beyond_pitch_);
+    path_.advance(buffers_.penalties[i], costs, messages);
+#pragma unroll
+    for (int w = 0; w < kWords; ++w) {
+      result.at[w] = kHasMet ? add_messages<Pass<kAxis>::kShift>(costs[w], messages[w],
+                                                                 Quad::unpack(result.at[w]))
+                             : messages[w].pack();
+    }
+    stored = result;
+  }
+
+  __device__ void store_chunk(int first, int end, int slot) const {
+    for_each_piece(first, end, [&](std::int64_t to, int from) {
+      *reinterpret_cast<uint4*>(pass_.sums.data + to) =
+          *reinterpret_cast<const uint4*>(buffers_.messages[slot] + from);
+    });
+  }
+
+  __device__ void store_winners(int first, int steps, int slot) const {
+    Winner winner;
+    Rivals rivals;
+    pick_winner<kWords>(buffers_.messages[slot], winner, rivals);
+    const int pixel = lane() / kWords;
+    if (lane() % kWords == 0 && pixel < steps) {
+      const int x = start_ + (first + pixel) * direction_;
+      pass_.matches.winners(x, line_) = winner;
+      pass_.matches.rivals(x, line_) = rivals;
+    }
+  }
+
+  const Pass<kAxis>& pass_;
+  Buffers& buffers_;
+  const int line_;
+  const int start_;
+  const int direction_;
+  const Penalties penalties_;
+  const std::int64_t start_offset_;
+  const std::int64_t step_bytes_;
+  const unsigned beyond_pitch_ = 4 * kWords * lane() < pass_.costs.pitch ? 0 : ~0U;
+  WarpPath<kWords> path_;
+  // Lane i holds the two colours for step i of the next chunk.
+  Colour colour_ = 0;
+  Colour colour_before_ = 0;
+};
+
+template <Axis kAxis, int kWords>
+__global__ void __launch_bounds__(2 * kWarp)
+    aggregate_kernel(const __grid_constant__ Pass<kAxis> pass) {
+  using LineWalker = Walker<kAxis, kWords>;
+  __shared__ typename LineWalker::Buffers buffers[2];
+  const bool forward = warp_in_block() == 0;
+  LineWalker walker(pass, buffers[warp_in_block()], static_cast<int>(blockIdx.x), forward);
+  const int steps_alone = (pass.length() + (forward ? 1 : 0)) / 2;
+  walker.template walk<false>(0, steps_alone);
+  __syncthreads();
+  walker.template walk<true>(steps_alone, pass.length());
+}
+
+template <Axis kAxis, int kWords = 1>
+void aggregate(const Cuda& cuda, const Pass<kAxis>& pass) {
+  if constexpr (kWords * kSegmentBytes > kMaxRegisterPitch) {
+    aggregate_wide(cuda, pass);
+  } else if (pass.costs.pitch > kWords * kSegmentBytes) {
+    aggregate<kAxis, 2 * kWords>(cuda, pass);
+  } else {
+    launch(cuda, aggregate_kernel<kAxis, kWords>, pass.lines(), dim3(kWarp, 2), pass);
+  }
+}
+
+Volume scratch_like(const Volume& volume, Scratch scratch) {
+  return {scratch.data, volume.size, volume.pitch};
+}
+
+}  // namespace
+
+void aggregate_columns(const Cuda& cuda, const AggregateColumnsArgs& args) {
+  const Volume costs = scratch_like(args.sums, args.scratch);
+  args.cost->fill(cuda, costs);
+  aggregate(cuda, Pass<Axis::columns>{costs, args.sums, args.guide, args.penalties, {}});
+}
+
+void aggregate_rows(const Cuda& cuda, const AggregateRowsArgs& args) {
+  aggregate(cuda, Pass<Axis::rows>{args.costs, scratch_like(args.costs, args.scratch), args.guide,
+                                   args.penalties, args.matches});
+}
+
+}  // namespace costvol::kernels

@@ -1,0 +1,119 @@
+// A block covers 32 columns, 16 rows and 128 candidates, with both images' features in shared
+// memory. A warp walks down 8 of the columns. Each lane has 4 candidates, packed in a word, so the
+// blur works on 4 bytes at once and stays in registers, and each store is one full line.
+#include "kernels/census_cost.h"
+
+#include "kernels/cuda/launch.cuh"
+
+namespace costvol::kernels {
+namespace {
+
+constexpr int kWarpColumns = 8;
+constexpr int kWarps = 4;
+constexpr int kColumns = kWarps * kWarpColumns;
+constexpr int kRows = 16;
+constexpr int kCandidates = 4 * kWarp;
+constexpr int kOtherColumns = kColumns + kCandidates + 8;
+constexpr unsigned kEachByte = 0x01010101;
+
+// The census in the low half and the gradient in the third byte.
+__device__ unsigned load_features(const Features& features, Size size, int x, int y) {
+  x = clamped(x, 0, size.width - 1);
+  y = clamped(y, 0, size.height - 1);
+  return features.census(x, y) | features.gradient(x, y) << 16;
+}
+
+// Bytes are below 128, so no sum carries.
+__device__ unsigned average(unsigned a, unsigned b) {
+  return (a + b + kEachByte) >> 1 & 0x7F7F7F7F;
+}
+
+__device__ unsigned blur(unsigned before, unsigned centre, unsigned after) {
+  return average(average(before, after), centre);
+}
+
+__device__ unsigned cap_gradient_costs(unsigned distances) {
+  static_assert(kGradientCostCap == 31, "capping sets the low five bits");
+  const unsigned over = ((distances >> 1 & 0x70707070) + 0x70707070) & 0x80808080;
+  return (distances | (over - (over >> 7))) & 0x1F1F1F1F;
+}
+
+// `others` are the features of four consecutive candidates.
+__device__ unsigned raw_costs(unsigned own, const unsigned* others) {
+  const unsigned gradients = __byte_perm(__byte_perm(others[0], others[1], 0x62),
+                                         __byte_perm(others[2], others[3], 0x62), 0x5410);
+  unsigned costs = cap_gradient_costs(__vabsdiffu4(gradients, __byte_perm(own, 0, 0x2222)));
+#pragma unroll
+  for (int k = 0; k < 4; ++k)
+    costs += __popc((own ^ others[k]) & 0xFFFF) * (kCensusBitCost << 8 * k);
+  return costs;
+}
+
+__global__ void __launch_bounds__(kWarp* kWarps)
+    census_cost_kernel(CensusCostArgs args, Volume volume) {
+  __shared__ unsigned own[kRows + 2][kColumns + 2];
+  // Mirrored: the block's column c, from -1 on, finds its candidates from kColumns - c on.
+  __shared__ alignas(16) unsigned other[kRows + 2][kOtherColumns];
+  const int left = tile_column() * kColumns;
+  const int top = tile_row() * kRows;
+  const int first_candidate = static_cast<int>(blockIdx.z) * kCandidates;
+  const int mirror = left + kColumns - args.candidates.first - first_candidate;
+
+  for (int row = warp_in_block(); row < kRows + 2; row += kWarps) {
+#pragma unroll
+    for (int first = 0; first < kOtherColumns; first += kWarp) {
+      const int i = first + lane();
+      if (i < kOtherColumns)
+        other[row][i] = load_features(args.other, args.size, mirror - i, top + row - 1);
+      if (i < kColumns + 2)
+        own[row][i] = load_features(args.own, args.size, left + i - 1, top + row - 1);
+    }
+  }
+  __syncthreads();
+
+  const int column = warp_in_block() * kWarpColumns;
+  const int candidate = first_candidate + 4 * lane();
+  if (candidate >= volume.pitch) return;
+  const int real_bytes = clamped(args.candidates.count - candidate, 0, 4);
+  const unsigned padding = real_bytes == 4 ? 0 : ~0U << 8 * real_bytes;
+  const int columns = args.size.width - left - column;
+  const int rows = min(kRows, args.size.height - top);
+
+  unsigned above[kWarpColumns] = {};
+  unsigned centre[kWarpColumns] = {};
+#pragma unroll 3
+  for (int row = 0; row < rows + 2; ++row) {
+    uint4 loaded[4];
+#pragma unroll
+    for (int i = 0; i < 4; ++i) {
+      loaded[i] =
+          reinterpret_cast<const uint4*>(&other[row][kColumns - kWarpColumns - column])[lane() + i];
+    }
+    const auto* const others = reinterpret_cast<const unsigned*>(loaded);
+    unsigned raw[kWarpColumns + 2];
+#pragma unroll
+    for (int i = 0; i < kWarpColumns + 2; ++i) {
+      raw[i] = raw_costs(own[row][column + i], others + kWarpColumns + 1 - i);
+    }
+    std::uint8_t* out = volume.at(left + column, top + row - 2) + candidate;
+#pragma unroll
+    for (int i = 0; i < kWarpColumns; ++i, out += volume.pitch) {
+      const unsigned below = blur(raw[i], raw[i + 1], raw[i + 2]);
+      const unsigned costs =
+          blur(above[i], centre[i], below) >> kCostShift & (255 >> kCostShift) * kEachByte;
+      if (row >= 2 && i < columns) *reinterpret_cast<unsigned*>(out) = costs | padding;
+      above[i] = centre[i];
+      centre[i] = below;
+    }
+  }
+}
+
+}  // namespace
+
+void census_cost(const Cuda& cuda, const CensusCostArgs& args, const Volume& volume) {
+  dim3 grid = tile_grid(args.size, {kColumns, kRows});
+  grid.z = divide_up(volume.pitch, kCandidates);
+  launch(cuda, census_cost_kernel, grid, dim3(kWarp, kWarps), args, volume);
+}
+
+}  // namespace costvol::kernels

@@ -1,0 +1,50 @@
+// A warp sweeps a row, 32 pixels at a time. A gap that reaches the end of those stays open until a
+// value turns up, and is then filled by the whole warp.
+#include "kernels/fill.h"
+
+#include "kernels/cuda/launch.cuh"
+
+namespace costvol::kernels {
+namespace {
+
+__global__ void fill_rows_kernel(FillArgs args) {
+  const auto y = static_cast<int>(blockIdx.x);
+  const int width = args.size.width;
+  const auto load = [&](int x) { return x < width ? args.map(x, y) : NAN; };
+  int gap_begin = 0;
+  float before_gap = NAN;
+  const auto close_gap = [&](int end, float after_gap) {
+    const float value = gap_value(before_gap, after_gap);
+    if (isnan(value)) return;
+    for (int x = gap_begin + lane(); x < end; x += kWarp) args.map(x, y) = value;
+  };
+
+  float next = load(lane());
+  for (int start = 0; start < width; start += kWarp) {
+    const float value = next;
+    next = load(start + kWarp + lane());
+    const unsigned known = __ballot_sync(kAllLanes, !isnan(value));
+    if (known == 0) continue;
+    const auto value_of = [&](int source) { return __shfl_sync(kAllLanes, value, source); };
+    const auto first_of = [](unsigned lanes) { return __ffs(lanes) - 1; };
+    const auto last_of = [](unsigned lanes) { return kWarp - 1 - __clz(lanes); };
+
+    close_gap(start + first_of(known), value_of(first_of(known)));
+    const unsigned earlier = known & ((1U << lane()) - 1);
+    const unsigned later = known & ~earlier;
+    const float inner = gap_value(value_of(last_of(earlier)), value_of(first_of(later)));
+    if (isnan(value) && earlier != 0 && later != 0) args.map(start + lane(), y) = inner;
+    gap_begin = start + last_of(known) + 1;
+    before_gap = value_of(last_of(known));
+  }
+  close_gap(width, NAN);
+}
+
+}  // namespace
+
+void fill_gaps(const Cuda& cuda, const FillArgs& args) {
+  launch(cuda, fill_rows_kernel, args.size.height, kWarp, args);
+  launch(cuda, fill_rows_kernel, args.size.width, kWarp, args.transposed());
+}
+
+}  // namespace costvol::kernels

@@ -1,0 +1,92 @@
+// Launch helpers. Images put their rows on the grid's x axis, the only one without a low limit.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include "core/backend.h"
+#include "kernels/plane.h"
+
+namespace costvol::kernels {
+
+inline constexpr int kWarp = 32;
+inline constexpr unsigned kAllLanes = 0xFFFFFFFF;
+
+template <class... Parameters, class... Arguments>
+void launch(const Cuda& cuda, void (*kernel)(Parameters...), dim3 grid, dim3 block,
+            const Arguments&... arguments) {
+  cudaLaunchConfig_t config{};
+  config.gridDim = grid;
+  config.blockDim = block;
+  config.stream = cuda.stream;
+  gpu::check(cudaLaunchKernelEx(&config, kernel, arguments...), "launch a kernel");
+}
+
+/// Blocks that each cover a `tile` of the image.
+inline dim3 tile_grid(Size size, Size tile) {
+  return dim3(divide_up(size.height, tile.height), divide_up(size.width, tile.width));
+}
+__device__ inline int tile_column() { return static_cast<int>(blockIdx.y); }
+__device__ inline int tile_row() { return static_cast<int>(blockIdx.x); }
+
+inline constexpr int kBlockRows = 8;
+inline constexpr int kBlockThreads = kWarp * kBlockRows;
+
+/// A thread per pixel and a warp per 32 of a row. Threads beyond the image run too.
+template <class... Parameters, class... Arguments>
+void launch_per_pixel(const Cuda& cuda, void (*kernel)(Parameters...), Size size,
+                      const Arguments&... arguments) {
+  launch(cuda, kernel, tile_grid(size, {kWarp, kBlockRows}), dim3(kWarp, kBlockRows), arguments...);
+}
+
+/// In a block that is a warp wide.
+__device__ inline int lane() { return static_cast<int>(threadIdx.x); }
+__device__ inline int warp_in_block() { return static_cast<int>(threadIdx.y); }
+
+__device__ inline int2 this_pixel() {
+  return {tile_column() * kWarp + lane(), tile_row() * kBlockRows + warp_in_block()};
+}
+
+/// Fills a shared tile with `value_at(x, y)`, for a per-pixel block and `kHalo` pixels around it.
+template <int kHalo, class T, class ValueAt>
+__device__ void load_tile(T (&tile)[kBlockRows + 2 * kHalo][kWarp + 2 * kHalo],
+                          const ValueAt& value_at) {
+  constexpr int kWidth = kWarp + 2 * kHalo;
+  constexpr int kCount = kWidth * (kBlockRows + 2 * kHalo);
+#pragma unroll
+  for (int first = 0; first < kCount; first += kBlockThreads) {
+    const int i = first + warp_in_block() * kWarp + lane();
+    if (i < kCount) {
+      tile[i / kWidth][i % kWidth] = value_at(tile_column() * kWarp - kHalo + i % kWidth,
+                                              tile_row() * kBlockRows - kHalo + i / kWidth);
+    }
+  }
+  __syncthreads();
+}
+
+__device__ inline unsigned warp_min(unsigned value) {
+#if __CUDA_ARCH__ >= 800
+  return __reduce_min_sync(kAllLanes, value);
+#else
+  for (int step = 1; step < kWarp; step *= 2)
+    value = min(value, __shfl_xor_sync(kAllLanes, value, step));
+  return value;
+#endif
+}
+
+__device__ inline unsigned warp_max(unsigned value) { return ~warp_min(~value); }
+
+__device__ inline int warp_sum(int value) {
+#if __CUDA_ARCH__ >= 800
+  return __reduce_add_sync(kAllLanes, value);
+#else
+  for (int step = 1; step < kWarp; step *= 2) value += __shfl_xor_sync(kAllLanes, value, step);
+  return value;
+#endif
+}
+
+/// Rounded to nearest, ties to even, exactly as the CPU's float division does it.
+__device__ inline int rounded_quotient(float dividend, float divisor) {
+  return __float2int_rn(__fdiv_rn(dividend, divisor));
+}
+
+}  // namespace costvol::kernels

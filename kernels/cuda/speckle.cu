@@ -1,0 +1,118 @@
+// Lock-free union-find in four launches. Each block first labels its own tile in shared memory.
+// Only a patch's size matters, so a part that is large enough by itself joins one common root at
+// once, which keeps the global trees tiny. The order of the unions varies; the patches do not.
+#include "kernels/speckle.h"
+
+#include "kernels/cuda/launch.cuh"
+
+namespace costvol::kernels {
+namespace {
+
+// The common root. It is below every node, and a union hangs the higher root under the lower.
+constexpr int kLarge = -1;
+constexpr int kTileRows = 16;
+constexpr int kTilePixels = kWarp * kTileRows;
+
+__device__ int root_of(const volatile int* parents, int node) {
+  while (node != kLarge) {
+    const int parent = parents[node];
+    if (parent == node) break;
+    node = parent;
+  }
+  return node;
+}
+
+__device__ void join(int* parents, int a, int b) {
+  while (true) {
+    a = root_of(parents, a);
+    b = root_of(parents, b);
+    if (a == b) return;
+    const int higher = max(a, b);
+    b = min(a, b);
+    // If another thread gave it a parent first, that parent must be joined too.
+    a = atomicMin(parents + higher, b);
+    if (a == higher) return;
+  }
+}
+
+__device__ int node_at(const SpeckleArgs& args, int x, int y) {
+  return static_cast<int>(y * args.parents.stride + x);
+}
+
+__global__ void __launch_bounds__(kTilePixels) label_tiles_kernel(SpeckleArgs args) {
+  __shared__ int parents[kTilePixels];
+  __shared__ int pixel_counts[kTilePixels];
+  const int left = tile_column() * kWarp;
+  const int top = tile_row() * kTileRows;
+  const int x = left + lane();
+  const int y = top + warp_in_block();
+  const int self = warp_in_block() * kWarp + lane();
+  const bool inside = args.size.contains(x, y);
+  const Disparity value = inside ? args.disparity(x, y) : kNoDisparity;
+  const Disparity above = inside && y > top ? args.disparity(x, y - 1) : kNoDisparity;
+
+  const auto continuing = [](Disparity own) {
+    return __ballot_sync(kAllLanes, connected(own, __shfl_up_sync(kAllLanes, own, 1))) & ~1U;
+  };
+  const unsigned continues = continuing(value);
+  const unsigned touches = __ballot_sync(kAllLanes, connected(value, above));
+  const unsigned first_touches = touches & ~(touches << 1 & continues & continuing(above));
+  const int run = self - __clz(~continues << (kWarp - 1 - lane()));
+  parents[self] = run;
+  pixel_counts[self] = 0;
+  __syncthreads();
+  if (first_touches >> lane() & 1) join(parents, self, self - kWarp);
+  __syncthreads();
+  const int root = root_of(parents, run);
+  const bool ends_run = (continues >> 1 >> lane() & 1) == 0;
+  if (ends_run) atomicAdd(pixel_counts + root, self - run + 1);
+  __syncthreads();
+
+  if (!inside) return;
+  const bool is_settled = value == kNoDisparity || pixel_counts[root] >= args.least_pixels;
+  args.parents(x, y) = is_settled ? kLarge : node_at(args, left + root % kWarp, top + root / kWarp);
+  args.pixel_counts(x, y) = is_settled ? 0 : pixel_counts[self];
+}
+
+__global__ void join_tiles_kernel(SpeckleArgs args) {
+  const auto [x, y] = this_pixel();
+  if (!args.size.contains(x, y)) return;
+  const auto join_with = [&, x = x, y = y](int other_x, int other_y) {
+    if (connected(args.disparity(x, y), args.disparity(other_x, other_y))) {
+      join(args.parents.data, node_at(args, x, y), node_at(args, other_x, other_y));
+    }
+  };
+  if (x > 0 && x % kWarp == 0) join_with(x - 1, y);
+  if (y > 0 && y % kTileRows == 0) join_with(x, y - 1);
+}
+
+// Only roots gain pixels, and only the others give theirs.
+__global__ void count_kernel(SpeckleArgs args) {
+  const auto [x, y] = this_pixel();
+  if (!args.size.contains(x, y)) return;
+  const int node = node_at(args, x, y);
+  const int root = root_of(args.parents.data, node);
+  if (root == kLarge || root == node) return;
+  const int pixels = args.pixel_counts.data[node];
+  if (pixels > 0) atomicAdd(args.pixel_counts.data + root, pixels);
+}
+
+__global__ void clear_kernel(SpeckleArgs args) {
+  const auto [x, y] = this_pixel();
+  if (!args.size.contains(x, y)) return;
+  const int root = root_of(args.parents.data, node_at(args, x, y));
+  if (root != kLarge && args.pixel_counts.data[root] < args.least_pixels)
+    args.disparity(x, y) = kNoDisparity;
+}
+
+}  // namespace
+
+void remove_speckles(const Cuda& cuda, const SpeckleArgs& args) {
+  launch(cuda, label_tiles_kernel, tile_grid(args.size, {kWarp, kTileRows}), dim3(kWarp, kTileRows),
+         args);
+  launch_per_pixel(cuda, join_tiles_kernel, args.size, args);
+  launch_per_pixel(cuda, count_kernel, args.size, args);
+  launch_per_pixel(cuda, clear_kernel, args.size, args);
+}
+
+}  // namespace costvol::kernels

@@ -1,0 +1,51 @@
+#include "kernels/strided_copy.h"
+
+#include "kernels/cuda/launch.cuh"
+#include "kernels/image.h"
+
+namespace costvol::kernels {
+namespace {
+
+struct Axis {
+  std::int64_t size, from_stride, to_stride;
+};
+
+struct Layout {
+  Axis axes[Dims::kMaxRank];
+  int rank;
+  std::int64_t count;
+};
+
+template <class T>
+__global__ void copy_kernel(Layout layout, const T* from, T* to) {
+  const std::int64_t threads = std::int64_t{gridDim.x} * blockDim.x;
+  for (std::int64_t i = blockIdx.x * blockDim.x + threadIdx.x; i < layout.count; i += threads) {
+    std::int64_t rest = i, from_offset = 0, to_offset = 0;
+    for (int axis = layout.rank - 1; axis >= 0; --axis) {
+      const Axis& along = layout.axes[axis];
+      from_offset += rest % along.size * along.from_stride;
+      to_offset += rest % along.size * along.to_stride;
+      rest /= along.size;
+    }
+    to[to_offset] = from[from_offset];
+  }
+}
+
+}  // namespace
+
+void strided_copy(const Cuda& cuda, const StridedCopyArgs& args) {
+  Layout layout{{}, args.from.rank(), element_count(args.from.shape())};
+  for (int axis = 0; axis < layout.rank; ++axis) {
+    layout.axes[axis] = {args.from.shape()[axis], args.from.strides()[axis],
+                         args.to.strides()[axis]};
+  }
+  const auto blocks =
+      smaller<std::int64_t>(divide_up<std::int64_t>(layout.count, kBlockThreads), 65536);
+  with_element_type(args.from.dtype(), [&](auto zero) {
+    using T = decltype(zero);
+    launch(cuda, copy_kernel<T>, static_cast<unsigned>(blocks), kBlockThreads, layout,
+           static_cast<const T*>(args.from.data()), static_cast<T*>(args.to.data()));
+  });
+}
+
+}  // namespace costvol::kernels

@@ -1,0 +1,69 @@
+// Describes each pixel by a census and a gradient, which both survive a change of exposure.
+#pragma once
+
+#include <cstdint>
+
+#include "core/backend.h"
+#include "kernels/image.h"
+
+namespace costvol::kernels {
+
+/// Bit i is set where neighbour i is darker than the centre.
+using Census = std::uint16_t;
+/// Four times the horizontal Sobel response, clipped to +-127, plus 128.
+using Gradient = std::uint8_t;
+
+inline constexpr int kCensusBits = 16;
+inline constexpr int kCensusRadius = 3;
+
+struct Offset {
+  int x;
+  int y;
+};
+
+/// The black squares of a diamond. They match as well as the 62 bits of a full 9x7 window.
+COSTVOL_HOST_DEVICE constexpr Offset census_neighbour(int bit) {
+  constexpr Offset kNeighbours[kCensusBits] = {
+      {0, -3}, {-1, -2}, {1, -2}, {-2, -1}, {0, -1}, {2, -1}, {-3, 0}, {-1, 0},
+      {1, 0},  {3, 0},   {-2, 1}, {0, 1},   {2, 1},  {-1, 2}, {1, 2},  {0, 3}};
+  return kNeighbours[bit];
+}
+
+/// Dropping these bits of grey keeps the Sobel sum within 16 bits.
+inline constexpr int kSobelShift = 4;
+
+struct Features {
+  Plane<Census> census;
+  Plane<Gradient> gradient;
+};
+
+struct DescribeArgs {
+  Size size;
+  Plane<const Grey> grey;
+  Features features;
+};
+
+/// The image's border repeats outward.
+COSTVOL_HOST_DEVICE inline void describe_pixel(const DescribeArgs& args, int x, int y) {
+  const auto grey = [&](int dx, int dy) -> int {
+    return args.grey(clamped(x + dx, 0, args.size.width - 1),
+                     clamped(y + dy, 0, args.size.height - 1));
+  };
+  const int centre = grey(0, 0);
+  int census = 0;
+  for (int bit = 0; bit < kCensusBits; ++bit) {
+    const Offset neighbour = census_neighbour(bit);
+    census |= (grey(neighbour.x, neighbour.y) < centre ? 1 : 0) << bit;
+  }
+  const auto slope = [&](int dy) {
+    return (grey(1, dy) >> kSobelShift) - (grey(-1, dy) >> kSobelShift);
+  };
+  const int sobel = slope(-1) + 2 * slope(0) + slope(1);
+  args.features.census(x, y) = static_cast<Census>(census);
+  args.features.gradient(x, y) = static_cast<Gradient>(clamped((sobel + 2) >> 2, -127, 127) + 128);
+}
+
+void describe(const Cpu& cpu, const DescribeArgs& args);
+void describe(const Cuda& cuda, const DescribeArgs& args);
+
+}  // namespace costvol::kernels

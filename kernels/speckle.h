@@ -1,0 +1,28 @@
+// Removes small islands of disparity, which are mostly false matches.
+#pragma once
+
+#include <cstdint>
+
+#include "core/backend.h"
+#include "kernels/disparity.h"
+
+namespace costvol::kernels {
+
+/// Whether two pixels that share a side belong to one patch.
+COSTVOL_HOST_DEVICE inline bool connected(Disparity a, Disparity b) {
+  return a != kNoDisparity && magnitude(a - b) <= kOnePixel;
+}
+
+struct SpeckleArgs {
+  Size size;
+  int least_pixels;  ///< Patches with fewer lose their values.
+  Plane<Disparity> disparity;
+  /// Scratch for a union-find forest. A node is an offset into these, so it must fit 31 bits.
+  Plane<std::int32_t> parents;
+  Plane<std::int32_t> pixel_counts;
+};
+
+void remove_speckles(const Cpu& cpu, const SpeckleArgs& args);
+void remove_speckles(const Cuda& cuda, const SpeckleArgs& args);
+
+}  // namespace costvol::kernels

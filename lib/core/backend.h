@@ -1,0 +1,83 @@
+// The two back ends. Every kernel has an overload for each, so a pipeline is written once.
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <cstdint>
+#include <functional>
+
+#include "core/gpu.h"
+#include "core/memory.h"
+#include "costvol/context.h"
+
+namespace costvol {
+
+class Cpu {
+ public:
+  explicit Cpu(Executor& executor) : executor_(executor) {}
+
+  int threads() const { return executor_.concurrency(); }
+
+  /// Calls `body(begin, end)` for runs of `grain` indices that together cover [0, count).
+  template <class Body>
+  void for_ranges(int count, int grain, const Body& body) const {
+    share(count, grain, threads(), [&](int begin, int end, int /*worker*/) { body(begin, end); });
+  }
+
+  /// Calls `body(y)` for each row.
+  template <class Body>
+  void for_rows(int height, const Body& body) const {
+    constexpr int kRowsPerTask = 8;
+    for_ranges(height, kRowsPerTask, [&](int begin, int end) {
+      for (int y = begin; y < end; ++y) body(y);
+    });
+  }
+
+  /// As above, and `body` gets an Arena of `worker_bytes` to itself. Fewer threads work if the
+  /// scratch cannot serve them all.
+  template <class Body>
+  void for_ranges(int count, int grain, Scratch scratch, std::int64_t worker_bytes,
+                  const Body& body) const {
+    const auto workers =
+        static_cast<int>(std::min<std::int64_t>(threads(), scratch.bytes / worker_bytes));
+    share(count, grain, workers, [&](int begin, int end, int worker) {
+      body(begin, end, Arena(scratch.data + worker * worker_bytes));
+    });
+  }
+
+ private:
+  // Workers take the next run when they are free, so one that is held up delays nobody.
+  template <class Body>
+  void share(int count, int grain, int workers, const Body& body) const {
+    const int tasks = divide_up(count, grain);
+    std::atomic<int> next_task = 0;
+    const auto job = [&](int worker) {
+      for (int task = next_task++; task < tasks; task = next_task++) {
+        body(task * grain, std::min(count, (task + 1) * grain), worker);
+      }
+    };
+    executor_.run(std::min(workers, tasks), std::cref(job));  // A reference is never allocated.
+  }
+
+  Executor& executor_;
+};
+
+/// Its device is current for as long as the value is in use.
+struct Cuda {
+  CudaStream stream;
+};
+
+/// Calls `work` with the back end that can touch memory on `device`.
+template <class Work>
+void with_backend(const Context& context, [[maybe_unused]] Device device, const Work& work) {
+#if COSTVOL_WITH_CUDA
+  if (device.is_cuda()) {
+    const gpu::DeviceScope scope(device.index);
+    work(Cuda{context.stream()});
+    return;
+  }
+#endif
+  work(Cpu(context.executor()));
+}
+
+}  // namespace costvol

@@ -1,0 +1,58 @@
+#include "costvol/context.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/gpu.h"
+#include "core/message.h"
+#include "core/thread_pool.h"
+
+namespace costvol {
+namespace {
+
+std::shared_ptr<Executor> make_pool(int threads) {
+  require_between("context: threads", threads, 0, Context::kMaxThreads);
+  return std::make_shared<ThreadPool>(
+      threads > 0 ? threads : std::min(available_cores(), Context::kMaxThreads));
+}
+
+}  // namespace
+
+Context::Context(Device device, CudaStream stream, std::shared_ptr<Executor> executor)
+    : device_(device), stream_(stream), executor_(std::move(executor)) {}
+
+Context Context::cpu(int threads) { return cpu(make_pool(threads)); }
+
+Context Context::cpu(std::shared_ptr<Executor> executor) {
+  if (!executor) fail("context: executor is null");
+  if (executor->concurrency() < 1) {
+    fail("context: the executor's concurrency is ", executor->concurrency(),
+         "; it must be at least 1");
+  }
+  return {Device::cpu(), nullptr, std::move(executor)};
+}
+
+Context Context::cuda(int device_index, CudaStream stream) {
+  gpu::require_usable(device_index);
+  return {Device::cuda(device_index), stream, make_pool(0)};
+}
+
+Context Context::automatic(int threads) {
+  Context context = cpu(threads);
+  for (const GpuInfo& candidate : gpu::survey().gpus) {
+    try {
+      gpu::require_usable(candidate.index);
+      context.device_ = Device::cuda(candidate.index);
+      break;
+    } catch (const DeviceError&) {
+      // Busy, or of an architecture that was not built: try the next.
+    }
+  }
+  return context;
+}
+
+void Context::synchronize() const {
+  if (device_.is_cuda()) gpu::synchronize(device_.index, stream_);
+}
+
+}  // namespace costvol

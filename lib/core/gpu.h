@@ -1,0 +1,55 @@
+// The few CUDA runtime services that host code needs. gpu_cuda.cpp has them; a build without CUDA
+// takes gpu_none.cpp instead. Failures throw DeviceError.
+#pragma once
+
+#include <cstdint>
+
+#include "costvol/context.h"
+#include "costvol/system.h"
+
+namespace costvol::gpu {
+
+GpuSurvey survey();
+
+/// Throws unless this build's kernels can run on the device.
+void require_usable(int device);
+
+/// Null when the device is out of memory.
+void* allocate(int device, std::int64_t bytes);
+void release(int device, void* memory) noexcept;
+
+void synchronize(int device, CudaStream stream);
+
+/// Runs of `bytes` bytes, `count` of them, each side with its own distance between runs.
+struct RowTransfer {
+  const void* from;
+  std::int64_t from_pitch;
+  void* to;
+  std::int64_t to_pitch;
+  std::int64_t bytes;
+  std::int64_t count;
+};
+
+/// Copies between the host and the device, and waits.
+void transfer(int device, CudaStream stream, const RowTransfer& rows);
+
+/// Makes a device current for a scope, and leaves the caller's choice as it was.
+class DeviceScope {
+ public:
+  explicit DeviceScope(int device);
+  ~DeviceScope();
+  DeviceScope(const DeviceScope&) = delete;
+  DeviceScope& operator=(const DeviceScope&) = delete;
+
+ private:
+  int device_;
+  int previous_ = 0;
+};
+
+/// Throws if `status`, a cudaError_t, is a failure.
+void check(int status, const char* action);
+
+/// Whether the current device can load this build's kernels, as a cudaError_t.
+int probe_kernels();
+
+}  // namespace costvol::gpu

@@ -1,0 +1,97 @@
+#include <cuda_runtime_api.h>
+
+#include "core/gpu.h"
+#include "core/message.h"
+
+namespace costvol::gpu {
+namespace {
+
+// Also clears the error, so that it does not surface in the caller's next CUDA call.
+std::string explain(cudaError_t status) {
+  cudaGetLastError();
+  if (status == cudaErrorInsufficientDriver) {
+    return concat("there is no NVIDIA driver, or it is too old for CUDA ", CUDART_VERSION / 1000);
+  }
+  if (status == cudaErrorNoKernelImageForDevice) {
+    return "this build has no code for the GPU; set CMAKE_CUDA_ARCHITECTURES and rebuild";
+  }
+  return cudaGetErrorString(status);
+}
+
+}  // namespace
+
+void check(int status, const char* action) {
+  if (status != cudaSuccess) {
+    fail<DeviceError>("cuda: cannot ", action, ": ", explain(static_cast<cudaError_t>(status)));
+  }
+}
+
+GpuSurvey survey() {
+  int count = 0;
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  if (status != cudaSuccess) return {{}, explain(status)};
+  GpuSurvey found;
+  for (int index = 0; index < count; ++index) {
+    cudaDeviceProp gpu{};
+    check(cudaGetDeviceProperties(&gpu, index), "read a GPU's properties");
+    found.gpus.push_back({index, gpu.name, 10 * gpu.major + gpu.minor,
+                          static_cast<std::int64_t>(gpu.totalGlobalMem)});
+  }
+  return found;
+}
+
+void require_usable(int device) {
+  int count = 0;
+  check(cudaGetDeviceCount(&count), "use a GPU");
+  if (device < 0 || device >= count) {
+    fail<DeviceError>("cuda: there is no GPU ", device, "; this machine has ", count);
+  }
+  const DeviceScope scope(device);
+  check(probe_kernels(), "use the GPU");
+}
+
+void* allocate(int device, std::int64_t bytes) {
+  const DeviceScope scope(device);
+  void* memory = nullptr;
+  const cudaError_t status = cudaMalloc(&memory, bytes);
+  if (status == cudaErrorMemoryAllocation) {
+    cudaGetLastError();
+    return nullptr;
+  }
+  check(status, "allocate memory");
+  return memory;
+}
+
+void release(int device, void* memory) noexcept {
+  try {
+    const DeviceScope scope(device);
+    check(cudaFree(memory), "free memory");
+  } catch (const DeviceError&) {
+    // The runtime is shutting down or the device is lost; either way the memory goes with it.
+  }
+}
+
+void synchronize(int device, CudaStream stream) {
+  const DeviceScope scope(device);
+  check(cudaStreamSynchronize(stream), "finish the stream's work");
+}
+
+void transfer(int device, CudaStream stream, const RowTransfer& rows) {
+  const DeviceScope scope(device);
+  check(rows.count == 1 ? cudaMemcpyAsync(rows.to, rows.from, rows.bytes, cudaMemcpyDefault, stream)
+                        : cudaMemcpy2DAsync(rows.to, rows.to_pitch, rows.from, rows.from_pitch,
+                                            rows.bytes, rows.count, cudaMemcpyDefault, stream),
+        "copy between the host and the GPU");
+  synchronize(device, stream);
+}
+
+DeviceScope::DeviceScope(int device) : device_(device) {
+  check(cudaGetDevice(&previous_), "use a GPU");
+  if (previous_ != device_) check(cudaSetDevice(device_), "select the GPU");
+}
+
+DeviceScope::~DeviceScope() {
+  if (previous_ != device_) cudaSetDevice(previous_);
+}
+
+}  // namespace costvol::gpu

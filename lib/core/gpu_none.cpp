@@ -1,0 +1,21 @@
+// Stands in for CUDA. No CUDA context can be made, so no CUDA kernel is ever referred to.
+#include "core/gpu.h"
+#include "core/message.h"
+
+namespace costvol::gpu {
+namespace {
+
+constexpr const char* kReason = "costvol was built without CUDA";
+
+[[noreturn]] void refuse() { fail<DeviceError>("cuda: cannot use a GPU: ", kReason); }
+
+}  // namespace
+
+GpuSurvey survey() { return {{}, kReason}; }
+void require_usable(int /*device*/) { refuse(); }
+void* allocate(int /*device*/, std::int64_t /*bytes*/) { refuse(); }
+void release(int /*device*/, void* /*memory*/) noexcept {}
+void synchronize(int /*device*/, CudaStream /*stream*/) { refuse(); }
+void transfer(int /*device*/, CudaStream /*stream*/, const RowTransfer& /*rows*/) { refuse(); }
+
+}  // namespace costvol::gpu

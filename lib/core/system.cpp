@@ -1,0 +1,18 @@
+#include "costvol/system.h"
+
+#include <hwy/targets.h>
+
+#include "core/gpu.h"
+
+namespace costvol {
+
+std::string version() { return COSTVOL_VERSION; }
+
+std::string cpu_target() {
+  const std::int64_t usable = hwy::SupportedTargets() & HWY_TARGETS;
+  return hwy::TargetName(usable & -usable);  // Better targets have lower bits.
+}
+
+GpuSurvey find_gpus() { return gpu::survey(); }
+
+}  // namespace costvol

@@ -1,0 +1,23 @@
+// Argument checks that all entry points share. Each `name` reads like "stereo: left".
+#pragma once
+
+#include "costvol/context.h"
+#include "costvol/view.h"
+
+namespace costvol {
+
+/// The view must be in host memory or on the context's own GPU.
+void require_reachable(const char* name, const ConstView& view, const Context& context);
+
+void require_host(const char* name, const ConstView& view);
+
+/// The view must be float32 (height, width).
+void require_float_map(const char* name, const ConstView& view);
+
+/// No two indices of an output may name the same element.
+void require_distinct_elements(const char* name, const ConstView& output);
+
+/// Whether the address ranges from the first to the last element meet.
+bool spans_overlap(const ConstView& a, const ConstView& b);
+
+}  // namespace costvol

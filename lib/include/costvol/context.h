@@ -1,0 +1,59 @@
+// Where work runs: on CPU threads, or on a CUDA device and stream.
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "costvol/view.h"
+
+struct CUstream_st;
+
+namespace costvol {
+
+/// The same type as cudaStream_t, without CUDA's headers.
+using CudaStream = CUstream_st*;
+
+/// Implement this to run the library on your own threads.
+class Executor {
+ public:
+  virtual ~Executor() = default;
+
+  /// How many jobs can make progress at once; at least 1.
+  virtual int concurrency() const = 0;
+
+  /// Calls `job(0)` to `job(count - 1)`, in any order and on any threads, and returns when all have
+  /// returned. Jobs do not throw and never wait for each other.
+  virtual void run(int count, const std::function<void(int)>& job) = 0;
+};
+
+/// Cheap to make and to copy; copies share their threads. Results do not depend on the context.
+class Context {
+ public:
+  static constexpr int kMaxThreads = 1024;
+
+  /// The library's own threads, started on first use. 0 means one per core available.
+  static Context cpu(int threads = 0);
+  static Context cpu(std::shared_ptr<Executor> executor);
+  /// Work is enqueued on `stream`, whichever device is current. Throws DeviceError with the reason
+  /// if the GPU cannot be used.
+  static Context cuda(int device_index = 0, CudaStream stream = nullptr);
+  /// The first usable GPU, or else the CPU with `threads`.
+  static Context automatic(int threads = 0);
+
+  Device device() const { return device_; }
+  CudaStream stream() const { return stream_; }
+  /// The threads for host work. A CUDA context has them too.
+  Executor& executor() const { return *executor_; }
+
+  /// Waits for the work on the stream. CPU calls are complete when they return.
+  void synchronize() const;
+
+ private:
+  Context(Device device, CudaStream stream, std::shared_ptr<Executor> executor);
+
+  Device device_;
+  CudaStream stream_;
+  std::shared_ptr<Executor> executor_;
+};
+
+}  // namespace costvol

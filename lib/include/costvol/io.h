@@ -1,0 +1,41 @@
+// Image and disparity files. Failures throw FileError, with the path and the cause.
+//
+// A file is written under a temporary name and then renamed, so a failure never leaves a partial
+// file or harms an existing one. Views must be in host memory.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+
+#include "costvol/array.h"
+
+namespace costvol {
+
+/// The most pixels that a file may claim.
+inline constexpr std::int64_t kMaxFilePixels = std::int64_t{1} << 30;
+
+/// Reads PNG or JPEG, recognised by content, as uint8 or uint16 (height, width, channels): grey,
+/// grey and alpha, RGB or RGBA. EXIF rotation is ignored, as it would undo rectification.
+Array read_image(const std::filesystem::path& path);
+
+/// Takes what `read_image` gives, or (height, width).
+void write_png(const std::filesystem::path& path, const ConstView& image);
+
+/// Reads a KITTI PNG, PFM or NPY file, recognised by content, as float32 (height, width) with NaN
+/// for no value.
+Array read_disparity(const std::filesystem::path& path);
+
+/// Writes KITTI `.png`, `.pfm` or `.npy`, by extension. Returns how many values did not fit and
+/// were written as no value: a KITTI PNG holds nothing below 0 or from 256 up.
+[[nodiscard]] std::int64_t write_disparity(const std::filesystem::path& path,
+                                           const ConstView& disparity);
+
+/// Writes `.pfm`, `.npy`, or a 16-bit `.png` in which 65535 stands for 1.
+void write_confidence(const std::filesystem::path& path, const ConstView& confidence);
+
+/// Throws now if no file can be created at `path`. It leaves nothing behind.
+void check_writable(const std::filesystem::path& path);
+/// Throws now unless the extension is one that disparity and confidence can be written with.
+void check_map_extension(const std::filesystem::path& path);
+
+}  // namespace costvol

@@ -1,0 +1,24 @@
+// What OpenCV adds: more image formats, and pictures. Link costvol::opencv for these.
+#pragma once
+
+#include <filesystem>
+
+#include "costvol/array.h"
+#include "costvol/stereo.h"
+
+namespace costvol::opencv {
+
+/// As `costvol::read_image`, and also TIFF, PGM, BMP and whatever else OpenCV decodes. Float files
+/// stay float. OpenCV may print its own complaint about a damaged file.
+Array read_image(const std::filesystem::path& path);
+
+/// Colours a host disparity map from blue at the range's minimum to red at its maximum, with black
+/// for no value and a labelled scale below. Gives uint8 RGB.
+Array draw_disparity(const ConstView& disparity, DisparityRange range);
+
+/// Writes uint8 RGB in the format that the extension names.
+void write_picture(const std::filesystem::path& path, const ConstView& picture);
+/// Throws now unless `write_picture` knows the extension.
+void check_picture_extension(const std::filesystem::path& path);
+
+}  // namespace costvol::opencv

@@ -1,0 +1,118 @@
+// Dense disparity from a rectified pair.
+//
+//   costvol::StereoOptions options;
+//   options.range = {0, 127};
+//   costvol::StereoMatcher matcher(costvol::Context::automatic(), options);
+//   matcher.match(left, right, disparity);
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "costvol/context.h"
+#include "costvol/view.h"
+
+namespace costvol {
+
+/// The longest image side, and the largest size of a disparity.
+inline constexpr int kMaxImageSide = 1'000'000;
+
+/// Both ends are included. Left pixel x with disparity d shows what right pixel x - d shows.
+struct DisparityRange {
+  int min = 0;
+  int max = 127;
+
+  constexpr int count() const { return max - min + 1; }
+  /// Throws InvalidArgument if the range is reversed or beyond kMaxImageSide.
+  void validate() const;
+};
+
+enum class Preset {
+  fast,      ///< For a control loop: one aggregation and light filters.
+  accurate,  ///< Also aggregates the right view, fits planes and filters along edges.
+};
+
+struct StereoOptions {
+  Preset preset = Preset::accurate;
+  DisparityRange range;
+
+  /// Gives every pixel a value, as `fill_holes` does.
+  bool fill = false;
+
+  /// The value of white. By default 255 for 8-bit images; otherwise the smallest of 255, 1023,
+  /// 4095, 16383 and 65535 that holds both images, or 1 for float images that stay below 2.
+  /// A live camera should set it, so that it cannot change between frames.
+  std::optional<float> white_level;
+
+  /// The most working memory, in bytes. A frame that needs more is matched in overlapping bands.
+  std::int64_t memory_limit = std::int64_t{2} << 30;
+
+  /// The price of a disparity change of 1 px between neighbours, from 0 to 63, and of a larger one,
+  /// from 0 to 192. Both shrink across image edges. Unset, they suit the matching cost.
+  std::optional<int> step_penalty;
+  std::optional<int> jump_penalty;
+
+  /// A match must beat every other disparity but its two neighbours by more than this, 0 to 99.
+  int uniqueness_percent = 2;
+  /// The most that the two views may disagree, in pixels. Negative turns the check off.
+  int left_right_tolerance = 1;
+  /// Patches of similar disparity with fewer pixels than this are removed; 0 keeps all. An image
+  /// too small for that uses a sixteenth of its area.
+  int speckle_size = 120;
+
+  /// Throws InvalidArgument naming the field that is out of bounds.
+  void validate() const;
+};
+
+/// Each is float32 (height, width) with any strides. Leave out the ones that you do not need.
+struct StereoOutputs {
+  /// For the left image, in pixels. NaN means no value. Required.
+  View disparity;
+  /// From 0 to 1. It is 0 where the value is missing or was inferred from its neighbours.
+  View confidence;
+  /// Right pixel x with disparity d shows what left pixel x + d shows.
+  View right_disparity;
+};
+
+/// Keeps its working memory between frames. Use it from one thread at a time.
+///
+/// Images are uint8, uint16, float32 or float64, and (height, width) or (height, width, channels):
+/// grey, grey and alpha, RGB or BGR, or those with alpha. Channel order and alpha have no effect.
+/// The result has the same bits on every CPU, thread count and GPU.
+///
+/// On a CUDA context, a call whose views are all on the GPU only enqueues work, and a CUDA graph
+/// can capture it after `reserve`. Host views are copied for you, and then the call waits.
+class StereoMatcher {
+ public:
+  explicit StereoMatcher(Context context, const StereoOptions& options = {});
+  ~StereoMatcher();
+  StereoMatcher(StereoMatcher&& other) noexcept;
+  StereoMatcher& operator=(StereoMatcher&& other) noexcept;
+
+  void match(const ConstView& left, const ConstView& right, const View& disparity);
+  void match(const ConstView& left, const ConstView& right, const StereoOutputs& outputs);
+
+  /// Allocates now for frames up to this size. Growing the memory invalidates captured graphs.
+  void reserve(std::int64_t height, std::int64_t width);
+  /// The working memory held, in bytes.
+  std::int64_t memory_bytes() const;
+
+  /// For profiling: `observer` gets each stage's name when it has run or, on CUDA, been enqueued.
+  void observe_stages(std::function<void(const char* stage)> observer);
+
+  const Context& context() const;
+  const StereoOptions& options() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+/// Replaces each NaN of a float32 (height, width) map in place. A gap in a row takes the smaller of
+/// the values at its ends, as holes mostly hide background; empty rows are filled the same way
+/// along columns. A map with no value at all stays empty.
+void fill_holes(const Context& context, const View& disparity);
+
+}  // namespace costvol

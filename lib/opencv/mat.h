@@ -1,0 +1,19 @@
+// Between views and cv::Mat.
+#pragma once
+
+#include <opencv2/core.hpp>
+
+#include "costvol/array.h"
+
+namespace costvol::opencv {
+
+/// A copy of a host image.
+cv::Mat to_mat(const ConstView& image);
+
+/// A copy, as (height, width, channels).
+Array to_array(const cv::Mat& image);
+
+/// Between RGB and OpenCV's BGR, either way. Grey stays as it is.
+cv::Mat swap_red_and_blue(const cv::Mat& image);
+
+}  // namespace costvol::opencv

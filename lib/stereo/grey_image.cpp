@@ -1,0 +1,60 @@
+#include "stereo/grey_image.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "costvol/array.h"
+#include "stereo/white_level.h"
+
+namespace costvol::stereo {
+namespace {
+
+constexpr int kCoarseWidth = 400;
+constexpr int kLeastCoarseHeight = 32;
+
+GreyImage to_grey(const Cpu& cpu, const ConstView& image, kernels::WhiteLevel white) {
+  // The conversion also makes colour, which is not needed, so it goes a slab at a time.
+  constexpr int kSlabRows = 128;
+  GreyImage grey(kernels::size_of_image(image));
+  const auto [width, height] = grey.size;
+  std::vector<kernels::Colour> colour(std::int64_t{width} * std::min(kSlabRows, height));
+  for (int top = 0; top < height; top += kSlabRows) {
+    const ConstView slab = image.slice(0, top, std::min(top + kSlabRows, height));
+    kernels::convert_image(
+        cpu,
+        {kernels::as_source_image(slab), white, {grey.row(top), width}, {colour.data(), width}});
+  }
+  return grey;
+}
+
+GreyImage shrink(const Cpu& cpu, const GreyImage& image, int factor) {
+  GreyImage small({image.size.width / factor, image.size.height / factor});
+  cpu.for_rows(small.size.height, [&](int y) {
+    for (int x = 0; x < small.size.width; ++x) {
+      std::int64_t sum = 0;
+      for (int j = 0; j < factor; ++j) {
+        for (int i = 0; i < factor; ++i) sum += image.row(y * factor + j)[x * factor + i];
+      }
+      small.row(y)[x] = static_cast<kernels::Grey>(sum / factor / factor);
+    }
+  });
+  return small;
+}
+
+}  // namespace
+
+PairPyramid build_pyramid(const Context& context, const ConstView& left, const ConstView& right) {
+  if (left.device().is_cuda()) {
+    return build_pyramid(context, copy_to(context, left, Device::cpu()),
+                         copy_to(context, right, Device::cpu()));
+  }
+  const Cpu cpu(context.executor());
+  const auto whites = find_white_levels(context, left, right, std::nullopt, nullptr);
+  GreyPair full{to_grey(cpu, left, whites[0]), to_grey(cpu, right, whites[1])};
+  const auto [width, height] = full.left.size;
+  const int factor = std::clamp(height / kLeastCoarseHeight, 1, divide_up(width, kCoarseWidth));
+  GreyPair coarse{shrink(cpu, full.left, factor), shrink(cpu, full.right, factor)};
+  return {std::move(full), factor, std::move(coarse)};
+}
+
+}  // namespace costvol::stereo

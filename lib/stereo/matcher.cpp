@@ -1,0 +1,195 @@
+// StereoMatcher: owns the memory, walks a frame's tiles, and brings host data to and from a GPU.
+#include <algorithm>
+#include <utility>
+
+#include "costvol/array.h"
+#include "costvol/stereo.h"
+#include "stereo/checks.h"
+#include "stereo/pipeline.h"
+#include "stereo/tiling.h"
+#include "stereo/white_level.h"
+
+namespace costvol {
+namespace {
+
+using stereo::Interval;
+using stereo::Side;
+
+template <class AnyView>
+AnyView crop(const AnyView& view, Interval rows, Interval columns) {
+  if (!view) return view;
+  return view.slice(0, rows.begin, rows.end).slice(1, columns.begin, columns.end);
+}
+
+// Lends the scratch, which is idle before and after aggregation, to views that are not on the
+// context's device. It has at least 32 bytes per pixel: enough for any one image, or for two maps.
+class Staging {
+ public:
+  Staging(const Context& context, Scratch scratch) : context_(context), next_(scratch.data) {}
+
+  ConstView upload(const ConstView& image) {
+    if (image.device() == context_.device()) return image;
+    const View staged = take_like(image);
+    copy(context_, image, staged);
+    return staged;
+  }
+
+  /// Where kernels should write `output`. Pass both to `deliver` afterwards.
+  View stand_in(const View& output) {
+    return !output || output.device() == context_.device() ? output : take_like(output);
+  }
+  void deliver(const View& written, const View& output) const {
+    if (written.device() != output.device()) copy(context_, written, output);
+  }
+
+ private:
+  View take_like(const ConstView& view) {
+    const View staged(next_, view.dtype(), view.shape(), dense_strides(view.shape()),
+                      context_.device());
+    next_ += element_count(view.shape()) * size_of(view.dtype());
+    return staged;
+  }
+
+  const Context& context_;
+  std::uint8_t* next_;
+};
+
+struct Frame {
+  const ConstView& left;
+  const ConstView& right;
+  const StereoOutputs& outputs;
+  stereo::Settings settings;
+  stereo::Tiling tiling;
+};
+
+}  // namespace
+
+struct StereoMatcher::State {
+  Context context;
+  StereoOptions options;
+  stereo::StageObserver observer{};
+  std::shared_ptr<void> memory{};
+  std::int64_t memory_bytes = 0;
+
+  template <class Backend>
+  void reserve(const Backend& backend, const stereo::Settings& settings,
+               const stereo::Tiling& tiling) {
+    const kernels::Size frame{tiling.columns.length, tiling.rows.length};
+    const int candidates = settings.candidates.count;
+    // A smaller frame may be split into larger tiles, so a split frame claims the whole limit.
+    const std::int64_t needed =
+        tiling.is_whole()
+            ? workspace_bytes(stereo::workspace_shape(backend, frame, candidates))
+            : std::min(workspace_bytes(stereo::largest_workspace_shape(frame, candidates)),
+                       options.memory_limit);
+    if (needed <= memory_bytes) return;
+    memory.reset();  // First, so that the old and the new block never count together.
+    memory_bytes = 0;
+    memory = allocate(context.device(), needed);
+    memory_bytes = needed;
+  }
+
+  template <class Backend>
+  void match(const Backend& backend, const Frame& frame) {
+    reserve(backend, frame.settings, frame.tiling);
+    // Every workspace keeps the peaks at the start of the block.
+    const auto whites = stereo::find_white_levels(
+        context, frame.left, frame.right, options.white_level, static_cast<float*>(memory.get()));
+    for (int row = 0; row < frame.tiling.rows.count; ++row) {
+      for (int column = 0; column < frame.tiling.columns.count; ++column) {
+        match_tile(backend, frame, whites, row, column);
+      }
+    }
+  }
+
+  template <class Backend>
+  void match_tile(const Backend& backend, const Frame& frame,
+                  const std::array<kernels::WhiteLevel, 2>& whites, int row, int column) const {
+    const Interval rows = frame.tiling.rows.extent(row);
+    const Interval columns = frame.tiling.columns.extent(column);
+    const Interval core_rows = frame.tiling.rows.core(row);
+    const Interval core_columns = frame.tiling.columns.core(column);
+    Arena arena(memory.get());
+    const stereo::Workspace workspace(
+        arena, stereo::workspace_shape(backend, {columns.length(), rows.length()},
+                                       frame.settings.candidates.count));
+    const stereo::Pipeline pipeline(backend, frame.settings, workspace, observer);
+
+    const auto describe = [&](Side side, const ConstView& image, kernels::WhiteLevel white) {
+      pipeline.describe(
+          side, Staging(context, workspace.scratch).upload(crop(image, rows, columns)), white);
+    };
+    const auto find_disparity = [&](Side side, const View& whole_disparity,
+                                    const View& whole_confidence) {
+      const View disparity = crop(whole_disparity, core_rows, core_columns);
+      const View confidence = crop(whole_confidence, core_rows, core_columns);
+      Staging staging(context, workspace.scratch);
+      const View disparity_map = staging.stand_in(disparity);
+      const View confidence_map = staging.stand_in(confidence);
+      pipeline.find_disparity(side,
+                              {core_columns.begin - columns.begin, core_rows.begin - rows.begin},
+                              disparity_map, confidence_map);
+      staging.deliver(disparity_map, disparity);
+      staging.deliver(confidence_map, confidence);
+    };
+
+    const View& right_disparity = frame.outputs.right_disparity;
+    describe(Side::left, frame.left, whites[0]);
+    describe(Side::right, frame.right, whites[1]);
+    pipeline.find_winners(Side::left);
+    if (frame.settings.is_accurate || right_disparity) pipeline.find_winners(Side::right);
+    find_disparity(Side::left, frame.outputs.disparity, frame.outputs.confidence);
+    if (right_disparity) find_disparity(Side::right, right_disparity, {});
+  }
+};
+
+StereoMatcher::StereoMatcher(Context context, const StereoOptions& options)
+    : state_(std::make_unique<State>(State{std::move(context), options})) {
+  options.validate();
+}
+
+StereoMatcher::~StereoMatcher() = default;
+StereoMatcher::StereoMatcher(StereoMatcher&& other) noexcept = default;
+StereoMatcher& StereoMatcher::operator=(StereoMatcher&& other) noexcept = default;
+
+void StereoMatcher::match(const ConstView& left, const ConstView& right, const View& disparity) {
+  match(left, right, StereoOutputs{disparity, {}, {}});
+}
+
+void StereoMatcher::match(const ConstView& left, const ConstView& right,
+                          const StereoOutputs& outputs) {
+  stereo::check_pair("stereo", context(), left, right);
+  stereo::check_outputs(context(), left, right, outputs);
+  const kernels::Size size = kernels::size_of_image(left);
+  const stereo::Settings settings = stereo::resolve_settings(options(), size);
+  const Frame frame{left, right, outputs, settings,
+                    stereo::plan_tiles(size, settings.candidates, options().memory_limit)};
+  with_backend(context(), context().device(),
+               [&](const auto& backend) { state_->match(backend, frame); });
+
+  if (!options().fill) return;
+  fill_holes(context(), outputs.disparity);
+  if (outputs.right_disparity) fill_holes(context(), outputs.right_disparity);
+  if (state_->observer) state_->observer("fill");
+}
+
+void StereoMatcher::reserve(std::int64_t height, std::int64_t width) {
+  stereo::check_image_size("stereo", height, width);
+  const kernels::Size size{static_cast<int>(width), static_cast<int>(height)};
+  const stereo::Settings settings = stereo::resolve_settings(options(), size);
+  const stereo::Tiling tiling =
+      stereo::plan_tiles(size, settings.candidates, options().memory_limit);
+  with_backend(context(), context().device(),
+               [&](const auto& backend) { state_->reserve(backend, settings, tiling); });
+}
+
+std::int64_t StereoMatcher::memory_bytes() const { return state_->memory_bytes; }
+
+void StereoMatcher::observe_stages(std::function<void(const char* stage)> observer) {
+  state_->observer = std::move(observer);
+}
+
+const Context& StereoMatcher::context() const { return state_->context; }
+const StereoOptions& StereoMatcher::options() const { return state_->options; }
+
+}  // namespace costvol

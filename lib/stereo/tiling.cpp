@@ -1,0 +1,91 @@
+#include "stereo/tiling.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <optional>
+
+#include "core/message.h"
+#include "stereo/workspace.h"
+
+namespace costvol::stereo {
+namespace {
+
+// Paths have all but forgotten where they started after this many pixels.
+constexpr int kPathMargin = 32;
+// With smaller cores nearly all the work would be margin.
+constexpr int kLeastCore = 16;
+// The speckle filter numbers a tile's pixels with 31 bits.
+constexpr std::int64_t kMaxTilePixels = std::int64_t{1} << 30;
+
+// A pixel must see all its candidates, and they must see theirs for the left-right check.
+int column_margin(kernels::Candidates candidates) {
+  return kPathMargin +
+         std::max({std::abs(candidates.first), std::abs(candidates.last()), candidates.count});
+}
+
+int most_parts(int length) { return std::max(1, length / kLeastCore); }
+
+std::int64_t bytes_for(const Tiling& tiling, int candidates) {
+  return workspace_bytes(largest_workspace_shape(tiling.largest_tile(), candidates));
+}
+
+std::int64_t pixels_matched(const Tiling& tiling) {
+  return tiling.largest_tile().area() * tiling.rows.count * tiling.columns.count;
+}
+
+// With the columns split as given, the fewest bands that fit.
+std::optional<Tiling> with_fewest_bands(Tiling tiling, int candidates, std::int64_t memory_limit) {
+  const auto fits_with = [&](int bands) {
+    tiling.rows.count = bands;
+    return tiling.largest_tile().area() <= kMaxTilePixels &&
+           bytes_for(tiling, candidates) <= memory_limit;
+  };
+  if (fits_with(1)) return tiling;
+  int too_few = 1;
+  int enough = most_parts(tiling.rows.length);
+  if (!fits_with(enough)) return std::nullopt;
+  while (enough - too_few > 1) {
+    const int bands = (too_few + enough) / 2;
+    (fits_with(bands) ? enough : too_few) = bands;
+  }
+  tiling.rows.count = enough;
+  return tiling;
+}
+
+}  // namespace
+
+Interval Split::core(int part) const {
+  const auto boundary = [&](std::int64_t index) {
+    return static_cast<int>(index * length / count);
+  };
+  return {boundary(part), boundary(part + 1)};
+}
+
+Interval Split::extent(int part) const {
+  return {std::max(core(part).begin - margin, 0), std::min(core(part).end + margin, length)};
+}
+
+int Split::longest_extent() const {
+  return std::min(length, divide_up(length, count) + std::min(count - 1, 2) * margin);
+}
+
+Tiling plan_tiles(kernels::Size frame, kernels::Candidates candidates, std::int64_t memory_limit) {
+  Tiling trial{{frame.height, 1, kPathMargin}, {frame.width, 1, column_margin(candidates)}};
+  std::optional<Tiling> best;
+  for (; trial.columns.count <= most_parts(frame.width); ++trial.columns.count) {
+    const std::optional<Tiling> tiling = with_fewest_bands(trial, candidates.count, memory_limit);
+    if (!tiling) continue;
+    if (!best || pixels_matched(*tiling) < pixels_matched(*best)) best = tiling;
+    if (tiling->rows.count == 1) break;  // More columns would only add margins.
+  }
+  if (best) return *best;
+
+  trial.rows.count = most_parts(frame.height);
+  trial.columns.count = most_parts(frame.width);
+  const std::int64_t least_bytes = bytes_for(trial, candidates.count);
+  fail("stereo: memory_limit is ", memory_limit, " bytes; ", frame.width, "x", frame.height,
+       " with ", candidates.count, " disparities needs at least ", least_bytes, " (",
+       mebibytes(least_bytes), ")");
+}
+
+}  // namespace costvol::stereo

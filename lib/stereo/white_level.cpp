@@ -1,0 +1,35 @@
+#include "stereo/white_level.h"
+
+namespace costvol::stereo {
+namespace {
+
+kernels::WhiteLevel measure(const Context& context, const ConstView& first, const ConstView& second,
+                            float* device_peak) {
+  if (first.dtype() == DType::uint8) return {};
+  float host_peak = 0;
+  float* const peak = first.device().is_cuda() ? device_peak : &host_peak;
+  with_backend(context, first.device(), [&](const auto& backend) {
+    kernels::find_peak(backend,
+                       {kernels::as_source_image(first), kernels::as_source_image(second), peak});
+  });
+  const kernels::WhiteLevel from_peak{0, peak};
+  return first.device().is_cuda() ? from_peak
+                                  : kernels::WhiteLevel{from_peak.resolve(first.dtype())};
+}
+
+}  // namespace
+
+std::array<kernels::WhiteLevel, 2> find_white_levels(const Context& context, const ConstView& left,
+                                                     const ConstView& right,
+                                                     std::optional<float> given,
+                                                     float* device_peaks) {
+  if (given) return {{{*given}, {*given}}};
+  if (left.dtype() == right.dtype()) {
+    const kernels::WhiteLevel shared = measure(context, left, right, device_peaks);
+    return {shared, shared};
+  }
+  return {measure(context, left, left, device_peaks),
+          measure(context, right, right, device_peaks + 1)};
+}
+
+}  // namespace costvol::stereo

@@ -1,0 +1,18 @@
+// Decides which value means white in each image of a pair.
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "kernels/image.h"
+
+namespace costvol::stereo {
+
+/// Images of one type share a level. For images on the GPU the levels may refer to `device_peaks`,
+/// two floats there that the stream has yet to fill.
+std::array<kernels::WhiteLevel, 2> find_white_levels(const Context& context, const ConstView& left,
+                                                     const ConstView& right,
+                                                     std::optional<float> given,
+                                                     float* device_peaks);
+
+}  // namespace costvol::stereo

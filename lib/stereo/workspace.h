@@ -1,0 +1,52 @@
+// The working memory for one tile of a frame.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "kernels/aggregate.h"
+#include "kernels/features.h"
+
+namespace costvol::stereo {
+
+/// What is known about one of the two images.
+struct ViewPlanes {
+  ViewPlanes(Arena& arena, kernels::Size size);
+
+  kernels::Plane<kernels::Colour> colour;
+  kernels::Features features;
+  kernels::Matches matches;
+};
+
+struct WorkspaceShape {
+  kernels::Size size;
+  int candidates;
+  int pitch;
+  std::int64_t scratch_bytes;
+};
+
+/// A GPU's scratch is a second volume, which also stages host images and results.
+WorkspaceShape workspace_shape(const Cuda& cuda, kernels::Size size, int candidates);
+WorkspaceShape workspace_shape(const Cpu& cpu, kernels::Size size, int candidates);
+/// No back end or thread count needs more than this, so a frame is split the same way on all.
+WorkspaceShape largest_workspace_shape(kernels::Size size, int candidates);
+
+struct Workspace {
+  Workspace(Arena& arena, const WorkspaceShape& shape);
+
+  kernels::Size size;
+  float* peaks;  ///< One per image. First, so that they stay put from tile to tile.
+  ViewPlanes left;
+  ViewPlanes right;
+  kernels::Plane<kernels::Grey> grey;
+  kernels::Plane<std::uint8_t> census_lookup;
+  kernels::Plane<kernels::Winner> projected_winners;
+  /// One holds the disparity; the others are free for each stage to use.
+  std::array<kernels::Plane<std::int32_t>, 3> maps;
+  kernels::Volume volume;
+  Scratch scratch;
+};
+
+std::int64_t workspace_bytes(const WorkspaceShape& shape);
+
+}  // namespace costvol::stereo
