@@ -13,10 +13,13 @@ inline constexpr int kCensusBitCost = 6;
 inline constexpr int kGradientCostCap = 31;
 /// The blurred cost is divided by 4, which leaves most of a byte for aggregation.
 inline constexpr int kCostShift = 2;
+/// For a match outside the other image. It is just below what chance matches cost, so paths do not
+/// invent matches near the border and carry them into the image.
+inline constexpr int kOutsideCostCap = 14;
 static_assert(kCensusBits * kCensusBitCost + kGradientCostCap < 128,
               "the GPU adds two packed costs without a carry");
 
-/// Columns outside either image repeat its border. The blur is [1 2 1] along rows, then along
+/// For the blur, both images repeat their borders. It is [1 2 1] along rows, then along
 /// columns, each as two averages that round up: average(average(before, after), centre).
 struct CensusCostArgs {
   Size size;

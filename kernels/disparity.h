@@ -14,6 +14,10 @@ inline constexpr Disparity kOnePixel = 1 << kSubpixelBits;
 /// So far from any real value that every test of nearness fails, and none overflows.
 inline constexpr Disparity kNoDisparity = -(1 << 30);
 
+COSTVOL_HOST_DEVICE constexpr int nearest_pixel(Disparity value) {
+  return (value + kOnePixel / 2) >> kSubpixelBits;
+}
+
 /// The whole disparities that are tried. Candidate k pairs column x of the view's own image with
 /// column x - (first + k) of the other.
 struct Candidates {

@@ -38,6 +38,11 @@ struct Result {
   std::int64_t memory_bytes = 0;
 };
 
+std::string check_positive(const std::string& text) {
+  const double value = std::strtod(text.c_str(), nullptr);
+  return value > 1e-30 && value < 1e30 ? "" : text + " is not a positive, finite number";
+}
+
 // A range is given by its maximum; the minimum is then 0 unless it is given too.
 std::optional<DisparityRange> given_range(const Arguments& arguments) {
   if (!arguments.max_disparity) return std::nullopt;
@@ -213,11 +218,12 @@ void add_disparity(CLI::App& app) {
   command
       .add_option("--white-level", arguments->matcher.white_level,
                   "The value of white; by default it follows from the images")
-      ->check(CLI::Range(1e-30, 1e30, "POSITIVE"));
+      ->check(check_positive);
   command
       .add_option("--memory-limit", arguments->matcher.memory_limit,
                   "The matcher's working memory, such as 512MiB; 2GiB by default")
       ->transform(CLI::AsSizeValue(false).description(""))
+      ->check(check_positive)
       ->type_name("SIZE");
   arguments->run.add_to(command);
   command.callback([arguments] { run(*arguments); });

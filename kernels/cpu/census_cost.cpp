@@ -98,6 +98,36 @@ HWY_INLINE Bytes blur(Bytes before, Bytes centre, Bytes after) {
   return hn::AverageRound(hn::AverageRound(before, after), centre);
 }
 
+// Passes a pixel's candidates [begin, end) through `change`.
+template <class Change>
+HWY_INLINE void change_costs(std::uint8_t* pixel, int begin, int end, const Change& change) {
+  if (begin >= end) return;
+  for (int k = begin / kByteLanes * kByteLanes; k < end; k += kByteLanes) {
+    const auto below = [&](int limit) {
+      return hn::FirstN(kU8, std::clamp(limit - k, 0, kByteLanes));
+    };
+    const Bytes costs = hn::Load(kU8, pixel + k);
+    hn::Store(hn::IfThenElse(hn::AndNot(below(begin), below(end)), change(costs), costs), kU8,
+              pixel + k);
+  }
+}
+
+HWY_INLINE void mark_unreal_candidates(const CensusCostArgs& args, const StripRow& strip) {
+  const auto [first, count] = args.candidates;
+  const int width = args.size.width;
+  const int end = strip.first_column + strip.columns;
+  const bool all_inside = strip.first_column >= args.candidates.last() && end - first <= width;
+  if (all_inside && count == strip.pitch) return;
+  const auto cap = [](Bytes costs) { return hn::Min(costs, hn::Set(kU8, kOutsideCostCap)); };
+  const auto pad = [](Bytes /*costs*/) { return hn::Set(kU8, kWorstCost); };
+  std::uint8_t* pixel = strip.costs;
+  for (int x = strip.first_column; x < end; ++x, pixel += strip.pitch) {
+    change_costs(pixel, 0, std::min(x - first - (width - 1), count), cap);
+    change_costs(pixel, std::max(x - first + 1, 0), count, cap);
+    change_costs(pixel, count, strip.pitch, pad);
+  }
+}
+
 void fill_strip_row(const CensusCostArgs& args, const StripRow& strip) {
   const std::ptrdiff_t pitch = strip.pitch;
   const std::ptrdiff_t bytes = strip.columns * pitch;
@@ -127,14 +157,7 @@ void fill_strip_row(const CensusCostArgs& args, const StripRow& strip) {
     hn::Store(hn::ShiftRight<kCostShift>(cost), kU8, costs + i);
     hn::Store(below, kU8, above + i);
   }
-
-  const std::ptrdiff_t last_vector = pitch - kByteLanes;
-  if (args.candidates.count == pitch) return;
-  const auto is_real = hn::FirstN(kU8, args.candidates.count - last_vector);
-  for (std::ptrdiff_t i = last_vector; i < bytes; i += pitch) {
-    hn::Store(hn::IfThenElse(is_real, hn::Load(kU8, costs + i), hn::Set(kU8, kWorstCost)), kU8,
-              costs + i);
-  }
+  mark_unreal_candidates(args, strip);
 }
 
 }  // namespace

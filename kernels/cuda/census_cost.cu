@@ -15,6 +15,7 @@ constexpr int kRows = 16;
 constexpr int kCandidates = 4 * kWarp;
 constexpr int kOtherColumns = kColumns + kCandidates + 8;
 constexpr unsigned kEachByte = 0x01010101;
+constexpr unsigned kTopBits = 0x80808080;
 
 // The census in the low half and the gradient in the third byte.
 __device__ unsigned load_features(const Features& features, Size size, int x, int y) {
@@ -22,6 +23,9 @@ __device__ unsigned load_features(const Features& features, Size size, int x, in
   y = clamped(y, 0, size.height - 1);
   return features.census(x, y) | features.gradient(x, y) << 16;
 }
+
+// A mask of a word's bytes from `first` on.
+__device__ unsigned bytes_from(int first) { return first >= 4 ? 0 : ~0U << 8 * max(first, 0); }
 
 // Bytes are below 128, so no sum carries.
 __device__ unsigned average(unsigned a, unsigned b) {
@@ -32,10 +36,22 @@ __device__ unsigned blur(unsigned before, unsigned centre, unsigned after) {
   return average(average(before, after), centre);
 }
 
+// Widens each byte's top bit over the whole byte.
+__device__ unsigned spread_top_bits(unsigned bytes) {
+  unsigned mask;
+  asm("prmt.b32 %0, %1, 0, 0xBA98;" : "=r"(mask) : "r"(bytes));
+  return mask;
+}
+
 __device__ unsigned cap_gradient_costs(unsigned distances) {
   static_assert(kGradientCostCap == 31, "capping sets the low five bits");
-  const unsigned over = ((distances >> 1 & 0x70707070) + 0x70707070) & 0x80808080;
-  return (distances | (over - (over >> 7))) & 0x1F1F1F1F;
+  const unsigned over = spread_top_bits(((distances & ~kTopBits) + 0x60606060) | distances);
+  return (distances | over) & 0x1F1F1F1F;
+}
+
+__device__ unsigned cap_outside_costs(unsigned costs, unsigned outside) {
+  const unsigned over = spread_top_bits((costs + (128 - kOutsideCostCap) * kEachByte) & outside);
+  return (costs & ~over) | (kOutsideCostCap * kEachByte & over);
 }
 
 // `others` are the features of four consecutive candidates.
@@ -74,8 +90,14 @@ __global__ void __launch_bounds__(kWarp* kWarps)
   const int column = warp_in_block() * kWarpColumns;
   const int candidate = first_candidate + 4 * lane();
   if (candidate >= volume.pitch) return;
-  const int real_bytes = clamped(args.candidates.count - candidate, 0, 4);
-  const unsigned padding = real_bytes == 4 ? 0 : ~0U << 8 * real_bytes;
+  const unsigned padding = bytes_from(args.candidates.count - candidate);
+  // A byte's top bit is set where its match is outside the other image.
+  unsigned outside[kWarpColumns];
+#pragma unroll
+  for (int i = 0; i < kWarpColumns; ++i) {
+    const int match = left + column + i - args.candidates.first - candidate;
+    outside[i] = (bytes_from(match + 1) | ~bytes_from(match + 1 - args.size.width)) & kTopBits;
+  }
   const int columns = args.size.width - left - column;
   const int rows = min(kRows, args.size.height - top);
 
@@ -101,7 +123,8 @@ __global__ void __launch_bounds__(kWarp* kWarps)
       const unsigned below = blur(raw[i], raw[i + 1], raw[i + 2]);
       const unsigned costs =
           blur(above[i], centre[i], below) >> kCostShift & (255 >> kCostShift) * kEachByte;
-      if (row >= 2 && i < columns) *reinterpret_cast<unsigned*>(out) = costs | padding;
+      if (row >= 2 && i < columns)
+        *reinterpret_cast<unsigned*>(out) = cap_outside_costs(costs, outside[i]) | padding;
       above[i] = centre[i];
       centre[i] = below;
     }

@@ -17,7 +17,7 @@ struct alignas(16) Voter {
 };
 
 __device__ bool visible_in_other_view(const MedianArgs& args, int x, int y, Disparity disparity) {
-  const int whole = (disparity + kOnePixel / 2) >> kSubpixelBits;
+  const int whole = nearest_pixel(disparity);
   if (!args.size.contains(x - whole, y)) return false;
   const int seen = args.candidates.last() -
                    static_cast<int>(args.other_winners(x - whole, y) & kWinnerCandidateMask);

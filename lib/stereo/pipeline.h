@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "costvol/stereo.h"
+#include "kernels/border.h"
 #include "kernels/census_cost.h"
 #include "kernels/median.h"
 #include "kernels/publish.h"
@@ -76,8 +77,9 @@ class Pipeline {
     if (settings_.speckle_size > 1) {
       kernels::remove_speckles(backend_,
                                {size_, settings_.speckle_size, disparity, spare, second_spare});
-      done("speckles");
     }
+    kernels::extend_to_border(backend_, {size_, disparity});
+    done("speckles");
 
     kernels::refine_subpixel(backend_, {size_, candidates, own.features.gradient,
                                         other.features.gradient, disparity, spare});

@@ -1,0 +1,34 @@
+// Features mean little where their window leaves the image, so pixels that match the other image's
+// outermost columns often end without a value. If a row's first or last value matches that close to
+// the border, it extends over the pixels whose match would still be inside.
+#pragma once
+
+#include "kernels/disparity.h"
+#include "kernels/features.h"
+
+namespace costvol::kernels {
+
+/// The census window and the cost's blur.
+inline constexpr int kBorderReach = kCensusRadius + 1;
+
+struct BorderArgs {
+  Size size;
+  Plane<Disparity> disparity;
+};
+
+/// `first` and `last` are the row's outermost columns with a value.
+COSTVOL_HOST_DEVICE inline void extend_row(Disparity* row, int width, int first, int last) {
+  const int first_match = first - nearest_pixel(row[first]);
+  if (first_match <= kBorderReach) {
+    for (int x = larger(first - first_match, 0); x < first; ++x) row[x] = row[first];
+  }
+  const int room = width - 1 - (last - nearest_pixel(row[last]));
+  if (room <= kBorderReach) {
+    for (int x = smaller(last + room, width - 1); x > last; --x) row[x] = row[last];
+  }
+}
+
+void extend_to_border(const Cpu& cpu, const BorderArgs& args);
+void extend_to_border(const Cuda& cuda, const BorderArgs& args);
+
+}  // namespace costvol::kernels

@@ -1,0 +1,50 @@
+find_package(GTest 1.11 CONFIG REQUIRED)
+find_package(ZLIB REQUIRED)
+
+add_executable(costvol_tests
+  accuracy_test.cpp
+  core_test.cpp
+  diagnosis_test.cpp
+  filter_stages_test.cpp
+  io_test.cpp
+  matcher_test.cpp
+  matching_stages_test.cpp
+  memory_test.cpp
+  pitfalls_test.cpp
+  reference/filters.cpp
+  reference/matching.cpp
+  reference/pipeline.cpp
+  support/backends.cpp
+  support/scenes.cpp
+  support/stage_test.cpp)
+set_target_properties(costvol_tests PROPERTIES OUTPUT_NAME costvol-tests)
+costvol_compile_options(costvol_tests)
+costvol_use_internals(costvol_tests)
+target_include_directories(costvol_tests PRIVATE .)
+target_compile_definitions(costvol_tests PRIVATE
+  COSTVOL_SAMPLES="${PROJECT_SOURCE_DIR}/data"
+  COSTVOL_SANITIZED=$<BOOL:${COSTVOL_SANITIZE}>)
+# Full optimisation of test code would cost more build time than it saves.
+target_compile_options(costvol_tests PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
+target_link_libraries(costvol_tests PRIVATE
+  costvol::costvol costvol_highway GTest::gmock_main ZLIB::ZLIB)
+
+if(COSTVOL_WITH_CUDA)
+  target_sources(costvol_tests PRIVATE cuda_test.cpp)
+  target_link_libraries(costvol_tests PRIVATE CUDA::cudart_static)
+endif()
+if(COSTVOL_WITH_OPENCV)
+  target_sources(costvol_tests PRIVATE opencv_test.cpp)
+  target_link_libraries(costvol_tests PRIVATE costvol::opencv)
+endif()
+if(COSTVOL_BUILD_APPS)
+  find_package(nlohmann_json 3.10 REQUIRED)
+  target_sources(costvol_tests PRIVATE command_test.cpp)
+  target_link_libraries(costvol_tests PRIVATE nlohmann_json::nlohmann_json)
+  add_dependencies(costvol_tests costvol_command)
+endif()
+
+# The list depends on the CPU, so it is made where the tests run.
+include(GoogleTest)
+gtest_discover_tests(costvol_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
+  PROPERTIES TIMEOUT 900)

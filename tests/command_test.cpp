@@ -1,0 +1,172 @@
+// The costvol command, run as a user runs it.
+#include <sys/wait.h>
+
+#include <nlohmann/json.hpp>
+
+#include "costvol/io.h"
+#include "costvol/system.h"
+#include "support/expect.h"
+#include "support/files.h"
+#include "support/scenes.h"
+
+namespace costvol::test {
+namespace {
+
+namespace fs = std::filesystem;
+using testing::AllOf;
+using testing::HasSubstr;
+
+struct Outcome {
+  int status;
+  std::string output;
+  std::string errors;
+};
+
+class Command : public FolderTest {
+ protected:
+  Command() {
+    write_png(folder / "left.png", pair.left);
+    write_png(folder / "right.png", pair.right);
+  }
+
+  Outcome run(const std::string& arguments, const std::string& shell_setup = "true") const {
+    const fs::path program = fs::read_symlink("/proc/self/exe").parent_path() / "costvol";
+    const std::string line = "cd '" + folder.string() + "' && " + shell_setup + " && '" +
+                             program.string() + "' " + arguments + " >stdout 2>stderr";
+    const int status = std::system(line.c_str());
+    return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, contents_of(folder / "stdout"),
+            contents_of(folder / "stderr")};
+  }
+
+  // The one line of a run that must fail, and leave its output and the folder as they were.
+  std::string refusal(const std::string& arguments, const std::string& shell_setup = "true") const {
+    for (const char* name : {"old.pfm", "stdout", "stderr"}) write(name, "precious");
+    const std::ptrdiff_t files = file_count();
+    const Outcome outcome = run(arguments, shell_setup);
+    EXPECT_THAT(outcome.status, testing::AnyOf(1, 2)) << arguments;
+    EXPECT_EQ(outcome.output, "");
+    EXPECT_EQ(std::ranges::count(outcome.errors, '\n'), 1) << outcome.errors;
+    EXPECT_EQ(contents_of(folder / "old.pfm"), "precious");
+    EXPECT_EQ(file_count(), files);
+    return outcome.errors;
+  }
+
+  Grid<float> map_in(const char* name) const {
+    return to_grid(Context::cpu(1), read_disparity(folder / name));
+  }
+
+  const Pair pair = box_pair(240, 150);
+};
+
+TEST_F(Command, WritesWhatTheLibraryComputes) {
+  const Outcome outcome = run(
+      "disparity left.png right.png -o d.pfm --confidence c.npy --right-output r.npy --preset fast "
+      "--min-disparity -4 --max-disparity 22 --fill --threads 1 --repeat 3 --json");
+  ASSERT_EQ(outcome.status, 0) << outcome.errors;
+  EXPECT_EQ(outcome.errors, "");
+  StereoOptions options = options_for(Preset::fast, {-4, 22});
+  options.fill = true;
+  const StereoResult expected = match(Context::cpu(), options, pair);
+  EXPECT_TRUE(same_bits(map_in("d.pfm"), expected.disparity));
+  EXPECT_TRUE(same_bits(map_in("c.npy"), expected.confidence));
+  EXPECT_TRUE(same_bits(map_in("r.npy"), expected.right_disparity));
+
+  const auto report = nlohmann::json::parse(outcome.output);
+  EXPECT_GT(report.at("compute_ms"), 0);
+  EXPECT_EQ(report.at("density"), 1);
+  EXPECT_EQ(report.at("min_disparity"), -4);
+  EXPECT_EQ(report.at("max_disparity"), 22);
+  EXPECT_EQ(report.at("range_estimated"), false);
+  EXPECT_EQ(report.at("device"), to_string(Context::automatic().device()));
+}
+
+TEST_F(Command, FindsTheRangeAndSaysSo) {
+  const Outcome outcome = run("disparity left.png right.png -o d.png --device cpu");
+  EXPECT_THAT(outcome.output,
+              testing::ContainsRegex("range 0 to [23][0-9], found by a coarse match"));
+  EXPECT_EQ(outcome.errors, "");
+  EXPECT_NEAR(map_in("d.png")(120, 75), kBoxDisparity, 0.1);
+  EXPECT_THAT(run("disparity left.png right.png -o d.png --min-disparity 2").output,
+              testing::ContainsRegex("range 2 to [23][0-9], found"));
+}
+
+TEST_F(Command, KeepsToAMemoryLimit) {
+  const Outcome outcome = run("disparity left.png right.png -o d.png --memory-limit 4MiB --json");
+  EXPECT_EQ(nlohmann::json::parse(outcome.output).at("memory_bytes"), 4 << 20);
+}
+
+TEST_F(Command, DrawsAPictureOrSaysWhyNot) {
+  const std::string arguments = "disparity left.png right.png -o old.pfm --picture p.png";
+  if (COSTVOL_WITH_OPENCV == 0) {
+    EXPECT_THAT(refusal(arguments), HasSubstr("need a build with OpenCV"));
+    return;
+  }
+  ASSERT_EQ(run(arguments).status, 0);
+  EXPECT_GT(read_image(folder / "p.png").shape()[0], 150);
+  EXPECT_THAT(refusal("disparity left.png right.png -o old.pfm --picture p.txt"),
+              HasSubstr("p.txt"));
+}
+
+TEST_F(Command, WarnsAndCarriesOn) {
+  write_png(folder / "high.png", pair.left.slice(0, 3, 150));
+  write_png(folder / "low.png", pair.right.slice(0, 0, 147));
+  const std::pair<const char*, const char*> cases[] = {
+      {"right.png left.png -o d.pfm", "swapped"},
+      {"right.png left.png -o d.pfm --max-disparity 31", "swapped"},
+      {"high.png low.png -o d.pfm", "unrectified"},
+      {"left.png right.png -o d.pfm --max-disparity 15", "nearer than the range"},
+      {"right.png left.png -o d.png --min-disparity -31 --max-disparity 0", "use .pfm or .npy"}};
+  for (const auto& [arguments, cause] : cases) {
+    const Outcome outcome = run(std::string("disparity --json ") + arguments);
+    EXPECT_EQ(outcome.status, 0);
+    EXPECT_THAT(outcome.errors, AllOf(HasSubstr("warning"), HasSubstr(cause)));
+    EXPECT_EQ(nlohmann::json::parse(outcome.output).at("warnings").size(), 1);
+  }
+}
+
+TEST_F(Command, RefusesBadFiles) {
+  write_png(folder / "small.png", pair.right.slice(1, 0, 200));
+  write("cut.png", contents_of(folder / "left.png").substr(0, 999));
+  write("cut.pgm", "P5 100 100 255\nabc");
+  EXPECT_THAT(refusal("disparity absent.png right.png -o old.pfm"),
+              HasSubstr("absent.png: cannot read: No such file"));
+  EXPECT_THAT(refusal("disparity left.png cut.png -o old.pfm"), HasSubstr("cut.png: damaged PNG"));
+  EXPECT_THAT(refusal("disparity cut.pgm right.png -o old.pfm"), HasSubstr("cut.pgm: it is not"));
+  EXPECT_THAT(refusal("disparity left.png small.png -o old.pfm"),
+              HasSubstr("left.png is 240x150 and small.png is 200x150"));
+  EXPECT_THAT(refusal("disparity left.png right.png -o d.jpg"),
+              HasSubstr("d.jpg: cannot write: the extension"));
+  EXPECT_THAT(refusal("disparity left.png right.png -o old.pfm --confidence absent/c.pfm"),
+              HasSubstr("absent/c.pfm: cannot write"));
+  EXPECT_THAT(refusal("disparity left.png right.png -o ./left.png"),
+              HasSubstr("would overwrite an input"));
+  EXPECT_THAT(refusal("disparity left.png right.png -o new.pfm --confidence ./new.pfm"),
+              HasSubstr("the same file"));
+  EXPECT_THAT(refusal("disparity left.png right.png -o old.pfm", "ulimit -f 8"),
+              HasSubstr("old.pfm: cannot write: File too large"));
+}
+
+TEST_F(Command, RefusesBadOptions) {
+  for (const std::string option :
+       {"--preset quick", "--max-disparity ten", "--max-disparity -3",
+        "--min-disparity 99999999999", "--device gpu", "--device cuda:x", "--device cuda:99",
+        "--threads -1", "--repeat 0", "--white-level 0", "--white-level nan", "--memory-limit 1KiB",
+        "--memory-limit 0", "--memory-limit lots", "--nonsense"}) {
+    EXPECT_THAT(refusal("disparity left.png right.png -o old.pfm " + option),
+                HasSubstr(option.substr(0, option.find(' '))));
+  }
+  EXPECT_THAT(refusal("disparity left.png right.png"), HasSubstr("--output"));
+  EXPECT_THAT(refusal("dispartiy"), HasSubstr("dispartiy"));
+  EXPECT_THAT(refusal(""), HasSubstr("command"));
+}
+
+TEST_F(Command, DescribesItself) {
+  EXPECT_THAT(run("info").output,
+              AllOf(HasSubstr(version()), HasSubstr(cpu_target()), HasSubstr("GPU")));
+  const Outcome help = run("disparity --help");
+  EXPECT_EQ(help.status, 0);
+  EXPECT_THAT(help.output, HasSubstr("--max-disparity"));
+}
+
+}  // namespace
+}  // namespace costvol::test

@@ -1,0 +1,129 @@
+// Streams, graphs and devices.
+#include <cuda_runtime_api.h>
+
+#include <atomic>
+#include <thread>
+
+#include "costvol/diagnosis.h"
+#include "costvol/system.h"
+#include "support/backends.h"
+#include "support/expect.h"
+#include "support/scenes.h"
+
+namespace costvol::test {
+namespace {
+
+class CUDA : public testing::Test {
+ protected:
+  void SetUp() override {
+    need_gpu();
+    if (IsSkipped() || HasFatalFailure()) return;
+    ASSERT_EQ(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), cudaSuccess);
+    context = Context::cuda(0, stream);
+    options.fill = true;
+  }
+  void TearDown() override {
+    if (stream != nullptr) cudaStreamDestroy(stream);
+  }
+
+  Array to_gpu(const ConstView& view) const { return copy_to(context, view, context.device()); }
+  Grid<float> on_cpu(const Pair& pair) const {
+    return match(Context::cpu(), options, pair).disparity;
+  }
+
+  // Deep images, so that the white level has to be found on the device too.
+  static Pair deep_pair(int shift, double gain) {
+    const auto view = [&](int offset) {
+      return render(300, 200, 1, DType::uint16,
+                    [&](int x, int y, int) { return gain * texture(x + offset, y, 0, 9); });
+    };
+    return {view(0), view(shift)};
+  }
+
+  cudaStream_t stream = nullptr;
+  Context context = Context::cpu();
+  StereoOptions options = options_for(Preset::accurate, {0, 47});
+};
+
+TEST_F(CUDA, AGraphReplaysOnNewFrames) {
+  for (const std::int64_t limit : {1 << 30, 8 << 20}) {
+    options.memory_limit = limit;
+    StereoMatcher matcher(context, options);
+    matcher.reserve(200, 300);
+    const Array left(DType::uint16, {200, 300, 1}, context.device());
+    const Array right(DType::uint16, {200, 300, 1}, context.device());
+    const Array disparity(DType::float32, {200, 300}, context.device());
+
+    cudaGraph_t graph = nullptr;
+    cudaGraphExec_t replay = nullptr;
+    ASSERT_EQ(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal), cudaSuccess);
+    matcher.match(left, right, disparity);
+    ASSERT_EQ(cudaStreamEndCapture(stream, &graph), cudaSuccess);
+    ASSERT_EQ(cudaGraphInstantiate(&replay, graph, 0), cudaSuccess);
+    for (const Pair& pair : {deep_pair(5, 200), deep_pair(31, 4)}) {
+      copy(context, pair.left, left);
+      copy(context, pair.right, right);
+      ASSERT_EQ(cudaGraphLaunch(replay, stream), cudaSuccess);
+      EXPECT_TRUE(same_bits(to_grid(context, disparity), on_cpu(pair)));
+    }
+    cudaGraphExecDestroy(replay);
+    cudaGraphDestroy(graph);
+  }
+}
+
+TEST_F(CUDA, ACallOnlyEnqueuesBehindEarlierWork) {
+  const Pair stale = deep_pair(5, 200);
+  const Pair fresh = deep_pair(31, 4);
+  const Pair input{to_gpu(stale.left), to_gpu(stale.right)};
+  const Pair arriving{to_gpu(fresh.left), to_gpu(fresh.right)};
+  const Array disparity(DType::float32, {200, 300}, context.device());
+  StereoMatcher matcher(context, options);
+  const auto enqueue_frame = [&](const Pair& source) {
+    copy(context, source.left, input.left);
+    copy(context, source.right, input.right);
+    matcher.match(input.left, input.right, disparity);
+  };
+  // Loading a kernel for its first launch may wait for the device.
+  enqueue_frame({to_gpu(stale.left), to_gpu(stale.right)});
+  context.synchronize();
+
+  std::atomic<bool> is_open = false;
+  const auto hold_stream = [](void* gate) {
+    const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(10);
+    while (!*static_cast<std::atomic<bool>*>(gate) && std::chrono::steady_clock::now() < deadline)
+      std::this_thread::yield();
+  };
+  ASSERT_EQ(cudaLaunchHostFunc(stream, hold_stream, &is_open), cudaSuccess);
+  enqueue_frame(arriving);
+  EXPECT_EQ(cudaStreamQuery(stream), cudaErrorNotReady);
+  is_open = true;
+  EXPECT_TRUE(same_bits(to_grid(context, disparity), on_cpu(fresh)));
+}
+
+TEST_F(CUDA, RunsOnTheContextsDeviceWhicheverIsCurrent) {
+  if (find_gpus().gpus.size() < 2) GTEST_SKIP() << "needs two GPUs";
+  const Pair pair = deep_pair(9, 16);
+  EXPECT_TRUE(same_bits(match(Context::cuda(1), options, pair).disparity, on_cpu(pair)));
+  int current = -1;
+  ASSERT_EQ(cudaGetDevice(&current), cudaSuccess);
+  EXPECT_EQ(current, 0);
+}
+
+TEST_F(CUDA, DiagnosesImagesOnTheDevice) {
+  const Pair pair = motorcycle_pair();
+  EXPECT_EQ(estimate_range(context, to_gpu(pair.left), to_gpu(pair.right)).max,
+            estimate_range(Context::cpu(), pair.left, pair.right).max);
+  EXPECT_TRUE(diagnose_pair(context, to_gpu(pair.right), to_gpu(pair.left))
+                  .has(PairProblem::Kind::swapped));
+}
+
+TEST_F(CUDA, RefusesImagesOnTwoDevices) {
+  const Pair pair = deep_pair(9, 16);
+  const Array disparity(DType::float32, {200, 300});
+  EXPECT_THAT(
+      error_from([&] { StereoMatcher(context).match(pair.left, to_gpu(pair.right), disparity); }),
+      testing::HasSubstr("left is on cpu and right is on cuda:0"));
+}
+
+}  // namespace
+}  // namespace costvol::test

@@ -1,0 +1,84 @@
+#include "costvol/diagnosis.h"
+
+#include "support/expect.h"
+#include "support/scenes.h"
+
+namespace costvol::test {
+namespace {
+
+using Kind = PairProblem::Kind;
+using testing::HasSubstr;
+
+// The sample's true disparities run from 7.2 to 59.9.
+class Diagnosis : public testing::Test {
+ protected:
+  std::string only_problem(Kind kind, const ConstView& left, const ConstView& right,
+                           std::optional<DisparityRange> range = {}) const {
+    const PairDiagnosis diagnosis = diagnose_pair(context, left, right, range);
+    const bool is_as_expected = diagnosis.problems.size() == 1 && diagnosis.has(kind);
+    return is_as_expected ? diagnosis.problems[0].message : "other problems, or none";
+  }
+
+  const Context context = Context::cpu();
+  const Pair pair = motorcycle_pair();
+};
+
+TEST_F(Diagnosis, FindsNothingWrongWithAGoodPair) {
+  EXPECT_TRUE(diagnose_pair(context, pair.left, pair.right).problems.empty());
+  EXPECT_TRUE(diagnose_pair(context, pair.left, pair.right, {{0, 63}}).problems.empty());
+  EXPECT_TRUE(diagnose_pair(context, pair.left, pair.left, {{0, 63}}).problems.empty());
+}
+
+TEST_F(Diagnosis, EstimatesATightRange) {
+  const DisparityRange range = estimate_range(context, pair.left, pair.right);
+  EXPECT_EQ(range.min, 0);
+  EXPECT_THAT(range.max, testing::AllOf(testing::Ge(60), testing::Le(80)));
+  for (const int shift : {-40, 3, 500}) {
+    const Pair shifted = shifted_pair(1500, 200, shift, 6);
+    const DisparityRange found = estimate_range(context, shifted.left, shifted.right);
+    EXPECT_LT(found.min, shift);
+    EXPECT_GT(found.max, shift);
+    EXPECT_LE(found.count(), std::abs(shift) * 5 / 4 + 20);
+  }
+}
+
+TEST_F(Diagnosis, NamesSwappedImagesUnlessTheRangeExpectsThem) {
+  EXPECT_THAT(only_problem(Kind::swapped, pair.right, pair.left), HasSubstr("swapped"));
+  EXPECT_THAT(only_problem(Kind::swapped, pair.right, pair.left, {{0, 63}}), HasSubstr("swapped"));
+  EXPECT_TRUE(diagnose_pair(context, pair.right, pair.left, {{-63, 0}}).problems.empty());
+}
+
+TEST_F(Diagnosis, NamesMisalignedRows) {
+  for (const int rows : {3, 25}) {
+    const std::string expected = "about " + std::to_string(rows) + " rows apart";
+    EXPECT_THAT(only_problem(Kind::unrectified, pair.left.slice(0, rows, 500),
+                             pair.right.slice(0, 0, 500 - rows)),
+                HasSubstr(expected));
+    EXPECT_THAT(only_problem(Kind::unrectified, pair.left.slice(0, 0, 500 - rows),
+                             pair.right.slice(0, rows, 500)),
+                HasSubstr(expected));
+  }
+}
+
+TEST_F(Diagnosis, NamesASceneOutsideTheRange) {
+  EXPECT_THAT(only_problem(Kind::too_near, pair.left, pair.right, {{0, 31}}),
+              HasSubstr("nearer than the range allows"));
+  EXPECT_THAT(only_problem(Kind::too_far, pair.left, pair.right, {{30, 63}}),
+              HasSubstr("farther than the range allows"));
+}
+
+TEST_F(Diagnosis, AdmitsWhenNothingMatches) {
+  for (const auto& [width, height] : {std::pair{400, 100}, {3, 2}, {2, 900}}) {
+    const Array black = render(width, height, 1, DType::float32, [](int, int, int) { return 0; });
+    if (width > 3) {
+      EXPECT_THAT(only_problem(Kind::no_match, black, black), HasSubstr("hardly match"));
+    }
+    EXPECT_NO_THROW(estimate_range(context, black, black).validate());
+  }
+  EXPECT_THAT(
+      only_problem(Kind::no_match, pair.left.slice(0, 0, 250), pair.right.slice(0, 250, 500)),
+      HasSubstr("hardly match"));
+}
+
+}  // namespace
+}  // namespace costvol::test

@@ -1,0 +1,204 @@
+// The kernels from checked disparities to the caller's maps, bit for bit against the reference.
+#include <limits>
+
+#include "kernels/border.h"
+#include "kernels/fill.h"
+#include "kernels/median.h"
+#include "kernels/publish.h"
+#include "kernels/refine.h"
+#include "kernels/smooth.h"
+#include "kernels/speckle.h"
+#include "support/stage_test.h"
+
+namespace costvol::test {
+namespace {
+
+using kernels::Candidates;
+using kernels::Disparity;
+using kernels::kNoDisparity;
+using reference::Disparities;
+using reference::make_grid;
+
+constexpr Candidates kRanges[] = {{0, 12}, {-20, 50}, {999'000, 1000}};
+
+class FilterStages : public StageTest {
+ protected:
+  Disparities without_speckles(const Disparities& disparity, int least_pixels) {
+    const Size size{disparity.width, disparity.height};
+    const kernels::SpeckleArgs args{size, least_pixels, upload(disparity),
+                                    plane<std::int32_t>(size), plane<std::int32_t>(size)};
+    run([&](const auto& backend) { remove_speckles(backend, args); });
+    return download(args.disparity, size);
+  }
+
+  Grid<kernels::Slopes> slopes_of(const Disparities& disparity) {
+    const Size size{disparity.width, disparity.height};
+    const auto slopes = plane<kernels::Slopes>(size);
+    run([&](const auto& backend) {
+      kernels::fit_planes(backend, {size, upload(disparity), slopes});
+    });
+    return download(slopes, size);
+  }
+};
+
+TEST_P(FilterStages, Speckles) {
+  for (const Size size : kStageSizes) {
+    for (const int least_pixels : {2, 9, 120, 700}) {
+      const Disparities patches = random_disparities(size, kRanges[1]);
+      EXPECT_TRUE(same_bits(without_speckles(patches, least_pixels),
+                            reference::remove_speckles(patches, least_pixels)));
+      // Near the percolation threshold, patches have every size and the most tangled shapes.
+      const auto maze = make_grid<Disparity>(
+          size.width, size.height, [&](int, int) { return random(0, 99) < 59 ? 0 : kNoDisparity; });
+      EXPECT_TRUE(same_bits(without_speckles(maze, least_pixels),
+                            reference::remove_speckles(maze, least_pixels)));
+    }
+  }
+}
+
+TEST_P(FilterStages, SpecklesCountsAWindingPatchExactly) {
+  const auto snake = make_grid<Disparity>(201, 75, [](int x, int y) {
+    return x % 2 == 0 || y == (x % 4 == 1 ? 0 : 74) ? 100 * y : kNoDisparity;
+  });
+  constexpr int kLength = 101 * 75 + 100;
+  EXPECT_TRUE(same_bits(without_speckles(snake, kLength), snake));
+  EXPECT_TRUE(same_bits(without_speckles(snake, kLength + 1), Disparities(201, 75, kNoDisparity)));
+}
+
+TEST_P(FilterStages, ExtendToBorder) {
+  for (const Size size : kStageSizes) {
+    // Each row has values where a match with its own shift is inside, but for a random margin.
+    const auto margins = random_grid<int>({2, size.height}, 0, 7);
+    const auto shifts = random_grid<int>({1, size.height}, -size.width / 2, size.width / 2);
+    const auto disparity = make_grid<Disparity>(size.width, size.height, [&](int x, int y) {
+      const int match = x - shifts(0, y);
+      const bool is_known = match >= margins(0, y) && match < size.width - margins(1, y);
+      return is_known && random(0, 9) > 0 ? 256 * shifts(0, y) + random(-128, 128) : kNoDisparity;
+    });
+    const kernels::BorderArgs args{size, upload(disparity)};
+    run([&](const auto& backend) { extend_to_border(backend, args); });
+    EXPECT_TRUE(same_bits(download(args.disparity, size), reference::extend_to_border(disparity)));
+  }
+}
+
+TEST_P(FilterStages, RefineSubpixel) {
+  for (const Size size : kStageSizes) {
+    for (const Candidates candidates : kRanges) {
+      const Disparities disparity = random_disparities(size, candidates);
+      const int spread = 127 >> random(0, 3);
+      const auto own = random_grid<kernels::Gradient>(size, 128 - spread, 128 + spread);
+      const auto other = random_grid<kernels::Gradient>(size, 128 - spread, 128 + spread);
+      const kernels::RefineArgs args{
+          size,          candidates,        upload(own),
+          upload(other), upload(disparity), plane<kernels::Residual>(size)};
+      run([&](const auto& backend) { refine_subpixel(backend, args); });
+      EXPECT_TRUE(same_bits(download(args.disparity, size),
+                            reference::refine_subpixel(disparity, own, other, candidates)));
+    }
+  }
+}
+
+TEST_P(FilterStages, FitPlanes) {
+  for (const Size size : kStageSizes) {
+    for (const Candidates candidates : kRanges) {
+      const Disparities disparity = random_disparities(size, candidates);
+      EXPECT_TRUE(same_bits(slopes_of(disparity), reference::fit_planes(disparity)));
+    }
+  }
+}
+
+TEST_P(FilterStages, FitPlanesFindsASlopeAmongOutliers) {
+  const auto road = make_grid<Disparity>(48, 48, [&](int x, int y) {
+    return random(0, 4) == 0 ? random(20000, 90000) : 4000 - 25 * x + 80 * y;
+  });
+  const kernels::Slopes slopes = slopes_of(road)(24, 24);
+  EXPECT_EQ(static_cast<std::int16_t>(slopes), -25);
+  EXPECT_EQ(slopes >> 16, 80);
+}
+
+TEST_P(FilterStages, WeightedMedian) {
+  for (const Size size : kStageSizes) {
+    for (const Candidates candidates : kRanges) {
+      const Disparities disparity = random_disparities(size, candidates);
+      const auto guide = random_guide(size);
+      const auto slopes = reference::fit_planes(disparity);
+      const auto other_winners = random_grid<kernels::Winner>(size, 0, candidates.count - 1);
+      const int sign = size.width % 2 == 0 ? 1 : -1;
+      const kernels::MedianArgs args{size,
+                                     candidates,
+                                     sign,
+                                     upload(other_winners),
+                                     upload(guide),
+                                     upload(slopes),
+                                     upload(disparity),
+                                     plane<Disparity>(size)};
+      run([&](const auto& backend) { weighted_median(backend, args); });
+      EXPECT_TRUE(same_bits(
+          download(args.output, size),
+          reference::weighted_median(disparity, guide, slopes, other_winners, candidates, sign)));
+    }
+  }
+}
+
+TEST_P(FilterStages, Smooth) {
+  for (const Size size : kStageSizes) {
+    for (const Candidates candidates : kRanges) {
+      const Disparities disparity = random_disparities(size, candidates);
+      const kernels::SmoothArgs args{size, upload(disparity), plane<Disparity>(size)};
+      run([&](const auto& backend) { smooth(backend, args); });
+      EXPECT_TRUE(same_bits(download(args.disparity, size), reference::smooth(disparity)));
+    }
+  }
+}
+
+TEST_P(FilterStages, PublishWritesACropWithAnyStrides) {
+  constexpr Size kSize{90, 20};
+  constexpr Size kCrop{70, 15};
+  constexpr Candidates kCandidates{-2, 6};
+  const Disparities disparity = random_disparities(kSize, kCandidates);
+  const reference::Matches matches =
+      reference::pick_winners(random_costs(kSize, kCandidates.count, 200));
+  const auto pixels = plane<float>(kCrop);
+  const auto transposed = plane<float>({kCrop.height, kCrop.width});
+  for (const int sign : {1, -1}) {
+    const kernels::PublishArgs args{kCrop,
+                                    {13, 4},
+                                    kCandidates,
+                                    sign,
+                                    upload(disparity),
+                                    {upload(matches.winners), upload(matches.rivals)},
+                                    {pixels.data, pixels.stride, 1},
+                                    {transposed.data, 1, transposed.stride}};
+    run([&](const auto& backend) { publish(backend, args); });
+    const Grid<float> values = reference::to_pixels(disparity, sign);
+    const Grid<float> confidence = reference::confidence(disparity, matches, kCandidates);
+    EXPECT_TRUE(same_bits(download(pixels, kCrop),
+                          make_grid<float>(kCrop.width, kCrop.height,
+                                           [&](int x, int y) { return values(x + 13, y + 4); })));
+    EXPECT_TRUE(same_bits(download(transposed, {kCrop.height, kCrop.width}),
+                          make_grid<float>(kCrop.height, kCrop.width, [&](int y, int x) {
+                            return confidence(x + 13, y + 4);
+                          })));
+  }
+}
+
+TEST_P(FilterStages, Fill) {
+  for (const Size size : kStageSizes) {
+    for (const int known_per_mille : {0, 4, 50, 700}) {
+      const auto map = make_grid<float>(size.width, size.height, [&](int, int) {
+        return random(0, 999) < known_per_mille ? random(-90, 90) / 4.0
+                                                : std::numeric_limits<double>::quiet_NaN();
+      });
+      const auto stored = upload(map);
+      run([&](const auto& backend) {
+        kernels::fill_gaps(backend, {size, {stored.data, stored.stride, 1}});
+      });
+      EXPECT_TRUE(same_bits(download(stored, size), reference::fill_holes(map)));
+    }
+  }
+}
+
+COSTVOL_RUN_ON(FilterStages, all_backends());
+
+}  // namespace
+}  // namespace costvol::test

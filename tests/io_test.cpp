@@ -1,0 +1,200 @@
+#include "costvol/io.h"
+
+#include <zlib.h>
+
+#include <cstring>
+#include <limits>
+
+#include "support/expect.h"
+#include "support/files.h"
+#include "support/scenes.h"
+
+namespace costvol::test {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::string_literals;
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+const float kNone = std::numeric_limits<float>::quiet_NaN();
+
+std::string big_endian(std::uint64_t value) {
+  return {static_cast<char>(value >> 24), static_cast<char>(value >> 16),
+          static_cast<char>(value >> 8), static_cast<char>(value)};
+}
+
+std::string png_chunk(const std::string& name, const std::string& data) {
+  const std::string body = name + data;
+  return big_endian(data.size()) + body +
+         big_endian(crc32(0, reinterpret_cast<const Bytef*>(body.data()), body.size()));
+}
+
+// `format` is the header's last five bytes; each row of `rows` starts with its filter byte.
+std::string png_file(int width, int height, const std::string& format, const std::string& rows,
+                     const std::string& more_chunks = "") {
+  std::string packed(1000, '\0');
+  uLongf length = packed.size();
+  compress(reinterpret_cast<Bytef*>(packed.data()), &length,
+           reinterpret_cast<const Bytef*>(rows.data()), rows.size());
+  return "\x89PNG\r\n\x1A\n" + png_chunk("IHDR", big_endian(width) + big_endian(height) + format) +
+         more_chunks + png_chunk("IDAT", packed.substr(0, length)) + png_chunk("IEND", "");
+}
+
+std::string npy_file(const std::string& dictionary, const std::string& body) {
+  return "\x93NUMPY\1\0"s + static_cast<char>(dictionary.size()) + '\0' + dictionary + body;
+}
+
+template <class T>
+std::vector<T> values_of(const Array& array) {
+  const auto* const first = static_cast<const T*>(array.data());
+  return {first, first + element_count(array.shape())};
+}
+
+class Io : public FolderTest {
+ protected:
+  std::string disparity_error(const std::string& bytes) const {
+    return error_from<FileError>([&] { read_disparity(write("bad", bytes)); });
+  }
+  const Context context = Context::cpu(1);
+};
+
+TEST_F(Io, PngKeepsEveryKindOfImage) {
+  for (int channels = 1; channels <= 4; ++channels) {
+    for (const DType dtype : {DType::uint8, DType::uint16}) {
+      const Array image = render(13, 7, channels, dtype, [&](int x, int y, int c) {
+        return texture(x, y, c) * (dtype == DType::uint8 ? 1 : 257);
+      });
+      write_png(folder / "image.png", image);
+      const Array read = read_image(folder / "image.png");
+      ASSERT_EQ(read.dtype(), dtype);
+      ASSERT_EQ(read.shape(), image.shape());
+      EXPECT_EQ(
+          std::memcmp(read.data(), image.data(), element_count(image.shape()) * size_of(dtype)), 0);
+    }
+  }
+}
+
+TEST_F(Io, ReadsPaletteOneBitInterlacedAndDeepPngs) {
+  const auto read = [&](const std::string& bytes) { return read_image(write("image", bytes)); };
+  EXPECT_THAT(values_of<std::uint8_t>(
+                  read(png_file(2, 1, "\4\3\0\0\0"s, "\0\x10"s, png_chunk("PLTE", "abcdef")))),
+              ElementsAre('d', 'e', 'f', 'a', 'b', 'c'));
+  EXPECT_THAT(values_of<std::uint8_t>(read(png_file(3, 1, "\1\0\0\0\0"s, "\0\xA0"s))),
+              ElementsAre(255, 0, 255));
+  EXPECT_THAT(values_of<std::uint8_t>(read(png_file(2, 2, "\x08\0\0\0\1"s, "\0\1\0\2\0\3\4"s))),
+              ElementsAre(1, 2, 3, 4));
+  EXPECT_THAT(values_of<std::uint16_t>(read(png_file(1, 1, "\x10\0\0\0\0"s, "\0\x12\x34"s))),
+              ElementsAre(0x1234));
+}
+
+TEST_F(Io, BadImagesNameTheFileAndTheCause) {
+  const auto error_for = [](const fs::path& path) {
+    return error_from<FileError>([&] { read_image(path); });
+  };
+  const std::string png = contents_of(samples_folder() / "Motorcycle/im0.png");
+  EXPECT_THAT(error_for(folder / "absent.png"),
+              AllOf(HasSubstr("absent.png"), HasSubstr("No such file")));
+  EXPECT_THAT(error_for(folder), HasSubstr("Is a directory"));
+  EXPECT_THAT(error_for(write("a.png", "")), HasSubstr("a.png: the file is empty"));
+  EXPECT_THAT(error_for(write("a.png", "hello")), HasSubstr("a.png: it is not a PNG or JPEG"));
+  EXPECT_THAT(error_for(write("a.png", png.substr(0, png.size() / 2))),
+              HasSubstr("a.png: damaged PNG: the file ends early"));
+  EXPECT_THAT(error_for(write("a.png", png_file(900'000, 900'000, "\x08\0\0\0\0"s, ""))),
+              HasSubstr("claims to be 900000x900000"));
+  EXPECT_THAT(error_for(write("a.jpg", "\xFF\xD8\xFF")),
+              HasSubstr("a.jpg: damaged or unsupported JPEG"));
+}
+
+TEST_F(Io, FloatFormatsKeepEveryValue) {
+  Grid<float> map(3, 2);
+  map.values = {0, -7.125F, kNone, 300.001F, 1e-3F, 5};
+  for (const char* name : {"map.pfm", "map.npy", "ma p é.NPY"}) {
+    EXPECT_EQ(write_disparity(folder / name, view_of(map)), 0);
+    EXPECT_TRUE(same_bits(to_grid(context, read_disparity(folder / name)), map));
+  }
+  EXPECT_THAT(contents_of(folder / "map.npy"),
+              testing::StartsWith(
+                  "\x93NUMPY\1\0v\0{'descr': '<f4', 'fortran_order': False, 'shape': (2, 3), }"s));
+}
+
+TEST_F(Io, PfmIsBottomUpWithInfinityForNoValueAndIgnoresTheScalesSize) {
+  Grid<float> map(1, 2);
+  map.values = {kNone, 2};
+  const std::string little = "\0\0\0\x40\0\0\x80\x7F"s;
+  EXPECT_EQ(write_disparity(folder / "map.pfm", view_of(map)), 0);
+  EXPECT_EQ(contents_of(folder / "map.pfm"), "Pf\n1 2\n-1.0\n" + little);
+  for (const std::string& bytes : {"Pf\n1 2\n-0.003922\n" + little, "Pf\r\n1  2\r\n-1\r\n" + little,
+                                   "Pf 1 2 1\n\x40\0\0\0\x7F\x80\0\0"s}) {
+    EXPECT_TRUE(same_bits(to_grid(context, read_disparity(write("other", bytes))), map));
+  }
+}
+
+TEST_F(Io, ReadsNpyInFortranOrderAndAsBigEndianDoubles) {
+  std::string body;
+  for (const std::uint32_t high_bits : {0x3FF00000, 0x40000000, 0x40080000, 0x40100000})
+    body += big_endian(high_bits) + big_endian(0);
+  const fs::path path =
+      write("map.npy", npy_file("{'shape': (2,2), 'fortran_order': True, 'descr': '>f8'}\n", body));
+  EXPECT_THAT(values_of<float>(read_disparity(path)), ElementsAre(1, 3, 2, 4));
+}
+
+TEST_F(Io, KittiPngKeepsZeroAndCountsWhatDoesNotFit) {
+  const std::vector<float> map = {0, 1.5F, 255.999F, kNone, -0.5F, 256};
+  EXPECT_EQ(write_disparity(folder / "map.png", {map.data(), {1, 6}}), 2);
+  EXPECT_THAT(values_of<std::uint16_t>(read_image(folder / "map.png")),
+              ElementsAre(1, 384, 65535, 0, 0, 0));
+  const Array read = read_disparity(folder / "map.png");
+  EXPECT_EQ(read.at<float>(0, 1), 1.5F);
+  EXPECT_TRUE(std::isnan(read.at<float>(0, 3)));
+}
+
+TEST_F(Io, ConfidencePngSpansSixteenBits) {
+  const std::vector<float> map = {0, 0.2F, 1, 1.5F};
+  write_confidence(folder / "map.png", {map.data(), {1, 3}});
+  EXPECT_THAT(error_from([&] {
+                write_confidence(folder / "map.png", {map.data(), {1, 4}});
+              }),
+              HasSubstr("a value is 1.5"));
+  EXPECT_THAT(values_of<std::uint16_t>(read_image(folder / "map.png")),
+              ElementsAre(0, 13107, 65535));
+}
+
+TEST_F(Io, BadDisparityFilesNameTheCause) {
+  const auto npy = [](const std::string& type, const std::string& shape) {
+    return npy_file("{'descr': '" + type + "', 'fortran_order': False, 'shape': " + shape + "}",
+                    "12345678");
+  };
+  EXPECT_THAT(disparity_error(contents_of(samples_folder() / "Motorcycle/im0.png")),
+              HasSubstr("3-channel uint8 PNG"));
+  EXPECT_THAT(disparity_error("PF\n1 1\n-1\n123456789012"), HasSubstr("3-channel PFM"));
+  EXPECT_THAT(disparity_error("Pf\n2 2\n-1\n1234"), HasSubstr("4 of 16 bytes"));
+  EXPECT_THAT(disparity_error("Pf\n-2 2\n-1\n1234"), HasSubstr("claims to be -2x2"));
+  EXPECT_THAT(disparity_error("Pf\nx"), HasSubstr("damaged PFM"));
+  EXPECT_THAT(disparity_error(npy("<i4", "(1, 2)")), HasSubstr("float32 or float64"));
+  EXPECT_THAT(disparity_error(npy("<f4", "(1, 1, 2)")), HasSubstr("(height, width)"));
+  const std::string whole = npy("<f4", "(1, 2)");
+  for (std::size_t length = 0; length < whole.size(); ++length)
+    EXPECT_THAT(disparity_error(whole.substr(0, length)), HasSubstr("bad: "));
+}
+
+TEST_F(Io, WritingReplacesALinksTargetAndLeavesNothingElse) {
+  const fs::path target = write("target.pfm", "old");
+  fs::permissions(target, fs::perms::owner_read | fs::perms::owner_write);
+  fs::create_symlink(target, folder / "link.pfm");
+  check_writable(folder / "link.pfm");
+  check_writable(folder / "new.pfm");
+  EXPECT_EQ(contents_of(target), "old");
+  Grid<float> map(2, 2, 3);
+  EXPECT_EQ(write_disparity(folder / "link.pfm", view_of(map)), 0);
+  EXPECT_TRUE(same_bits(to_grid(context, read_disparity(target)), map));
+  EXPECT_EQ(fs::status(target).permissions(), fs::perms::owner_read | fs::perms::owner_write);
+  EXPECT_EQ(file_count(), 2);
+  EXPECT_THAT(error_from<FileError>([&] { check_writable(folder); }), HasSubstr("it is a folder"));
+  EXPECT_THAT(error_from<FileError>([&] { check_writable(folder / "absent/map.pfm"); }),
+              HasSubstr("No such file"));
+}
+
+}  // namespace
+}  // namespace costvol::test

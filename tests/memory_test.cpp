@@ -1,0 +1,150 @@
+// The memory limit, and allocation.
+#include <atomic>
+#include <cstdlib>
+#include <new>
+
+#include "stereo/tiling.h"
+#include "stereo/workspace.h"
+#include "support/backends.h"
+#include "support/expect.h"
+#include "support/scenes.h"
+
+#if !COSTVOL_SANITIZED  // Sanitizers bring their own operator new.
+namespace {
+std::atomic<std::int64_t> allocations = 0;
+}
+
+// Not inlined, or GCC would see a `free` of what `new` returned.
+[[gnu::noinline]] void* operator new(std::size_t bytes) {
+  ++allocations;
+  if (void* memory = std::malloc(bytes)) return memory;
+  throw std::bad_alloc();
+}
+[[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
+[[gnu::noinline]] void operator delete(void* memory, std::size_t /*bytes*/) noexcept {
+  std::free(memory);
+}
+#endif
+
+namespace costvol::test {
+namespace {
+
+using testing::HasSubstr;
+
+void expect_exact_cover(const stereo::Split& split) {
+  int covered = 0;
+  for (int part = 0; part < split.count; ++part) {
+    ASSERT_EQ(split.core(part).begin, covered);
+    ASSERT_GT(split.core(part).length(), 0);
+    ASSERT_LE(split.extent(part).length(), split.longest_extent());
+    covered = split.core(part).end;
+  }
+  EXPECT_EQ(covered, split.length);
+}
+
+TEST(Tiling, HoldsTheLimitForAnyImage) {
+  constexpr std::int64_t kLimit = std::int64_t{2} << 30;
+  const kernels::Size sizes[] = {
+      {1, 1},           {1242, 375},     {4000, 3000},      {12000, 9000},
+      {1'000'000, 200}, {40, 1'000'000}, {100'000, 100'000}};
+  for (const kernels::Size size : sizes) {
+    for (const int count : {1, 128, 1000, 2000}) {
+      const stereo::Tiling tiling = stereo::plan_tiles(size, {0, count}, kLimit);
+      EXPECT_LE(workspace_bytes(stereo::largest_workspace_shape(tiling.largest_tile(), count)),
+                kLimit);
+      expect_exact_cover(tiling.rows);
+      expect_exact_cover(tiling.columns);
+    }
+  }
+  EXPECT_TRUE(stereo::plan_tiles({1920, 1080}, {0, 256}, kLimit).is_whole());
+}
+
+TEST(Tiling, SaysHowLargeTheLimitMustBe) {
+  const std::string message = error_from([] { stereo::plan_tiles({1242, 375}, {0, 128}, 1000); });
+  ASSERT_THAT(
+      message,
+      HasSubstr("memory_limit is 1000 bytes; 1242x375 with 128 disparities needs at least "));
+  const std::int64_t least = std::stoll(message.substr(message.find("least ") + 6));
+  EXPECT_NO_THROW(stereo::plan_tiles({1242, 375}, {0, 128}, least));
+  EXPECT_THROW(stereo::plan_tiles({1242, 375}, {0, 128}, least - 1), InvalidArgument);
+}
+
+using Memory = BackendTest;
+
+TEST_P(Memory, TilesChangeLittle) {
+  const Pair pair = motorcycle_pair();
+  StereoOptions options = options_for(Preset::fast, {0, 63});
+  const StereoResult whole = match(context, options, pair);
+  for (const std::int64_t limit : {32 << 20, 6 << 20}) {
+    options.memory_limit = limit;
+    StereoMatcher matcher(context, options);
+    const StereoResult tiled = match(matcher, pair.left, pair.right);
+    EXPECT_LE(matcher.memory_bytes(), limit);
+    EXPECT_GT(agreement(tiled.disparity, whole.disparity, 0.5), 0.99);
+    EXPECT_GT(agreement(tiled.right_disparity, whole.right_disparity, 0.5), 0.99);
+    EXPECT_GT(agreement(tiled.confidence, whole.confidence, 0.1), 0.99);
+  }
+}
+
+TEST_P(Memory, GrowsOnlyForALargerFrame) {
+  StereoMatcher matcher(context, options_for(Preset::accurate, {0, 31}));
+  EXPECT_EQ(matcher.memory_bytes(), 0);
+  matcher.reserve(100, 200);
+  const std::int64_t reserved = matcher.memory_bytes();
+  for (const Pair& pair : {box_pair(200, 100), box_pair(90, 100), box_pair(200, 7)}) {
+    match(matcher, pair.left, pair.right);
+    EXPECT_EQ(matcher.memory_bytes(), reserved);
+  }
+  matcher.reserve(101, 200);
+  EXPECT_GT(matcher.memory_bytes(), reserved);
+}
+
+#if !COSTVOL_SANITIZED
+TEST_P(Memory, ALaterFrameAllocatesNothing) {
+  const Array image = copy_to(
+      context,
+      render(300, 200, 3, DType::uint16, [](int x, int y, int c) { return 9 * texture(x, y, c); }),
+      context.device());
+  const auto new_map = [&] { return Array(DType::float32, {200, 300}, context.device()); };
+  const Array maps[] = {new_map(), new_map(), new_map()};
+  for (const std::int64_t limit : {1 << 30, 8 << 20}) {
+    StereoOptions options = options_for(Preset::accurate, {0, 31});
+    options.fill = true;
+    options.memory_limit = limit;
+    StereoMatcher matcher(context, options);
+    matcher.match(image, image, {maps[0], maps[1], maps[2]});
+    const std::int64_t before = allocations;
+    matcher.match(image, image, {maps[0], maps[1], maps[2]});
+    EXPECT_EQ(allocations, before);
+    EXPECT_GT(before, 0);
+  }
+}
+
+TEST_P(Memory, VolumesAboveTwoToThe31Work) {
+  const Pair pair = shifted_pair(2100, 1030, 900);
+  const Array disparity(DType::float32, {1030, 2100});
+  for (const std::int64_t limit : {StereoOptions().memory_limit, std::int64_t{8} << 30}) {
+    StereoOptions options = options_for(Preset::fast, {0, 1023});
+    options.memory_limit = limit;
+    StereoMatcher matcher(context, options);
+    matcher.match(pair.left, pair.right, disparity);
+    EXPECT_LE(matcher.memory_bytes(), limit);
+    EXPECT_GT(share_near(to_grid(context, disparity), 900, 0.5, 900, 2100), 0.999);
+  }
+}
+
+TEST_P(Memory, RunningOutIsAnErrorThatTheMatcherSurvives) {
+  StereoOptions options = options_for(Preset::fast, {0, 999'999});
+  options.memory_limit = std::int64_t{1} << 60;
+  StereoMatcher matcher(context, options);
+  EXPECT_THAT(error_from<OutOfMemory>([&] { matcher.reserve(1000, 1'000'000); }),
+              HasSubstr("MiB were needed"));
+  const Pair pair = shifted_pair(60, 40, 4);
+  EXPECT_NEAR(match(matcher, pair.left, pair.right).disparity(30, 20), 4, 0.1);
+}
+#endif
+
+COSTVOL_RUN_ON(Memory, both_devices());
+
+}  // namespace
+}  // namespace costvol::test

@@ -1,0 +1,58 @@
+#include "costvol/opencv.h"
+
+#include "costvol/io.h"
+#include "support/expect.h"
+#include "support/files.h"
+#include "support/scenes.h"
+
+namespace costvol::test {
+namespace {
+
+using testing::HasSubstr;
+using OpenCv = FolderTest;
+
+Array gentle_colours() {
+  return render(64, 48, 3, DType::uint8,
+                [](int x, int y, int c) { return 80 * c + x / 2 + y / 2; });
+}
+
+TEST_F(OpenCv, EveryFormatComesBackAsRgb) {
+  const Array image = gentle_colours();
+  for (const std::string name : {"a.png", "a.TIF", "a.bmp", "a.ppm", "a.jpg"}) {
+    opencv::write_picture(folder / name, image);
+    const Array read = opencv::read_image(folder / name);
+    ASSERT_EQ(read.shape(), image.shape());
+    for (int c = 0; c < 3; ++c) {
+      EXPECT_NEAR(read.at<std::uint8_t>(20, 30, c), image.at<std::uint8_t>(20, 30, c),
+                  name == "a.jpg" ? 3 : 0)
+          << name;
+    }
+  }
+  EXPECT_EQ(
+      opencv::read_image(write("deep.pgm", "P5 1 1 4095\n\x0F\x12")).at<std::uint16_t>(0, 0, 0),
+      0x0F12);
+}
+
+TEST_F(OpenCv, ATruncatedJpegIsAnError) {
+  opencv::write_picture(folder / "whole.jpg", motorcycle_pair().left);
+  const std::string bytes = contents_of(folder / "whole.jpg");
+  const auto path = write("half.jpg", bytes.substr(0, bytes.size() / 2));
+  EXPECT_THAT(error_from<FileError>([&] { opencv::read_image(path); }), HasSubstr("Premature end"));
+}
+
+TEST_F(OpenCv, APictureRunsFromBlueToRedOverAScale) {
+  const std::vector<float> map = {-5, 20, std::nanf("")};
+  const Array picture = opencv::draw_disparity({map.data(), {1, 3}}, {-5, 20});
+  const auto colour = [&](std::int64_t x, std::int64_t y) {
+    const std::uint8_t* const pixel = &picture.at<std::uint8_t>(y, x, 0);
+    return std::vector<int>(pixel, pixel + 3);
+  };
+  EXPECT_GT(colour(0, 0)[2], colour(0, 0)[0] + 50);
+  EXPECT_GT(colour(1, 0)[0], colour(1, 0)[2] + 50);
+  EXPECT_THAT(colour(2, 0), testing::ElementsAre(0, 0, 0));
+  EXPECT_EQ(colour(24, 10), colour(0, 0));
+  EXPECT_EQ(colour(picture.shape()[1] - 25, 10), colour(1, 0));
+}
+
+}  // namespace
+}  // namespace costvol::test

@@ -1,0 +1,48 @@
+#include <array>
+
+#include "reference/stereo.h"
+#include "stereo/settings.h"
+
+namespace costvol::reference {
+
+StereoResult match(const ConstView& left, const ConstView& right, const StereoOptions& options) {
+  const stereo::Settings settings = stereo::resolve_settings(options, kernels::size_of_image(left));
+  const std::array images = {convert_image(left, 255), convert_image(right, 255)};
+  const std::array features = {describe(images[0].grey), describe(images[1].grey)};
+  const std::array candidates = {settings.candidates, settings.candidates.reversed()};
+  const std::array column_penalties = {settings.column_penalties,
+                                       settings.column_penalties.reversed()};
+
+  std::array<Matches, 2> matches;
+  for (const int own : {0, 1}) {
+    Costs costs = census_cost(features[own], features[1 - own], candidates[own]);
+    costs = aggregate_columns(costs, images[own].colour, column_penalties[own]);
+    matches[own] = pick_winners(aggregate_rows(costs, images[own].colour, settings.row_penalties));
+  }
+
+  StereoResult result;
+  for (const int own : {0, 1}) {
+    const int sign = own == 0 ? 1 : -1;
+    const Grid<Winner> other_winners = settings.is_accurate
+                                           ? matches[1 - own].winners
+                                           : project_winners(matches[own].winners, candidates[own]);
+    Disparities disparity =
+        select_disparity(matches[own], other_winners, candidates[own], options.uniqueness_percent,
+                         options.left_right_tolerance);
+    disparity = extend_to_border(remove_speckles(disparity, settings.speckle_size));
+    disparity = refine_subpixel(disparity, features[own].gradient, features[1 - own].gradient,
+                                candidates[own]);
+    if (settings.is_accurate) {
+      disparity = weighted_median(disparity, images[own].colour, fit_planes(disparity),
+                                  other_winners, candidates[own], sign);
+    }
+    disparity = smooth(disparity);
+    const Grid<float> pixels = to_pixels(disparity, sign);
+    (own == 0 ? result.disparity : result.right_disparity) =
+        options.fill ? fill_holes(pixels) : pixels;
+    if (own == 0) result.confidence = confidence(disparity, matches[own], candidates[own]);
+  }
+  return result;
+}
+
+}  // namespace costvol::reference

@@ -1,0 +1,88 @@
+// Each stereo stage as slow, obvious loops. They share constants and storage formats with the
+// kernels, and no arithmetic.
+#pragma once
+
+#include <cmath>
+
+#include "costvol/stereo.h"
+#include "kernels/aggregate.h"
+#include "kernels/features.h"
+#include "kernels/plane_fit.h"
+#include "reference/grid.h"
+
+namespace costvol::reference {
+
+using kernels::Candidates;
+using kernels::Colour;
+using kernels::Disparity;
+using kernels::kNoDisparity;
+using kernels::Penalties;
+using kernels::Winner;
+using Disparities = Grid<Disparity>;
+
+struct Image {
+  Grid<kernels::Grey> grey;
+  Grid<Colour> colour;
+};
+struct Features {
+  Grid<kernels::Census> census;
+  Grid<kernels::Gradient> gradient;
+};
+struct Matches {
+  Grid<Winner> winners;
+  Grid<kernels::Rivals> rivals;
+};
+
+// matching.cpp
+Image convert_image(const ConstView& image, float white);
+int colour_distance(Colour a, Colour b);
+Features describe(const Grid<kernels::Grey>& grey);
+Costs census_cost(const Features& own, const Features& other, Candidates candidates);
+Costs aggregate_columns(const Costs& costs, const Grid<Colour>& guide, Penalties penalties);
+Costs aggregate_rows(const Costs& costs, const Grid<Colour>& guide, Penalties penalties);
+Matches pick_winners(const Costs& sums);
+Grid<Winner> project_winners(const Grid<Winner>& winners, Candidates candidates);
+Disparities select_disparity(const Matches& matches, const Grid<Winner>& other_winners,
+                             Candidates candidates, int uniqueness_percent,
+                             int left_right_tolerance);
+
+// filters.cpp
+Disparities remove_speckles(Disparities disparity, int least_pixels);
+Disparities extend_to_border(const Disparities& disparity);
+Disparities refine_subpixel(const Disparities& disparity, const Grid<kernels::Gradient>& own,
+                            const Grid<kernels::Gradient>& other, Candidates candidates);
+Grid<kernels::Slopes> fit_planes(const Disparities& disparity);
+Disparities weighted_median(const Disparities& disparity, const Grid<Colour>& guide,
+                            const Grid<kernels::Slopes>& slopes, const Grid<Winner>& other_winners,
+                            Candidates candidates, int sign);
+Disparities smooth(const Disparities& disparity);
+Grid<float> to_pixels(const Disparities& disparity, int sign);
+Grid<float> confidence(const Disparities& disparity, const Matches& matches, Candidates candidates);
+Grid<float> fill_holes(const Grid<float>& map);
+
+// pipeline.cpp
+struct StereoResult {
+  Grid<float> disparity;
+  Grid<float> confidence;
+  Grid<float> right_disparity;
+};
+/// For 8-bit images that fit the memory limit whole.
+StereoResult match(const ConstView& left, const ConstView& right, const StereoOptions& options);
+
+inline int candidate_of(Winner winner) { return static_cast<int>(winner % (1U << 24)); }
+inline int sum_of(Winner winner) { return static_cast<int>(winner >> 24); }
+inline int byte_of(std::uint32_t packed, int index) {
+  return static_cast<int>(packed >> (8 * index) & 255);
+}
+
+inline int floor_divide(int dividend, int divisor) {
+  return dividend / divisor - (dividend % divisor < 0 ? 1 : 0);
+}
+
+/// Through float32, with ties to even.
+inline int rounded_quotient(std::int64_t dividend, std::int64_t divisor) {
+  return static_cast<int>(
+      std::nearbyint(static_cast<float>(dividend) / static_cast<float>(divisor)));
+}
+
+}  // namespace costvol::reference

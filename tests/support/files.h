@@ -1,0 +1,40 @@
+// A folder of a test's own, and files as strings.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <sstream>
+#include <string>
+
+namespace costvol::test {
+
+inline std::string contents_of(const std::filesystem::path& path) {
+  std::ostringstream bytes;
+  bytes << std::ifstream(path, std::ios::binary).rdbuf();
+  return bytes.str();
+}
+
+class FolderTest : public testing::Test {
+ protected:
+  FolderTest() {
+    std::string pattern = testing::TempDir() + "costvol-XXXXXX";
+    if (mkdtemp(pattern.data()) == nullptr) throw std::runtime_error("cannot make " + pattern);
+    folder = pattern;
+  }
+  ~FolderTest() override { std::filesystem::remove_all(folder); }
+
+  std::filesystem::path write(const std::string& name, const std::string& bytes) const {
+    std::ofstream(folder / name, std::ios::binary) << bytes;
+    return folder / name;
+  }
+  std::ptrdiff_t file_count() const {
+    return std::distance(std::filesystem::directory_iterator(folder), {});
+  }
+
+  std::filesystem::path folder;
+};
+
+}  // namespace costvol::test

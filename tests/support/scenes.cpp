@@ -1,0 +1,152 @@
+#include "support/scenes.h"
+
+#include <numeric>
+
+#include "costvol/io.h"
+
+namespace costvol::test {
+namespace {
+
+double lattice(double x, double y, int seed) {
+  auto hash =
+      static_cast<std::uint64_t>(static_cast<std::int64_t>(x + 4000037 * (y + 1009.0 * seed)));
+  for (int round = 0; round < 3; ++round) hash = (hash ^ hash >> 31) * 0x9E3779B97F4A7C15 + 1;
+  return static_cast<double>(hash >> 56);
+}
+
+// Copies all memory from a view's lowest to its highest element, so that the strides carry over.
+class Mirrored {
+ public:
+  Mirrored(const Context& context, const ConstView& host) {
+    std::int64_t first = 0;
+    std::int64_t last = 0;
+    for (int axis = 0; axis < host.rank(); ++axis) {
+      const std::int64_t reach = (host.shape()[axis] - 1) * host.strides()[axis];
+      (reach < 0 ? first : last) += reach;
+    }
+    const std::int64_t first_byte = first * size_of(host.dtype());
+    const ConstView span(static_cast<const char*>(host.data()) + first_byte, host.dtype(),
+                         {last - first + 1}, {1});
+    memory_ = copy_to(context, span, context.device());
+    view_ = {static_cast<const char*>(memory_.data()) - first_byte, host.dtype(), host.shape(),
+             host.strides(), context.device()};
+  }
+
+  const ConstView& view() const { return view_; }
+
+ private:
+  Array memory_;
+  ConstView view_;
+};
+
+}  // namespace
+
+double texture(double x, double y, int seed, double grain) {
+  const double u = std::floor(x / grain);
+  const double v = std::floor(y / grain);
+  const auto along = [&](double row) {
+    return std::lerp(lattice(u, row, seed), lattice(u + 1, row, seed), x / grain - u);
+  };
+  return std::lerp(along(v), along(v + 1), y / grain - v);
+}
+
+Array render(int width, int height, int channels, DType dtype,
+             const std::function<double(int, int, int)>& value_at) {
+  Array image(dtype, {height, width, channels});
+  kernels::with_element_type(dtype, [&](auto zero) {
+    using T = decltype(zero);
+    for (int y = 0; y < height; ++y) {
+      for (int x = 0; x < width; ++x) {
+        for (int c = 0; c < channels; ++c) {
+          const double value = value_at(x, y, c);
+          image.at<T>(y, x, c) = static_cast<T>(std::is_integral_v<T> ? std::round(value) : value);
+        }
+      }
+    }
+  });
+  return image;
+}
+
+Pair shifted_pair(int width, int height, double disparity, double grain) {
+  const auto view = [&](double shift) {
+    return render(width, height, 1, DType::uint8,
+                  [&](int x, int y, int) { return texture(x + shift, y, 0, grain); });
+  };
+  return {view(0), view(disparity)};
+}
+
+Pair box_pair(int width, int height) {
+  const auto view = [&](int baseline) {
+    return render(width, height, 3, DType::uint8, [&](int x, int y, int channel) {
+      const int on_box = x + baseline * kBoxDisparity;
+      const bool is_box = 3 * on_box / width == 1 && 3 * y / height == 1;
+      return is_box ? 100 + texture(on_box, y, 3 + channel) / 2
+                    : texture(x + baseline * kWallDisparity, y, channel) / 2;
+    });
+  };
+  return {view(0), view(1)};
+}
+
+std::filesystem::path samples_folder() {
+  // The tests may have been copied to another machine, with the repository.
+  return std::filesystem::exists(COSTVOL_SAMPLES) ? COSTVOL_SAMPLES : "data";
+}
+
+Pair motorcycle_pair() {
+  return {read_image(samples_folder() / "Motorcycle/im0.png"),
+          read_image(samples_folder() / "Motorcycle/im1.png")};
+}
+
+StereoOptions options_for(Preset preset, DisparityRange range) {
+  StereoOptions options;
+  options.preset = preset;
+  options.range = range;
+  return options;
+}
+
+Grid<float> to_grid(const Context& context, const ConstView& map) {
+  Grid<float> grid(static_cast<int>(map.shape()[1]), static_cast<int>(map.shape()[0]));
+  copy(context, map, view_of(grid));
+  return grid;
+}
+
+StereoResult match(StereoMatcher& matcher, const ConstView& left, const ConstView& right) {
+  const Context& context = matcher.context();
+  Grid<float> poison(static_cast<int>(left.shape()[1]), static_cast<int>(left.shape()[0]), -12345);
+  const auto new_map = [&] { return copy_to(context, view_of(poison), context.device()); };
+  const Array disparity = new_map();
+  const Array confidence = new_map();
+  const Array right_disparity = new_map();
+  const Mirrored device_left(context, left);
+  const Mirrored device_right(context, right);
+  matcher.match(device_left.view(), device_right.view(), {disparity, confidence, right_disparity});
+  return {to_grid(context, disparity), to_grid(context, confidence),
+          to_grid(context, right_disparity)};
+}
+
+StereoResult match(const Context& context, const StereoOptions& options, const ConstView& left,
+                   const ConstView& right) {
+  StereoMatcher matcher(context, options);
+  return match(matcher, left, right);
+}
+
+double share_near(const Grid<float>& map, double expected, double tolerance, int begin, int end) {
+  double near = 0;
+  for (int y = 0; y < map.height; ++y) {
+    for (int x = begin; x < end; ++x) near += std::abs(map(x, y) - expected) <= tolerance ? 1 : 0;
+  }
+  return near / map.height / (end - begin);
+}
+
+double agreement(const Grid<float>& a, const Grid<float>& b, double tolerance) {
+  return mean_of(reference::grid_like<float>(a, [&](int x, int y) {
+    return (std::isnan(a(x, y)) && std::isnan(b(x, y))) || std::abs(a(x, y) - b(x, y)) <= tolerance;
+  }));
+}
+
+double mean_of(const Grid<float>& map) {
+  return std::accumulate(map.values.begin(), map.values.end(), 0.0) /
+         static_cast<double>(map.values.size());
+}
+
+}  // namespace costvol::test

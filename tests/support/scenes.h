@@ -1,0 +1,61 @@
+// Made-up stereo pairs, and running the matcher on them.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+
+#include "costvol/array.h"
+#include "costvol/stereo.h"
+#include "reference/stereo.h"
+
+namespace costvol::test {
+
+using reference::Grid;
+using reference::StereoResult;
+
+inline constexpr Preset kPresets[] = {Preset::fast, Preset::accurate};
+
+struct Pair {
+  Array left;
+  Array right;
+};
+
+/// Random values on a lattice of `grain` pixels, interpolated. From 0 to 255 at any position.
+double texture(double x, double y, int seed, double grain = 2);
+
+/// An image of `value_at(x, y, channel)`, rounded for the integer types.
+Array render(int width, int height, int channels, DType dtype,
+             const std::function<double(int, int, int)>& value_at);
+
+/// A grey 8-bit texture with the same disparity everywhere.
+Pair shifted_pair(int width, int height, double disparity, double grain = 2);
+
+/// An 8-bit colour wall at disparity 6, with a box at 22 in its middle third.
+Pair box_pair(int width, int height);
+inline constexpr int kWallDisparity = 6;
+inline constexpr int kBoxDisparity = 22;
+
+/// The repository's own sample.
+std::filesystem::path samples_folder();
+Pair motorcycle_pair();
+
+StereoOptions options_for(Preset preset, DisparityRange range);
+
+/// Gives all three maps. The images go to the matcher's device with their layout unchanged.
+StereoResult match(StereoMatcher& matcher, const ConstView& left, const ConstView& right);
+StereoResult match(const Context& context, const StereoOptions& options, const ConstView& left,
+                   const ConstView& right);
+inline StereoResult match(const Context& context, const StereoOptions& options, const Pair& pair) {
+  return match(context, options, pair.left, pair.right);
+}
+
+Grid<float> to_grid(const Context& context, const ConstView& map);
+inline View view_of(Grid<float>& grid) { return {grid.values.data(), {grid.height, grid.width}}; }
+
+/// The share of the pixels in columns [begin, end) that are within `tolerance` of `expected`.
+double share_near(const Grid<float>& map, double expected, double tolerance, int begin, int end);
+/// The share of the pixels where both maps lack a value, or are within `tolerance`.
+double agreement(const Grid<float>& a, const Grid<float>& b, double tolerance);
+double mean_of(const Grid<float>& map);
+
+}  // namespace costvol::test
