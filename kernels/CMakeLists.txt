@@ -1,6 +1,6 @@
 set(both_back_ends
-  border census_cost features fill image median plane_fit publish refine select smooth speckle
-  strided_copy)
+  border census_cost expand features fill image median plane_fit publish refine select smooth
+  speckle strided_copy)
 
 foreach(name ${both_back_ends} aggregate_columns aggregate_rows volume)
   target_sources(costvol PRIVATE cpu/${name}.cpp)

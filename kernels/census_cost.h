@@ -34,7 +34,8 @@ struct CensusCostArgs {
 inline constexpr int kLookupRows = kCensusBits / 4 + 1;
 
 inline Size census_lookup_size(Size image, int candidates) {
-  return {image.width + 2 + max_volume_pitch(candidates), kLookupRows * image.height};
+  // The last vector of a row may be written past its end.
+  return {image.width + 2 + max_volume_pitch(candidates) + kMaxLanes, kLookupRows * image.height};
 }
 
 void build_census_lookup(const Cpu& cpu, const CensusCostArgs& args);

@@ -36,6 +36,9 @@ struct Plane {
 
   COSTVOL_HOST_DEVICE T* row(int y) const { return data + y * stride; }
   COSTVOL_HOST_DEVICE T& operator()(int x, int y) const { return row(y)[x]; }
+  /// Rows 0, `step`, 2 `step` and so on.
+  Plane every(int step) const { return {data, stride * step}; }
+
   template <class Const, class = std::enable_if_t<std::is_same_v<Const, const T>>>
   COSTVOL_HOST_DEVICE operator Plane<Const>() const {
     return {data, stride};

@@ -1,12 +1,22 @@
 // Writes part of a fixed-point disparity plane to the caller's float maps.
 #pragma once
 
-#include <cstring>
-
 #include "kernels/aggregate.h"
 #include "kernels/features.h"
 
 namespace costvol::kernels {
+
+/// A quiet NaN. Spelled out, as CUDA's own has other bits than the CPU's.
+inline constexpr int kNoValueBits = 0x7FC00000;
+
+/// With `lead` the winner's distance to its nearest distinct rival, confidence is
+///
+///   lead^2 / (lead^2 + kDoubtPerCost best^2 + kLeastDoubt)
+///
+/// or 0 if the filters have moved the value too far from the winner for that to apply.
+inline constexpr int kDoubtPerCost = 4;
+inline constexpr int kLeastDoubt = 256;
+inline constexpr Disparity kLargestTrustedMove = 3 * kOnePixel / 2;
 
 struct PublishArgs {
   Size size;      ///< Of the maps.
@@ -15,31 +25,17 @@ struct PublishArgs {
   int sign;  ///< -1 for the right view, whose candidates are the negated disparities.
   Plane<const Disparity> disparity;
   Matches matches;
+  int match_row_step;  ///< 2 if `matches` has only the even rows, else 1.
+  int match_rows;
   FloatMap disparity_map;
   FloatMap confidence_map;
+
+  /// The rows of `matches` on either side of a plane's row. The more confident one counts.
+  COSTVOL_HOST_DEVICE int match_row_above(int y) const { return y / match_row_step; }
+  COSTVOL_HOST_DEVICE int match_row_below(int y) const {
+    return smaller((y + match_row_step - 1) / match_row_step, match_rows - 1);
+  }
 };
-
-COSTVOL_HOST_DEVICE inline float to_pixels(Disparity value, int sign) {
-  // CUDA's own NaN has other bits than the CPU's.
-  constexpr std::uint32_t kQuietNan = 0x7FC00000;
-  float no_value = 0;
-  memcpy(&no_value, &kQuietNan, sizeof no_value);
-  // Negating the integer keeps 0 from becoming -0.
-  const auto pixels = static_cast<float>(value * sign) * (1.0F / kOnePixel);
-  return value == kNoDisparity ? no_value : pixels;
-}
-
-/// High when the winner is far ahead of every distinct rival and is a good match in itself.
-COSTVOL_HOST_DEVICE inline float confidence_of(Disparity value, int first_candidate, Winner winner,
-                                               Rivals rivals) {
-  const auto best = static_cast<int>(winner >> kWinnerSumShift);
-  const auto other = static_cast<int>(rivals >> 16);
-  const int matched = first_candidate + static_cast<int>(winner & kWinnerCandidateMask);
-  const int lead = other - best;
-  const float confidence =
-      static_cast<float>(lead * lead) / static_cast<float>(lead * lead + 4 * best * best + 256);
-  return magnitude(value - matched * kOnePixel) <= 3 * kOnePixel / 2 ? confidence : 0.0F;
-}
 
 void publish(const Cpu& cpu, const PublishArgs& args);
 void publish(const Cuda& cuda, const PublishArgs& args);

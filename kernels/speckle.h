@@ -8,18 +8,18 @@
 
 namespace costvol::kernels {
 
-/// Whether two pixels that share a side belong to one patch.
-COSTVOL_HOST_DEVICE inline bool connected(Disparity a, Disparity b) {
-  return a != kNoDisparity && magnitude(a - b) <= kOnePixel;
-}
-
 struct SpeckleArgs {
   Size size;
-  int least_pixels;  ///< Patches with fewer lose their values.
+  int least_pixels;        ///< Patches with fewer lose their values.
+  Disparity largest_step;  ///< Between two pixels of a patch that share a side.
   Plane<Disparity> disparity;
   /// Scratch for a union-find forest. A node is an offset into these, so it must fit 31 bits.
   Plane<std::int32_t> parents;
   Plane<std::int32_t> pixel_counts;
+
+  COSTVOL_HOST_DEVICE bool connects(Disparity a, Disparity b) const {
+    return a != kNoDisparity && magnitude(a - b) <= largest_step;
+  }
 };
 
 void remove_speckles(const Cpu& cpu, const SpeckleArgs& args);

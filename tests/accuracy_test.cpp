@@ -65,15 +65,15 @@ using Accuracy = BackendTest;
 
 TEST_P(Accuracy, OnTheSample) {
   const Samples samples = eval::middlebury_samples(samples_folder());
-  EXPECT_LT(outlier_percent(context, samples, eval::kOverOnePixel, Preset::fast), 8.35);
-  EXPECT_LT(outlier_percent(context, samples, eval::kOverOnePixel, Preset::accurate), 7.65);
+  EXPECT_LT(outlier_percent(context, samples, eval::kOverOnePixel, Preset::fast), 8.4);
+  EXPECT_LT(outlier_percent(context, samples, eval::kOverOnePixel, Preset::accurate), 7.7);
 }
 
 TEST_P(Accuracy, OnKittiWholeAndInBands) {
   const fs::path folder = benchmark_folder("kitti2015/training");
   if (folder.empty()) GTEST_SKIP() << kNoData;
   const Samples samples = eval::kitti_samples(folder);
-  for (const auto& [preset, bound] : {std::pair{Preset::fast, 4.55}, {Preset::accurate, 3.75}}) {
+  for (const auto& [preset, bound] : {std::pair{Preset::fast, 4.15}, {Preset::accurate, 3.7}}) {
     const double whole = outlier_percent(context, samples, eval::kKittiD1, preset);
     EXPECT_LT(whole, bound);
     EXPECT_LT(outlier_percent(context, samples, eval::kKittiD1, preset, 48 << 20), whole + 0.1);
@@ -84,7 +84,7 @@ TEST_P(Accuracy, OnMiddlebury) {
   const fs::path folder = benchmark_folder("middlebury/trainingQ");
   if (folder.empty()) GTEST_SKIP() << kNoData;
   const Samples samples = eval::middlebury_samples(folder);
-  EXPECT_LT(outlier_percent(context, samples, eval::kOverOnePixel, Preset::fast), 10.75);
+  EXPECT_LT(outlier_percent(context, samples, eval::kOverOnePixel, Preset::fast), 11.85);
   EXPECT_LT(outlier_percent(context, samples, eval::kOverOnePixel, Preset::accurate), 10.05);
 }
 

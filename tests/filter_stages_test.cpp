@@ -2,6 +2,7 @@
 #include <limits>
 
 #include "kernels/border.h"
+#include "kernels/expand.h"
 #include "kernels/fill.h"
 #include "kernels/median.h"
 #include "kernels/publish.h"
@@ -23,10 +24,15 @@ constexpr Candidates kRanges[] = {{0, 12}, {-20, 50}, {999'000, 1000}};
 
 class FilterStages : public StageTest {
  protected:
-  Disparities without_speckles(const Disparities& disparity, int least_pixels) {
+  Disparities without_speckles(const Disparities& disparity, int least_pixels,
+                               Disparity step = 256) {
     const Size size{disparity.width, disparity.height};
-    const kernels::SpeckleArgs args{size, least_pixels, upload(disparity),
-                                    plane<std::int32_t>(size), plane<std::int32_t>(size)};
+    const kernels::SpeckleArgs args{size,
+                                    least_pixels,
+                                    step,
+                                    upload(disparity),
+                                    plane<std::int32_t>(size),
+                                    plane<std::int32_t>(size)};
     run([&](const auto& backend) { remove_speckles(backend, args); });
     return download(args.disparity, size);
   }
@@ -44,14 +50,15 @@ class FilterStages : public StageTest {
 TEST_P(FilterStages, Speckles) {
   for (const Size size : kStageSizes) {
     for (const int least_pixels : {2, 9, 120, 700}) {
+      const Disparity step = random(100, 400);
       const Disparities patches = random_disparities(size, kRanges[1]);
-      EXPECT_TRUE(same_bits(without_speckles(patches, least_pixels),
-                            reference::remove_speckles(patches, least_pixels)));
+      EXPECT_TRUE(same_bits(without_speckles(patches, least_pixels, step),
+                            reference::remove_speckles(patches, least_pixels, step)));
       // Near the percolation threshold, patches have every size and the most tangled shapes.
       const auto maze = make_grid<Disparity>(
           size.width, size.height, [&](int, int) { return random(0, 99) < 59 ? 0 : kNoDisparity; });
       EXPECT_TRUE(same_bits(without_speckles(maze, least_pixels),
-                            reference::remove_speckles(maze, least_pixels)));
+                            reference::remove_speckles(maze, least_pixels, 256)));
     }
   }
 }
@@ -78,6 +85,18 @@ TEST_P(FilterStages, ExtendToBorder) {
     const kernels::BorderArgs args{size, upload(disparity)};
     run([&](const auto& backend) { extend_to_border(backend, args); });
     EXPECT_TRUE(same_bits(download(args.disparity, size), reference::extend_to_border(disparity)));
+  }
+}
+
+TEST_P(FilterStages, ExpandRows) {
+  for (const Size size : kStageSizes) {
+    const Disparities even_rows =
+        random_disparities({size.width, (size.height + 1) / 2}, kRanges[1]);
+    const auto guide = random_guide(size);
+    const kernels::ExpandRowsArgs args{size, upload(guide), upload(even_rows),
+                                       plane<Disparity>(size)};
+    run([&](const auto& backend) { expand_rows(backend, args); });
+    EXPECT_TRUE(same_bits(download(args.all_rows, size), reference::expand_rows(even_rows, guide)));
   }
 }
 
@@ -153,25 +172,29 @@ TEST_P(FilterStages, Smooth) {
 
 TEST_P(FilterStages, PublishWritesACropWithAnyStrides) {
   constexpr Size kSize{90, 20};
-  constexpr Size kCrop{70, 15};
+  constexpr Size kCrop{70, 16};
   constexpr Candidates kCandidates{-2, 6};
   const Disparities disparity = random_disparities(kSize, kCandidates);
-  const reference::Matches matches =
-      reference::pick_winners(random_costs(kSize, kCandidates.count, 200));
+
   const auto pixels = plane<float>(kCrop);
   const auto transposed = plane<float>({kCrop.height, kCrop.width});
-  for (const int sign : {1, -1}) {
+  for (const auto& [sign, row_step] : {std::pair{1, 1}, {-1, 2}}) {
+    const Size matched{kSize.width, kSize.height / row_step};
+    const reference::Matches matches =
+        reference::pick_winners(random_costs(matched, kCandidates.count, 200));
     const kernels::PublishArgs args{kCrop,
                                     {13, 4},
                                     kCandidates,
                                     sign,
                                     upload(disparity),
                                     {upload(matches.winners), upload(matches.rivals)},
+                                    row_step,
+                                    matched.height,
                                     {pixels.data, pixels.stride, 1},
                                     {transposed.data, 1, transposed.stride}};
     run([&](const auto& backend) { publish(backend, args); });
     const Grid<float> values = reference::to_pixels(disparity, sign);
-    const Grid<float> confidence = reference::confidence(disparity, matches, kCandidates);
+    const Grid<float> confidence = reference::confidence(disparity, matches, kCandidates, row_step);
     EXPECT_TRUE(same_bits(download(pixels, kCrop),
                           make_grid<float>(kCrop.width, kCrop.height,
                                            [&](int x, int y) { return values(x + 13, y + 4); })));

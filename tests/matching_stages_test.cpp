@@ -117,13 +117,18 @@ TEST_P(MatchingStages, PeakIgnoresAlphaAndValuesThatAreNotFinite) {
 
 TEST_P(MatchingStages, Describe) {
   for (const Size size : kStageSizes) {
-    for (const int highest : {3, 4000, 65280}) {
+    for (const auto& [highest, step] : {std::pair{3, 1}, {4000, 2}, {65280, 1}}) {
+      const Size census_size{size.width, (size.height + step - 1) / step};
       const auto grey = random_grid<kernels::Grey>(size, 0, highest);
       const kernels::DescribeArgs args{
-          size, upload(grey), {plane<kernels::Census>(size), plane<kernels::Gradient>(size)}};
+          size,
+          step,
+          upload(grey),
+          {plane<kernels::Census>(census_size), plane<kernels::Gradient>(size)}};
       run([&](const auto& backend) { describe(backend, args); });
       const reference::Features expected = reference::describe(grey);
-      EXPECT_TRUE(same_bits(download(args.features.census, size), expected.census));
+      EXPECT_TRUE(same_bits(download(args.features.census, census_size),
+                            reference::every_row(expected.census, step)));
       EXPECT_TRUE(same_bits(download(args.features.gradient, size), expected.gradient));
     }
   }

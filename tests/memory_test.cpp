@@ -42,6 +42,10 @@ void expect_exact_cover(const stereo::Split& split) {
   EXPECT_EQ(covered, split.length);
 }
 
+stereo::Settings settings_for(kernels::Size size, int count, Preset preset = Preset::accurate) {
+  return stereo::resolve_settings(options_for(preset, {0, count - 1}), size);
+}
+
 TEST(Tiling, HoldsTheLimitForAnyImage) {
   constexpr std::int64_t kLimit = std::int64_t{2} << 30;
   const kernels::Size sizes[] = {
@@ -49,33 +53,38 @@ TEST(Tiling, HoldsTheLimitForAnyImage) {
       {1'000'000, 200}, {40, 1'000'000}, {100'000, 100'000}};
   for (const kernels::Size size : sizes) {
     for (const int count : {1, 128, 1000, 2000}) {
-      const stereo::Tiling tiling = stereo::plan_tiles(size, {0, count}, kLimit);
-      EXPECT_LE(workspace_bytes(stereo::largest_workspace_shape(tiling.largest_tile(), count)),
+      const stereo::Settings settings = settings_for(size, count, kPresets[count / 1000 % 2]);
+      const stereo::Tiling tiling = stereo::plan_tiles(size, settings, kLimit);
+      EXPECT_LE(workspace_bytes(stereo::largest_workspace_shape(tiling.largest_tile(), settings)),
                 kLimit);
       expect_exact_cover(tiling.rows);
       expect_exact_cover(tiling.columns);
     }
   }
-  EXPECT_TRUE(stereo::plan_tiles({1920, 1080}, {0, 256}, kLimit).is_whole());
+  EXPECT_TRUE(stereo::plan_tiles({1920, 1080}, settings_for({1920, 1080}, 256), kLimit).is_whole());
 }
 
 TEST(Tiling, SaysHowLargeTheLimitMustBe) {
-  const std::string message = error_from([] { stereo::plan_tiles({1242, 375}, {0, 128}, 1000); });
+  const auto plan_within = [](std::int64_t limit) {
+    stereo::plan_tiles({1242, 375}, settings_for({1242, 375}, 128), limit);
+  };
+  const std::string message = error_from([&] { plan_within(1000); });
   ASSERT_THAT(
       message,
       HasSubstr("memory_limit is 1000 bytes; 1242x375 with 128 disparities needs at least "));
   const std::int64_t least = std::stoll(message.substr(message.find("least ") + 6));
-  EXPECT_NO_THROW(stereo::plan_tiles({1242, 375}, {0, 128}, least));
-  EXPECT_THROW(stereo::plan_tiles({1242, 375}, {0, 128}, least - 1), InvalidArgument);
+  EXPECT_NO_THROW(plan_within(least));
+  EXPECT_THROW(plan_within(least - 1), InvalidArgument);
 }
 
 using Memory = BackendTest;
 
 TEST_P(Memory, TilesChangeLittle) {
   const Pair pair = motorcycle_pair();
-  StereoOptions options = options_for(Preset::fast, {0, 63});
-  const StereoResult whole = match(context, options, pair);
-  for (const std::int64_t limit : {32 << 20, 6 << 20}) {
+  for (const auto& [preset, limit] :
+       {std::pair{Preset::fast, 16 << 20}, {Preset::accurate, 6 << 20}}) {
+    StereoOptions options = options_for(preset, {0, 63});
+    const StereoResult whole = match(context, options, pair);
     options.memory_limit = limit;
     StereoMatcher matcher(context, options);
     const StereoResult tiled = match(matcher, pair.left, pair.right);
@@ -121,8 +130,8 @@ TEST_P(Memory, ALaterFrameAllocatesNothing) {
 }
 
 TEST_P(Memory, VolumesAboveTwoToThe31Work) {
-  const Pair pair = shifted_pair(2100, 1030, 900);
-  const Array disparity(DType::float32, {1030, 2100});
+  const Pair pair = shifted_pair(2100, 2060, 900);
+  const Array disparity(DType::float32, {2060, 2100});
   for (const std::int64_t limit : {StereoOptions().memory_limit, std::int64_t{8} << 30}) {
     StereoOptions options = options_for(Preset::fast, {0, 1023});
     options.memory_limit = limit;

@@ -113,8 +113,9 @@ TEST_P(Pitfalls, FractionalShiftsAreNotPulledToWholePixels) {
         const Grid<float> map =
             match(context, options_for(preset, {0, 31}), shifted_pair(160, 80, shift, grain))
                 .disparity;
+        // A hole counts as a whole pixel of error.
         const auto errors = reference::make_grid<float>(
-            140, 80, [&](int x, int y) { return std::abs(map(x + 15, y) - shift); });
+            149, 80, [&](int x, int y) { return std::fmin(std::abs(map(x + 11, y) - shift), 1); });
         EXPECT_LT(mean_of(errors), 0.1) << shift << " at grain " << grain;
       }
     }

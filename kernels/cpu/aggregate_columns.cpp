@@ -63,8 +63,8 @@ void aggregate_strip_with(Pitch pitch, const AggregateColumnsArgs& args, int fir
       floors[x] = advance_path(
           pitch, memory.totals + pixel, floors[x], penalties.backward(edges[x]), costs + pixel,
           [&](std::ptrdiff_t k, Bytes cost, Bytes up) {
-            hwy::Prefetch(costs + ahead + pixel + k);
-            hwy::Prefetch(messages + ahead + pixel + k);
+            prefetch_far(costs + ahead + pixel + k);
+            prefetch_far(messages + ahead + pixel + k);
             const Bytes down = hn::Load(kU8, messages + pixel + k);
             hn::Stream(add_messages<kColumnShift>(cost, down, up), kU8, sums + pixel + k);
           });

@@ -18,8 +18,24 @@ HWY_BEFORE_NAMESPACE();
 namespace costvol::kernels::HWY_NAMESPACE {
 namespace {
 
+// Main memory delivers a row about as fast as it is worked through, so the next one is requested
+// evenly, half during the paths and half during the winners. It goes to the second cache level,
+// leaving the first to this row.
+class NextRow {
+ public:
+  explicit NextRow(const std::uint8_t* costs) : next_(costs) {}
+
+  HWY_INLINE void request(std::ptrdiff_t bytes) {
+    for (std::ptrdiff_t k = 0; k < bytes; k += kCacheLine) prefetch_far(next_ + k);
+    next_ += bytes;
+  }
+
+ private:
+  const std::uint8_t* next_;
+};
+
 template <class Pitch>
-HWY_INLINE void sum_row(Pitch pitch, int width, const std::uint8_t* costs,
+HWY_INLINE void sum_row(Pitch pitch, int width, const std::uint8_t* costs, NextRow& next_row,
                         const PenaltyTable& penalties, const RowMemory& memory) {
   struct Path {
     std::uint8_t* totals;
@@ -42,6 +58,7 @@ HWY_INLINE void sum_row(Pitch pitch, int width, const std::uint8_t* costs,
         });
   };
   const auto step_both = [&](int x, auto rightward_has_met, auto leftward_has_met) {
+    next_row.request(pitch / 2);
     step(rightward, x, penalties.forward(edges[x]), rightward_has_met);
     step(leftward, width - 1 - x, penalties.backward(edges[width - x]), leftward_has_met);
   };
@@ -65,11 +82,11 @@ HWY_INLINE std::ptrdiff_t find_byte(Pitch pitch, const std::uint8_t* bytes, Byte
   return first;
 }
 
-// Also fetches `next_costs`, as this is the one part of the work that leaves memory idle.
+// Two loops, as each pixel's chain of steps would be too long for the core to overlap with the
+// next.
 template <class Pitch>
-HWY_INLINE void pick_winners(Pitch pitch, int width, const RowMemory& memory,
-                             const std::uint8_t* next_costs, Winner* HWY_RESTRICT winners,
-                             Rivals* HWY_RESTRICT rivals) {
+HWY_INLINE void pick_winners(Pitch pitch, int width, const RowMemory& memory, NextRow& next_row,
+                             Winner* HWY_RESTRICT winners, Rivals* HWY_RESTRICT rivals) {
   const auto lowest_of = [&](const auto& vector_at) {
     Bytes lowest = vector_at(0);
 #pragma GCC unroll 4
@@ -78,16 +95,22 @@ HWY_INLINE void pick_winners(Pitch pitch, int width, const RowMemory& memory,
     }
     return lowest_byte(lowest);
   };
-  const std::uint8_t* const near_winner = memory.near_winner + pitch;
   const std::uint8_t* sums = memory.sums;
   for (int x = 0; x < width; ++x, sums += pitch) {
-    for (std::ptrdiff_t k = 0; k < pitch; k += 64) hwy::Prefetch(next_costs + x * pitch + k);
+    if (x % 2 == 0) next_row.request(pitch / 2);
     const Bytes best = lowest_of([&](std::ptrdiff_t k) { return hn::Load(kU8, sums + k); });
-    const std::ptrdiff_t winner = find_byte(pitch, sums, best);
+    winners[x] =
+        make_winner(hn::GetLane(best), static_cast<unsigned>(find_byte(pitch, sums, best)));
+  }
+
+  const std::uint8_t* const near_winner = memory.near_winner + pitch;
+  sums = memory.sums;
+  for (int x = 0; x < width; ++x, sums += pitch) {
+    if (x % 2 == 0) next_row.request(pitch / 2);
+    const std::ptrdiff_t winner = winners[x] & kWinnerCandidateMask;
     const Bytes other = lowest_of([&](std::ptrdiff_t k) {
       return hn::Load(kU8, sums + k) | hn::LoadU(kU8, near_winner - winner + k);
     });
-    winners[x] = make_winner(sums[winner], static_cast<unsigned>(winner));
     rivals[x] = make_rivals(winner > 0 ? sums[winner - 1] : kWorstCost,
                             winner + 1 < pitch ? sums[winner + 1] : kWorstCost, hn::GetLane(other));
   }
@@ -104,9 +127,10 @@ void aggregate_band_with(Pitch pitch, const AggregateRowsArgs& args, int begin, 
   for (int y = begin; y < end; ++y) {
     measure_edges(&args.guide(1, y), &args.guide(0, y), width - 1, memory.edges + 1);
     memory.edges[0] = memory.edges[width] = 0;
-    sum_row(pitch, width, args.costs.at(0, y), penalties, memory);
-    pick_winners(pitch, width, memory, args.costs.at(0, std::min(y + 1, end - 1)),
-                 args.matches.winners.row(y), args.matches.rivals.row(y));
+    NextRow next_row(args.costs.at(0, std::min(y + 1, args.costs.size.height - 1)));
+    sum_row(pitch, width, args.costs.at(0, y), next_row, penalties, memory);
+    pick_winners(pitch, width, memory, next_row, args.matches.winners.row(y),
+                 args.matches.rivals.row(y));
   }
 }
 

@@ -33,42 +33,51 @@ alignas(16) constexpr auto kNibbleCosts = [] {
 // Column x, from -1 to the width, finds its candidates from position width - x on.
 void build_lookup_rows(const CensusCostArgs& args, int y) {
   const int width = args.size.width;
-  const int length = census_lookup_size(args.size, args.candidates.count).width;
+  const int length = census_lookup_size(args.size, args.candidates.count).width - kMaxLanes;
   const int first_column = width - args.candidates.first;
   const int begin = std::clamp(first_column - (width - 1), 0, length);
   const int end = std::clamp(first_column + 1, begin, length);
 
-  const auto mirror = [&](int part, const auto* HWY_RESTRICT features, int shift, int mask) {
-    std::uint8_t* HWY_RESTRICT const out = args.lookup.row(kLookupRows * y + part);
-    const auto at = [=](int x) { return static_cast<std::uint8_t>(features[x] >> shift & mask); };
-    std::fill(out, out + begin, at(width - 1));
-    for (int position = begin; position < end; ++position) {
-      out[position] = at(first_column - position);
+  const Census* const censuses = args.other.census.row(y);
+  const Gradient* const gradients = args.other.gradient.row(y);
+  const auto mirror = [&](int part, const auto& values_from) {
+    std::uint8_t* const out = args.lookup.row(kLookupRows * y + part);
+    const hn::Rebind<std::uint8_t, decltype(kI16)> narrow;
+    std::fill(out, out + begin, hn::GetLane(values_from(width - 1)));
+    for (int position = begin; position < end; position += kShortLanes) {
+      const auto values =
+          hn::Reverse(kU16, values_from(first_column - position - (kShortLanes - 1)));
+      hn::StoreU(hn::DemoteTo(narrow, hn::BitCast(kI16, values)), narrow, out + position);
     }
-    std::fill(out + end, out + length, at(0));
+    std::fill(out + end, out + length, hn::GetLane(values_from(0)));
   };
-  for (int part = 0; part < kNibbles; ++part) mirror(part, args.other.census.row(y), 4 * part, 15);
-  mirror(kNibbles, args.other.gradient.row(y), 0, 255);
+  for (int part = 0; part < kNibbles; ++part) {
+    mirror(part, [&](int x) {
+      return hn::ShiftRightSame(hn::LoadU(kU16, censuses + x), 4 * part) & hn::Set(kU16, 15);
+    });
+  }
+  mirror(kNibbles, [&](int x) {
+    return hn::PromoteTo(kU16, hn::LoadU(hn::Rebind<Gradient, decltype(kU16)>(), gradients + x));
+  });
 }
 
 // A strip walks down the image, where the hardware would not look ahead.
 HWY_INLINE void prefetch_row(const CensusCostArgs& args, const StripRow& strip, int y) {
-  constexpr int kCacheLine = 64;
   const int first = args.size.width - strip.first_column - strip.columns;
   const int length = std::min(strip.pitch, 4 * kCacheLine) + strip.columns + kCacheLine;
   for (int part = 0; part < kLookupRows; ++part) {
     const std::uint8_t* const start = &args.lookup(first, kLookupRows * y + part);
-    for (int offset = 0; offset < length; offset += kCacheLine) hwy::Prefetch(start + offset);
+    for (int offset = 0; offset < length; offset += kCacheLine) prefetch_far(start + offset);
   }
   hwy::Prefetch(&args.own.census(strip.first_column, y));
   hwy::Prefetch(&args.own.gradient(strip.first_column, y));
 }
 
 // The strip's columns and one more on each side, before blurring.
-HWY_INLINE void raw_costs(const CensusCostArgs& args, const StripRow& strip, int y,
+template <class Pitch>
+HWY_INLINE void raw_costs(Pitch pitch, const CensusCostArgs& args, const StripRow& strip, int y,
                           std::uint8_t* HWY_RESTRICT out) {
   const int width = args.size.width;
-  const int pitch = strip.pitch;
   const int end = strip.first_column + strip.columns;
   const std::int64_t stride = args.lookup.stride;
   const std::uint8_t* const lookup = args.lookup.row(kLookupRows * y);
@@ -78,12 +87,12 @@ HWY_INLINE void raw_costs(const CensusCostArgs& args, const StripRow& strip, int
 
   for (int x = strip.first_column - 1; x <= end; ++x, out += pitch) {
     const int own = std::clamp(x, 0, width - 1);
-    const auto table = [census = censuses[own]](int part) {
+    const auto table = [census = std::size_t{censuses[own]}](int part) {
       return NibbleTable(kNibbleCosts[census >> (4 * part) & 15].data());
     };
     const NibbleTable tables[kNibbles] = {table(0), table(1), table(2), table(3)};
     const Bytes gradient = hn::Set(kU8, gradients[own]);
-    for (int k = 0; k < pitch; k += kByteLanes) {
+    for (std::ptrdiff_t k = 0; k < pitch; k += kByteLanes) {
       const auto other = [&](int part) {
         return hn::LoadU(kU8, lookup + part * stride + (width - x) + k);
       };
@@ -128,8 +137,8 @@ HWY_INLINE void mark_unreal_candidates(const CensusCostArgs& args, const StripRo
   }
 }
 
-void fill_strip_row(const CensusCostArgs& args, const StripRow& strip) {
-  const std::ptrdiff_t pitch = strip.pitch;
+template <class Pitch>
+void fill_strip_row_with(Pitch pitch, const CensusCostArgs& args, const StripRow& strip) {
   const std::ptrdiff_t bytes = strip.columns * pitch;
   const int last_row = args.size.height - 1;
   // The state holds the two latest rows, blurred sideways. The new row replaces the older one.
@@ -143,14 +152,14 @@ void fill_strip_row(const CensusCostArgs& args, const StripRow& strip) {
   };
 
   if (strip.y == 0) {
-    raw_costs(args, strip, 0, raw);
+    raw_costs(pitch, args, strip, 0, raw);
     for (std::ptrdiff_t i = 0; i < bytes; i += kByteLanes) {
       hn::Store(blurred_sideways(i), kU8, centre + i);
     }
     std::memcpy(above, centre, bytes);
   }
   prefetch_row(args, strip, std::min(strip.y + 3, last_row));
-  raw_costs(args, strip, std::min(strip.y + 1, last_row), raw);
+  raw_costs(pitch, args, strip, std::min(strip.y + 1, last_row), raw);
   for (std::ptrdiff_t i = 0; i < bytes; i += kByteLanes) {
     const Bytes below = blurred_sideways(i);
     const Bytes cost = blur(hn::Load(kU8, above + i), hn::Load(kU8, centre + i), below);
@@ -158,6 +167,10 @@ void fill_strip_row(const CensusCostArgs& args, const StripRow& strip) {
     hn::Store(below, kU8, above + i);
   }
   mark_unreal_candidates(args, strip);
+}
+
+void fill_strip_row(const CensusCostArgs& args, const StripRow& strip) {
+  with_pitch(strip.pitch, [&](auto pitch) { fill_strip_row_with(pitch, args, strip); });
 }
 
 }  // namespace

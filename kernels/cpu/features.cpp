@@ -19,33 +19,37 @@ void describe_row(const DescribeArgs& args, int y) {
     rows[dy + kCensusRadius] = args.grey.row(std::clamp(y + dy, 0, args.size.height - 1));
   }
   const int width = args.size.width;
+  const auto grey = [&](int x, int dy) { return hn::LoadU(kU16, rows[dy + kCensusRadius] + x); };
+
+  Gradient* const gradients = args.features.gradient.row(y);
   for (int x = 0; x < width; x += kShortLanes) {
-    const auto grey = [&](int dx, int dy) {
-      return hn::LoadU(kU16, rows[dy + kCensusRadius] + x + dx);
+    const auto slope = [&](int dy) {
+      return hn::BitCast(kI16, hn::ShiftRight<kSobelShift>(grey(x + 1, dy)) -
+                                   hn::ShiftRight<kSobelShift>(grey(x - 1, dy)));
     };
-    const auto centre = grey(0, 0);
+    const auto sobel = slope(-1) + hn::ShiftLeft<1>(slope(0)) + slope(1);
+    const auto gradient = hn::ShiftRight<2>(sobel + hn::Set(kI16, 2)) + hn::Set(kI16, 128);
+    const hn::Rebind<Gradient, decltype(kI16)> narrow;
+    hn::Store(hn::DemoteTo(narrow, hn::Max(gradient, hn::Set(kI16, 1))), narrow, gradients + x);
+  }
+
+  Census* const censuses = args.census_row(y);
+  for (int x = 0; x < (args.has_census(y) ? width : 0); x += kShortLanes) {
+    const auto centre = grey(x, 0);
     auto census = hn::Zero(kU16);
 #pragma GCC unroll 16
     for (int bit = kCensusBits - 1; bit >= 0; --bit) {
       const Offset neighbour = census_neighbour(bit);
       // A true lane is -1.
-      census = census + census - hn::VecFromMask(kU16, grey(neighbour.x, neighbour.y) < centre);
+      census = census + census - hn::VecFromMask(kU16, grey(x + neighbour.x, neighbour.y) < centre);
     }
-    hn::Store(census, kU16, &args.features.census(x, y));
-
-    const auto slope = [&](int dy) {
-      return hn::BitCast(kI16, hn::ShiftRight<kSobelShift>(grey(1, dy)) -
-                                   hn::ShiftRight<kSobelShift>(grey(-1, dy)));
-    };
-    const auto sobel = slope(-1) + hn::ShiftLeft<1>(slope(0)) + slope(1);
-    const auto gradient = hn::ShiftRight<2>(sobel + hn::Set(kI16, 2)) + hn::Set(kI16, 128);
-    const hn::Rebind<Gradient, decltype(kI16)> narrow;
-    hn::Store(hn::DemoteTo(narrow, hn::Max(gradient, hn::Set(kI16, 1))), narrow,
-              &args.features.gradient(x, y));
+    hn::Store(census, kU16, censuses + x);
   }
-  for (int x = 0; x < std::min(kCensusRadius, width); ++x) {
-    describe_pixel(args, x, y);
-    describe_pixel(args, width - 1 - x, y);
+
+  for (int i = 0; i < std::min(kCensusRadius, width); ++i) {
+    for (const int x : {i, width - 1 - i}) {
+      describe_pixel(args, x, y, [&](int dx, int dy) { return args.clamped_grey(x + dx, y + dy); });
+    }
   }
 }
 

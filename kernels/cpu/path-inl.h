@@ -7,7 +7,6 @@
 #endif
 
 #include <array>
-#include <type_traits>
 
 #include "kernels/aggregate.h"
 #include "kernels/cpu/simd-inl.h"
@@ -54,19 +53,6 @@ HWY_INLINE void measure_edges(const Colour* a, const Colour* b, int count, std::
   for (int x = 0; x < count; x += kIntLanes) {
     const Ints distances = colour_distances(load_ints(a + x), load_ints(b + x));
     hn::StoreU(hn::DemoteTo(narrow, distances), narrow, edges + x);
-  }
-}
-
-/// Calls `work(pitch)`, with a constant if a pixel has few enough vectors for loops to unroll.
-template <int kVectors = 1, class Work>
-HWY_INLINE void with_pitch(int pitch, const Work& work) {
-  constexpr int kPitch = kVectors * kByteLanes;
-  if constexpr (kByteLanes < 32 || kVectors > 4) {
-    work(std::ptrdiff_t{pitch});
-  } else if (pitch == kPitch) {
-    work(std::integral_constant<std::ptrdiff_t, kPitch>());
-  } else {
-    with_pitch<kVectors + 1>(pitch, work);
   }
 }
 

@@ -1,4 +1,3 @@
-// Plain loops, which the compiler vectorises for each target when the map's rows are contiguous.
 #include "kernels/publish.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -11,26 +10,50 @@ HWY_BEFORE_NAMESPACE();
 namespace costvol::kernels::HWY_NAMESPACE {
 namespace {
 
-template <class ValueAt>
-HWY_INLINE void write_row(const FloatMap& map, int y, int width, const ValueAt& value_at) {
-  float* HWY_RESTRICT const out = &map(0, y);
-  if (map.column_stride == 1) {
-    for (int x = 0; x < width; ++x) out[x] = value_at(x);
-  } else {
-    for (int x = 0; x < width; ++x) out[x * map.column_stride] = value_at(x);
+template <class ValuesAt>
+HWY_INLINE void write_row(const FloatMap& map, int y, int width, const ValuesAt& values_at) {
+  float* const out = &map(0, y);
+  const std::int64_t stride = map.column_stride;
+  int x = 0;
+  for (; stride == 1 && x + kIntLanes <= width; x += kIntLanes)
+    hn::StoreU(values_at(x), kF32, out + x);
+  for (; x < width; x += kIntLanes) {
+    HWY_ALIGN float lanes[kIntLanes];
+    hn::Store(values_at(x), kF32, lanes);
+    for (int i = 0; i < smaller(kIntLanes, width - x); ++i) out[(x + i) * stride] = lanes[i];
   }
+}
+
+HWY_INLINE Floats confidences(Ints values, int first_candidate, Ints winners, Ints rivals) {
+  const Ints best = byte_of<3>(winners);
+  const Ints lead = byte_of<2>(rivals) - best;
+  const Ints matched = ints(first_candidate) + (winners & ints(kWinnerCandidateMask));
+  const IntMask is_moved =
+      hn::Abs(values - hn::ShiftLeft<kSubpixelBits>(matched)) > ints(kLargestTrustedMove);
+  const Ints merit = lead * lead;
+  return to_floats(hn::IfThenZeroElse(is_moved, merit)) /
+         to_floats(merit + ints(kDoubtPerCost) * best * best + ints(kLeastDoubt));
 }
 
 void publish_row(const PublishArgs& args, int y) {
   const Offset origin{args.origin.x, args.origin.y + y};
   const Disparity* const values = &args.disparity(origin.x, origin.y);
-  write_row(args.disparity_map, y, args.size.width,
-            [&](int x) { return to_pixels(values[x], args.sign); });
+  write_row(args.disparity_map, y, args.size.width, [&, sign = ints(args.sign)](int x) {
+    const Ints value = load_ints(values + x);
+    const Floats pixels = to_floats(value * sign) * hn::Set(kF32, 1.0F / kOnePixel);
+    return hn::BitCast(kF32, hn::IfThenElse(value == ints(kNoDisparity), ints(kNoValueBits),
+                                            hn::BitCast(kI32, pixels)));
+  });
   if (args.confidence_map.data == nullptr) return;
-  const Winner* const winners = &args.matches.winners(origin.x, origin.y);
-  const Rivals* const rivals = &args.matches.rivals(origin.x, origin.y);
+  const int above = args.match_row_above(origin.y);
+  const int below = args.match_row_below(origin.y);
   write_row(args.confidence_map, y, args.size.width, [&](int x) {
-    return confidence_of(values[x], args.candidates.first, winners[x], rivals[x]);
+    const auto in_row = [&](int row) {
+      return confidences(load_ints(values + x), args.candidates.first,
+                         load_ints(&args.matches.winners(origin.x + x, row)),
+                         load_ints(&args.matches.rivals(origin.x + x, row)));
+    };
+    return above == below ? in_row(above) : hn::Max(in_row(above), in_row(below));
   });
 }
 

@@ -11,6 +11,7 @@
 #include <hwy/highway.h>
 
 #include <cstdint>
+#include <type_traits>
 
 #include "kernels/plane.h"
 
@@ -36,6 +37,11 @@ inline constexpr int kByteLanes = static_cast<int>(hn::MaxLanes(kU8));
 inline constexpr int kShortLanes = static_cast<int>(hn::MaxLanes(kU16));
 inline constexpr int kIntLanes = static_cast<int>(hn::MaxLanes(kI32));
 static_assert(kByteLanes <= kMaxLanes);
+
+inline constexpr int kCacheLine = 64;
+
+/// To the second cache level; Highway's Prefetch goes to the first.
+HWY_INLINE void prefetch_far(const void* address) { __builtin_prefetch(address, 0, 2); }
 
 HWY_INLINE Ints ints(int value) { return hn::Set(kI32, value); }
 HWY_INLINE Ints load_ints(const std::int32_t* from) { return hn::LoadU(kI32, from); }
@@ -116,6 +122,19 @@ HWY_INLINE Ints colour_distances(Ints a, Ints b) {
   const Bytes third = hn::BitCast(kU8, hn::ShiftRight<16>(hn::BitCast(kU32, first)));
   return byte_of<0>(hn::BitCast(kI32, hn::Max(first, hn::Max(second, third))));
 #endif
+}
+
+/// Calls `work(pitch)`, with a constant if a pixel has few enough vectors for loops to unroll.
+template <int kVectors = 1, class Work>
+HWY_INLINE void with_pitch(int pitch, const Work& work) {
+  constexpr int kPitch = kVectors * kByteLanes;
+  if constexpr (kByteLanes < 32 || kVectors > 4) {
+    work(std::ptrdiff_t{pitch});
+  } else if (pitch == kPitch) {
+    work(std::integral_constant<std::ptrdiff_t, kPitch>());
+  } else {
+    with_pitch<kVectors + 1>(pitch, work);
+  }
 }
 
 /// Sixteen bytes, indexed by each lane.

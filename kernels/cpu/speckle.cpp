@@ -44,11 +44,6 @@ class Forest {
   std::int32_t* pixel_counts_;
 };
 
-HWY_INLINE IntMask connected_lanes(const Disparity* a, const Disparity* b) {
-  const Ints values = load_ints(a);
-  return hn::And(values > ints(kNoDisparity), hn::Abs(values - load_ints(b)) < ints(kOnePixel + 1));
-}
-
 // Calls `visit(x)` for each column in [1, width) whose lane of `mask_at(x)` is set.
 template <class MaskAt, class Visit>
 HWY_INLINE void for_each_marked(int width, const MaskAt& mask_at, const Visit& visit) {
@@ -64,11 +59,14 @@ HWY_INLINE void for_each_marked(int width, const MaskAt& mask_at, const Visit& v
 
 // Calls `visit(begin, end)` for each run, and for each stretch of holes.
 template <class Visit>
-HWY_INLINE void for_each_run(const Disparity* row, int width, const Visit& visit) {
+HWY_INLINE void for_each_run(const SpeckleArgs& args, int y, const Visit& visit) {
+  const Disparity* const row = args.disparity.row(y);
+  const int width = args.size.width;
+  const Ints largest_step = ints(args.largest_step);
   int begin = 0;
   for_each_marked(
       width,
-      [&](int x) { return hn::Abs(load_ints(row + x) - load_ints(row + x - 1)) > ints(kOnePixel); },
+      [&](int x) { return hn::Abs(load_ints(row + x) - load_ints(row + x - 1)) > largest_step; },
       [&](int x) { visit(std::exchange(begin, x), x); });
   visit(begin, width);
 }
@@ -82,22 +80,26 @@ void join_with_row_above(const SpeckleArgs& args, int y) {
   const Disparity* const row = args.disparity.row(y);
   const Disparity* const above = args.disparity.row(y - 1);
   const auto join = [&](int x) { forest.join(node_at(args, x, y), node_at(args, x, y - 1)); };
-  if (connected(row[0], above[0])) join(0);
+  const auto connected = [too_far = ints(args.largest_step + 1)](const Disparity* a,
+                                                                 const Disparity* b) {
+    const Ints values = load_ints(a);
+    return hn::And(values > ints(kNoDisparity), hn::Abs(values - load_ints(b)) < too_far);
+  };
+  if (args.connects(row[0], above[0])) join(0);
   for_each_marked(
       args.size.width,
       [&](int x) {
         const IntMask joined_on_the_left =
-            hn::And(connected_lanes(row + x - 1, above + x - 1),
-                    hn::And(connected_lanes(row + x, row + x - 1),
-                            connected_lanes(above + x, above + x - 1)));
-        return hn::AndNot(joined_on_the_left, connected_lanes(row + x, above + x));
+            hn::And(connected(row + x - 1, above + x - 1),
+                    hn::And(connected(row + x, row + x - 1), connected(above + x, above + x - 1)));
+        return hn::AndNot(joined_on_the_left, connected(row + x, above + x));
       },
       join);
 }
 
 void label_band(const SpeckleArgs& args, int top, int bottom) {
   for (int y = top; y < bottom; ++y) {
-    for_each_run(args.disparity.row(y), args.size.width, [&](int begin, int end) {
+    for_each_run(args, y, [&](int begin, int end) {
       std::fill(&args.parents(begin, y), &args.parents(end, y), node_at(args, begin, y));
       args.pixel_counts(begin, y) = end - begin;
     });
@@ -109,7 +111,7 @@ void clear_small_patches(const SpeckleArgs& args, int y) {
   const Forest forest(args);
   Disparity* const row = args.disparity.row(y);
   // A run is cleared only after the scan has passed its end.
-  for_each_run(row, args.size.width, [&](int begin, int end) {
+  for_each_run(args, y, [&](int begin, int end) {
     if (forest.patch_pixels(node_at(args, begin, y)) < args.least_pixels) {
       std::fill(row + begin, row + end, kNoDisparity);
     }

@@ -6,8 +6,13 @@ namespace costvol::kernels {
 namespace {
 
 __global__ void describe_kernel(DescribeArgs args) {
+  __shared__ int tile[kBlockRows + 2 * kCensusRadius][kWarp + 2 * kCensusRadius];
+  load_tile<kCensusRadius>(tile, [&](int x, int y) { return args.clamped_grey(x, y); });
   const auto [x, y] = this_pixel();
-  if (args.size.contains(x, y)) describe_pixel(args, x, y);
+  if (!args.size.contains(x, y)) return;
+  describe_pixel(args, x, y, [&](int dx, int dy) {
+    return tile[warp_in_block() + kCensusRadius + dy][lane() + kCensusRadius + dx];
+  });
 }
 
 }  // namespace

@@ -5,16 +5,28 @@
 namespace costvol::kernels {
 namespace {
 
+__device__ float confidence_of(Disparity value, int first_candidate, Winner winner, Rivals rivals) {
+  const int matched = first_candidate + static_cast<int>(winner & kWinnerCandidateMask);
+  if (abs(value - matched * kOnePixel) > kLargestTrustedMove) return 0;
+  const auto best = static_cast<int>(winner >> kWinnerSumShift);
+  const int lead = static_cast<int>(rivals >> 16) - best;
+  return __fdiv_rn(lead * lead, lead * lead + kDoubtPerCost * best * best + kLeastDoubt);
+}
+
 __global__ void publish_kernel(PublishArgs args) {
   const auto [x, y] = this_pixel();
   if (!args.size.contains(x, y)) return;
   const Offset from{args.origin.x + x, args.origin.y + y};
   const Disparity value = args.disparity(from.x, from.y);
-  args.disparity_map(x, y) = to_pixels(value, args.sign);
+  args.disparity_map(x, y) =
+      value == kNoDisparity ? __int_as_float(kNoValueBits) : value * args.sign * (1.0F / kOnePixel);
   if (args.confidence_map.data == nullptr) return;
-  args.confidence_map(x, y) =
-      confidence_of(value, args.candidates.first, args.matches.winners(from.x, from.y),
-                    args.matches.rivals(from.x, from.y));
+  const auto confidence_in = [&](int row) {
+    return confidence_of(value, args.candidates.first, args.matches.winners(from.x, row),
+                         args.matches.rivals(from.x, row));
+  };
+  args.confidence_map(x, y) = larger(confidence_in(args.match_row_above(from.y)),
+                                     confidence_in(args.match_row_below(from.y)));
 }
 
 }  // namespace

@@ -51,11 +51,11 @@ __global__ void __launch_bounds__(kTilePixels) label_tiles_kernel(SpeckleArgs ar
   const Disparity value = inside ? args.disparity(x, y) : kNoDisparity;
   const Disparity above = inside && y > top ? args.disparity(x, y - 1) : kNoDisparity;
 
-  const auto continuing = [](Disparity own) {
-    return __ballot_sync(kAllLanes, connected(own, __shfl_up_sync(kAllLanes, own, 1))) & ~1U;
+  const auto continuing = [&](Disparity own) {
+    return __ballot_sync(kAllLanes, args.connects(own, __shfl_up_sync(kAllLanes, own, 1))) & ~1U;
   };
   const unsigned continues = continuing(value);
-  const unsigned touches = __ballot_sync(kAllLanes, connected(value, above));
+  const unsigned touches = __ballot_sync(kAllLanes, args.connects(value, above));
   const unsigned first_touches = touches & ~(touches << 1 & continues & continuing(above));
   const int run = self - __clz(~continues << (kWarp - 1 - lane()));
   parents[self] = run;
@@ -78,7 +78,7 @@ __global__ void join_tiles_kernel(SpeckleArgs args) {
   const auto [x, y] = this_pixel();
   if (!args.size.contains(x, y)) return;
   const auto join_with = [&, x = x, y = y](int other_x, int other_y) {
-    if (connected(args.disparity(x, y), args.disparity(other_x, other_y))) {
+    if (args.connects(args.disparity(x, y), args.disparity(other_x, other_y))) {
       join(args.parents.data, node_at(args, x, y), node_at(args, other_x, other_y));
     }
   };

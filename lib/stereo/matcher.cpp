@@ -22,7 +22,7 @@ AnyView crop(const AnyView& view, Interval rows, Interval columns) {
 }
 
 // Lends the scratch, which is idle before and after aggregation, to views that are not on the
-// context's device. It has at least 32 bytes per pixel: enough for any one image, or for two maps.
+// context's device. It holds any one image, or two maps.
 class Staging {
  public:
   Staging(const Context& context, Scratch scratch) : context_(context), next_(scratch.data) {}
@@ -75,12 +75,12 @@ struct StereoMatcher::State {
   void reserve(const Backend& backend, const stereo::Settings& settings,
                const stereo::Tiling& tiling) {
     const kernels::Size frame{tiling.columns.length, tiling.rows.length};
-    const int candidates = settings.candidates.count;
+
     // A smaller frame may be split into larger tiles, so a split frame claims the whole limit.
     const std::int64_t needed =
         tiling.is_whole()
-            ? workspace_bytes(stereo::workspace_shape(backend, frame, candidates))
-            : std::min(workspace_bytes(stereo::largest_workspace_shape(frame, candidates)),
+            ? workspace_bytes(stereo::workspace_shape(backend, frame, settings))
+            : std::min(workspace_bytes(stereo::largest_workspace_shape(frame, settings)),
                        options.memory_limit);
     if (needed <= memory_bytes) return;
     memory.reset();  // First, so that the old and the new block never count together.
@@ -111,8 +111,7 @@ struct StereoMatcher::State {
     const Interval core_columns = frame.tiling.columns.core(column);
     Arena arena(memory.get());
     const stereo::Workspace workspace(
-        arena, stereo::workspace_shape(backend, {columns.length(), rows.length()},
-                                       frame.settings.candidates.count));
+        arena, stereo::workspace_shape(backend, {columns.length(), rows.length()}, frame.settings));
     const stereo::Pipeline pipeline(backend, frame.settings, workspace, observer);
 
     const auto describe = [&](Side side, const ConstView& image, kernels::WhiteLevel white) {
@@ -163,7 +162,7 @@ void StereoMatcher::match(const ConstView& left, const ConstView& right,
   const kernels::Size size = kernels::size_of_image(left);
   const stereo::Settings settings = stereo::resolve_settings(options(), size);
   const Frame frame{left, right, outputs, settings,
-                    stereo::plan_tiles(size, settings.candidates, options().memory_limit)};
+                    stereo::plan_tiles(size, settings, options().memory_limit)};
   with_backend(context(), context().device(),
                [&](const auto& backend) { state_->match(backend, frame); });
 
@@ -177,8 +176,7 @@ void StereoMatcher::reserve(std::int64_t height, std::int64_t width) {
   stereo::check_image_size("stereo", height, width);
   const kernels::Size size{static_cast<int>(width), static_cast<int>(height)};
   const stereo::Settings settings = stereo::resolve_settings(options(), size);
-  const stereo::Tiling tiling =
-      stereo::plan_tiles(size, settings.candidates, options().memory_limit);
+  const stereo::Tiling tiling = stereo::plan_tiles(size, settings, options().memory_limit);
   with_backend(context(), context().device(),
                [&](const auto& backend) { state_->reserve(backend, settings, tiling); });
 }

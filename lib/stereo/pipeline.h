@@ -4,9 +4,9 @@
 #include <functional>
 #include <utility>
 
-#include "costvol/stereo.h"
 #include "kernels/border.h"
 #include "kernels/census_cost.h"
+#include "kernels/expand.h"
 #include "kernels/median.h"
 #include "kernels/publish.h"
 #include "kernels/refine.h"
@@ -23,37 +23,34 @@ enum class Side { left, right };
 using StageObserver = std::function<void(const char*)>;
 
 /// The right view is matched like the left, with the images exchanged and the range negated.
+/// The fast preset matches only the even rows, and goes to full height before the sub-pixel stage.
 template <class Backend>
 class Pipeline {
  public:
   Pipeline(const Backend& backend, const Settings& settings, const Workspace& memory,
            const StageObserver& observer)
-      : backend_(backend),
-        settings_(settings),
-        memory_(memory),
-        size_(memory.size),
-        observer_(observer) {}
+      : backend_(backend), settings_(settings), memory_(memory), observer_(observer) {}
 
   void describe(Side side, const ConstView& image, kernels::WhiteLevel white) const {
     const ViewPlanes& own = view(side).own;
     kernels::convert_image(backend_,
                            {kernels::as_source_image(image), white, memory_.grey, own.colour});
-    kernels::describe(backend_, {size_, memory_.grey, own.features});
+    kernels::describe(backend_, {size_, settings_.row_step, memory_.grey, own.features});
     done("features");
   }
 
   /// Needs both images described.
   void find_winners(Side side) const {
     const auto [own, other, candidates, sign] = view(side);
-    const kernels::CensusCost cost(
-        backend_, {size_, candidates, own.features, other.features, memory_.census_lookup});
-    const kernels::Penalties downward = settings_.column_penalties;
-    kernels::aggregate_columns(
-        backend_, {&cost, own.colour, sign > 0 ? downward : downward.reversed(), memory_.volume,
-                   memory_.scratch});
+    const auto guide = own.colour.every(settings_.row_step);
+    const kernels::CensusCost cost(backend_, {matched_size_, candidates, matched_rows(own.features),
+                                              matched_rows(other.features), memory_.census_lookup});
+    const kernels::Penalties downward =
+        sign > 0 ? settings_.column_penalties : settings_.column_penalties.reversed();
+    kernels::aggregate_columns(backend_, {&cost, guide, downward, memory_.volume, memory_.scratch});
     done("cost_and_columns");
-    kernels::aggregate_rows(backend_, {memory_.volume, own.colour, settings_.row_penalties,
-                                       own.matches, memory_.scratch});
+    kernels::aggregate_rows(
+        backend_, {memory_.volume, guide, settings_.row_penalties, own.matches, memory_.scratch});
     done("rows_and_winners");
   }
 
@@ -67,19 +64,26 @@ class Pipeline {
     auto other_winners = other.matches.winners;
     if (!settings_.is_accurate) {
       other_winners = memory_.projected_winners;
-      kernels::project_winners(backend_, {size_, candidates, own.matches.winners, other_winners});
+      kernels::project_winners(backend_,
+                               {matched_size_, candidates, own.matches.winners, other_winners});
     }
     kernels::select_disparity(
-        backend_, {size_, candidates, own.matches, other_winners, settings_.uniqueness_percent,
-                   settings_.left_right_tolerance, disparity});
+        backend_, {matched_size_, candidates, own.matches, other_winners,
+                   settings_.uniqueness_percent, settings_.left_right_tolerance, disparity});
     done("checks");
 
     if (settings_.speckle_size > 1) {
-      kernels::remove_speckles(backend_,
-                               {size_, settings_.speckle_size, disparity, spare, second_spare});
+      kernels::remove_speckles(backend_, {matched_size_, settings_.speckle_size,
+                                          settings_.speckle_step, disparity, spare, second_spare});
     }
-    kernels::extend_to_border(backend_, {size_, disparity});
+    kernels::extend_to_border(backend_, {matched_size_, disparity});
     done("speckles");
+
+    if (settings_.row_step == 2) {
+      kernels::expand_rows(backend_, {size_, own.colour, disparity, spare});
+      std::swap(disparity, spare);
+      done("expand");
+    }
 
     kernels::refine_subpixel(backend_, {size_, candidates, own.features.gradient,
                                         other.features.gradient, disparity, spare});
@@ -98,9 +102,10 @@ class Pipeline {
     kernels::smooth(backend_, {size_, disparity, spare});
     done("smooth");
 
-    kernels::publish(backend_, {kernels::size_of_image(disparity_map), origin, candidates, sign,
-                                disparity, own.matches, kernels::as_float_map(disparity_map),
-                                kernels::as_float_map(confidence_map)});
+    kernels::publish(backend_,
+                     {kernels::size_of_image(disparity_map), origin, candidates, sign, disparity,
+                      own.matches, settings_.row_step, matched_size_.height,
+                      kernels::as_float_map(disparity_map), kernels::as_float_map(confidence_map)});
     done("output");
   }
 
@@ -117,6 +122,10 @@ class Pipeline {
     return {memory_.right, memory_.left, settings_.candidates.reversed(), -1};
   }
 
+  kernels::Features matched_rows(const kernels::Features& features) const {
+    return {features.census, features.gradient.every(settings_.row_step)};
+  }
+
   void done(const char* stage) const {
     if (observer_) observer_(stage);
   }
@@ -124,8 +133,9 @@ class Pipeline {
   const Backend& backend_;
   const Settings& settings_;
   const Workspace& memory_;
-  kernels::Size size_;
   const StageObserver& observer_;
+  kernels::Size size_ = memory_.size;
+  kernels::Size matched_size_ = memory_.volume.size;
 };
 
 }  // namespace costvol::stereo

@@ -8,12 +8,14 @@ namespace costvol::stereo {
 
 struct Settings {
   bool is_accurate;
+  int row_step;  ///< 2 if only the even rows are matched, else 1.
   kernels::Candidates candidates;
   kernels::Penalties column_penalties;
   kernels::Penalties row_penalties;
   int uniqueness_percent;
   int left_right_tolerance;
-  int speckle_size;
+  int speckle_size;  ///< In matched pixels.
+  kernels::Disparity speckle_step;
 };
 
 Settings resolve_settings(const StereoOptions& options, kernels::Size frame);

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "core/message.h"
+#include "kernels/plane_fit.h"
 #include "stereo/workspace.h"
 
 namespace costvol::stereo {
@@ -12,21 +13,23 @@ namespace {
 
 // Paths have all but forgotten where they started after this many pixels.
 constexpr int kPathMargin = 32;
-// With smaller cores nearly all the work would be margin.
-constexpr int kLeastCore = 16;
+// Tiles start on multiples of this, so they match the same rows and fit the same planes as the
+// whole.
+constexpr int kGrain = kernels::kPlaneTile;
 // The speckle filter numbers a tile's pixels with 31 bits.
 constexpr std::int64_t kMaxTilePixels = std::int64_t{1} << 30;
 
 // A pixel must see all its candidates, and they must see theirs for the left-right check.
 int column_margin(kernels::Candidates candidates) {
-  return kPathMargin +
-         std::max({std::abs(candidates.first), std::abs(candidates.last()), candidates.count});
+  const int reach =
+      std::max({std::abs(candidates.first), std::abs(candidates.last()), candidates.count});
+  return kPathMargin + round_up(reach, kGrain);
 }
 
-int most_parts(int length) { return std::max(1, length / kLeastCore); }
+int most_parts(int length) { return divide_up(length, kGrain); }
 
-std::int64_t bytes_for(const Tiling& tiling, int candidates) {
-  return workspace_bytes(largest_workspace_shape(tiling.largest_tile(), candidates));
+std::int64_t bytes_for(const Tiling& tiling, const Settings& settings) {
+  return workspace_bytes(largest_workspace_shape(tiling.largest_tile(), settings));
 }
 
 std::int64_t pixels_matched(const Tiling& tiling) {
@@ -34,11 +37,12 @@ std::int64_t pixels_matched(const Tiling& tiling) {
 }
 
 // With the columns split as given, the fewest bands that fit.
-std::optional<Tiling> with_fewest_bands(Tiling tiling, int candidates, std::int64_t memory_limit) {
+std::optional<Tiling> with_fewest_bands(Tiling tiling, const Settings& settings,
+                                        std::int64_t memory_limit) {
   const auto fits_with = [&](int bands) {
     tiling.rows.count = bands;
     return tiling.largest_tile().area() <= kMaxTilePixels &&
-           bytes_for(tiling, candidates) <= memory_limit;
+           bytes_for(tiling, settings) <= memory_limit;
   };
   if (fits_with(1)) return tiling;
   int too_few = 1;
@@ -56,7 +60,7 @@ std::optional<Tiling> with_fewest_bands(Tiling tiling, int candidates, std::int6
 
 Interval Split::core(int part) const {
   const auto boundary = [&](std::int64_t index) {
-    return static_cast<int>(index * length / count);
+    return std::min(static_cast<int>(index * most_parts(length) / count) * kGrain, length);
   };
   return {boundary(part), boundary(part + 1)};
 }
@@ -66,14 +70,16 @@ Interval Split::extent(int part) const {
 }
 
 int Split::longest_extent() const {
-  return std::min(length, divide_up(length, count) + std::min(count - 1, 2) * margin);
+  return std::min(length,
+                  divide_up(most_parts(length), count) * kGrain + std::min(count - 1, 2) * margin);
 }
 
-Tiling plan_tiles(kernels::Size frame, kernels::Candidates candidates, std::int64_t memory_limit) {
-  Tiling trial{{frame.height, 1, kPathMargin}, {frame.width, 1, column_margin(candidates)}};
+Tiling plan_tiles(kernels::Size frame, const Settings& settings, std::int64_t memory_limit) {
+  Tiling trial{{frame.height, 1, kPathMargin},
+               {frame.width, 1, column_margin(settings.candidates)}};
   std::optional<Tiling> best;
   for (; trial.columns.count <= most_parts(frame.width); ++trial.columns.count) {
-    const std::optional<Tiling> tiling = with_fewest_bands(trial, candidates.count, memory_limit);
+    const std::optional<Tiling> tiling = with_fewest_bands(trial, settings, memory_limit);
     if (!tiling) continue;
     if (!best || pixels_matched(*tiling) < pixels_matched(*best)) best = tiling;
     if (tiling->rows.count == 1) break;  // More columns would only add margins.
@@ -82,9 +88,9 @@ Tiling plan_tiles(kernels::Size frame, kernels::Candidates candidates, std::int6
 
   trial.rows.count = most_parts(frame.height);
   trial.columns.count = most_parts(frame.width);
-  const std::int64_t least_bytes = bytes_for(trial, candidates.count);
+  const std::int64_t least_bytes = bytes_for(trial, settings);
   fail("stereo: memory_limit is ", memory_limit, " bytes; ", frame.width, "x", frame.height,
-       " with ", candidates.count, " disparities needs at least ", least_bytes, " (",
+       " with ", settings.candidates.count, " disparities needs at least ", least_bytes, " (",
        mebibytes(least_bytes), ")");
 }
 

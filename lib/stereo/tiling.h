@@ -1,10 +1,10 @@
 // Splits a frame that would not fit the memory limit into overlapping tiles: bands of rows where
-// those fit, and columns too where they do not. The split depends on size, range and limit alone.
+// those fit, and columns too where they do not. The split depends on size and options alone.
 #pragma once
 
 #include <cstdint>
 
-#include "kernels/disparity.h"
+#include "stereo/settings.h"
 
 namespace costvol::stereo {
 
@@ -35,6 +35,6 @@ struct Tiling {
 };
 
 /// The tiling that repeats the least work. Throws if even the smallest tile does not fit.
-Tiling plan_tiles(kernels::Size frame, kernels::Candidates candidates, std::int64_t memory_limit);
+Tiling plan_tiles(kernels::Size frame, const Settings& settings, std::int64_t memory_limit);
 
 }  // namespace costvol::stereo

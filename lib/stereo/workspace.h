@@ -6,30 +6,34 @@
 
 #include "kernels/aggregate.h"
 #include "kernels/features.h"
+#include "stereo/settings.h"
 
 namespace costvol::stereo {
 
-/// What is known about one of the two images.
-struct ViewPlanes {
-  ViewPlanes(Arena& arena, kernels::Size size);
-
-  kernels::Plane<kernels::Colour> colour;
-  kernels::Features features;
-  kernels::Matches matches;
-};
-
 struct WorkspaceShape {
   kernels::Size size;
+  kernels::Size matched_size;  ///< Only the rows that are matched.
   int candidates;
   int pitch;
   std::int64_t scratch_bytes;
 };
 
-/// A GPU's scratch is a second volume, which also stages host images and results.
-WorkspaceShape workspace_shape(const Cuda& cuda, kernels::Size size, int candidates);
-WorkspaceShape workspace_shape(const Cpu& cpu, kernels::Size size, int candidates);
+/// A GPU's scratch has at least this much per pixel, to stage host images and results.
+inline constexpr int kStagingBytes = 32;
+
+WorkspaceShape workspace_shape(const Cuda& cuda, kernels::Size size, const Settings& settings);
+WorkspaceShape workspace_shape(const Cpu& cpu, kernels::Size size, const Settings& settings);
 /// No back end or thread count needs more than this, so a frame is split the same way on all.
-WorkspaceShape largest_workspace_shape(kernels::Size size, int candidates);
+WorkspaceShape largest_workspace_shape(kernels::Size size, const Settings& settings);
+
+/// What is known about one of the two images.
+struct ViewPlanes {
+  ViewPlanes(Arena& arena, const WorkspaceShape& shape);
+
+  kernels::Plane<kernels::Colour> colour;
+  kernels::Features features;
+  kernels::Matches matches;
+};
 
 struct Workspace {
   Workspace(Arena& arena, const WorkspaceShape& shape);

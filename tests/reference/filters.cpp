@@ -132,7 +132,7 @@ Grid<float> fill_along(const Grid<float>& map, int dx, int dy) {
 
 }  // namespace
 
-Disparities remove_speckles(Disparities disparity, int least_pixels) {
+Disparities remove_speckles(Disparities disparity, int least_pixels, Disparity largest_step) {
   Grid<char> seen(disparity.width, disparity.height);
   for (int start = 0; start < std::ssize(seen.values); ++start) {
     if (std::exchange(seen.values[start], 1) != 0) continue;
@@ -140,7 +140,8 @@ Disparities remove_speckles(Disparities disparity, int least_pixels) {
     for (std::size_t next = 0; next < patch.size(); ++next) {
       const auto [x, y] = patch[next];
       for (const auto& [u, v] : {std::pair{x - 1, y}, {x + 1, y}, {x, y - 1}, {x, y + 1}}) {
-        if (!has_value(disparity, u, v) || std::abs(disparity(u, v) - disparity(x, y)) > 256)
+        if (!has_value(disparity, u, v) ||
+            std::abs(disparity(u, v) - disparity(x, y)) > largest_step)
           continue;
         if (std::exchange(seen(u, v), 1) == 0) patch.emplace_back(u, v);
       }
@@ -163,7 +164,23 @@ Disparities extend_to_border(const Disparities& disparity) {
       const int match = column - floor_divide(disparity(source, y) + 128, 256);
       return x < source ? match : disparity.width - 1 - match;
     };
-    return from_border(source) <= 4 && from_border(x) >= 0 ? disparity(source, y) : kNoDisparity;
+    const int from_own_border = x < source ? source : disparity.width - 1 - source;
+    return std::min(from_border(source), from_own_border) <= 4 && from_border(x) >= 0
+               ? disparity(source, y)
+               : kNoDisparity;
+  });
+}
+
+Disparities expand_rows(const Disparities& even_rows, const Grid<Colour>& guide) {
+  return grid_like<Disparity>(guide, [&](int x, int y) {
+    const Disparity above = even_rows(x, y / 2);
+    if (y % 2 == 0 || y == guide.height - 1) return above;
+    const Disparity below = even_rows(x, y / 2 + 1);
+    if (std::abs(above - below) <= 512) return floor_divide(above + below, 2);
+    return colour_distance(guide(x, y), guide(x, y - 1)) <=
+                   colour_distance(guide(x, y), guide(x, y + 1))
+               ? above
+               : below;
   });
 }
 
@@ -254,15 +271,19 @@ Grid<float> to_pixels(const Disparities& disparity, int sign) {
   });
 }
 
-Grid<float> confidence(const Disparities& disparity, const Matches& matches,
-                       Candidates candidates) {
+Grid<float> confidence(const Disparities& disparity, const Matches& matches, Candidates candidates,
+                       int row_step) {
   return grid_like<float>(disparity, [&](int x, int y) {
-    const Winner winner = matches.winners(x, y);
-    if (std::abs(disparity(x, y) / 256.0 - (candidates.first + candidate_of(winner))) > 1.5)
-      return 0.0;
-    const double best = sum_of(winner);
-    const double lead = byte_of(matches.rivals(x, y), 2) - best;
-    return lead * lead / (lead * lead + 4 * best * best + 256);
+    double highest = 0;
+    for (int row = 0; row < matches.winners.height; ++row) {
+      const Winner winner = matches.winners(x, row);
+      const double moved = disparity(x, y) / 256.0 - (candidates.first + candidate_of(winner));
+      if (std::abs(row * row_step - y) >= row_step || std::abs(moved) > 1.5) continue;
+      const double best = sum_of(winner);
+      const double lead = byte_of(matches.rivals(x, row), 2) - best;
+      highest = std::max(highest, lead * lead / (lead * lead + 4 * best * best + 256));
+    }
+    return highest;
   });
 }
 

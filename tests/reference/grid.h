@@ -45,6 +45,13 @@ Grid<T> grid_like(const Grid<Other>& other, const ValueAt& value_at) {
   return make_grid<T>(other.width, other.height, value_at);
 }
 
+/// Rows 0, `step`, 2 `step` and so on.
+template <class T>
+Grid<T> every_row(const Grid<T>& grid, int step) {
+  return make_grid<T>(grid.width, (grid.height + step - 1) / step,
+                      [&](int x, int y) { return grid(x, step * y); });
+}
+
 /// One cost per candidate at each pixel.
 using Costs = Grid<std::vector<int>>;
 

@@ -13,11 +13,18 @@ StereoResult match(const ConstView& left, const ConstView& right, const StereoOp
   const std::array column_penalties = {settings.column_penalties,
                                        settings.column_penalties.reversed()};
 
+  const auto matched_rows = [&](const Features& all) {
+    return Features{every_row(all.census, settings.row_step),
+                    every_row(all.gradient, settings.row_step)};
+  };
+
   std::array<Matches, 2> matches;
   for (const int own : {0, 1}) {
-    Costs costs = census_cost(features[own], features[1 - own], candidates[own]);
-    costs = aggregate_columns(costs, images[own].colour, column_penalties[own]);
-    matches[own] = pick_winners(aggregate_rows(costs, images[own].colour, settings.row_penalties));
+    const Grid<Colour> guide = every_row(images[own].colour, settings.row_step);
+    Costs costs =
+        census_cost(matched_rows(features[own]), matched_rows(features[1 - own]), candidates[own]);
+    costs = aggregate_columns(costs, guide, column_penalties[own]);
+    matches[own] = pick_winners(aggregate_rows(costs, guide, settings.row_penalties));
   }
 
   StereoResult result;
@@ -29,7 +36,9 @@ StereoResult match(const ConstView& left, const ConstView& right, const StereoOp
     Disparities disparity =
         select_disparity(matches[own], other_winners, candidates[own], options.uniqueness_percent,
                          options.left_right_tolerance);
-    disparity = extend_to_border(remove_speckles(disparity, settings.speckle_size));
+    disparity =
+        extend_to_border(remove_speckles(disparity, settings.speckle_size, settings.speckle_step));
+    if (settings.row_step == 2) disparity = expand_rows(disparity, images[own].colour);
     disparity = refine_subpixel(disparity, features[own].gradient, features[1 - own].gradient,
                                 candidates[own]);
     if (settings.is_accurate) {
@@ -40,7 +49,8 @@ StereoResult match(const ConstView& left, const ConstView& right, const StereoOp
     const Grid<float> pixels = to_pixels(disparity, sign);
     (own == 0 ? result.disparity : result.right_disparity) =
         options.fill ? fill_holes(pixels) : pixels;
-    if (own == 0) result.confidence = confidence(disparity, matches[own], candidates[own]);
+    if (own == 0)
+      result.confidence = confidence(disparity, matches[own], candidates[own], settings.row_step);
   }
   return result;
 }

@@ -47,8 +47,9 @@ Disparities select_disparity(const Matches& matches, const Grid<Winner>& other_w
                              int left_right_tolerance);
 
 // filters.cpp
-Disparities remove_speckles(Disparities disparity, int least_pixels);
+Disparities remove_speckles(Disparities disparity, int least_pixels, Disparity largest_step);
 Disparities extend_to_border(const Disparities& disparity);
+Disparities expand_rows(const Disparities& even_rows, const Grid<Colour>& guide);
 Disparities refine_subpixel(const Disparities& disparity, const Grid<kernels::Gradient>& own,
                             const Grid<kernels::Gradient>& other, Candidates candidates);
 Grid<kernels::Slopes> fit_planes(const Disparities& disparity);
@@ -57,7 +58,8 @@ Disparities weighted_median(const Disparities& disparity, const Grid<Colour>& gu
                             Candidates candidates, int sign);
 Disparities smooth(const Disparities& disparity);
 Grid<float> to_pixels(const Disparities& disparity, int sign);
-Grid<float> confidence(const Disparities& disparity, const Matches& matches, Candidates candidates);
+Grid<float> confidence(const Disparities& disparity, const Matches& matches, Candidates candidates,
+                       int row_step);
 Grid<float> fill_holes(const Grid<float>& map);
 
 // pipeline.cpp
