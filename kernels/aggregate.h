@@ -39,9 +39,19 @@ struct Penalties {
     constexpr int kHalvesSteps = 48;
     constexpr int kHalvesJumps = 12;
     constexpr int kLeastJump = 16;
-    return {rise * kHalvesSteps / (kHalvesSteps + edge),
-            fall * kHalvesSteps / (kHalvesSteps + edge),
-            larger(jump * kHalvesJumps / (kHalvesJumps + edge), smaller(jump, kLeastJump))};
+    // penalty * halving_edge / (halving_edge + edge), rounded down. Floats are much quicker on a
+    // GPU, and half a unit more in the dividend keeps their rounding from changing the result.
+    const auto shrunk = [edge](int penalty, int halving_edge) {
+      const auto dividend = static_cast<float>(2 * penalty * halving_edge + 1);
+      const auto divisor = static_cast<float>(2 * (halving_edge + edge));
+#ifdef __CUDA_ARCH__
+      return static_cast<int>(__fdividef(dividend, divisor));
+#else
+      return static_cast<int>(dividend / divisor);
+#endif
+    };
+    return {shrunk(rise, kHalvesSteps), shrunk(fall, kHalvesSteps),
+            larger(shrunk(jump, kHalvesJumps), smaller(jump, kLeastJump))};
   }
 };
 

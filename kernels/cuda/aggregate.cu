@@ -111,43 +111,62 @@ class Walker {
       __syncwarp();
 
       const int steps = min(kChunk, end - first);
+      // Each step's inputs are loaded a step early, which hides their latency.
+      Inputs next = inputs<kHasMet>(slot, 0);
+      const auto take_step = [&](int i) {
+        const Inputs current = next;
+        if (i + 1 < kChunk) next = inputs<kHasMet>(slot, i + 1);
+        step<kHasMet>(current, slot, i);
+      };
       if (steps == kChunk) {
 #pragma unroll
-        for (int i = 0; i < kChunk; ++i) step<kHasMet>(slot, i);
+        for (int i = 0; i < kChunk; ++i) take_step(i);
       } else {
 #pragma unroll 1
-        for (int i = 0; i < steps; ++i) step<kHasMet>(slot, i);
+        for (int i = 0; i < steps; ++i) take_step(i);
       }
       __syncwarp();
-      kHasMet&& kAxis == Axis::rows ? store_winners(first, steps, slot)
-                                    : store_chunk(first, end, slot);
+      if (kAxis == Axis::rows && kHasMet) {
+        store_winners(first, steps, slot);
+      } else {
+        store_chunk(first, end, slot);
+      }
       __syncwarp();
     }
   }
 
  private:
-  // Calls `move(volume offset, buffer offset)` for this lane's 16-byte pieces of a chunk.
+  // Calls `move(volume address, buffer offset)` for this lane's 16-byte pieces of a chunk. The warp
+  // moves one segment of four pixels at a time.
   template <class Move>
-  __device__ void for_each_piece(int first, int end, const Move& move) const {
-    constexpr int kPixelPieces = kWords * kSegmentPieces;
+  __device__ void for_each_piece(std::uint8_t* volume, int first, int end, const Move& move) const {
+    constexpr int kPixelsAtOnce = kWarp / kSegmentPieces;
+    const int own_pixel = lane() / kSegmentPieces;
+    const int own_byte = lane() % kSegmentPieces * 16;
+    const int pixels = min(kChunk, end - first) - own_pixel;
+    std::uint8_t* address = volume + start_offset_ + (first + own_pixel) * step_bytes_ + own_byte;
 #pragma unroll
-    for (int round = 0; round < kChunk * kPixelPieces / kWarp; ++round) {
-      const int pixel = round * kWarp / kPixelPieces + lane() / kPixelPieces;
-      const int candidate = (round * kWarp % kPixelPieces + lane() % kPixelPieces) * 16;
-      if (first + pixel < end && candidate < pass_.costs.pitch) {
-        move(start_offset_ + (first + pixel) * step_bytes_ + candidate,
-             pixel * kPixelBytes + padded(candidate));
+    for (int pixel = 0; pixel < kChunk; pixel += kPixelsAtOnce) {
+#pragma unroll
+      for (int segment = 0; segment < kWords; ++segment) {
+        if (pixel < pixels && segment * kSegmentBytes + own_byte < pass_.costs.pitch) {
+          move(address + segment * kSegmentBytes,
+               (pixel + own_pixel) * kPixelBytes + segment * kSegmentStride + own_byte);
+        }
       }
+      address += kPixelsAtOnce * step_bytes_;
     }
   }
 
   template <bool kHasMet>
   __device__ void fetch(int first, int end, int slot) {
-    for_each_piece(first, end, [&](std::int64_t from, int to) {
-      __pipeline_memcpy_async(buffers_.costs[slot] + to, pass_.costs.data + from, 16);
-      if (kHasMet)
-        __pipeline_memcpy_async(buffers_.messages[slot] + to, pass_.sums.data + from, 16);
-    });
+    const auto fetch_from = [&](std::uint8_t* volume, std::uint8_t* buffer) {
+      for_each_piece(volume, first, end, [&](const std::uint8_t* from, int to) {
+        __pipeline_memcpy_async(buffer + to, from, 16);
+      });
+    };
+    fetch_from(pass_.costs.data, buffers_.costs[slot]);
+    if (kHasMet) fetch_from(pass_.sums.data, buffers_.messages[slot]);
     __pipeline_commit();
     if (lane() < kChunk) {
       const int position = start_ + (first + lane()) * direction_;
@@ -156,31 +175,43 @@ class Walker {
     }
   }
 
-  template <bool kHasMet>
-  __device__ void step(int slot, int i) {
-    const int offset = i * kPixelBytes + padded(4 * kWords * lane());
-    const auto cost_words = *reinterpret_cast<const Words<kWords>*>(buffers_.costs[slot] + offset);
-    auto& stored = *reinterpret_cast<Words<kWords>*>(buffers_.messages[slot] + offset);
-    Words<kWords> result{};
-    if (kHasMet) result = stored;
+  struct Inputs {
+    PairedPenalties penalties;
+    Words<kWords> costs;
+    Words<kWords> other_messages;
+  };
 
+  __device__ static Words<kWords>& own_words(std::uint8_t* buffer, int pixel) {
+    return *reinterpret_cast<Words<kWords>*>(buffer + pixel * kPixelBytes +
+                                             padded(4 * kWords * lane()));
+  }
+
+  template <bool kHasMet>
+  __device__ Inputs inputs(int slot, int i) const {
+    return {buffers_.penalties[i], own_words(buffers_.costs[slot], i),
+            kHasMet ? own_words(buffers_.messages[slot], i) : Words<kWords>{}};
+  }
+
+  template <bool kHasMet>
+  __device__ void step(const Inputs& in, int slot, int i) {
     Quad costs[kWords];
     Quad messages[kWords];
 #pragma unroll
-    for (int w = 0; w < kWords; ++w) costs[w] = Quad::unpack(cost_words.at[w] | beyond_pitch_);
-    path_.advance(buffers_.penalties[i], costs, messages);
+    for (int w = 0; w < kWords; ++w) costs[w] = Quad::unpack(in.costs.at[w] | beyond_pitch_);
+    path_.advance(in.penalties, costs, messages);
+    Words<kWords> result;
 #pragma unroll
     for (int w = 0; w < kWords; ++w) {
-      result.at[w] = kHasMet ? add_messages<Pass<kAxis>::kShift>(costs[w], messages[w],
-                                                                 Quad::unpack(result.at[w]))
+      const Quad other = Quad::unpack(in.other_messages.at[w]);
+      result.at[w] = kHasMet ? add_messages<Pass<kAxis>::kShift>(costs[w], messages[w], other)
                              : messages[w].pack();
     }
-    stored = result;
+    own_words(buffers_.messages[slot], i) = result;
   }
 
   __device__ void store_chunk(int first, int end, int slot) const {
-    for_each_piece(first, end, [&](std::int64_t to, int from) {
-      *reinterpret_cast<uint4*>(pass_.sums.data + to) =
+    for_each_piece(pass_.sums.data, first, end, [&](std::uint8_t* to, int from) {
+      *reinterpret_cast<uint4*>(to) =
           *reinterpret_cast<const uint4*>(buffers_.messages[slot] + from);
     });
   }

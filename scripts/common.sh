@@ -1,0 +1,46 @@
+# shellcheck shell=bash
+# Shared by the scripts: installing what is missing, and building into build/.
+
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+
+# install_packages PACKAGE...
+install_packages() {
+  if ! command -v dpkg-query >/dev/null; then
+    echo "This is not Debian or Ubuntu, so these or their equivalents must be installed: $*"
+    return
+  fi
+  local package missing=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f='${Status}' "$package" 2>/dev/null) == *"ok installed"* ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+
+  echo "Installing missing packages: ${missing[*]}"
+  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+  if ((EUID != 0)); then
+    if ! command -v sudo >/dev/null; then
+      echo "That needs root. As root, run: apt-get install ${missing[*]}" >&2
+      return 1
+    fi
+    apt=(sudo "${apt[@]}")
+  fi
+  # One unreachable source must not stop an install that does not need it.
+  "${apt[@]}" update || true
+  "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# What the library and the command need. With git, CMake can fetch Highway if the system's is old.
+# shellcheck disable=SC2034
+build_packages=(g++ cmake ninja-build git ca-certificates libhwy-dev libpng-dev libjpeg-dev
+  libcli11-dev nlohmann-json3-dev libopencv-core-dev libopencv-imgproc-dev libopencv-imgcodecs-dev)
+
+# configure [CMAKE_ARGUMENT...]
+configure() {
+  CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja} cmake -S . -B build "$@"
+}
+
+# build TARGET...
+build() {
+  cmake --build build --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "$@"
+}
