@@ -19,5 +19,8 @@ else()
 endif()
 # The kernels need a vector width that is known at compile time. Other x86 targets would add build
 # time, but no instruction that the kernels use.
-target_compile_definitions(costvol_highway INTERFACE
-  "HWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_SSE4|HWY_NEON|HWY_EMU128|HWY_SCALAR))")
+set(targets "HWY_AVX3|HWY_AVX2|HWY_SSE4|HWY_NEON|HWY_EMU128|HWY_SCALAR")
+if(NOT hwy_FOUND OR hwy_VERSION VERSION_GREATER_EQUAL 1.1)
+  string(APPEND targets "|HWY_NEON_WITHOUT_AES")  # Such as the Raspberry Pi 4.
+endif()
+target_compile_definitions(costvol_highway INTERFACE "HWY_DISABLED_TARGETS=(~(${targets}))")

@@ -13,7 +13,8 @@ inline constexpr int kNoValueBits = 0x7FC00000;
 ///
 ///   lead^2 / (lead^2 + kDoubtPerCost best^2 + kLeastDoubt)
 ///
-/// or 0 if the filters have moved the value too far from the winner for that to apply.
+/// or 0 if the filters have moved the value too far from the winner for that to apply. In a range
+/// too short for a distinct rival the neighbours stand in, and a lone candidate has no lead.
 inline constexpr int kDoubtPerCost = 4;
 inline constexpr int kLeastDoubt = 256;
 inline constexpr Disparity kLargestTrustedMove = 3 * kOnePixel / 2;

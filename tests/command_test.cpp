@@ -91,8 +91,10 @@ TEST_F(Command, FindsTheRangeAndSaysSo) {
 }
 
 TEST_F(Command, KeepsToAMemoryLimit) {
-  const Outcome outcome = run("disparity left.png right.png -o d.png --memory-limit 4MiB --json");
-  EXPECT_EQ(nlohmann::json::parse(outcome.output).at("memory_bytes"), 4 << 20);
+  const Outcome outcome =
+      run("disparity left.png right.png -o d.png --memory-limit 4.5MiB --max-disparity 024 --json");
+  EXPECT_EQ(nlohmann::json::parse(outcome.output).at("max_disparity"), 24);
+  EXPECT_EQ(nlohmann::json::parse(outcome.output).at("memory_bytes"), 9 << 19);
 }
 
 TEST_F(Command, DrawsAPictureOrSaysWhyNot) {
@@ -113,6 +115,7 @@ TEST_F(Command, WarnsAndCarriesOn) {
   const std::pair<const char*, const char*> cases[] = {
       {"right.png left.png -o d.pfm", "swapped"},
       {"right.png left.png -o d.pfm --max-disparity 31", "swapped"},
+      {"left.png right.png -o d.pfm --white-level 1e20", "--white-level"},
       {"high.png low.png -o d.pfm", "unrectified"},
       {"left.png right.png -o d.pfm --max-disparity 15", "nearer than the range"},
       {"right.png left.png -o d.png --min-disparity -31 --max-disparity 0", "use .pfm or .npy"}};
@@ -144,11 +147,15 @@ TEST_F(Command, RefusesBadFiles) {
               HasSubstr("the same file"));
   EXPECT_THAT(refusal("disparity left.png right.png -o old.pfm", "ulimit -f 8"),
               HasSubstr("old.pfm: cannot write: File too large"));
+  // The confidence would fit, and must not appear without the disparity.
+  EXPECT_THAT(
+      refusal("disparity left.png right.png -o old.pfm --confidence c.png", "ulimit -f 200"),
+      HasSubstr("old.pfm: cannot write"));
 }
 
 TEST_F(Command, RefusesBadOptions) {
   for (const std::string option :
-       {"--preset quick", "--max-disparity ten", "--max-disparity -3",
+       {"--preset quick", "--max-disparity ten", "--max-disparity 3.5", "--max-disparity -3",
         "--min-disparity 99999999999", "--device gpu", "--device cuda:x", "--device cuda:99",
         "--threads -1", "--repeat 0", "--white-level 0", "--white-level nan", "--memory-limit 1KiB",
         "--memory-limit 0", "--memory-limit lots", "--nonsense"}) {

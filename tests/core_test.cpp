@@ -6,6 +6,7 @@
 #include <barrier>
 #include <numeric>
 
+#include "core/backend.h"
 #include "costvol/array.h"
 #include "costvol/system.h"
 #include "support/backends.h"
@@ -78,6 +79,13 @@ TEST(ThreadPool, RunsEachJobOnce) {
     context.executor().run(count, [&](int index) { ++runs[index]; });
     ASSERT_EQ(runs, std::vector<int>(count, 1));
   }
+}
+
+TEST(ThreadPool, HandsAKernelsExceptionToTheCaller) {
+  const Context context = Context::cpu(4);
+  const auto throwing = [](int /*y*/) { throw Error("from a row"); };
+  EXPECT_EQ(error_from<Error>([&] { Cpu(context.executor()).for_rows(500, throwing); }),
+            "from a row");
 }
 
 #if !COSTVOL_SANITIZED  // The child abandons its parent's threads, which sanitizers object to.

@@ -90,8 +90,9 @@ TEST_F(CUDA, ACallOnlyEnqueuesBehindEarlierWork) {
   std::atomic<bool> is_open = false;
   const auto hold_stream = [](void* gate) {
     const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(10);
-    while (!*static_cast<std::atomic<bool>*>(gate) && std::chrono::steady_clock::now() < deadline)
+    while (!*static_cast<std::atomic<bool>*>(gate) && std::chrono::steady_clock::now() < deadline) {
       std::this_thread::yield();
+    }
   };
   ASSERT_EQ(cudaLaunchHostFunc(stream, hold_stream, &is_open), cudaSuccess);
   enqueue_frame(arriving);

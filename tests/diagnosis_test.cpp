@@ -67,6 +67,38 @@ TEST_F(Diagnosis, NamesASceneOutsideTheRange) {
               HasSubstr("farther than the range allows"));
 }
 
+TEST_F(Diagnosis, TrustsARepeatingPatternsOwnRow) {
+  const auto board = [](int shift) {
+    return render(640, 480, 1, DType::uint8, [&](int x, int y, int) {
+      return 200 * (((x + shift) / 40 + y / 40) % 2) + texture(x, y, shift, 1) / 30;
+    });
+  };
+  EXPECT_FALSE(diagnose_pair(context, board(0), board(20)).has(Kind::unrectified));
+}
+
+TEST_F(Diagnosis, LooksAsFarAsTheGivenRange) {
+  const Pair near = shifted_pair(300, 100, 190);
+  EXPECT_TRUE(diagnose_pair(context, near.left, near.right, {{0, 230}}).problems.empty());
+}
+
+TEST_F(Diagnosis, RangeHoldsALoneObjectOnAPlainBackground) {
+  const auto view = [](int shift) {
+    return render(1280, 720, 1, DType::uint8, [&](int x, int y, int) {
+      const bool is_object = (x + shift) / 120 == 5 && y / 120 == 3;
+      return is_object ? texture(x + shift, y, 0, 6) : 120 + texture(x, y, shift + 1, 1) / 50;
+    });
+  };
+  EXPECT_GE(estimate_range(context, view(0), view(200)).max, 200);
+}
+
+TEST_F(Diagnosis, NamesNegativeValues) {
+  const auto view = [](int shift) {
+    return render(200, 100, 1, DType::float32,
+                  [&](int x, int y, int) { return texture(x + shift, y, 0) / 128 - 1; });
+  };
+  EXPECT_THAT(only_problem(Kind::negative_values, view(0), view(9)), HasSubstr("count as black"));
+}
+
 TEST_F(Diagnosis, AdmitsWhenNothingMatches) {
   for (const auto& [width, height] : {std::pair{400, 100}, {3, 2}, {2, 900}}) {
     const Array black = render(width, height, 1, DType::float32, [](int, int, int) { return 0; });

@@ -173,18 +173,20 @@ TEST_P(FilterStages, Smooth) {
 TEST_P(FilterStages, PublishWritesACropWithAnyStrides) {
   constexpr Size kSize{90, 20};
   constexpr Size kCrop{70, 16};
-  constexpr Candidates kCandidates{-2, 6};
-  const Disparities disparity = random_disparities(kSize, kCandidates);
 
   const auto pixels = plane<float>(kCrop);
   const auto transposed = plane<float>({kCrop.height, kCrop.width});
-  for (const auto& [sign, row_step] : {std::pair{1, 1}, {-1, 2}}) {
+  for (const int count : {1, 2, 3, 6, 7}) {
+    const Candidates candidates{-2, count};
+    const int row_step = 1 + count % 2;
+    const int sign = count < 3 ? 1 : -1;
+    const Disparities disparity = random_disparities(kSize, candidates);
     const Size matched{kSize.width, kSize.height / row_step};
     const reference::Matches matches =
-        reference::pick_winners(random_costs(matched, kCandidates.count, 200));
+        reference::pick_winners(random_costs(matched, candidates.count, 200));
     const kernels::PublishArgs args{kCrop,
                                     {13, 4},
-                                    kCandidates,
+                                    candidates,
                                     sign,
                                     upload(disparity),
                                     {upload(matches.winners), upload(matches.rivals)},
@@ -194,7 +196,7 @@ TEST_P(FilterStages, PublishWritesACropWithAnyStrides) {
                                     {transposed.data, 1, transposed.stride}};
     run([&](const auto& backend) { publish(backend, args); });
     const Grid<float> values = reference::to_pixels(disparity, sign);
-    const Grid<float> confidence = reference::confidence(disparity, matches, kCandidates, row_step);
+    const Grid<float> confidence = reference::confidence(disparity, matches, candidates, row_step);
     EXPECT_TRUE(same_bits(download(pixels, kCrop),
                           make_grid<float>(kCrop.width, kCrop.height,
                                            [&](int x, int y) { return values(x + 13, y + 4); })));

@@ -133,8 +133,9 @@ TEST_F(Io, PfmIsBottomUpWithInfinityForNoValueAndIgnoresTheScalesSize) {
 
 TEST_F(Io, ReadsNpyInFortranOrderAndAsBigEndianDoubles) {
   std::string body;
-  for (const std::uint32_t high_bits : {0x3FF00000, 0x40000000, 0x40080000, 0x40100000})
+  for (const std::uint32_t high_bits : {0x3FF00000, 0x40000000, 0x40080000, 0x40100000}) {
     body += big_endian(high_bits) + big_endian(0);
+  }
   const fs::path path =
       write("map.npy", npy_file("{'shape': (2,2), 'fortran_order': True, 'descr': '>f8'}\n", body));
   EXPECT_THAT(values_of<float>(read_disparity(path)), ElementsAre(1, 3, 2, 4));
@@ -175,8 +176,9 @@ TEST_F(Io, BadDisparityFilesNameTheCause) {
   EXPECT_THAT(disparity_error(npy("<i4", "(1, 2)")), HasSubstr("float32 or float64"));
   EXPECT_THAT(disparity_error(npy("<f4", "(1, 1, 2)")), HasSubstr("(height, width)"));
   const std::string whole = npy("<f4", "(1, 2)");
-  for (std::size_t length = 0; length < whole.size(); ++length)
+  for (std::size_t length = 0; length < whole.size(); ++length) {
     EXPECT_THAT(disparity_error(whole.substr(0, length)), HasSubstr("bad: "));
+  }
 }
 
 TEST_F(Io, WritingReplacesALinksTargetAndLeavesNothingElse) {

@@ -156,8 +156,9 @@ TEST(MatcherThreads, DoNotChangeTheResult) {
   const Pair pair = box_pair(200, 120);
   const StereoOptions options = options_for(Preset::accurate, {0, 31});
   const StereoResult expected = match(Context::cpu(1), options, pair);
-  for (const int threads : {2, 7, 40})
+  for (const int threads : {2, 7, 40}) {
     expect_same(match(Context::cpu(threads), options, pair), expected);
+  }
   const auto executor = std::make_shared<BackwardExecutor>();
   expect_same(match(Context::cpu(executor), options, pair), expected);
   EXPECT_GT(executor->jobs, 0);

@@ -97,9 +97,10 @@ TEST_P(MatchingStages, PeakIgnoresAlphaAndValuesThatAreNotFinite) {
                    render(70, 19, 4, DType::float32,
                           [&](int x, int y, int channel) {
                             if (channel == 3) return 9000.0;
-                            if (x == 5)
+                            if (x == 5) {
                               return y == 3 ? std::numeric_limits<double>::infinity()
                                             : std::nan("");
+                            }
                             return x == 69 && y == 18 && channel == 2 ? peak : random(-50, 50);
                           }),
                    context.device());

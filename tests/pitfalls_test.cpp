@@ -146,6 +146,10 @@ TEST_P(Pitfalls, PairsWithNothingToMatchGetLowConfidence) {
       EXPECT_EQ(mean_of(result.confidence), 0);
       EXPECT_EQ(share_near(result.disparity, 0, 1e9, 0, 200), 0);
     }
+    for (const int last : {5, 6, 7}) {
+      EXPECT_EQ(
+          mean_of(match(context, options_for(preset, {5, last}), flat(9), flat(9)).confidence), 0);
+    }
     EXPECT_LT(mean_of(match(context, options, noise(1, 1), noise(2, 1)).confidence), 0.1);
     EXPECT_LT(mean_of(match(context, options, noise(1, 0.01), noise(2, 0.01)).confidence), 0.15);
     EXPECT_GT(mean_of(match(context, options, shifted_pair(200, 100, 5)).confidence), 0.8);

@@ -30,8 +30,9 @@ std::vector<Dataset> find_datasets() {
 const eval::StereoSample& timing_sample() {
   static const eval::StereoSample sample = [] {
     const std::vector<Dataset> datasets = find_datasets();
-    if (datasets.empty())
+    if (datasets.empty()) {
       fail<FileError>("no images found: set COSTVOL_DATA, or run in the repository");
+    }
     return datasets.front().samples.front().load();
   }();
   return sample;

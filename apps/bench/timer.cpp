@@ -47,8 +47,9 @@ class EventTimer final : public Timer {
     lap();
   }
   void lap() override {
-    if (recorded_ == events_.size())
+    if (recorded_ == events_.size()) {
       gpu::check(cudaEventCreate(&events_.emplace_back()), "create an event");
+    }
     gpu::check(cudaEventRecord(events_[recorded_++], context_.stream()), "record an event");
   }
   std::vector<double> laps() override {

@@ -12,6 +12,7 @@
 #include "costvol/system.h"
 #include "files.h"
 #include "run_options.h"
+#include "validators.h"
 
 namespace costvol::cli {
 namespace {
@@ -34,14 +35,10 @@ struct Result {
   Array disparity;
   Array confidence;
   Array right_disparity;
+  double density = 0;
   double compute_ms = 0;
   std::int64_t memory_bytes = 0;
 };
-
-std::string check_positive(const std::string& text) {
-  const double value = std::strtod(text.c_str(), nullptr);
-  return value > 1e-30 && value < 1e30 ? "" : text + " is not a positive, finite number";
-}
 
 // A range is given by its maximum; the minimum is then 0 unless it is given too.
 std::optional<DisparityRange> given_range(const Arguments& arguments) {
@@ -65,18 +62,34 @@ void check_sizes(const Arguments& arguments, const Array& left, const Array& rig
   }
 }
 
-// Settles the range, and gives what looks wrong with the pair.
-std::vector<std::string> examine_pair(const Arguments& arguments, const Context& context,
-                                      const Array& left, const Array& right,
-                                      DisparityRange& range) {
+struct Plan {
+  DisparityRange range;
+  const char* range_origin;  ///< For the summary.
+  std::vector<std::string> warnings;
+};
+
+Plan examine_pair(const Arguments& arguments, const Context& context, const Array& left,
+                  const Array& right) {
   std::optional<DisparityRange> known = given_range(arguments);
   if (!known && arguments.min_disparity) known = {*arguments.min_disparity, kMaxImageSide};
   const PairDiagnosis diagnosis = diagnose_pair(context, left, right, known);
-  range.min = known ? known->min : diagnosis.scene_range.min;
-  range.max = arguments.max_disparity.value_or(std::max(range.min, diagnosis.scene_range.max));
-  std::vector<std::string> warnings;
-  for (const PairProblem& problem : diagnosis.problems) warnings.push_back(problem.message);
-  return warnings;
+  const int min = known ? known->min : diagnosis.scene_range.min;
+  Plan plan{
+      {min, arguments.max_disparity.value_or(std::max(min, diagnosis.scene_range.max))}, "", {}};
+  if (!arguments.max_disparity) {
+    plan.range_origin = diagnosis.has(PairProblem::Kind::no_match)
+                            ? ", a guess: set --max-disparity"
+                            : ", found by a coarse match";
+  }
+  for (const PairProblem& problem : diagnosis.problems) plan.warnings.push_back(problem.message);
+  return plan;
+}
+
+double density_of(const Array& disparity) {
+  const auto* const values = static_cast<const float*>(disparity.data());
+  const std::int64_t count = element_count(disparity.shape());
+  const auto known = std::count_if(values, values + count, [](float d) { return !std::isnan(d); });
+  return static_cast<double>(known) / static_cast<double>(count);
 }
 
 // The time is that of the matcher alone, with the images already on its device.
@@ -103,38 +116,40 @@ Result compute(const Arguments& arguments, const Context& context, const StereoO
   const double milliseconds = arguments.run.median_milliseconds(context, [&] {
     matcher.match(device_left, device_right, {disparity, confidence, right_disparity});
   });
-  return {moved_to(Device::cpu(), disparity), moved_to(Device::cpu(), confidence),
-          moved_to(Device::cpu(), right_disparity), milliseconds, matcher.memory_bytes()};
+  const Array host_disparity = moved_to(Device::cpu(), disparity);
+  return {host_disparity,
+          moved_to(Device::cpu(), confidence),
+          moved_to(Device::cpu(), right_disparity),
+          density_of(host_disparity),
+          milliseconds,
+          matcher.memory_bytes()};
 }
 
-void save(const Arguments& arguments, const Result& result, DisparityRange range,
-          std::vector<std::string>& warnings) {
+void save(const Arguments& arguments, const Result& result, Plan& plan) {
+  FileBatch batch;
   const auto save_disparity = [&](const std::string& path, const Array& disparity) {
-    const std::int64_t misfits = write_disparity(path, disparity);
+    const std::int64_t misfits = write_disparity(path, disparity, &batch);
     if (misfits == 0) return;
-    warnings.push_back(path + ": " + std::to_string(misfits) +
-                       " disparities are negative or at least 256, which a KITTI PNG cannot hold, "
-                       "and were written as no value; use .pfm or .npy");
+    plan.warnings.push_back(
+        path + ": " + std::to_string(misfits) +
+        " disparities are negative or at least 256, which a KITTI PNG cannot hold, "
+        "and were written as no value; use .pfm or .npy");
   };
-  if (!arguments.picture.empty())
-    save_disparity_picture(arguments.picture, result.disparity, range);
-  if (result.confidence) write_confidence(arguments.confidence, result.confidence);
+  if (!arguments.picture.empty()) {
+    save_disparity_picture(arguments.picture, result.disparity, plan.range, batch);
+  }
+  if (result.confidence) write_confidence(arguments.confidence, result.confidence, &batch);
   if (result.right_disparity) save_disparity(arguments.right_output, result.right_disparity);
   save_disparity(arguments.output, result.disparity);
+  batch.commit();
 }
 
-double density_of(const Array& disparity) {
-  const auto* const values = static_cast<const float*>(disparity.data());
-  const std::int64_t count = element_count(disparity.shape());
-  const auto known = std::count_if(values, values + count, [](float d) { return !std::isnan(d); });
-  return static_cast<double>(known) / static_cast<double>(count);
-}
-
-void report(const Arguments& arguments, const Context& context, DisparityRange range,
-            const Result& result, const std::vector<std::string>& warnings) {
+void report(const Arguments& arguments, const Context& context, const Plan& plan,
+            const Result& result) {
+  const auto& [range, range_origin, warnings] = plan;
   for (const std::string& warning : warnings) print_warning(warning);
   const Dims& shape = result.disparity.shape();
-  const double density = density_of(result.disparity);
+
   if (arguments.run.json) {
     const nlohmann::ordered_json json = {{"width", shape[1]},
                                          {"height", shape[0]},
@@ -147,16 +162,16 @@ void report(const Arguments& arguments, const Context& context, DisparityRange r
                                          {"threads", context.executor().concurrency()},
                                          {"compute_ms", result.compute_ms},
                                          {"memory_bytes", result.memory_bytes},
-                                         {"density", density},
+                                         {"density", result.density},
                                          {"warnings", warnings}};
     std::cout << json.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) << '\n';
     return;
   }
-  std::cout << "Disparity range " << range.min << " to " << range.max
-            << (arguments.max_disparity ? "" : ", found by a coarse match") << '\n'
+  std::cout << "Disparity range " << range.min << " to " << range.max << range_origin << '\n'
             << std::fixed << std::setprecision(1) << "Matched " << shape[1] << 'x' << shape[0]
             << " in " << result.compute_ms << " ms on " << to_string(context.device()) << " ("
-            << arguments.preset << "); " << 100 * density << " % of the pixels have a value\n";
+            << arguments.preset << "); " << 100 * result.density
+            << " % of the pixels have a value\n";
   for (const std::string& path :
        {arguments.output, arguments.right_output, arguments.confidence, arguments.picture}) {
     if (!path.empty()) std::cout << "Wrote " << path << '\n';
@@ -177,10 +192,14 @@ void run(const Arguments& arguments) {
   check_sizes(arguments, left, right);
 
   const Context context = arguments.run.make_context();
-  std::vector<std::string> warnings = examine_pair(arguments, context, left, right, options.range);
+  Plan plan = examine_pair(arguments, context, left, right);
+  options.range = plan.range;
   const Result result = compute(arguments, context, options, left, right);
-  save(arguments, result, options.range, warnings);
-  report(arguments, context, options.range, result, warnings);
+  if (plan.warnings.empty() && result.density < 0.01) {
+    plan.warnings.emplace_back("hardly any pixel has a value; check --white-level and the range");
+  }
+  save(arguments, result, plan);
+  report(arguments, context, plan, result);
 }
 
 }  // namespace
@@ -194,7 +213,7 @@ void add_disparity(CLI::App& app) {
         ->check(
             [](const std::string& given) { return given.empty() ? "the file name is empty" : ""; });
   };
-  const CLI::Range disparities(-kMaxImageSide, kMaxImageSide);
+  const CLI::Validator disparities = whole_number(-kMaxImageSide, kMaxImageSide);
 
   add_file("LEFT", arguments->left, "The left image")->required();
   add_file("RIGHT", arguments->right, "The right image")->required();
@@ -205,11 +224,11 @@ void add_disparity(CLI::App& app) {
   command
       .add_option("--min-disparity", arguments->min_disparity,
                   "The lowest disparity; 0 if only the highest is given")
-      ->check(disparities);
+      ->transform(disparities);
   command
       .add_option("--max-disparity", arguments->max_disparity,
                   "The highest disparity, inclusive; by default a coarse match finds it")
-      ->check(disparities);
+      ->transform(disparities);
   command.add_flag("--fill", arguments->matcher.fill, "Give every pixel a value");
   add_file("--picture", arguments->picture, "A colour picture of the disparity, with a scale");
   add_file("--confidence", arguments->confidence,
@@ -218,12 +237,11 @@ void add_disparity(CLI::App& app) {
   command
       .add_option("--white-level", arguments->matcher.white_level,
                   "The value of white; by default it follows from the images")
-      ->check(check_positive);
+      ->check(positive_number());
   command
       .add_option("--memory-limit", arguments->matcher.memory_limit,
                   "The matcher's working memory, such as 512MiB; 2GiB by default")
-      ->transform(CLI::AsSizeValue(false).description(""))
-      ->check(check_positive)
+      ->transform(byte_size())
       ->type_name("SIZE");
   arguments->run.add_to(command);
   command.callback([arguments] { run(*arguments); });

@@ -4,7 +4,7 @@
 #include <iostream>
 
 #include "costvol/error.h"
-#include "costvol/io.h"
+
 #include "costvol/opencv.h"
 
 namespace costvol::cli {
@@ -57,8 +57,10 @@ Array load_image(const std::string& path) {
 }
 
 void save_disparity_picture(const std::string& path, const ConstView& disparity,
-                            DisparityRange range) {
-  if constexpr (kHasOpenCv) opencv::write_picture(path, opencv::draw_disparity(disparity, range));
+                            DisparityRange range, FileBatch& batch) {
+  if constexpr (kHasOpenCv) {
+    opencv::write_picture(path, opencv::draw_disparity(disparity, range), &batch);
+  }
 }
 
 void check_outputs(const std::vector<std::string>& inputs, const std::vector<OutputFile>& outputs) {
@@ -68,8 +70,9 @@ void check_outputs(const std::vector<std::string>& inputs, const std::vector<Out
     check_writable(output.path);
     const std::string subject = std::string(output.option) + " " + output.path;
     for (const std::string& input : inputs) {
-      if (is_same_file(output.path, input))
+      if (is_same_file(output.path, input)) {
         throw InvalidArgument(subject + ": it would overwrite an input");
+      }
     }
     for (const OutputFile& other : outputs) {
       if (&other != &output && !other.path.empty() && is_same_file(output.path, other.path)) {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "costvol/array.h"
+#include "costvol/io.h"
 #include "costvol/stereo.h"
 
 namespace costvol::cli {
@@ -12,7 +12,7 @@ namespace costvol::cli {
 Array load_image(const std::string& path);
 
 void save_disparity_picture(const std::string& path, const ConstView& disparity,
-                            DisparityRange range);
+                            DisparityRange range, FileBatch& batch);
 
 struct OutputFile {
   enum class Kind { map, picture };

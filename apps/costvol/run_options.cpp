@@ -1,12 +1,13 @@
 #include "run_options.h"
 
 #include <algorithm>
-#include <charconv>
+
 #include <chrono>
 #include <optional>
 #include <vector>
 
 #include "costvol/error.h"
+#include "validators.h"
 
 namespace costvol::cli {
 namespace {
@@ -14,10 +15,9 @@ namespace {
 std::optional<int> cuda_index(const std::string& device) {
   if (device == "cuda") return 0;
   if (!device.starts_with("cuda:")) return std::nullopt;
-  int index = 0;
-  const char* const end = device.data() + device.size();
-  const auto [stop, error] = std::from_chars(device.data() + device.find(':') + 1, end, index);
-  return error == std::errc() && stop == end && index >= 0 ? std::optional(index) : std::nullopt;
+  int index = -1;
+  const bool is_number = parse_number(device.substr(device.find(':') + 1), index).empty();
+  return is_number && index >= 0 ? std::optional(index) : std::nullopt;
 }
 
 std::string check_device(const std::string& device) {
@@ -32,9 +32,9 @@ void RunOptions::add_to(CLI::App& command) {
       ->check(check_device)
       ->capture_default_str();
   command.add_option("--threads", threads, "CPU threads; 0 means one per core")
-      ->check(CLI::Range(0, Context::kMaxThreads));
+      ->transform(whole_number(0, Context::kMaxThreads));
   command.add_option("--repeat", repeat, "Compute this many times and report the median time")
-      ->check(CLI::Range(1, 1'000'000));
+      ->transform(whole_number(1, 1'000'000));
   command.add_flag("--json", json, "Report as JSON on standard output");
 }
 

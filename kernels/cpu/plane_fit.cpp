@@ -35,8 +35,9 @@ HWY_INLINE Slopes fit_tile(const FitPlanesArgs& args, int tile_x, int tile_y) {
 
   return polished_slopes(best, [&](const GridPlane& plane) {
     PlaneMoments moments;
-    for (int sample = 0; sample < kPlaneSamples; ++sample)
+    for (int sample = 0; sample < kPlaneSamples; ++sample) {
       moments.add(plane, sample, samples[sample]);
+    }
     return moments;
   });
 }

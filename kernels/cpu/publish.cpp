@@ -15,8 +15,9 @@ HWY_INLINE void write_row(const FloatMap& map, int y, int width, const ValuesAt&
   float* const out = &map(0, y);
   const std::int64_t stride = map.column_stride;
   int x = 0;
-  for (; stride == 1 && x + kIntLanes <= width; x += kIntLanes)
+  for (; stride == 1 && x + kIntLanes <= width; x += kIntLanes) {
     hn::StoreU(values_at(x), kF32, out + x);
+  }
   for (; x < width; x += kIntLanes) {
     HWY_ALIGN float lanes[kIntLanes];
     hn::Store(values_at(x), kF32, lanes);
@@ -24,10 +25,16 @@ HWY_INLINE void write_row(const FloatMap& map, int y, int width, const ValuesAt&
   }
 }
 
-HWY_INLINE Floats confidences(Ints values, int first_candidate, Ints winners, Ints rivals) {
+HWY_INLINE Floats confidences(Ints values, Candidates candidates, Ints winners, Ints rivals) {
+  if (candidates.count == 1) return hn::Zero(kF32);
+  const Ints candidate = winners & ints(kWinnerCandidateMask);
+  const IntMask has_distinct_rival =
+      hn::Or(candidate > ints(1), candidate < ints(candidates.count - 2));
+  const Ints rival = hn::IfThenElse(has_distinct_rival, byte_of<2>(rivals),
+                                    hn::Min(byte_of<0>(rivals), byte_of<1>(rivals)));
   const Ints best = byte_of<3>(winners);
-  const Ints lead = byte_of<2>(rivals) - best;
-  const Ints matched = ints(first_candidate) + (winners & ints(kWinnerCandidateMask));
+  const Ints lead = rival - best;
+  const Ints matched = ints(candidates.first) + candidate;
   const IntMask is_moved =
       hn::Abs(values - hn::ShiftLeft<kSubpixelBits>(matched)) > ints(kLargestTrustedMove);
   const Ints merit = lead * lead;
@@ -49,7 +56,7 @@ void publish_row(const PublishArgs& args, int y) {
   const int below = args.match_row_below(origin.y);
   write_row(args.confidence_map, y, args.size.width, [&](int x) {
     const auto in_row = [&](int row) {
-      return confidences(load_ints(values + x), args.candidates.first,
+      return confidences(load_ints(values + x), args.candidates,
                          load_ints(&args.matches.winners(origin.x + x, row)),
                          load_ints(&args.matches.rivals(origin.x + x, row)));
     };

@@ -74,8 +74,9 @@ void apply_steps(const RefineArgs& args, int y) {
     for (int i = 0; i < count; i += kIntLanes) {
       const auto window = [&](const float* columns) {
         Floats sum = hn::Load(kF32, columns + i);
-        for (int dx = 1; dx <= 2 * kRefineRadius; ++dx)
+        for (int dx = 1; dx <= 2 * kRefineRadius; ++dx) {
           sum = sum + hn::LoadU(kF32, columns + i + dx);
+        }
         return sum;
       };
       const Floats stiffness = hn::MulAdd(window(error_squares), hn::Set(kF32, kRefineMisfitWeight),

@@ -33,8 +33,9 @@ __device__ void pick_winner(std::uint8_t* sums, Winner& winner, Rivals& rivals) 
   const auto* const pieces = reinterpret_cast<const uint4*>(sums + lane() * kSegmentStride);
   const auto least_of_pixel = [](unsigned value) {
 #pragma unroll
-    for (int step = 1; step < kWords; step *= 2)
+    for (int step = 1; step < kWords; step *= 2) {
       value = min(value, __shfl_xor_sync(kAllLanes, value, step));
+    }
     return value;
   };
   // Folds the segment's words into two 16-bit minima, and then into one.
@@ -64,8 +65,9 @@ __device__ void pick_winner(std::uint8_t* sums, Winner& winner, Rivals& rivals) 
   const unsigned below = lower < best ? pixel[padded(lower)] : kWorstCost;
   const unsigned above = higher > best ? pixel[padded(higher)] : kWorstCost;
   __syncwarp();
-  if (lane() % kWords == 0)
+  if (lane() % kWords == 0) {
     pixel[padded(lower)] = pixel[padded(best)] = pixel[padded(higher)] = kWorstCost;
+  }
   __syncwarp();
   const unsigned other = least_of_segment([](unsigned least, unsigned word, int /*i*/) {
     return __vimin3_u16x2(least, word, word << 8);  // Only each half's high byte matters.

@@ -18,8 +18,9 @@ __global__ void border_kernel(BorderArgs args) {
     from_right = min(from_right, warp_min(row[width - 1 - i] == kNoDisparity ? kNotFound : i));
   }
   __syncwarp();
-  if (lane() == 0 && from_left != kNotFound)
+  if (lane() == 0 && from_left != kNotFound) {
     extend_row(row, width, from_left, width - 1 - from_right);
+  }
 }
 
 }  // namespace

@@ -60,8 +60,9 @@ __device__ unsigned raw_costs(unsigned own, const unsigned* others) {
                                          __byte_perm(others[2], others[3], 0x62), 0x5410);
   unsigned costs = cap_gradient_costs(__vabsdiffu4(gradients, __byte_perm(own, 0, 0x2222)));
 #pragma unroll
-  for (int k = 0; k < 4; ++k)
+  for (int k = 0; k < 4; ++k) {
     costs += __popc((own ^ others[k]) & 0xFFFF) * (kCensusBitCost << 8 * k);
+  }
   return costs;
 }
 
@@ -79,10 +80,12 @@ __global__ void __launch_bounds__(kWarp* kWarps)
 #pragma unroll
     for (int first = 0; first < kOtherColumns; first += kWarp) {
       const int i = first + lane();
-      if (i < kOtherColumns)
+      if (i < kOtherColumns) {
         other[row][i] = load_features(args.other, args.size, mirror - i, top + row - 1);
-      if (i < kColumns + 2)
+      }
+      if (i < kColumns + 2) {
         own[row][i] = load_features(args.own, args.size, left + i - 1, top + row - 1);
+      }
     }
   }
   __syncthreads();
@@ -123,8 +126,9 @@ __global__ void __launch_bounds__(kWarp* kWarps)
       const unsigned below = blur(raw[i], raw[i + 1], raw[i + 2]);
       const unsigned costs =
           blur(above[i], centre[i], below) >> kCostShift & (255 >> kCostShift) * kEachByte;
-      if (row >= 2 && i < columns)
+      if (row >= 2 && i < columns) {
         *reinterpret_cast<unsigned*>(out) = cap_outside_costs(costs, outside[i]) | padding;
+      }
       above[i] = centre[i];
       centre[i] = below;
     }

@@ -67,8 +67,9 @@ __device__ inline unsigned warp_min(unsigned value) {
 #if __CUDA_ARCH__ >= 800
   return __reduce_min_sync(kAllLanes, value);
 #else
-  for (int step = 1; step < kWarp; step *= 2)
+  for (int step = 1; step < kWarp; step *= 2) {
     value = min(value, __shfl_xor_sync(kAllLanes, value, step));
+  }
   return value;
 #endif
 }

@@ -76,8 +76,9 @@ __global__ void __launch_bounds__(kBlockThreads, 2) median_kernel(MedianArgs arg
     const int middle = (low + high) >> 1;
     float weight_above = 0;  // A hole's vote is above nothing.
 #pragma unroll
-    for (int tap = 0; tap < kMedianTaps; ++tap)
+    for (int tap = 0; tap < kMedianTaps; ++tap) {
       weight_above += __saturatef(votes[tap] - middle) * weights[tap];
+    }
     const bool is_above = 2 * weight_above > cast_weight;
     low = is_above ? middle + 1 : low;
     high = is_above ? high : middle;

@@ -12,8 +12,9 @@ __device__ GridPlane best_guess(const Disparity* samples) {
   const GridPlane plane = guess_plane(samples, lane());
   unsigned outliers = 0;
 #pragma unroll
-  for (int sample = 0; sample < kPlaneSamples; ++sample)
+  for (int sample = 0; sample < kPlaneSamples; ++sample) {
     outliers += plane.holds(sample, samples[sample]) ? 0 : 1;
+  }
   return guess_plane(samples, static_cast<int>(warp_min(outliers * kWarp + lane()) % kWarp));
 }
 
@@ -26,8 +27,9 @@ __global__ void fit_planes_kernel(FitPlanesArgs args) {
 
   const Slopes slopes = polished_slopes(best_guess(samples), [&](const GridPlane& plane) {
     PlaneMoments m;
-    for (int sample = lane(); sample < kPlaneSamples; sample += kWarp)
+    for (int sample = lane(); sample < kPlaneSamples; sample += kWarp) {
       m.add(plane, sample, samples[sample]);
+    }
     return PlaneMoments{warp_sum(m.n),  warp_sum(m.x),  warp_sum(m.y),
                         warp_sum(m.z),  warp_sum(m.xx), warp_sum(m.xy),
                         warp_sum(m.yy), warp_sum(m.xz), warp_sum(m.yz)};

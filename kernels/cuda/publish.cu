@@ -5,11 +5,16 @@
 namespace costvol::kernels {
 namespace {
 
-__device__ float confidence_of(Disparity value, int first_candidate, Winner winner, Rivals rivals) {
-  const int matched = first_candidate + static_cast<int>(winner & kWinnerCandidateMask);
-  if (abs(value - matched * kOnePixel) > kLargestTrustedMove) return 0;
+__device__ float confidence_of(Disparity value, Candidates candidates, Winner winner,
+                               Rivals rivals) {
+  const auto candidate = static_cast<int>(winner & kWinnerCandidateMask);
+  const int moved = abs(value - (candidates.first + candidate) * kOnePixel);
+  if (moved > kLargestTrustedMove || candidates.count == 1) return 0;
+  const bool has_distinct_rival = candidate >= 2 || candidate + 2 < candidates.count;
+  const auto rival =
+      static_cast<int>(has_distinct_rival ? rivals >> 16 : min(rivals & 255, rivals >> 8 & 255));
   const auto best = static_cast<int>(winner >> kWinnerSumShift);
-  const int lead = static_cast<int>(rivals >> 16) - best;
+  const int lead = rival - best;
   return __fdiv_rn(lead * lead, lead * lead + kDoubtPerCost * best * best + kLeastDoubt);
 }
 
@@ -22,7 +27,7 @@ __global__ void publish_kernel(PublishArgs args) {
       value == kNoDisparity ? __int_as_float(kNoValueBits) : value * args.sign * (1.0F / kOnePixel);
   if (args.confidence_map.data == nullptr) return;
   const auto confidence_in = [&](int row) {
-    return confidence_of(value, args.candidates.first, args.matches.winners(from.x, row),
+    return confidence_of(value, args.candidates, args.matches.winners(from.x, row),
                          args.matches.rivals(from.x, row));
   };
   args.confidence_map(x, y) = larger(confidence_in(args.match_row_above(from.y)),

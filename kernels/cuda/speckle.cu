@@ -101,8 +101,9 @@ __global__ void clear_kernel(SpeckleArgs args) {
   const auto [x, y] = this_pixel();
   if (!args.size.contains(x, y)) return;
   const int root = root_of(args.parents.data, node_at(args, x, y));
-  if (root != kLarge && args.pixel_counts.data[root] < args.least_pixels)
+  if (root != kLarge && args.pixel_counts.data[root] < args.least_pixels) {
     args.disparity(x, y) = kNoDisparity;
+  }
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
+#include <exception>
 #include <functional>
 
 #include "core/gpu.h"
@@ -51,12 +52,19 @@ class Cpu {
   void share(int count, int grain, int workers, const Body& body) const {
     const int tasks = divide_up(count, grain);
     std::atomic<int> next_task = 0;
+    std::atomic<bool> has_failed = false;
+    std::exception_ptr failure;
     const auto job = [&](int worker) {
-      for (int task = next_task++; task < tasks; task = next_task++) {
-        body(task * grain, std::min(count, (task + 1) * grain), worker);
+      try {
+        for (int task = next_task++; task < tasks; task = next_task++) {
+          body(task * grain, std::min(count, (task + 1) * grain), worker);
+        }
+      } catch (...) {
+        if (!has_failed.exchange(true)) failure = std::current_exception();
       }
     };
     executor_.run(std::min(workers, tasks), std::cref(job));  // A reference is never allocated.
+    if (failure) std::rethrow_exception(failure);
   }
 
   Executor& executor_;

@@ -27,8 +27,9 @@ Array filled_like_devkit(const ConstView& estimate) {
   std::int64_t previous = -1;
   for (std::int64_t y = 0; y < estimate.shape()[0]; ++y) {
     if (!has_values(estimate, y)) continue;
-    if (previous >= 0)
+    if (previous >= 0) {
       std::fill_n(&filled.at<float>(previous + 1, 0), (y - previous - 1) * width, -1.0F);
+    }
     previous = y;
   }
   return filled;

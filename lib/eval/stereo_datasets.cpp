@@ -24,8 +24,9 @@ int read_ndisp(const fs::path& calibration) {
   return io::decode_file(calibration, [](std::string_view text) {
     const std::size_t equals = text.find('=', text.find("ndisp"));
     int count = 0;
-    if (equals != std::string_view::npos)
+    if (equals != std::string_view::npos) {
       std::istringstream(std::string(text.substr(equals + 1))) >> count;
+    }
     if (count < 1) fail<FileError>("ndisp is missing, or is not a positive number");
     return count;
   });
@@ -43,8 +44,9 @@ StereoSample StereoSampleFiles::load() const {
   }
   for (std::int64_t y = 0; y < shape[0]; ++y) {
     for (std::int64_t x = 0; x < shape[1]; ++x) {
-      if (mask.at<std::uint8_t>(y, x, 0) != 255)
+      if (mask.at<std::uint8_t>(y, x, 0) != 255) {
         sample.truth.at<float>(y, x) = std::numeric_limits<float>::quiet_NaN();
+      }
     }
   }
   return sample;

@@ -11,8 +11,8 @@
 #include <memory>
 #include <random>
 #include <system_error>
+#include <utility>
 
-#include "costvol/io.h"
 #include "costvol/stereo.h"
 
 namespace costvol::io {
@@ -31,6 +31,8 @@ using File = std::unique_ptr<std::FILE, CloseFile>;
   fail<FileError>(path.string(), ": cannot ", verb, ": ",
                   std::generic_category().message(error_number));
 }
+
+}  // namespace
 
 // A new file beside the target, which is removed again unless it is committed.
 class PendingFile {
@@ -60,12 +62,15 @@ class PendingFile {
   PendingFile(const PendingFile&) = delete;
   PendingFile& operator=(const PendingFile&) = delete;
 
-  void commit(std::string_view bytes) {
+  void write(std::string_view bytes) {
     if (std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) != bytes.size() ||
-        std::fclose(file_.release()) != 0 ||
-        std::rename(temporary_.c_str(), target_.c_str()) != 0) {
+        std::fclose(file_.release()) != 0) {
       fail_to("write", path_, errno);
     }
+  }
+
+  void commit() {
+    if (std::rename(temporary_.c_str(), target_.c_str()) != 0) fail_to("write", path_, errno);
     temporary_.clear();
   }
 
@@ -75,8 +80,6 @@ class PendingFile {
   fs::path temporary_;
   File file_;
 };
-
-}  // namespace
 
 std::string read_file(const fs::path& path) {
   const File file(std::fopen(path.c_str(), "rbe"));
@@ -101,7 +104,12 @@ std::string read_file(const fs::path& path) {
   return bytes;
 }
 
-void write_file(const fs::path& path, std::string_view bytes) { PendingFile(path).commit(bytes); }
+void write_file(const fs::path& path, std::string_view bytes, FileBatch* batch) {
+  if (batch != nullptr) return batch->add(path, bytes);
+  FileBatch alone;
+  alone.add(path, bytes);
+  alone.commit();
+}
 
 std::string extension_of(const fs::path& path) {
   std::string extension = path.extension().string();
@@ -121,6 +129,21 @@ void check_claimed_size(std::int64_t width, std::int64_t height) {
 
 }  // namespace costvol::io
 
-void costvol::check_writable(const std::filesystem::path& path) {
-  const io::PendingFile probe(path);
+namespace costvol {
+
+FileBatch::FileBatch() = default;
+FileBatch::~FileBatch() = default;
+
+void FileBatch::add(const std::filesystem::path& path, std::string_view bytes) {
+  auto file = std::make_unique<io::PendingFile>(path);
+  file->write(bytes);
+  files_.push_back(std::move(file));
 }
+
+void FileBatch::commit() {
+  for (const auto& file : std::exchange(files_, {})) file->commit();
+}
+
+void check_writable(const std::filesystem::path& path) { const io::PendingFile probe(path); }
+
+}  // namespace costvol

@@ -7,14 +7,15 @@
 #include <string_view>
 
 #include "core/message.h"
+#include "costvol/io.h"
 
 namespace costvol::io {
 
 /// An empty file is an error.
 std::string read_file(const std::filesystem::path& path);
 
-/// The file appears complete or not at all.
-void write_file(const std::filesystem::path& path, std::string_view bytes);
+/// The file appears complete or not at all: now, or when the batch is committed if there is one.
+void write_file(const std::filesystem::path& path, std::string_view bytes, FileBatch* batch);
 
 /// With the dot, in lower case.
 std::string extension_of(const std::filesystem::path& path);

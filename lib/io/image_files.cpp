@@ -13,7 +13,7 @@ Array read_image(const std::filesystem::path& path) {
   });
 }
 
-void write_png(const std::filesystem::path& path, const ConstView& image) {
+void write_png(const std::filesystem::path& path, const ConstView& image, FileBatch* batch) {
   require_host("write_png: image", image);
   const Dims& shape = image.shape();
   const bool has_image_shape = shape.rank() == 2 || (shape.rank() == 3 && shape[2] <= 4);
@@ -22,7 +22,7 @@ void write_png(const std::filesystem::path& path, const ConstView& image) {
     fail("write_png: image is ", to_string(image.dtype()), " ", to_string(shape),
          "; it must be uint8 or uint16, not empty, with 1 to 4 channels");
   }
-  io::write_file(path, io::encode_png(image));
+  io::write_file(path, io::encode_png(image), batch);
 }
 
 }  // namespace costvol

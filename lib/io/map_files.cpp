@@ -38,16 +38,18 @@ Array from_kitti(const Array& png) {
 // `to_16_bits` is used for a PNG.
 template <class To16Bits>
 void write_map(const char* name, const std::filesystem::path& path, const ConstView& map,
-               const To16Bits& to_16_bits) {
+               FileBatch* batch, const To16Bits& to_16_bits) {
   require_float_map(name, map);
   require_host(name, map);
   if (element_count(map.shape()) == 0) fail(name, " is empty");
   check_map_extension(path);
   const std::string extension = io::extension_of(path);
-  io::write_file(path, extension == ".pfm" ? io::encode_pfm(map)
-                       : extension == ".npy"
-                           ? io::encode_npy(map)
-                           : io::encode_png(convert_map<std::uint16_t, float>(map, to_16_bits)));
+  const auto encode = [&] {
+    if (extension == ".pfm") return io::encode_pfm(map);
+    if (extension == ".npy") return io::encode_npy(map);
+    return io::encode_png(convert_map<std::uint16_t, float>(map, to_16_bits));
+  };
+  io::write_file(path, encode(), batch);
 }
 
 }  // namespace
@@ -61,22 +63,26 @@ Array read_disparity(const std::filesystem::path& path) {
   });
 }
 
-std::int64_t write_disparity(const std::filesystem::path& path, const ConstView& disparity) {
+std::int64_t write_disparity(const std::filesystem::path& path, const ConstView& disparity,
+                             FileBatch* batch) {
   std::int64_t misfits = 0;
-  write_map("write_disparity: disparity", path, disparity, [&](float value) {
+  write_map("write_disparity: disparity", path, disparity, batch, [&](float value) {
     // 0 means no value, so a real 0 is stored as 1.
-    if (value >= 0 && value < kKittiScale)
+    if (value >= 0 && value < kKittiScale) {
       return std::clamp(std::round(value * kKittiScale), 1.0F, kLargest16Bit);
+    }
     if (!std::isnan(value)) ++misfits;
     return 0.0F;
   });
   return misfits;
 }
 
-void write_confidence(const std::filesystem::path& path, const ConstView& confidence) {
-  write_map("write_confidence: confidence", path, confidence, [](float value) {
-    if (!(value >= 0 && value <= 1))
+void write_confidence(const std::filesystem::path& path, const ConstView& confidence,
+                      FileBatch* batch) {
+  write_map("write_confidence: confidence", path, confidence, batch, [](float value) {
+    if (!(value >= 0 && value <= 1)) {
       fail("write_confidence: a value is ", value, "; it must be from 0 to 1");
+    }
     return std::round(value * kLargest16Bit);
   });
 }

@@ -36,7 +36,7 @@ Array read_image(const std::filesystem::path& path) {
   });
 }
 
-void write_picture(const std::filesystem::path& path, const ConstView& picture) {
+void write_picture(const std::filesystem::path& path, const ConstView& picture, FileBatch* batch) {
   require_host("write_picture: picture", picture);
   const Dims& shape = picture.shape();
   if (picture.dtype() != DType::uint8 || shape.rank() != 3 || shape[2] != 3 ||
@@ -51,7 +51,7 @@ void write_picture(const std::filesystem::path& path, const ConstView& picture) 
   } catch (const cv::Exception& error) {
     fail<FileError>(path.string(), ": cannot encode the picture: ", error.err);
   }
-  io::write_file(path, {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+  io::write_file(path, {reinterpret_cast<const char*>(bytes.data()), bytes.size()}, batch);
 }
 
 void check_picture_extension(const std::filesystem::path& path) {

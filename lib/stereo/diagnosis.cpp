@@ -16,14 +16,18 @@ using Kind = PairProblem::Kind;
 // The trustworthy disparities of a coarse match, in full-size pixels.
 class SceneSample {
  public:
-  SceneSample(const Context& context, const stereo::PairPyramid& pyramid)
-      : width_(pyramid.full.left.size.width), precision_(static_cast<float>(pyramid.factor)) {
+  SceneSample(const Context& context, const stereo::PairPyramid& pyramid,
+              std::optional<DisparityRange> expected)
+      : width_(pyramid.full.left.size.width), precision_(static_cast<float>(pyramid.block.width)) {
     constexpr float kLeastConfidence = 0.3F;
-    constexpr int kMostCoarseDisparity = 1000;
     const auto [width, height] = pyramid.coarse.left.size;
     StereoOptions options;
-    options.range.max = std::min(width / 2, kMostCoarseDisparity);
-    options.range.min = -options.range.max;
+    options.range = {-width / 2, width / 2};
+    if (expected) {
+      options.range.min = std::min(options.range.min, expected->min / pyramid.block.width);
+      options.range.max = std::max(options.range.max, expected->max / pyramid.block.width);
+    }
+    options.memory_limit = 64 << 20;
     options.white_level = kernels::kWhiteGrey;
     options.speckle_size = 60;
     const Array disparity(DType::float32, {height, width});
@@ -36,15 +40,17 @@ class SceneSample {
 
     for (int y = 0; y < height; ++y) {
       for (int x = 0; x < width; ++x) {
-        if (confidence.at<float>(y, x) >= kLeastConfidence)
+        if (confidence.at<float>(y, x) >= kLeastConfidence) {
           sorted_.push_back(disparity.at<float>(y, x) * precision_);
+        }
       }
     }
-    if (std::ssize(sorted_) * 25 < pyramid.coarse.left.size.area()) sorted_.clear();
+    is_sparse_ = std::ssize(sorted_) * 25 < pyramid.coarse.left.size.area();
     std::ranges::sort(sorted_);
   }
 
-  bool empty() const { return sorted_.empty(); }
+  /// Then the matches may be no more than chance.
+  bool is_sparse() const { return is_sparse_; }
   float median() const { return quantile(0.5); }
   // A few false matches must not stretch the range.
   float farthest() const { return quantile(0.005); }
@@ -58,12 +64,14 @@ class SceneSample {
   }
 
   DisparityRange range() const {
-    if (empty()) return {0, width_ / 8};
+    const int guess = width_ / 8;
+    if (sorted_.empty()) return {0, guess};
     // Things too thin to show at the coarse scale are mostly in front of the rest.
     const auto margin = [&](float disparity) { return std::abs(disparity) / 8 + 3 * precision_; };
-    const bool has_negatives = share_below(0) > 0.03;
-    return {has_negatives ? static_cast<int>(std::floor(farthest() - margin(farthest()))) : 0,
-            std::max(0, static_cast<int>(std::ceil(nearest() + margin(nearest()))))};
+    const auto lowest = static_cast<int>(std::floor(farthest() - margin(farthest())));
+    const auto highest = static_cast<int>(std::ceil(nearest() + margin(nearest())));
+    if (is_sparse_) return {0, std::max(highest, guess)};
+    return {share_below(0) > 0.03 ? lowest : 0, std::max(highest, 0)};
   }
 
  private:
@@ -78,6 +86,7 @@ class SceneSample {
   int width_;
   float precision_;
   std::vector<float> sorted_;
+  bool is_sparse_ = false;
 };
 
 std::string percent(double share) { return concat(std::lround(100 * share), " %"); }
@@ -114,7 +123,7 @@ void find_range_problems(const SceneSample& scene, DisparityRange range,
 DisparityRange estimate_range(const Context& context, const ConstView& left,
                               const ConstView& right) {
   stereo::check_pair("estimate_range", context, left, right);
-  return SceneSample(context, stereo::build_pyramid(context, left, right)).range();
+  return SceneSample(context, stereo::build_pyramid(context, left, right), std::nullopt).range();
 }
 
 bool PairDiagnosis::has(PairProblem::Kind kind) const {
@@ -127,19 +136,26 @@ PairDiagnosis diagnose_pair(const Context& context, const ConstView& left, const
   stereo::check_pair("diagnose_pair", context, left, right);
   if (range) range->validate();
   const stereo::PairPyramid pyramid = stereo::build_pyramid(context, left, right);
-  const SceneSample scene(context, pyramid);
+  const SceneSample scene(context, pyramid, range);
   const int row_offset = stereo::typical_row_offset(Cpu(context.executor()), pyramid).value_or(0);
 
-  // Each of these spoils the evidence for those after it.
   PairDiagnosis diagnosis{{}, scene.range()};
+  if (pyramid.negative_share > 0.05) {
+    diagnosis.problems.push_back(
+        {Kind::negative_values, concat(percent(pyramid.negative_share),
+                                       " of the pixels are negative and count as black; shift the "
+                                       "images so that black is 0")});
+  }
+  // Each of these spoils the evidence for those after it.
   if (row_offset >= 2) {
     diagnosis.problems.push_back(
         {Kind::unrectified, concat("the images look unrectified: matching points are about ",
                                    row_offset, " rows apart; rectify them first")});
-  } else if (scene.empty()) {
-    diagnosis.problems.push_back({Kind::no_match,
-                                  "the images hardly match: they may lack texture, show different "
-                                  "scenes, or be far from rectified"});
+  } else if (scene.is_sparse()) {
+    diagnosis.problems.push_back(
+        {Kind::no_match,
+         "the images hardly match: they may lack texture, show different "
+         "scenes, be far from rectified, or have disparities above half their width"});
   } else if (const auto swap = find_swap(scene, range)) {
     diagnosis.problems.push_back(*swap);
   } else if (range) {

@@ -27,18 +27,35 @@ GreyImage to_grey(const Cpu& cpu, const ConstView& image, kernels::WhiteLevel wh
   return grey;
 }
 
-GreyImage shrink(const Cpu& cpu, const GreyImage& image, int factor) {
-  GreyImage small({image.size.width / factor, image.size.height / factor});
+GreyImage shrink(const Cpu& cpu, const GreyImage& image, kernels::Size block) {
+  GreyImage small({image.size.width / block.width, image.size.height / block.height});
   cpu.for_rows(small.size.height, [&](int y) {
     for (int x = 0; x < small.size.width; ++x) {
       std::int64_t sum = 0;
-      for (int j = 0; j < factor; ++j) {
-        for (int i = 0; i < factor; ++i) sum += image.row(y * factor + j)[x * factor + i];
+      for (int j = 0; j < block.height; ++j) {
+        for (int i = 0; i < block.width; ++i) {
+          sum += image.row(y * block.height + j)[x * block.width + i];
+        }
       }
-      small.row(y)[x] = static_cast<kernels::Grey>(sum / factor / factor);
+      small.row(y)[x] = static_cast<kernels::Grey>(sum / block.area());
     }
   });
   return small;
+}
+
+double negative_share(const ConstView& view) {
+  const kernels::SourceImage image = kernels::as_source_image(view);
+  std::int64_t count = 0;
+  kernels::with_element_type(image.dtype, [&]<class T>(T /*zero*/) {
+    if constexpr (std::is_floating_point_v<T>) {
+      for (int y = 0; y < image.size.height; ++y) {
+        for (int x = 0; x < image.size.width; ++x) {
+          count += image.pixel<T>(x, y)[image.channel_stride] < 0 ? 1 : 0;
+        }
+      }
+    }
+  });
+  return static_cast<double>(count) / static_cast<double>(image.size.area());
 }
 
 }  // namespace
@@ -52,9 +69,11 @@ PairPyramid build_pyramid(const Context& context, const ConstView& left, const C
   const auto whites = find_white_levels(context, left, right, std::nullopt, nullptr);
   GreyPair full{to_grey(cpu, left, whites[0]), to_grey(cpu, right, whites[1])};
   const auto [width, height] = full.left.size;
-  const int factor = std::clamp(height / kLeastCoarseHeight, 1, divide_up(width, kCoarseWidth));
-  GreyPair coarse{shrink(cpu, full.left, factor), shrink(cpu, full.right, factor)};
-  return {std::move(full), factor, std::move(coarse)};
+  const int factor = divide_up(width, kCoarseWidth);
+  const kernels::Size block{factor, std::clamp(height / kLeastCoarseHeight, 1, factor)};
+  GreyPair coarse{shrink(cpu, full.left, block), shrink(cpu, full.right, block)};
+  return {std::move(full), block, std::move(coarse),
+          (negative_share(left) + negative_share(right)) / 2};
 }
 
 }  // namespace costvol::stereo

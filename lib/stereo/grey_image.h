@@ -25,8 +25,9 @@ struct GreyPair {
 
 struct PairPyramid {
   GreyPair full;
-  int factor;  ///< A coarse pixel is the mean of this many full ones, each way.
+  kernels::Size block;  ///< A coarse pixel is the mean of this many full ones.
   GreyPair coarse;
+  double negative_share;  ///< Of the pixels, which grey cannot hold.
 };
 
 PairPyramid build_pyramid(const Context& context, const ConstView& left, const ConstView& right);

@@ -54,6 +54,17 @@ class Staging {
   std::uint8_t* next_;
 };
 
+// The system maps a page when it is first written, which would otherwise fall on a frame's time.
+void touch_pages(const Cpu& cpu, void* block, std::int64_t bytes) {
+  constexpr std::int64_t kPage = 4096;
+  constexpr std::int64_t kRun = 4 << 20;
+  cpu.for_ranges(static_cast<int>(divide_up(bytes, kRun)), 1, [&](int run, int /*end*/) {
+    for (std::int64_t i = run * kRun; i < std::min((run + 1) * kRun, bytes); i += kPage) {
+      static_cast<volatile std::uint8_t*>(block)[i] = 0;
+    }
+  });
+}
+
 struct Frame {
   const ConstView& left;
   const ConstView& right;
@@ -87,6 +98,11 @@ struct StereoMatcher::State {
     memory_bytes = 0;
     memory = allocate(context.device(), needed);
     memory_bytes = needed;
+    if constexpr (std::is_same_v<Backend, Cpu>) {
+      touch_pages(
+          backend, memory.get(),
+          workspace_bytes(stereo::workspace_shape(backend, tiling.largest_tile(), settings)));
+    }
   }
 
   template <class Backend>

@@ -16,6 +16,8 @@ constexpr int kCellRows = 6;
 constexpr int kRadius = 5;
 constexpr int kSide = 2 * kRadius + 1;
 constexpr float kLeastCorrelation = 0.85F;
+// On a repeating pattern many rows match equally well, and then the corner's own must win.
+constexpr float kOwnRowBonus = 0.03F;
 constexpr int kLeastMatches = 8;
 
 // Roughly the smaller eigenvalue of the structure tensor: large only if no direction is flat.
@@ -104,8 +106,9 @@ std::optional<Offset> find_shift(const GreyPair& pair, Offset corner, Offset exp
       const float squares = std::accumulate(&column_squares[x], &column_squares[x] + kSide, 0.0F);
       const float correlation =
           products[x] / std::sqrt(std::max(squares - sum * sum / (kSide * kSide), 1.0F));
-      if (correlation > best) {
-        best = correlation;
+      const float merit = correlation + (y == corner.y ? kOwnRowBonus : 0);
+      if (merit > best) {
+        best = merit;
         shift = {left + x - corner.x, y - corner.y};
       }
     }
@@ -125,12 +128,14 @@ std::optional<int> row_offset_in_cell(const PairPyramid& pyramid, int cell) {
       find_shift(pyramid.coarse, *corner, {0, 0}, {width / 2, std::clamp(height / 8, 6, 24)});
   if (!shift) return std::nullopt;
 
-  const int factor = pyramid.factor;
-  const auto fine_corner = find_corner(pyramid.full.left, {corner->x * factor, corner->y * factor},
-                                       {2 * factor, 2 * factor});
+  const kernels::Size block = pyramid.block;
+  const auto enlarged = [&](Offset coarse) {
+    return Offset{coarse.x * block.width, coarse.y * block.height};
+  };
+  const auto fine_corner = find_corner(pyramid.full.left, enlarged(*corner), enlarged({2, 2}));
   if (!fine_corner) return std::nullopt;
-  const auto fine_shift = find_shift(
-      pyramid.full, *fine_corner, {shift->x * factor, shift->y * factor}, {factor + 1, factor + 1});
+  const auto fine_shift =
+      find_shift(pyramid.full, *fine_corner, enlarged(*shift), {block.width + 1, block.height + 1});
   if (!fine_shift) return std::nullopt;
   return std::abs(fine_shift->y);
 }

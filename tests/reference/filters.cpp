@@ -188,8 +188,9 @@ Disparities refine_subpixel(const Disparities& disparity, const Grid<kernels::Gr
                             const Grid<kernels::Gradient>& other, Candidates candidates) {
   using Residual = std::pair<std::int64_t, std::int64_t>;
   const auto residual = [&](int x, int y) -> Residual {
-    if (!has_value(disparity, x, y) || !own.contains(x - 1, y) || !own.contains(x + 1, y))
+    if (!has_value(disparity, x, y) || !own.contains(x - 1, y) || !own.contains(x + 1, y)) {
       return {};
+    }
     const int i = floor_divide(256 * x - disparity(x, y), 256);
     const int fraction = 256 * (x - i) - disparity(x, y);
     if (!other.contains(i - 1, y) || !other.contains(i + 2, y)) return {};
@@ -245,8 +246,9 @@ Disparities weighted_median(const Disparities& disparity, const Grid<Colour>& gu
         cast += weight;
       }
     }
-    if (!has_value(disparity, x, y) && kernels::kHoleSupport * cast <= possible)
+    if (!has_value(disparity, x, y) && kernels::kHoleSupport * cast <= possible) {
       return kNoDisparity;
+    }
 
     auto vote = weight_of_vote.begin();
     for (int so_far = vote->second; 2 * so_far < cast; so_far += vote->second) ++vote;
@@ -280,7 +282,10 @@ Grid<float> confidence(const Disparities& disparity, const Matches& matches, Can
       const double moved = disparity(x, y) / 256.0 - (candidates.first + candidate_of(winner));
       if (std::abs(row * row_step - y) >= row_step || std::abs(moved) > 1.5) continue;
       const double best = sum_of(winner);
-      const double lead = byte_of(matches.rivals(x, row), 2) - best;
+      const auto rival = [&](int index) { return byte_of(matches.rivals(x, row), index); };
+      const int reach = std::max(candidate_of(winner), candidates.count - 1 - candidate_of(winner));
+      if (reach == 0) continue;
+      const double lead = (reach == 1 ? std::min(rival(0), rival(1)) : rival(2)) - best;
       highest = std::max(highest, lead * lead / (lead * lead + 4 * best * best + 256));
     }
     return highest;

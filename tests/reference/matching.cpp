@@ -31,8 +31,9 @@ Costs messages_along(const Costs& costs, const Grid<Colour>& guide, Penalties pe
       const int y = dy < 0 ? costs.height - 1 - j : j;
       if (!costs.contains(x - dx, y - dy)) continue;
       std::vector<int> total = costs(x - dx, y - dy);
-      for (int k = 0; k < count; ++k)
+      for (int k = 0; k < count; ++k) {
         total[k] = std::min(255, total[k] + messages(x - dx, y - dy)[k]);
+      }
       const int floor = *std::ranges::min_element(total);
 
       const int edge = colour_distance(guide(x, y), guide(x - dx, y - dy));
@@ -189,8 +190,9 @@ Disparities select_disparity(const Matches& matches, const Grid<Winner>& other_w
     if (!other_winners.contains(x - d, y)) return kNoDisparity;
     if (100 * best >= (100 - uniqueness_percent) * other) return kNoDisparity;
     const int reply = candidates.last() - candidate_of(other_winners(x - d, y));
-    if (left_right_tolerance >= 0 && std::abs(reply - d) > left_right_tolerance)
+    if (left_right_tolerance >= 0 && std::abs(reply - d) > left_right_tolerance) {
       return kNoDisparity;
+    }
 
     const std::int64_t below = byte_of(matches.rivals(x, y), 0);
     const std::int64_t above = byte_of(matches.rivals(x, y), 1);

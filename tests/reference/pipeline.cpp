@@ -49,8 +49,9 @@ StereoResult match(const ConstView& left, const ConstView& right, const StereoOp
     const Grid<float> pixels = to_pixels(disparity, sign);
     (own == 0 ? result.disparity : result.right_disparity) =
         options.fill ? fill_holes(pixels) : pixels;
-    if (own == 0)
+    if (own == 0) {
       result.confidence = confidence(disparity, matches[own], candidates[own], settings.row_step);
+    }
   }
   return result;
 }

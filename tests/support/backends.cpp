@@ -15,8 +15,9 @@ std::ostream& operator<<(std::ostream& out, const Backend& backend) {
 
 std::vector<Backend> all_backends() {
   std::vector<Backend> backends;
-  for (const std::int64_t target : hwy::SupportedAndGeneratedTargets())
+  for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
     backends.push_back({target});
+  }
   backends.push_back({Backend::kCuda});
   return backends;
 }
@@ -34,8 +35,9 @@ void need_gpu() {
 }
 
 void BackendTest::SetUp() {
-  if (GetParam().target != Backend::kCuda)
+  if (GetParam().target != Backend::kCuda) {
     return hwy::SetSupportedTargetsForTest(GetParam().target);
+  }
   need_gpu();
   if (!IsSkipped() && !HasFatalFailure()) context = Context::cuda();
 }

@@ -35,8 +35,9 @@ reference::Costs StageTest::random_costs(Size size, int count, int highest) {
     std::vector<int> costs(count);
     for (int& cost : costs) cost = random(lowest, highest);
     const int valley = (x / 3 + y / 3) % 3 * (count - 1) / 2;
-    if (lowest == highest / 4)
+    if (lowest == highest / 4) {
       costs[std::clamp(valley + random(-1, 1), 0, count - 1)] = random(0, lowest);
+    }
     return costs;
   });
 }
@@ -81,8 +82,9 @@ reference::Costs StageTest::download(const kernels::Volume& from, int candidates
   auto costs =
       reference::make_grid<std::vector<int>>(from.size.width, from.size.height, [&](int x, int y) {
         const std::uint8_t* const pixel = &bytes.at<std::uint8_t>(y, x, 0);
-        for (int k = candidates; k < from.pitch; ++k)
+        for (int k = candidates; k < from.pitch; ++k) {
           bad_padding += pixel[k] == kernels::kWorstCost ? 0 : 1;
+        }
         return std::vector<int>(pixel, pixel + candidates);
       });
   EXPECT_EQ(bad_padding, 0);

@@ -13,18 +13,19 @@
 namespace costvol {
 
 /// A range that holds the scene with a margin, from a coarse match of up to half the image's width
-/// each way. It starts at 0 unless the scene has negative disparities. If nothing matches, it is 0
-/// to an eighth of the width.
+/// each way. It starts at 0 unless the scene has negative disparities. If little matches, it is a
+/// guess, of at least an eighth of the width.
 DisparityRange estimate_range(const Context& context, const ConstView& left,
                               const ConstView& right);
 
 struct PairProblem {
   enum class Kind {
-    swapped,      ///< Most disparities are negative, and no range expects that.
-    unrectified,  ///< Matching points lie on different rows.
-    too_near,     ///< Part of the scene is above the range.
-    too_far,      ///< Part of the scene is below the range.
-    no_match,     ///< The images have too little in common to tell more.
+    swapped,          ///< Most disparities are negative, and no range expects that.
+    unrectified,      ///< Matching points lie on different rows.
+    too_near,         ///< Part of the scene is above the range.
+    too_far,          ///< Part of the scene is below the range.
+    no_match,         ///< The images have too little in common to tell more.
+    negative_values,  ///< Float images go below 0, which counts as black.
   };
   Kind kind;
   std::string message;  ///< One sentence for the user, with the figures behind it.

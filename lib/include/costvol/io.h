@@ -6,6 +6,9 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <memory>
+#include <string_view>
+#include <vector>
 
 #include "costvol/array.h"
 
@@ -14,12 +17,31 @@ namespace costvol {
 /// The most pixels that a file may claim.
 inline constexpr std::int64_t kMaxFilePixels = std::int64_t{1} << 30;
 
+namespace io {
+class PendingFile;
+}
+
+/// Makes several files appear together. A writer that is given a batch leaves its file under the
+/// temporary name until `commit`; a batch that is destroyed first removes them all.
+class FileBatch {
+ public:
+  FileBatch();
+  ~FileBatch();
+
+  void add(const std::filesystem::path& path, std::string_view bytes);
+  void commit();
+
+ private:
+  std::vector<std::unique_ptr<io::PendingFile>> files_;
+};
+
 /// Reads PNG or JPEG, recognised by content, as uint8 or uint16 (height, width, channels): grey,
 /// grey and alpha, RGB or RGBA. EXIF rotation is ignored, as it would undo rectification.
 Array read_image(const std::filesystem::path& path);
 
 /// Takes what `read_image` gives, or (height, width).
-void write_png(const std::filesystem::path& path, const ConstView& image);
+void write_png(const std::filesystem::path& path, const ConstView& image,
+               FileBatch* batch = nullptr);
 
 /// Reads a KITTI PNG, PFM or NPY file, recognised by content, as float32 (height, width) with NaN
 /// for no value.
@@ -28,10 +50,11 @@ Array read_disparity(const std::filesystem::path& path);
 /// Writes KITTI `.png`, `.pfm` or `.npy`, by extension. Returns how many values did not fit and
 /// were written as no value: a KITTI PNG holds nothing below 0 or from 256 up.
 [[nodiscard]] std::int64_t write_disparity(const std::filesystem::path& path,
-                                           const ConstView& disparity);
+                                           const ConstView& disparity, FileBatch* batch = nullptr);
 
 /// Writes `.pfm`, `.npy`, or a 16-bit `.png` in which 65535 stands for 1.
-void write_confidence(const std::filesystem::path& path, const ConstView& confidence);
+void write_confidence(const std::filesystem::path& path, const ConstView& confidence,
+                      FileBatch* batch = nullptr);
 
 /// Throws now if no file can be created at `path`. It leaves nothing behind.
 void check_writable(const std::filesystem::path& path);

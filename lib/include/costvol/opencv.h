@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "costvol/array.h"
+#include "costvol/io.h"
 #include "costvol/stereo.h"
 
 namespace costvol::opencv {
@@ -17,7 +18,8 @@ Array read_image(const std::filesystem::path& path);
 Array draw_disparity(const ConstView& disparity, DisparityRange range);
 
 /// Writes uint8 RGB in the format that the extension names.
-void write_picture(const std::filesystem::path& path, const ConstView& picture);
+void write_picture(const std::filesystem::path& path, const ConstView& picture,
+                   FileBatch* batch = nullptr);
 /// Throws now unless `write_picture` knows the extension.
 void check_picture_extension(const std::filesystem::path& path);
 

@@ -43,7 +43,8 @@ struct StereoOptions {
 
   /// The value of white. By default 255 for 8-bit images; otherwise the smallest of 255, 1023,
   /// 4095, 16383 and 65535 that holds both images, or 1 for float images that stay below 2.
-  /// A live camera should set it, so that it cannot change between frames.
+  /// A live camera should set it, so that neither a new frame nor one hot pixel can change it.
+  /// Values above it count as white, and negative ones and NaN as black.
   std::optional<float> white_level;
 
   /// The most working memory, in bytes. A frame that needs more is matched in overlapping bands.
@@ -70,7 +71,7 @@ struct StereoOptions {
 struct StereoOutputs {
   /// For the left image, in pixels. NaN means no value. Required.
   View disparity;
-  /// From 0 to 1. It is 0 where the value is missing or was inferred from its neighbours.
+  /// From 0 to 1. It is 0 where the value is missing, or is not the pixel's own best match.
   View confidence;
   /// Right pixel x with disparity d shows what left pixel x + d shows.
   View right_disparity;
@@ -94,7 +95,8 @@ class StereoMatcher {
   void match(const ConstView& left, const ConstView& right, const View& disparity);
   void match(const ConstView& left, const ConstView& right, const StereoOutputs& outputs);
 
-  /// Allocates now for frames up to this size. Growing the memory invalidates captured graphs.
+  /// Allocates now for frames up to this size, so that the first is as quick as the rest.
+  /// Growing the memory invalidates captured graphs.
   void reserve(std::int64_t height, std::int64_t width);
   /// The working memory held, in bytes.
   std::int64_t memory_bytes() const;
