@@ -16,11 +16,6 @@ using Gradient = std::uint8_t;
 inline constexpr int kCensusBits = 16;
 inline constexpr int kCensusRadius = 3;
 
-struct Offset {
-  int x;
-  int y;
-};
-
 /// The black squares of a diamond. They match as well as the 62 bits of a full 9x7 window.
 COSTVOL_HOST_DEVICE constexpr Offset census_neighbour(int bit) {
   constexpr Offset kNeighbours[kCensusBits] = {

@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "core/backend.h"
+#include "core/element_type.h"
 #include "kernels/plane.h"
 
 namespace costvol::kernels {
@@ -34,15 +35,6 @@ inline SourceImage as_source_image(const ConstView& view) {
   const bool has_colour = view.rank() == 3 && view.shape()[2] >= 3;
   return {view.data(),       view.dtype(),      size_of_image(view),
           view.strides()[0], view.strides()[1], has_colour ? view.strides()[2] : 0};
-}
-
-/// Calls `work` with a zero of the type's elements.
-template <class Work>
-void with_element_type(DType dtype, const Work& work) {
-  if (dtype == DType::uint8) return work(std::uint8_t{});
-  if (dtype == DType::uint16) return work(std::uint16_t{});
-  if (dtype == DType::float32) return work(float{});
-  return work(double{});
 }
 
 /// The largest finite channel of a pixel, and at least 0.

@@ -19,6 +19,11 @@ struct Size {
   std::int64_t area() const { return std::int64_t{width} * height; }
 };
 
+struct Offset {
+  int x;
+  int y;
+};
+
 /// Of a view whose first axes are height and width, once those are known to fit.
 inline Size size_of_image(const ConstView& view) {
   return {static_cast<int>(view.shape()[1]), static_cast<int>(view.shape()[0])};

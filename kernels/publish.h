@@ -2,7 +2,6 @@
 #pragma once
 
 #include "kernels/aggregate.h"
-#include "kernels/features.h"
 
 namespace costvol::kernels {
 

@@ -21,9 +21,10 @@ set_target_properties(costvol_tests PROPERTIES OUTPUT_NAME costvol-tests)
 costvol_compile_options(costvol_tests)
 costvol_use_internals(costvol_tests)
 target_include_directories(costvol_tests PRIVATE .)
+string(COMPARE NOTEQUAL "${COSTVOL_SANITIZE}" "" is_sanitized)
 target_compile_definitions(costvol_tests PRIVATE
   COSTVOL_SAMPLES="${PROJECT_SOURCE_DIR}/data"
-  COSTVOL_SANITIZED=$<BOOL:${COSTVOL_SANITIZE}>)
+  COSTVOL_SANITIZED=${is_sanitized})
 # Full optimisation of test code would cost more build time than it saves.
 target_compile_options(costvol_tests PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
 target_link_libraries(costvol_tests PRIVATE

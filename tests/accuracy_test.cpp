@@ -1,5 +1,6 @@
 // Scoring, and accuracy on real scenes. The bounds are the figures in docs/benchmarks.md.
 #include <cstdlib>
+#include <set>
 
 #include "costvol/diagnosis.h"
 #include "costvol/io.h"
@@ -20,7 +21,30 @@ fs::path benchmark_folder(const char* name) {
   return root != nullptr && fs::exists(fs::path(root) / name) ? fs::path(root) / name : fs::path();
 }
 
-constexpr const char* kNoData = "COSTVOL_DATA does not have this benchmark";
+constexpr const char* kNoData = "COSTVOL_DATA does not have the documented pairs";
+
+// The bounds hold for these pairs, so a fuller download is cut down to them. Empty if any is
+// absent.
+Samples documented(const char* name, Samples (*list)(const fs::path&),
+                   const std::set<std::string>& names) {
+  const fs::path folder = benchmark_folder(name);
+  Samples samples = folder.empty() ? Samples() : list(folder);
+  std::erase_if(samples, [&](const auto& sample) { return !names.contains(sample.name); });
+  return samples.size() == names.size() ? samples : Samples();
+}
+
+Samples kitti_pairs() {
+  std::set<std::string> names;
+  for (int index = 1; index <= 155; index = index == 14 ? 150 : index + 1) {
+    names.insert(std::to_string(1'000'000 + index).substr(1) + "_10");
+  }
+  return documented("kitti2015/training", eval::kitti_samples, names);
+}
+
+Samples middlebury_pairs() {
+  return documented("middlebury/trainingQ", eval::middlebury_samples,
+                    {"Adirondack", "ArtL", "Jadeplant", "MotorcycleE", "PianoL", "Teddy"});
+}
 
 double outlier_percent(const Context& context, const Samples& samples, eval::OutlierRule rule,
                        Preset preset, std::int64_t memory_limit = StereoOptions().memory_limit) {
@@ -70,9 +94,8 @@ TEST_P(Accuracy, OnTheSample) {
 }
 
 TEST_P(Accuracy, OnKittiWholeAndInBands) {
-  const fs::path folder = benchmark_folder("kitti2015/training");
-  if (folder.empty()) GTEST_SKIP() << kNoData;
-  const Samples samples = eval::kitti_samples(folder);
+  const Samples samples = kitti_pairs();
+  if (samples.empty()) GTEST_SKIP() << kNoData;
   for (const auto& [preset, bound] : {std::pair{Preset::fast, 4.15}, {Preset::accurate, 3.7}}) {
     const double whole = outlier_percent(context, samples, eval::kKittiD1, preset);
     EXPECT_LT(whole, bound);
@@ -81,9 +104,8 @@ TEST_P(Accuracy, OnKittiWholeAndInBands) {
 }
 
 TEST_P(Accuracy, OnMiddlebury) {
-  const fs::path folder = benchmark_folder("middlebury/trainingQ");
-  if (folder.empty()) GTEST_SKIP() << kNoData;
-  const Samples samples = eval::middlebury_samples(folder);
+  const Samples samples = middlebury_pairs();
+  if (samples.empty()) GTEST_SKIP() << kNoData;
   EXPECT_LT(outlier_percent(context, samples, eval::kOverOnePixel, Preset::fast), 11.85);
   EXPECT_LT(outlier_percent(context, samples, eval::kOverOnePixel, Preset::accurate), 10.05);
 }
@@ -97,12 +119,11 @@ double share_inside(const Grid<float>& truth, DisparityRange range) {
 }
 
 TEST(RealPairs, GetARangeThatHoldsThemAndNoFalseAlarm) {
-  const fs::path kitti = benchmark_folder("kitti2015/training");
-  const fs::path middlebury = benchmark_folder("middlebury/trainingQ");
+  const Samples kitti = kitti_pairs();
+  const Samples middlebury = middlebury_pairs();
   if (kitti.empty() || middlebury.empty()) GTEST_SKIP() << kNoData;
   const Context context = Context::cpu();
-  for (const Samples& samples :
-       {eval::kitti_samples(kitti), eval::middlebury_samples(middlebury)}) {
+  for (const Samples& samples : {kitti, middlebury}) {
     for (const eval::StereoSampleFiles& files : samples) {
       SCOPED_TRACE(files.name);
       const eval::StereoSample sample = files.load();

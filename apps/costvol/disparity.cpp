@@ -168,9 +168,9 @@ void report(const Arguments& arguments, const Context& context, const Plan& plan
     return;
   }
   std::cout << "Disparity range " << range.min << " to " << range.max << range_origin << '\n'
-            << std::fixed << std::setprecision(1) << "Matched " << shape[1] << 'x' << shape[0]
+            << std::fixed << std::setprecision(2) << "Matched " << shape[1] << 'x' << shape[0]
             << " in " << result.compute_ms << " ms on " << to_string(context.device()) << " ("
-            << arguments.preset << "); " << 100 * result.density
+            << arguments.preset << "); " << std::setprecision(1) << 100 * result.density
             << " % of the pixels have a value\n";
   for (const std::string& path :
        {arguments.output, arguments.right_output, arguments.confidence, arguments.picture}) {

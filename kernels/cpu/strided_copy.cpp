@@ -1,6 +1,6 @@
 #include "kernels/strided_copy.h"
 
-#include "kernels/image.h"
+#include "core/element_type.h"
 
 namespace costvol::kernels {
 namespace {

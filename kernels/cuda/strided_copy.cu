@@ -1,7 +1,7 @@
 #include "kernels/strided_copy.h"
 
+#include "core/element_type.h"
 #include "kernels/cuda/launch.cuh"
-#include "kernels/image.h"
 
 namespace costvol::kernels {
 namespace {

@@ -46,7 +46,7 @@ GreyImage shrink(const Cpu& cpu, const GreyImage& image, kernels::Size block) {
 double negative_share(const ConstView& view) {
   const kernels::SourceImage image = kernels::as_source_image(view);
   std::int64_t count = 0;
-  kernels::with_element_type(image.dtype, [&]<class T>(T /*zero*/) {
+  with_element_type(image.dtype, [&]<class T>(T /*zero*/) {
     if constexpr (std::is_floating_point_v<T>) {
       for (int y = 0; y < image.size.height; ++y) {
         for (int x = 0; x < image.size.width; ++x) {

@@ -4,8 +4,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "kernels/features.h"
-
 namespace costvol::stereo {
 namespace {
 

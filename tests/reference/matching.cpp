@@ -11,7 +11,7 @@ namespace {
 float sample(const ConstView& image, int x, int y, int channel) {
   if (image.rank() == 2 || image.shape()[2] < 3) channel = 0;
   float value = 0;
-  kernels::with_element_type(image.dtype(), [&](auto zero) {
+  with_element_type(image.dtype(), [&](auto zero) {
     using T = decltype(zero);
     value = static_cast<float>(image.rank() == 2 ? image.at<T>(y, x) : image.at<T>(y, x, channel));
   });

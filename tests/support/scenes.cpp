@@ -53,7 +53,7 @@ double texture(double x, double y, int seed, double grain) {
 Array render(int width, int height, int channels, DType dtype,
              const std::function<double(int, int, int)>& value_at) {
   Array image(dtype, {height, width, channels});
-  kernels::with_element_type(dtype, [&](auto zero) {
+  with_element_type(dtype, [&](auto zero) {
     using T = decltype(zero);
     for (int y = 0; y < height; ++y) {
       for (int x = 0; x < width; ++x) {
