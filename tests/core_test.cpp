@@ -127,7 +127,7 @@ TEST_P(Copy, MovesAnyLayoutThereAndBack) {
       std::vector<float> returned(60);
       copy(context, on_host, View(returned.data(), shape));
       EXPECT_EQ(returned, values);
-      std::ranges::rotate(values, values.begin() + 1);
+      std::rotate(values.begin(), values.begin() + 1, values.end());
     }
   }
 }

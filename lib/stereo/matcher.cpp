@@ -86,7 +86,6 @@ struct StereoMatcher::State {
   void reserve(const Backend& backend, const stereo::Settings& settings,
                const stereo::Tiling& tiling) {
     const kernels::Size frame{tiling.columns.length, tiling.rows.length};
-
     // A smaller frame may be split into larger tiles, so a split frame claims the whole limit.
     const std::int64_t needed =
         tiling.is_whole()
