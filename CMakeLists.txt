@@ -28,7 +28,7 @@ include(cmake/compile_options.cmake)
 include(cmake/optional_parts.cmake)
 costvol_part_wanted(with_apps COSTVOL_BUILD_APPS CLI11 nlohmann_json)
 costvol_part_wanted(with_benchmarks COSTVOL_BUILD_BENCHMARKS benchmark)
-costvol_part_wanted(with_tests COSTVOL_BUILD_TESTS GTest)
+costvol_part_wanted(with_tests COSTVOL_BUILD_TESTS GTest nlohmann_json)
 
 add_subdirectory(lib)
 add_subdirectory(kernels)

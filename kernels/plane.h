@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "core/host_device.h"
 #include "core/memory.h"
+#include "costvol/host_device.h"
 
 namespace costvol::kernels {
 
@@ -16,8 +16,13 @@ struct Size {
   COSTVOL_HOST_DEVICE bool contains(int x, int y) const {
     return x >= 0 && x < width && y >= 0 && y < height;
   }
-  std::int64_t area() const { return std::int64_t{width} * height; }
+  COSTVOL_HOST_DEVICE std::int64_t area() const { return std::int64_t{width} * height; }
 };
+
+/// How many tiles cover `whole`, across and down.
+COSTVOL_HOST_DEVICE inline Size tiles_for(Size whole, Size tile) {
+  return {divide_up(whole.width, tile.width), divide_up(whole.height, tile.height)};
+}
 
 struct Offset {
   int x;

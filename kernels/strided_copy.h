@@ -1,4 +1,4 @@
-// Copies between two views on one device.
+// Copies between two views on one device, or from zero.
 #pragma once
 
 #include "core/backend.h"
@@ -12,5 +12,8 @@ struct StridedCopyArgs {
 
 void strided_copy(const Cpu& cpu, const StridedCopyArgs& args);
 void strided_copy(const Cuda& cuda, const StridedCopyArgs& args);
+
+void fill_with_zeros(const Cpu& cpu, const View& to);
+void fill_with_zeros(const Cuda& cuda, const View& to);
 
 }  // namespace costvol::kernels

@@ -4,14 +4,22 @@ find_package(JPEG REQUIRED)
 
 add_library(costvol
   core/array.cpp
+  core/backend.cpp
   core/context.cpp
+  core/keeping_allocator.cpp
   core/memory.cpp
   core/system.cpp
   core/thread_pool.cpp
   core/view.cpp
   core/view_checks.cpp
+  ops/call.cpp
   ops/copy.cpp
+  ops/correlation.cpp
+  ops/correlation_options.cpp
+  ops/correlation_plan.cpp
   ops/fill_holes.cpp
+  ops/lookup.cpp
+  ops/row_pairs.cpp
   stereo/checks.cpp
   stereo/diagnosis.cpp
   stereo/grey_image.cpp

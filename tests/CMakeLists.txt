@@ -1,4 +1,5 @@
 find_package(GTest 1.11 CONFIG REQUIRED)
+find_package(nlohmann_json 3.10 REQUIRED)
 find_package(ZLIB REQUIRED)
 
 add_executable(costvol_tests
@@ -10,13 +11,18 @@ add_executable(costvol_tests
   matcher_test.cpp
   matching_stages_test.cpp
   memory_test.cpp
+  operator_pitfalls_test.cpp
+  operators_test.cpp
   pitfalls_test.cpp
   reference/filters.cpp
   reference/matching.cpp
+  reference/operators.cpp
   reference/pipeline.cpp
   support/backends.cpp
+  support/operator_test.cpp
   support/scenes.cpp
-  support/stage_test.cpp)
+  support/stage_test.cpp
+  support/tensors.cpp)
 set_target_properties(costvol_tests PROPERTIES OUTPUT_NAME costvol-tests)
 costvol_compile_options(costvol_tests)
 costvol_use_internals(costvol_tests)
@@ -24,11 +30,12 @@ target_include_directories(costvol_tests PRIVATE .)
 string(COMPARE NOTEQUAL "${COSTVOL_SANITIZE}" "" is_sanitized)
 target_compile_definitions(costvol_tests PRIVATE
   COSTVOL_SAMPLES="${PROJECT_SOURCE_DIR}/data"
+  COSTVOL_GOLDEN="${CMAKE_CURRENT_SOURCE_DIR}/golden"
   COSTVOL_SANITIZED=${is_sanitized})
 # Full optimisation of test code would cost more build time than it saves.
 target_compile_options(costvol_tests PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
 target_link_libraries(costvol_tests PRIVATE
-  costvol::costvol costvol_highway GTest::gmock_main ZLIB::ZLIB)
+  costvol::costvol costvol_highway GTest::gmock_main nlohmann_json::nlohmann_json ZLIB::ZLIB)
 
 if(COSTVOL_WITH_CUDA)
   target_sources(costvol_tests PRIVATE cuda_test.cpp)
@@ -39,9 +46,7 @@ if(COSTVOL_WITH_OPENCV)
   target_link_libraries(costvol_tests PRIVATE costvol::opencv)
 endif()
 if(TARGET costvol_command)
-  find_package(nlohmann_json 3.10 REQUIRED)
   target_sources(costvol_tests PRIVATE command_test.cpp)
-  target_link_libraries(costvol_tests PRIVATE nlohmann_json::nlohmann_json)
   add_dependencies(costvol_tests costvol_command)
 endif()
 

@@ -1,6 +1,8 @@
 find_package(benchmark REQUIRED)
 
-add_executable(costvol_bench accuracy.cpp inputs.cpp main.cpp speed.cpp timer.cpp)
+add_executable(costvol_bench 
+  accuracy.cpp inputs.cpp main.cpp operator_cases.cpp operators.cpp peaks_cpu.cpp speed.cpp
+  timer.cpp)
 set_target_properties(costvol_bench PROPERTIES OUTPUT_NAME costvol-bench)
 costvol_compile_options(costvol_bench)
 costvol_use_internals(costvol_bench)
@@ -8,6 +10,7 @@ target_compile_definitions(costvol_bench PRIVATE COSTVOL_SAMPLES="${PROJECT_SOUR
 target_link_libraries(costvol_bench PRIVATE costvol::costvol costvol_highway benchmark::benchmark)
 
 if(COSTVOL_WITH_CUDA)
+  target_sources(costvol_bench PRIVATE peaks_gpu.cu)
   target_link_libraries(costvol_bench PRIVATE CUDA::cudart_static)
 endif()
 

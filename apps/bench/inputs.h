@@ -24,4 +24,8 @@ const eval::StereoSample& timing_sample();
 /// Crops or repeats an 8-bit image to a size, which keeps its texture and disparities as they are.
 Array tiled(const ConstView& image, int width, int height);
 
+/// For features of `shape`: the pixel grid, plus a real flow field scaled to that size, plus up to
+/// 2 px of noise. The field is Sintel's market_5 if COSTVOL_DATA has it, else a disparity map.
+Array lookup_coords(const Dims& shape);
+
 }  // namespace costvol::bench

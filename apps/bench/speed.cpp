@@ -28,11 +28,6 @@ constexpr Shape kShapes[] = {kKitti,           {640, 480, 64},    {741, 500, 70}
                              {1242, 375, 256}, {1920, 1080, 256}, {3928, 1186, 128},
                              {2780, 838, 256}};
 
-double median(std::vector<double> values) {
-  std::ranges::sort(values);
-  return values[values.size() / 2];
-}
-
 // A warmed-up matcher, with its images and output on its device.
 struct Frame {
   Frame(const Method& method, Shape shape)

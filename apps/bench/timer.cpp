@@ -1,5 +1,6 @@
 #include "timer.h"
 
+#include <algorithm>
 #include <chrono>
 
 #if COSTVOL_WITH_CUDA
@@ -79,6 +80,11 @@ std::unique_ptr<Timer> make_timer([[maybe_unused]] const Context& context) {
   if (context.device().is_cuda()) return std::make_unique<EventTimer>(context);
 #endif
   return std::make_unique<ClockTimer>();
+}
+
+double median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return values[values.size() / 2];
 }
 
 }  // namespace costvol::bench

@@ -29,4 +29,6 @@ class Timer {
 
 std::unique_ptr<Timer> make_timer(const Context& context);
 
+double median(std::vector<double> values);
+
 }  // namespace costvol::bench

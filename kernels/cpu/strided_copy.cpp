@@ -28,4 +28,12 @@ void strided_copy(const Cpu& /*cpu*/, const StridedCopyArgs& args) {
   });
 }
 
+void fill_with_zeros(const Cpu& cpu, const View& to) {
+  Dims repeat = to.strides();
+  for (int axis = 0; axis < to.rank(); ++axis) repeat[axis] = 0;
+  with_element_type(to.dtype(), [&](auto zero) {
+    strided_copy(cpu, {ConstView(&zero, to.shape(), repeat), to});
+  });
+}
+
 }  // namespace costvol::kernels

@@ -21,6 +21,44 @@ void launch(const Cuda& cuda, void (*kernel)(Parameters...), dim3 grid, dim3 blo
   gpu::check(cudaLaunchKernelEx(&config, kernel, arguments...), "launch a kernel");
 }
 
+/// A grid of one axis, whose blocks size their shared memory at run time.
+struct LaunchShape {
+  std::int64_t blocks;
+  int threads;
+  int shared_bytes = 0;
+};
+
+template <class... Parameters, class... Arguments>
+void launch(const Cuda& cuda, void (*kernel)(Parameters...), const LaunchShape& shape,
+            const Arguments&... arguments) {
+  constexpr int kSharedBytesWithoutAsking = 32 << 10;
+  cudaLaunchConfig_t config{};
+  config.gridDim = task_count(shape.blocks);
+  config.blockDim = shape.threads;
+  config.dynamicSmemBytes = shape.shared_bytes;
+  config.stream = cuda.stream;
+  if (shape.shared_bytes > kSharedBytesWithoutAsking) {
+    // Always the same limit, as another thread may be launching the kernel too.
+    gpu::check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                    gpu::capacity().shared_bytes),
+               "allow a kernel its shared memory");
+  }
+  gpu::check(cudaLaunchKernelEx(&config, kernel, arguments...), "launch a kernel");
+}
+
+/// The memory that `LaunchShape` asks for. Such a kernel declares none of its own.
+template <class T>
+__device__ T* shared_memory() {
+  extern __shared__ uint4 block_memory[];
+  return reinterpret_cast<T*>(block_memory);
+}
+
+/// In a block of one axis.
+__device__ inline int thread_index() { return static_cast<int>(threadIdx.x); }
+__device__ inline int thread_count() { return static_cast<int>(blockDim.x); }
+__device__ inline int lane_index() { return thread_index() % kWarp; }
+__device__ inline int warp_index() { return thread_index() / kWarp; }
+
 /// Blocks that each cover a `tile` of the image.
 inline dim3 tile_grid(Size size, Size tile) {
   return dim3(divide_up(size.height, tile.height), divide_up(size.width, tile.width));

@@ -27,25 +27,33 @@ __global__ void copy_kernel(Layout layout, const T* from, T* to) {
       to_offset += rest % along.size * along.to_stride;
       rest /= along.size;
     }
-    to[to_offset] = from[from_offset];
+    to[to_offset] = from != nullptr ? from[from_offset] : T{};
   }
+}
+
+// Null `from` gives zeros.
+void launch_copy(const Cuda& cuda, const void* from, const Dims& from_strides, const View& to) {
+  Layout layout{{}, to.rank(), element_count(to.shape())};
+  for (int axis = 0; axis < layout.rank; ++axis) {
+    layout.axes[axis] = {to.shape()[axis], from_strides[axis], to.strides()[axis]};
+  }
+  const auto blocks =
+      smaller<std::int64_t>(divide_up<std::int64_t>(layout.count, kBlockThreads), 65536);
+  with_word_type(to.dtype(), [&](auto zero) {
+    using T = decltype(zero);
+    launch(cuda, copy_kernel<T>, static_cast<unsigned>(blocks), kBlockThreads, layout,
+           static_cast<const T*>(from), static_cast<T*>(to.data()));
+  });
 }
 
 }  // namespace
 
 void strided_copy(const Cuda& cuda, const StridedCopyArgs& args) {
-  Layout layout{{}, args.from.rank(), element_count(args.from.shape())};
-  for (int axis = 0; axis < layout.rank; ++axis) {
-    layout.axes[axis] = {args.from.shape()[axis], args.from.strides()[axis],
-                         args.to.strides()[axis]};
-  }
-  const auto blocks =
-      smaller<std::int64_t>(divide_up<std::int64_t>(layout.count, kBlockThreads), 65536);
-  with_element_type(args.from.dtype(), [&](auto zero) {
-    using T = decltype(zero);
-    launch(cuda, copy_kernel<T>, static_cast<unsigned>(blocks), kBlockThreads, layout,
-           static_cast<const T*>(args.from.data()), static_cast<T*>(args.to.data()));
-  });
+  launch_copy(cuda, args.from.data(), args.from.strides(), args.to);
+}
+
+void fill_with_zeros(const Cuda& cuda, const View& to) {
+  launch_copy(cuda, nullptr, to.strides(), to);
 }
 
 }  // namespace costvol::kernels

@@ -13,6 +13,25 @@
 
 namespace costvol {
 
+/// Threads and GPU blocks count their work in an int. Throws if there is more.
+int task_count(std::int64_t tasks);
+
+/// Splits a task's number into indices, the fastest first.
+class TaskIndex {
+ public:
+  COSTVOL_HOST_DEVICE explicit TaskIndex(unsigned task) : rest_(task) {}
+
+  COSTVOL_HOST_DEVICE int next(int count) {
+    const unsigned index = rest_ % static_cast<unsigned>(count);
+    rest_ /= static_cast<unsigned>(count);
+    return static_cast<int>(index);
+  }
+  COSTVOL_HOST_DEVICE int rest() const { return static_cast<int>(rest_); }
+
+ private:
+  unsigned rest_;
+};
+
 class Cpu {
  public:
   explicit Cpu(Executor& executor) : executor_(executor) {}

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/gpu.h"
+#include "core/keeping_allocator.h"
 #include "core/message.h"
 #include "core/thread_pool.h"
 
@@ -19,7 +20,10 @@ std::shared_ptr<Executor> make_pool(int threads) {
 }  // namespace
 
 Context::Context(Device device, CudaStream stream, std::shared_ptr<Executor> executor)
-    : device_(device), stream_(stream), executor_(std::move(executor)) {}
+    : device_(device),
+      stream_(stream),
+      executor_(std::move(executor)),
+      allocator_(make_keeping_allocator()) {}
 
 Context Context::cpu(int threads) { return cpu(make_pool(threads)); }
 
@@ -48,6 +52,13 @@ Context Context::automatic(int threads) {
       // Busy, or of an architecture that was not built: try the next.
     }
   }
+  return context;
+}
+
+Context Context::with_allocator(std::shared_ptr<Allocator> allocator) const {
+  if (!allocator) fail("context: allocator is null");
+  Context context = *this;
+  context.allocator_ = std::move(allocator);
   return context;
 }
 

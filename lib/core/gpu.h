@@ -18,6 +18,22 @@ void require_usable(int device);
 void* allocate(int device, std::int64_t bytes);
 void release(int device, void* memory) noexcept;
 
+/// A pool of memory that is handed out in stream order, and keeps what comes back.
+std::shared_ptr<void> make_pool(int device);
+/// Null when the device is out of memory. The pool's device must be current for both calls.
+void* allocate_from(void* pool, std::int64_t bytes, CudaStream stream);
+void return_to_pool(void* memory, CudaStream stream) noexcept;
+
+/// What kernels plan their tiles by.
+struct Capacity {
+  int multiprocessors;
+  int shared_bytes;       ///< The most that a block can have.
+  bool has_tensor_cores;  ///< The code that the device runs was built for sm_80 or later.
+};
+
+/// Of the current device.
+Capacity capacity();
+
 void synchronize(int device, CudaStream stream);
 
 /// Runs of `bytes` bytes, `count` of them, each side with its own distance between runs.

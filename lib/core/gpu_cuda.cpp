@@ -18,6 +18,27 @@ std::string explain(cudaError_t status) {
   return cudaGetErrorString(status);
 }
 
+bool was_allocated(cudaError_t status) {
+  if (status == cudaErrorMemoryAllocation) {
+    cudaGetLastError();
+    return false;
+  }
+  check(status, "allocate memory");
+  return true;
+}
+
+// Lets this thread make calls that touch no stream while a graph is being captured.
+class OutsideCapture {
+ public:
+  OutsideCapture() { cudaThreadExchangeStreamCaptureMode(&mode_); }
+  ~OutsideCapture() { cudaThreadExchangeStreamCaptureMode(&mode_); }
+  OutsideCapture(const OutsideCapture&) = delete;
+  OutsideCapture& operator=(const OutsideCapture&) = delete;
+
+ private:
+  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
+};
+
 }  // namespace
 
 void check(int status, const char* action) {
@@ -53,13 +74,7 @@ void require_usable(int device) {
 void* allocate(int device, std::int64_t bytes) {
   const DeviceScope scope(device);
   void* memory = nullptr;
-  const cudaError_t status = cudaMalloc(&memory, bytes);
-  if (status == cudaErrorMemoryAllocation) {
-    cudaGetLastError();
-    return nullptr;
-  }
-  check(status, "allocate memory");
-  return memory;
+  return was_allocated(cudaMalloc(&memory, bytes)) ? memory : nullptr;
 }
 
 void release(int device, void* memory) noexcept {
@@ -70,6 +85,33 @@ void release(int device, void* memory) noexcept {
     // The runtime is shutting down or the device is lost; either way the memory goes with it.
   }
 }
+
+std::shared_ptr<void> make_pool(int device) {
+  const OutsideCapture relaxed;
+  cudaMemPoolProps properties{};
+  properties.allocType = cudaMemAllocationTypePinned;
+  properties.location.type = cudaMemLocationTypeDevice;
+  properties.location.id = device;
+  cudaMemPool_t pool = nullptr;
+  check(cudaMemPoolCreate(&pool, &properties), "create a memory pool");
+  std::shared_ptr<void> owner(pool, [](cudaMemPool_t unused) {
+    const OutsideCapture relaxed_again;
+    cudaMemPoolDestroy(unused);  // Work in flight keeps its memory.
+  });
+  std::uint64_t keep_all = UINT64_MAX;
+  check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep_all),
+        "set up a memory pool");
+  return owner;
+}
+
+void* allocate_from(void* pool, std::int64_t bytes, CudaStream stream) {
+  void* memory = nullptr;
+  const cudaError_t status =
+      cudaMallocFromPoolAsync(&memory, bytes, static_cast<cudaMemPool_t>(pool), stream);
+  return was_allocated(status) ? memory : nullptr;
+}
+
+void return_to_pool(void* memory, CudaStream stream) noexcept { cudaFreeAsync(memory, stream); }
 
 void synchronize(int device, CudaStream stream) {
   const DeviceScope scope(device);

@@ -25,13 +25,14 @@ void* allocate_host(std::int64_t bytes) {
 
 }  // namespace
 
+void fail_out_of_memory(Device device, std::int64_t bytes) {
+  fail<OutOfMemory>("out of memory on ", to_string(device), ": ", mebibytes(bytes), " were needed");
+}
+
 std::shared_ptr<void> allocate(Device device, std::int64_t bytes) {
   bytes = std::max<std::int64_t>(bytes, 1);
   void* memory = device.is_cuda() ? gpu::allocate(device.index, bytes) : allocate_host(bytes);
-  if (memory == nullptr) {
-    fail<OutOfMemory>("out of memory on ", to_string(device), ": ", mebibytes(bytes),
-                      " were needed");
-  }
+  if (memory == nullptr) fail_out_of_memory(device, bytes);
   return {memory, [device](void* block) {
             device.is_cuda() ? gpu::release(device.index, block) : std::free(block);
           }};

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/element_type.h"
 #include "core/message.h"
 
 namespace costvol {
@@ -11,6 +12,8 @@ std::int64_t size_of(DType dtype) {
     case DType::uint8:
       return 1;
     case DType::uint16:
+    case DType::float16:
+    case DType::bfloat16:
       return 2;
     case DType::float32:
       return 4;
@@ -21,8 +24,8 @@ std::int64_t size_of(DType dtype) {
 }
 
 std::string to_string(DType dtype) {
-  const bool is_float = dtype == DType::float32 || dtype == DType::float64;
-  return concat(is_float ? "float" : "uint", 8 * size_of(dtype));
+  if (dtype == DType::bfloat16) return "bfloat16";
+  return concat(is_float(dtype) ? "float" : "uint", 8 * size_of(dtype));
 }
 
 std::string to_string(Device device) {

@@ -1,5 +1,6 @@
 #include "core/view_checks.h"
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "core/message.h"
@@ -25,8 +26,12 @@ AddressRange span_of(const ConstView& view) {
 
 }  // namespace
 
+bool is_reachable(const ConstView& view, const Context& context) {
+  return !view.device().is_cuda() || view.device() == context.device();
+}
+
 void require_reachable(const char* name, const ConstView& view, const Context& context) {
-  if (view.device().is_cuda() && view.device() != context.device()) {
+  if (!is_reachable(view, context)) {
     fail(name, " is on ", to_string(view.device()), ", which a context on ",
          to_string(context.device()), " cannot reach");
   }
@@ -46,7 +51,8 @@ void require_float_map(const char* name, const ConstView& view) {
   }
 }
 
-void require_distinct_elements(const char* name, const ConstView& output) {
+bool has_distinct_elements(const ConstView& output) {
+  if (element_count(output.shape()) == 0) return true;
   // Each axis must step over everything that the axes with smaller strides cover.
   for (int axis = 0; axis < output.rank(); ++axis) {
     const std::int64_t stride = std::abs(output.strides()[axis]);
@@ -57,10 +63,15 @@ void require_distinct_elements(const char* name, const ConstView& output) {
         covered += (output.shape()[inner] - 1) * inner_stride;
       }
     }
-    if (output.shape()[axis] > 1 && stride <= covered) {
-      fail(name, " has shape ", to_string(output.shape()), " and strides ",
-           to_string(output.strides()), "; an output's elements must not overlap");
-    }
+    if (output.shape()[axis] > 1 && stride <= covered) return false;
+  }
+  return true;
+}
+
+void require_distinct_elements(const char* name, const ConstView& output) {
+  if (!has_distinct_elements(output)) {
+    fail(name, " has shape ", to_string(output.shape()), " and strides ",
+         to_string(output.strides()), "; an output's elements must not overlap");
   }
 }
 
@@ -70,6 +81,21 @@ bool spans_overlap(const ConstView& a, const ConstView& b) {
   const AddressRange first = span_of(a);
   const AddressRange second = span_of(b);
   return first.begin < second.end && second.begin < first.end;
+}
+
+bool share_elements(const ConstView& a, const ConstView& b) {
+  if (!spans_overlap(a, b)) return false;
+  if (a.dtype() != b.dtype() || a.strides() != b.strides() || a.rank() == Dims::kMaxRank)
+    return true;
+  // The two are then within one view that has an axis more.
+  Dims shape{2};
+  Dims strides{(span_of(b).begin - span_of(a).begin) / size_of(a.dtype())};
+  for (int axis = 0; axis < a.rank(); ++axis) {
+    if (a.strides()[axis] < 0) return true;
+    shape.push_back(std::max(a.shape()[axis], b.shape()[axis]));
+    strides.push_back(a.strides()[axis]);
+  }
+  return !has_distinct_elements({a.data(), a.dtype(), shape, strides});
 }
 
 }  // namespace costvol

@@ -6,7 +6,8 @@
 
 namespace costvol {
 
-/// The view must be in host memory or on the context's own GPU.
+/// Whether the view is in host memory or on the context's own GPU.
+bool is_reachable(const ConstView& view, const Context& context);
 void require_reachable(const char* name, const ConstView& view, const Context& context);
 
 void require_host(const char* name, const ConstView& view);
@@ -15,9 +16,13 @@ void require_host(const char* name, const ConstView& view);
 void require_float_map(const char* name, const ConstView& view);
 
 /// No two indices of an output may name the same element.
+bool has_distinct_elements(const ConstView& output);
 void require_distinct_elements(const char* name, const ConstView& output);
 
 /// Whether the address ranges from the first to the last element meet.
 bool spans_overlap(const ConstView& a, const ConstView& b);
+
+/// Like `spans_overlap`, but false for two slices of one array that only interleave.
+bool share_elements(const ConstView& a, const ConstView& b);
 
 }  // namespace costvol

@@ -23,9 +23,10 @@ constexpr std::array<Depth, 4> kDepths = {{{DType::uint8, CV_8U},
 
 cv::Mat to_mat(const ConstView& image) {
   const Dims& shape = image.shape();
-  const int depth = std::ranges::find(kDepths, image.dtype(), &Depth::dtype)->code;
+  const auto* const depth = std::ranges::find(kDepths, image.dtype(), &Depth::dtype);
+  if (depth == kDepths.end()) fail("OpenCV takes no ", to_string(image.dtype()), " images");
   cv::Mat mat(static_cast<int>(shape[0]), static_cast<int>(shape[1]),
-              CV_MAKETYPE(depth, shape.rank() == 3 ? static_cast<int>(shape[2]) : 1));
+              CV_MAKETYPE(depth->code, shape.rank() == 3 ? static_cast<int>(shape[2]) : 1));
   copy(Context::cpu(1), image, View(mat.data, image.dtype(), shape, dense_strides(shape)));
   return mat;
 }

@@ -41,7 +41,7 @@ void check_image(const char* caller, const char* side, const Context& context,
     fail(caller, ": ", side, " has shape ", to_string(shape),
          "; it must be (height, width) or (height, width, channels), with 1 to 4 channels");
   }
-  if (image.device().is_cuda() && image.device() != context.device()) {
+  if (!is_reachable(image, context)) {
     require_reachable(concat(caller, ": ", side).c_str(), image, context);
   }
 }

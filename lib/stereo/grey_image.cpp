@@ -47,10 +47,10 @@ double negative_share(const ConstView& view) {
   const kernels::SourceImage image = kernels::as_source_image(view);
   std::int64_t count = 0;
   with_element_type(image.dtype, [&]<class T>(T /*zero*/) {
-    if constexpr (std::is_floating_point_v<T>) {
+    if constexpr (!std::is_integral_v<T>) {
       for (int y = 0; y < image.size.height; ++y) {
         for (int x = 0; x < image.size.width; ++x) {
-          count += image.pixel<T>(x, y)[image.channel_stride] < 0 ? 1 : 0;
+          count += static_cast<float>(image.pixel<T>(x, y)[image.channel_stride]) < 0 ? 1 : 0;
         }
       }
     }

@@ -28,7 +28,7 @@ int column_margin(kernels::Candidates candidates) {
 
 int most_parts(int length) { return divide_up(length, kGrain); }
 
-std::int64_t bytes_for(const Tiling& tiling, const Settings& settings) {
+std::int64_t tiling_bytes(const Tiling& tiling, const Settings& settings) {
   return workspace_bytes(largest_workspace_shape(tiling.largest_tile(), settings));
 }
 
@@ -42,7 +42,7 @@ std::optional<Tiling> with_fewest_bands(Tiling tiling, const Settings& settings,
   const auto fits_with = [&](int bands) {
     tiling.rows.count = bands;
     return tiling.largest_tile().area() <= kMaxTilePixels &&
-           bytes_for(tiling, settings) <= memory_limit;
+           tiling_bytes(tiling, settings) <= memory_limit;
   };
   if (fits_with(1)) return tiling;
   int too_few = 1;
@@ -88,7 +88,7 @@ Tiling plan_tiles(kernels::Size frame, const Settings& settings, std::int64_t me
 
   trial.rows.count = most_parts(frame.height);
   trial.columns.count = most_parts(frame.width);
-  const std::int64_t least_bytes = bytes_for(trial, settings);
+  const std::int64_t least_bytes = tiling_bytes(trial, settings);
   fail("stereo: memory_limit is ", memory_limit, " bytes; ", frame.width, "x", frame.height,
        " with ", settings.candidates.count, " disparities needs at least ", least_bytes, " (",
        mebibytes(least_bytes), ")");

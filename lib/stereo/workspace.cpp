@@ -63,10 +63,6 @@ Workspace::Workspace(Arena& arena, const WorkspaceShape& shape)
              shape.pitch},
       scratch{arena.take<std::uint8_t>(shape.scratch_bytes), shape.scratch_bytes} {}
 
-std::int64_t workspace_bytes(const WorkspaceShape& shape) {
-  Arena measure;
-  [[maybe_unused]] const Workspace workspace(measure, shape);
-  return measure.used();
-}
+std::int64_t workspace_bytes(const WorkspaceShape& shape) { return bytes_for<Workspace>(shape); }
 
 }  // namespace costvol::stereo

@@ -59,7 +59,8 @@ Array render(int width, int height, int channels, DType dtype,
       for (int x = 0; x < width; ++x) {
         for (int c = 0; c < channels; ++c) {
           const double value = value_at(x, y, c);
-          image.at<T>(y, x, c) = static_cast<T>(std::is_integral_v<T> ? std::round(value) : value);
+          image.at<T>(y, x, c) =
+              T(static_cast<RealFor<T>>(std::is_integral_v<T> ? std::round(value) : value));
         }
       }
     }

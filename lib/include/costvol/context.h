@@ -26,7 +26,19 @@ class Executor {
   virtual void run(int count, const std::function<void(int)>& job) = 0;
 };
 
-/// Cheap to make and to copy; copies share their threads. Results do not depend on the context.
+/// Implement this to give operators their temporary memory, say from a framework's own pool.
+class Allocator {
+ public:
+  virtual ~Allocator() = default;
+
+  /// At least `bytes`, aligned to 64. The operator drops the pointer before it returns. On a GPU,
+  /// its work is then only enqueued on `stream`, so nothing but later work on that stream may reuse
+  /// the memory. Throw if there is none.
+  virtual std::shared_ptr<void> allocate(Device device, std::int64_t bytes, CudaStream stream) = 0;
+};
+
+/// Cheap to make and to copy. Copies share their threads, and the temporary memory that operators
+/// leave for the next call; it is freed with the last copy. So keep a context between calls.
 class Context {
  public:
   static constexpr int kMaxThreads = 1024;
@@ -40,10 +52,14 @@ class Context {
   /// The first usable GPU, or else the CPU with `threads`.
   static Context automatic(int threads = 0);
 
+  /// A copy whose operators take their temporary memory from `allocator`.
+  Context with_allocator(std::shared_ptr<Allocator> allocator) const;
+
   Device device() const { return device_; }
   CudaStream stream() const { return stream_; }
   /// The threads for host work. A CUDA context has them too.
   Executor& executor() const { return *executor_; }
+  Allocator& allocator() const { return *allocator_; }
 
   /// Waits for the work on the stream. CPU calls are complete when they return.
   void synchronize() const;
@@ -54,6 +70,7 @@ class Context {
   Device device_;
   CudaStream stream_;
   std::shared_ptr<Executor> executor_;
+  std::shared_ptr<Allocator> allocator_;
 };
 
 }  // namespace costvol

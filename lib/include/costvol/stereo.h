@@ -79,7 +79,7 @@ struct StereoOutputs {
 
 /// Keeps its working memory between frames. Use it from one thread at a time.
 ///
-/// Images are uint8, uint16, float32 or float64, and (height, width) or (height, width, channels):
+/// Images are uint8, uint16 or of any float type, and (height, width) or (height, width, channels):
 /// grey, grey and alpha, RGB or BGR, or those with alpha. Channel order and alpha have no effect.
 /// The result has the same bits on every CPU, thread count and GPU.
 ///

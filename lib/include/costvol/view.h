@@ -8,9 +8,11 @@
 #include <string>
 #include <type_traits>
 
+#include "costvol/float16.h"
+
 namespace costvol {
 
-enum class DType { uint8, uint16, float32, float64 };
+enum class DType { uint8, uint16, float32, float64, float16, bfloat16 };
 
 /// Bytes in one element.
 std::int64_t size_of(DType dtype);
@@ -22,6 +24,10 @@ constexpr DType dtype_of() {
     return DType::uint8;
   } else if constexpr (std::is_same_v<T, std::uint16_t>) {
     return DType::uint16;
+  } else if constexpr (std::is_same_v<T, Float16>) {
+    return DType::float16;
+  } else if constexpr (std::is_same_v<T, BFloat16>) {
+    return DType::bfloat16;
   } else if constexpr (std::is_same_v<T, float>) {
     return DType::float32;
   } else {

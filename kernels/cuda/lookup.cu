@@ -1,0 +1,133 @@
+// The lookup, forward. A block takes a tile of queries in one level. It collects each query's
+// window of products, and then interpolates.
+#include "kernels/cuda/lookup_tile.cuh"
+
+namespace costvol::kernels {
+namespace {
+
+// Larger windows go to global memory.
+constexpr int kMostSharedWindowBytes = 32 << 10;
+
+// Odd, so that neighbouring queries use different memory banks.
+COSTVOL_HOST_DEVICE int window_pitch(const LookupArgs& args) {
+  return static_cast<int>(args.window_size().area()) | 1;
+}
+
+struct Workspace {
+  Workspace(Arena& arena, const LookupArgs& args)
+      : queries(take_queries(arena, args)),
+        keys(take_keys(arena, args)),
+        blocks(std::int64_t{args.batches()} * args.levels * Tiling(args, args.queries()).count()) {
+    const std::int64_t bytes =
+        std::int64_t{kTilePixels} * window_pitch(args) * size_of(args.coords.dtype);
+    if (bytes <= (args.a.dtype == DType::float64 ? 0 : kMostSharedWindowBytes)) {
+      shared_window_bytes = static_cast<int>(bytes);
+    } else {
+      windows = arena.take<std::byte>(blocks * bytes);
+    }
+  }
+
+  FeatureRows queries;
+  FeatureRows keys;
+  std::int64_t blocks;
+  int shared_window_bytes = 0;
+  void* windows = nullptr;
+};
+
+template <class Tile>
+struct alignas(16) Shared {
+  typename Tile::Slot buffers[kPipelineBytes<Tile> / sizeof(typename Tile::Slot)];
+  Offset corners[kTilePixels];
+  Entry keys[kTilePixels];
+};
+
+template <class Real>
+__device__ void interpolate_tile(const LookupArgs& args, int batch, int level, Offset corner,
+                                 const Real* windows) {
+  const Tiling tiling(args, args.queries());
+  const int i = thread_index() % kTilePixels;
+  const Offset query = tiling.pixel(corner, i);
+  if (tiling.number(query) < 0) return;
+  const Window<Real> window = args.window<Real>(batch, level, query.x, query.y);
+  with_stored_type<Real>(args.samples.dtype, [&](auto zero) {
+    using T = decltype(zero);
+    for (int x = thread_index() / kTilePixels; x < args.samples_size().width;
+         x += thread_count() / kTilePixels) {
+      T* to = args.samples.at<T>(batch, args.sample_plane(level, x, 0), query.y, query.x);
+      for (int y = 0; y < args.samples_size().height; ++y, to += args.samples.plane_stride) {
+        *to = static_cast<T>(args.interpolate(window, windows + i * window_pitch(args), x, y) *
+                             static_cast<Real>(args.scale));
+      }
+    }
+  });
+}
+
+template <class Tile>
+__global__ void __launch_bounds__(Tile::kThreads)
+    lookup_kernel(const __grid_constant__ LookupArgs args,
+                  const __grid_constant__ Workspace memory) {
+  using Real = typename Tile::Real;
+  Shared<Tile>& shared = *shared_memory<Shared<Tile>>();
+  const Tiling tiling(args, args.queries());
+  TaskIndex task(blockIdx.x);
+  const int level = task.next(args.levels);
+  const Offset corner = tiling.corner(task.next(tiling.count()));
+  const int batch = task.rest();
+
+  const int pitch = window_pitch(args);
+  Real* const windows =
+      memory.windows != nullptr
+          ? static_cast<Real*>(memory.windows) + std::int64_t{blockIdx.x} * kTilePixels * pitch
+          : reinterpret_cast<Real*>(&shared + 1);
+  for (int i = thread_index(); i < kTilePixels * pitch; i += Tile::kThreads) windows[i] = 0;
+
+  TileWindows::of<Real>(args, batch, level, corner)
+      .for_each_box(tiling.tile(), shared.corners, [&](const KeyBox& box) {
+        for (int first = 0; first < box.area(); first += kTilePixels) {
+          if (first > 0) __syncthreads();
+          list_keys(args, level, box, first, kTilePixels, shared.keys);
+          Tile tile;
+          multiply_tiles(
+              tile, shared.buffers, args.a.dtype, args.channels(),
+              {box.area() - first, kTilePixels}, Depth::along_lines,
+              [&](const auto& action, auto* operand, int channel) {
+                load_features<Tile>(action, operand, Depth::along_lines, memory.queries, batch,
+                                    channel,
+                                    [&](int i) { return tiling.number(tiling.pixel(corner, i)); });
+              },
+              Depth::along_lines,
+              [&](const auto& action, auto* operand, int channel) {
+                load_features<Tile>(action, operand, Depth::along_lines, memory.keys, batch,
+                                    channel, [&](int j) { return shared.keys[j].row; });
+              });
+          for_each_sum(tile, [&](int i, int j, Real product) {
+            const int place =
+                place_in_window(shared.keys[j].position, shared.corners[i], args.window_size());
+            if (place >= 0) windows[i * pitch + place] = product;
+          });
+        }
+      });
+  __syncthreads();
+  interpolate_tile(args, batch, level, corner, windows);
+}
+
+}  // namespace
+
+std::int64_t lookup_scratch_bytes(const Cuda& /*cuda*/, const LookupArgs& args) {
+  return bytes_for<Workspace>(args);
+}
+
+void lookup(const Cuda& cuda, const LookupArgs& args, Scratch scratch) {
+  Arena arena(scratch.data);
+  const Workspace memory(arena, args);
+  fill_queries(cuda, args, memory.queries);
+  fill_keys(cuda, args, memory.keys);
+  with_product_tile<kTilePixels>(args.a.dtype, [&](auto kind) {
+    using Tile = typename decltype(kind)::Type;
+    const int bytes = static_cast<int>(sizeof(Shared<Tile>)) + memory.shared_window_bytes;
+    launch(cuda, lookup_kernel<Tile>, LaunchShape{memory.blocks, Tile::kThreads, bytes}, args,
+           memory);
+  });
+}
+
+}  // namespace costvol::kernels

@@ -1,0 +1,85 @@
+// The part of a tensor that one piece of work sees.
+#pragma once
+
+#include <cstdint>
+
+#include "core/element_type.h"
+#include "kernels/plane.h"
+
+namespace costvol::kernels {
+
+/// The indices from `begin` up to, and without, `end`. It is empty if `end` is not above `begin`.
+struct Span {
+  int begin = 0;
+  int end = 0;
+
+  COSTVOL_HOST_DEVICE int length() const { return larger(end - begin, 0); }
+  COSTVOL_HOST_DEVICE bool contains(int i) const { return i >= begin && i < end; }
+  COSTVOL_HOST_DEVICE Span within(Span other) const {
+    return {larger(begin, other.begin), smaller(end, other.end)};
+  }
+  /// The same indices, counted from `origin`.
+  COSTVOL_HOST_DEVICE Span from(int origin) const { return {begin - origin, end - origin}; }
+};
+
+/// Layers of planes of rows of columns. Features have one layer, and a plane per channel; a volume
+/// has a layer per vertical displacement and a plane per horizontal one.
+///
+/// Outside `rows` and `columns` it reads as zero and is not written, so the element at index zero
+/// need not exist. Offsets and strides count elements.
+struct Slice {
+  void* data = nullptr;
+  DType dtype = DType::float32;
+  int element_bytes = 0;
+  std::int64_t origin = 0;
+  std::int64_t layer_stride = 0;
+  std::int64_t plane_stride = 0;
+  std::int64_t row_stride = 0;
+  std::int64_t column_stride = 0;
+  int layers = 1;
+  int planes = 1;
+  Span rows;
+  Span columns;
+
+  COSTVOL_HOST_DEVICE std::int64_t offset(int layer, int plane, int y, int x) const {
+    return origin + layer * layer_stride + plane * plane_stride + y * row_stride +
+           x * column_stride;
+  }
+
+  template <class T>
+  COSTVOL_HOST_DEVICE T* at(int layer, int plane, int y, int x) const {
+    return static_cast<T*>(data) + offset(layer, plane, y, x);
+  }
+
+  /// The same elements, counted from the one given.
+  COSTVOL_HOST_DEVICE Slice from(int layer, int plane, int y, int x) const {
+    Slice part = *this;
+    part.origin = offset(layer, plane, y, x);
+    part.layers = layers - layer;
+    part.planes = planes - plane;
+    part.rows = rows.from(y);
+    part.columns = columns.from(x);
+    return part;
+  }
+};
+
+/// A view's last four axes, at index 0 of any others. Their sizes must fit an int.
+inline Slice as_slice(const ConstView& view) {
+  const int first = view.rank() - 4;
+  const auto size = [&](int axis) { return static_cast<int>(view.shape()[first + axis]); };
+  const auto stride = [&](int axis) { return view.strides()[first + axis]; };
+  return {const_cast<void*>(view.data()),
+          view.dtype(),
+          static_cast<int>(size_of(view.dtype())),
+          0,
+          stride(0),
+          stride(1),
+          stride(2),
+          stride(3),
+          size(0),
+          size(1),
+          {0, size(2)},
+          {0, size(3)}};
+}
+
+}  // namespace costvol::kernels

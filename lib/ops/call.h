@@ -1,0 +1,60 @@
+// One call of a float operator: the checks that all of them make, and their way to a back end.
+#pragma once
+
+#include <initializer_list>
+
+#include "core/backend.h"
+#include "core/message.h"
+#include "costvol/operands.h"
+
+namespace costvol::ops {
+
+/// Keeps the kernels' index arithmetic within an int.
+inline constexpr int kMaxAxisSize = 1 << 27;
+
+struct Operand {
+  const char* name;
+  const ConstView& view;
+};
+
+void require_comparison(const char* caller, Comparison comparison);
+void require_finite_scale(const char* caller, double scale);
+
+/// `shape` must have four axes, which `axes` names. Only the first `batch_axes` may be empty.
+void require_features(const char* caller, const char* name, const Dims& shape, const char* axes,
+                      int batch_axes = 1);
+
+class Call {
+ public:
+  /// The first input sets the type and the device for all others.
+  Call(const char* caller, const Context& context, const ConstView& a);
+
+  void require_input(Operand input, const Dims& shape) const;
+  void require_input(Operand input, const Dims& shape, DType dtype) const;
+  void require_output(Operand output, const Dims& shape,
+                      std::initializer_list<Operand> inputs) const;
+  /// Each may be absent. `inputs` starts with `a` and `b`.
+  void require_gradients(const View& grad_a, const View& grad_b,
+                         std::initializer_list<Operand> inputs) const;
+
+  template <class Work>
+  void on_backend(const Work& work) const {
+    with_backend(context_, a_.device(), work);
+  }
+
+  /// Calls `work` with temporary memory, from within `on_backend`.
+  template <class Work>
+  void with_scratch(std::int64_t bytes, const Work& work) const {
+    const std::shared_ptr<void> memory = bytes > 0 ? allocate(bytes) : nullptr;
+    work(Scratch{static_cast<std::uint8_t*>(memory.get()), bytes});
+  }
+
+ private:
+  std::shared_ptr<void> allocate(std::int64_t bytes) const;
+
+  const char* caller_;
+  const Context& context_;
+  const ConstView& a_;
+};
+
+}  // namespace costvol::ops

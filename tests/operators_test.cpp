@@ -1,0 +1,190 @@
+// The cost-volume operators against their references, and against the peers' recorded results.
+#include <gmock/gmock.h>
+
+#include <nlohmann/json.hpp>
+
+#include "support/files.h"
+#include "support/operator_test.h"
+
+namespace costvol::test {
+namespace {
+
+constexpr Comparison kComparisons[] = {Comparison::multiply, Comparison::subtract};
+
+class Operators : public OperatorTest {
+ protected:
+  // Checks each folder that starts with `prefix`, and gives their number.
+  int check_golden(const std::string& prefix,
+                   const std::function<Operator(const nlohmann::json&,
+                                                const std::filesystem::path&)>& make) const {
+    const std::filesystem::path root =
+        std::filesystem::exists(COSTVOL_GOLDEN) ? COSTVOL_GOLDEN : "tests/golden";
+    for (int count = 0;; ++count) {
+      const auto folder = root / (prefix + std::to_string(count));
+      if (!std::filesystem::exists(folder)) return count;
+      SCOPED_TRACE(folder);
+      const Operator op = make(nlohmann::json::parse(contents_of(folder / "params.json")), folder);
+      Inputs inputs(op, DType::float32);
+      inputs.a = read_npy(folder / "a.npy");
+      inputs.b = read_npy(folder / "b.npy");
+      inputs.grad_out = read_npy(folder / "grad_out.npy");
+      const Results peer{read_npy(folder / "out.npy"), read_npy(folder / "grad_a.npy"),
+                         read_npy(folder / "grad_b.npy")};
+      expect_close(run(op, inputs), peer, DType::float32);
+      expect_close(op.reference(inputs.a, inputs.b, inputs.grad_out), peer, DType::float32);
+    }
+  }
+};
+COSTVOL_RUN_ON(Operators, all_backends());
+
+TEST_P(Operators, AgreeWithTheSpatialCorrelationSampler) {
+  const auto make = [](const nlohmann::json& json, const std::filesystem::path& folder) {
+    const auto pair = [&](const char* key) { return PerAxis(json[key][1], json[key][0]); };
+    return correlation_of(
+        read_npy(folder / "a.npy").shape(),
+        sampler_correlation({pair("kernel"), pair("patch"), pair("padding"), pair("dilation"),
+                             pair("patch_dilation"), pair("stride")}));
+  };
+  EXPECT_EQ(check_golden("sampler_", make), 7);
+}
+
+TEST_P(Operators, AgreeWithFlowNetInMXNet) {
+  const auto make = [](const nlohmann::json& json, const std::filesystem::path& folder) {
+    return correlation_of(
+        read_npy(folder / "a.npy").shape(),
+        flownet_correlation({json["kernel_size"], json["max_displacement"], json["stride1"],
+                             json["stride2"], json["pad_size"],
+                             json["is_multiply"] ? Comparison::multiply : Comparison::subtract}));
+  };
+  EXPECT_EQ(check_golden("flownet_", make), 10);
+}
+
+TEST_P(Operators, AgreeWithCorrBlockInTorchvision) {
+  const auto make = [](const nlohmann::json& json, const std::filesystem::path& folder) {
+    const Dims shape = read_npy(folder / "a.npy").shape();
+    return lookup_of(shape, shape, read_npy(folder / "coords.npy"),
+                     {json["radius"].get<int>(), json["levels"], false, {}});
+  };
+  EXPECT_EQ(check_golden("lookup_", make), 1);
+}
+
+TEST_P(Operators, DisparityVolumePeaksAtTheShift) {
+  constexpr int kShift = -2;
+  const Operator op =
+      correlation_of({1, 4, 3, 30}, disparity_correlation(-5, 6, Comparison::subtract));
+  Inputs inputs(op, DType::float32);
+  for (int i = -kShift; i < 4 * 3 * 30; ++i)
+    values_of(inputs.b)[i] = values_of(inputs.a)[i + kShift];
+  const Array volume = run(op, inputs).out;
+  ASSERT_EQ(volume.shape(), Dims({1, 12, 3, 30}));
+  for (int d = -5; d <= 6; ++d)
+    EXPECT_EQ(volume.at<double>(0, d + 5, 1, 14) == 0, d == kShift) << d;
+}
+
+TEST_P(Operators, CorrelationWithRandomOptions) {
+  Random random(1);
+  const auto per_axis = [&](int low, int high) {
+    return PerAxis{random.between(low, high), random.between(low, high)};
+  };
+  for (int trial = 0; trial < 250; ++trial) {
+    CorrelationOptions options;
+    options.comparison = kComparisons[random.between(0, 1)];
+    options.patch = {random.between(1, random.pick({4, 10, 30})),
+                     random.between(1, random.pick({3, 8}))};
+    options.first = {random.pick({-8, -4, 0, random.between(-20, 6)}), random.between(-6, 3)};
+    if (random.one_in(2))
+      options.step = {random.pick({1, -1, 2, -2, 3, 50}), random.pick({1, -1, 2, 4, 20})};
+    if (random.one_in(3)) options.kernel = per_axis(1, 4);
+    if (random.one_in(3)) options.stride = per_axis(1, 3);
+    if (random.one_in(2)) options.padding = per_axis(-2, 5);
+    if (random.one_in(3)) options.dilation = per_axis(1, 3);
+    if (random.one_in(3)) options.groups = random.between(1, 3);
+    options.scale = random.real(0.25, 2);
+    options.average = random.one_in(2);
+    options.flatten = random.one_in(2);
+    const auto size = [&](int PerAxis::*axis, int wanted) {
+      return std::max(wanted, (options.kernel.*axis - 1) * options.dilation.*axis + 1 -
+                                  2 * options.padding.*axis);
+    };
+    const Dims shape{random.between(1, 2),
+                     options.groups.value_or(1) * random.between(1, random.pick({4, 20})),
+                     size(&PerAxis::y, random.between(1, 12)),
+                     size(&PerAxis::x, random.pick({16, 40, random.between(1, 45)}))};
+    expect_reference(correlation_of(shape, options), random);
+  }
+}
+
+TEST_P(Operators, RowPairsWithRandomShapes) {
+  Random random(2);
+  const auto size = [&] {
+    return random.pick({8 * random.between(1, 18), random.between(1, 140), random.between(1, 9)});
+  };
+  for (int trial = 0; trial < 80; ++trial) {
+    const Dims a_shape{random.between(1, 2), random.between(1, 2), size(), size()};
+    const RowPairsOptions options{kComparisons[trial % 2], random.real(0.25, 2)};
+    expect_reference(row_pairs_of(a_shape, {a_shape[0], a_shape[1], size(), a_shape[3]}, options),
+                     random);
+  }
+}
+
+TEST_P(Operators, LookupWithRandomShapes) {
+  Random random(3);
+  for (int trial = 0; trial < 50; ++trial) {
+    const LookupOptions options{
+        {random.between(0, 4), random.between(0, 3)}, random.between(1, 3), random.one_in(3), {}};
+    const int least = 1 << (options.levels - 1);
+    const Dims a_shape{random.between(1, 2), random.between(1, random.pick({8, 8, 80})),
+                       random.between(1, 12), random.between(1, options.along_rows ? 90 : 20)};
+    const Dims b_shape{a_shape[0], a_shape[1],
+                       options.along_rows ? a_shape[2] : random.between(least, 30),
+                       random.between(least, 90)};
+    const Array coords = grid_coords(a_shape, b_shape, random.pick({0.0, 2.0, 40.0}), random);
+    expect_reference(lookup_of(a_shape, b_shape, coords, options), random);
+  }
+}
+
+// These are large enough for several tiles along each axis of each kernel.
+class LargeOperators : public OperatorTest {};
+COSTVOL_RUN_ON(LargeOperators, both_devices());
+
+TEST_P(LargeOperators, CorrelationAsNetworksUseIt) {
+  for (const Comparison comparison : kComparisons) {
+    const auto check = [&](const Dims& shape, CorrelationOptions options,
+                           Layout layout = Layout::dense) {
+      options.comparison = comparison;
+      expect_reference(correlation_of(shape, options), layout);
+    };
+    check({1, 80, 20, 72}, sampler_correlation({.patch = 9}));
+    check({1, 72, 10, 40}, sampler_correlation({.patch = 7}), Layout::channels_last);
+    check({1, 20, 24, 80}, flownet_correlation({}));
+    check({1, 136, 3, 312}, sampler_correlation({.patch = {81, 1}}));
+    check({2, 16, 20, 72}, sampler_correlation({.kernel = 3, .patch = 9, .padding = 1}));
+    check({1, 8, 2, 600}, disparity_correlation(-7, 300));
+    check({1, 3, 40, 33}, sampler_correlation({.patch = {41, 39}}));
+  }
+}
+
+TEST_P(LargeOperators, RowPairsOfWideRows) {
+  for (const Comparison comparison : kComparisons) {
+    for (const Layout layout : {Layout::dense, Layout::transposed}) {
+      expect_reference(row_pairs_of({1, 2, 344, 136}, {1, 2, 328, 136}, {comparison, 1}), layout);
+    }
+  }
+}
+
+TEST_P(LargeOperators, LookupWithScatteredAndCrowdedCoordinates) {
+  Random random(4);
+  const Dims shape{1, 5, 50, 70};
+  Array crowded = grid_coords(shape, shape, 1, random);
+  for (double& value : values_of(crowded)) value = static_cast<float>(20 + value / 16);
+  for (const Array& coords :
+       {grid_coords(shape, shape, 2, random), grid_coords(shape, shape, 60, random), crowded}) {
+    expect_reference(lookup_of(shape, shape, coords, {}));
+  }
+  const Dims small{1, 72, 9, 10};
+  expect_reference(lookup_of(small, {1, 72, 30, 30}, grid_coords(small, small, 9, random),
+                             {10, 2, false, 0.25}));
+}
+
+}  // namespace
+}  // namespace costvol::test
