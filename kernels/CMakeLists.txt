@@ -9,8 +9,8 @@ foreach(name ${both_back_ends} aggregate_columns aggregate_rows reals volume)
 endforeach()
 
 if(COSTVOL_WITH_CUDA)
-  foreach(name ${both_back_ends} aggregate aggregate_wide band_backward_tensor band_pack band_tensor
-      lookup_backward lookup_features)
+  foreach(name ${both_back_ends} aggregate aggregate_wide band_backward_tensor band_tensor
+      lookup_backward lookup_features pack)
     target_sources(costvol PRIVATE cuda/${name}.cu)
   endforeach()
 endif()

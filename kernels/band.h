@@ -63,25 +63,29 @@ struct BandGradient {
   int skew;  ///< 0 for the gradient of `a`, and 1 for that of `b`.
 
   /// The weights that each target row gives source row `source_y`, as one layer. Columns are not
-  /// yet skewed. Rows that do not meet that source row are outside.
+  /// yet skewed. Only the rows that are `meeting` it may be read.
   COSTVOL_HOST_DEVICE Slice weights_facing(const Part& part, int source_y) const {
     Slice facing = weights[part];
-    const Span meeting{source_y - facing.layers + 1, source_y + 1};
-    facing.origin += source_y * (facing.layer_stride + skew * facing.row_stride);
+    facing.origin += source_y * facing_step();
     facing.row_stride = (1 - skew) * facing.row_stride - facing.layer_stride;
     facing.layers = 1;
-    if (skew == 0) {
-      facing.rows = meeting.within(facing.rows);
-    } else {
-      facing.rows = facing.rows.contains(source_y) ? meeting : Span{};
-    }
+    if (skew != 0) facing.rows = {0, INT32_MAX};
     return facing;
+  }
+  /// From the weights for one source row to those for the next.
+  COSTVOL_HOST_DEVICE std::int64_t facing_step() const {
+    return weights.first.layer_stride + skew * weights.first.row_stride;
+  }
+  /// The target rows whose patch has source row `source_y`.
+  COSTVOL_HOST_DEVICE Span meeting(int source_y) const {
+    return {source_y - weights.first.layers + 1, source_y + 1};
   }
 
   /// The source rows that add anything to `target_rows`.
   COSTVOL_HOST_DEVICE Span source_rows(const Part& part, Span target_rows,
                                        Comparison comparison) const {
-    const Span reached{target_rows.begin, target_rows.end + weights.first.layers - 1};
+    Span reached{target_rows.begin, target_rows.end + weights.first.layers - 1};
+    if (skew != 0) reached = reached.within(weights[part].rows);
     return comparison == Comparison::multiply ? reached.within(source[part].rows) : reached;
   }
 };

@@ -23,8 +23,9 @@ struct ProductArgs {
   Slice right;
   Slice own;  ///< Only `signed_left` reads it.
   Slice out;
+ int depth;
 
-  COSTVOL_HOST_DEVICE int depth() const { return left.columns.end; }
+  
   std::int64_t matrices() const { return std::int64_t{out.layers} * out.planes; }
 };
 
@@ -47,9 +48,7 @@ COSTVOL_HOST_DEVICE inline Slice rows_as_planes(Slice matrix) {
 }
 
 std::int64_t product_scratch_bytes(const Cpu& cpu, const ProductArgs& args);
-inline std::int64_t product_scratch_bytes(const Cuda& /*cuda*/, const ProductArgs& /*args*/) {
-  return 0;
-}
+std::int64_t product_scratch_bytes(const Cuda& cuda, const ProductArgs& args);
 
 void product(const Cpu& cpu, const ProductArgs& args, Scratch scratch);
 void product(const Cuda& cuda, const ProductArgs& args, Scratch scratch);

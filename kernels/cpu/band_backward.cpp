@@ -95,8 +95,9 @@ class Worker {
           next_source_row = j + 1;
         }
         source_rows_[j - reached.begin] = row;
-        read_weights(gradient.weights_facing(task.part, j).from(0, 0, y, task.x), gradient.skew,
-                     length, j - reached.begin);
+        Slice facing = gradient.weights_facing(task.part, j);
+        facing.rows = facing.rows.within(gradient.meeting(j));
+        read_weights(facing.from(0, 0, y, task.x), gradient.skew, length, j - reached.begin);
       }
       for (int row = 0; row < rows_ && args_.comparison == Comparison::subtract; ++row) {
         read_runs(own.from(0, 0, y + row, 0), rows_of_sums, own_ + row * kCount);

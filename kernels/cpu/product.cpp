@@ -54,9 +54,9 @@ class Worker {
     const Runs whole_tile{tile_.height, tile_.width, pitch_, kCount};
     if (args_.term == Term::signed_left) read_runs(part(args_.own, row, column), whole_tile, own_);
     std::fill_n(sums_, tile_.height * pitch_, Real{0});
-    const int run = even_part(args_.depth(), kLongestRun);
-    for (int k = 0; k < args_.depth(); k += run) {
-      const int depth = std::min(run, args_.depth() - k);
+    const int run = even_part(args_.depth, kLongestRun);
+    for (int k = 0; k < args_.depth; k += run) {
+      const int depth = std::min(run, args_.depth - k);
       read_runs(part(args_.left, row, k), {tile_.height, depth, kLeftPitch, kCount}, left_);
       read_runs(part(transposed(args_.right), k, column), {depth, tile_.width, kCount, kRightPitch},
                 right_);

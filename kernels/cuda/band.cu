@@ -4,8 +4,7 @@
 // ones: 24 floats from shared memory give 72 terms. Neighbouring threads take neighbouring rows and
 // displacements that lead to the same row of `b`, so that one read serves both.
 #include "kernels/cuda/band_forward.cuh"
-#include "kernels/cuda/band_pack.cuh"
-#include "kernels/cuda/tensor_core.cuh"
+#include "kernels/cuda/band_inputs.cuh"
 #include "kernels/cuda/terms.cuh"
 
 namespace costvol::kernels {
@@ -27,11 +26,21 @@ class Worker {
   static constexpr int kChannels = 8;
   static constexpr int kStages = 3;
   static constexpr int kMostThreads = kShifts == kNarrow ? 288 : 192;
-  static constexpr int kLeastBlocks = 2;
+
+  /// Threads are numbered by row, run, these, and pair of rows.
+  struct Sharing {
+    explicit Sharing(const ForwardTile& tile)
+        : layers(tile.patch.height),
+          chunks(tile.patch.width / kShifts),
+          strips(tile.pixels.width / kPixels.width) {}
+    Divisor layers, chunks, strips;
+  };
+
+  static int shift_for(const Slice& /*b*/, int /*patch_width*/) { return 0; }
 
   static int patch_width(int whole) { return round_up(even_part(whole, 8 * kShifts), kShifts); }
 
-  static ForwardTile tile_for(const BandArgs& /*args*/, Size pixels, Size patch) {
+  static ForwardTile tile_for(Size pixels, Size patch, int /*shift*/) {
     const int threads = static_cast<int>(pixels.area() / kRun * patch.area() / kShifts);
     const Size reached{pixels.width + patch.width - 1, pixels.height + patch.height - 1};
     return {pixels,
@@ -48,61 +57,69 @@ class Worker {
     return kChannels * instructions * tile.threads / 128.0;
   }
 
-  __device__ explicit Worker(const ForwardLaunch& plan) {
-    const Place place = place_in(plan);
-    a_slot_ = place.is_used ? plan.a.slot(0, 0, place.y, place.x) : 0;
-    b_slot_ = place.is_used ? plan.b.slot(0, 0, place.y + place.p, place.x + place.q) : 0;
+  __device__ Worker(const ForwardTile& tile, const Sharing& sharing) {
+    const Place place = place_in(tile, sharing);
+    a_slot_ = place.is_used ? tile.a.slot(0, 0, place.y, place.x) : 0;
+    b_slot_ = place.is_used ? tile.b.slot(0, 0, place.y + place.p, place.x + place.q) : 0;
   }
 
-  __device__ void add(const ForwardLaunch& plan, const Real* a, const Real* b, int channels) {
+  __device__ void add(const ForwardTile& tile, const Real* a, const Real* b, int channels) {
     a += a_slot_;
     b += b_slot_;
-#pragma unroll 2
-    for (int c = 0; c < channels; ++c, a += plan.a.plane_pitch, b += plan.b.plane_pitch) {
-      const Widest<Real> own[2] = {load_widest(a), load_widest(a + kVector)};
+#pragma unroll 1
+    for (int c = 0; c < min(channels, kChannels); c += kChannelsUnrolled) {
 #pragma unroll
-      for (int first = 0; first < kRun + kShifts - 1; first += kVector) {
-        const Widest<Real> other = load_widest(b + first);
+      for (int k = 0; k < kChannelsUnrolled; ++k, a += tile.a.plane_pitch, b += tile.b.plane_pitch)
+        add_channel(a, b);
+    }
+  }
+
+  __device__ void write(const ForwardTile& tile, const Sharing& sharing, Real* to) const {
+    const Place place = place_in(tile, sharing);
+    if (!place.is_used) return;
+    to += tile.sums.slot(place.p, place.q, place.y, place.x);
 #pragma unroll
-        for (int k = 0; k < kVector; ++k) {
+    for (int q = 0; q < kShifts; ++q, to += tile.sums.plane_pitch) {
+      reinterpret_cast<Widest<Real>*>(to)[0] = sums_[q][0];
+      reinterpret_cast<Widest<Real>*>(to)[1] = sums_[q][1];
+    }
+  }
+
+ private:
+  static constexpr int kChannelsUnrolled = 4;
+
+  __device__ void add_channel(const Real* a, const Real* b) {
+    const Widest<Real> own[2] = {load_widest(a), load_widest(a + kVector)};
 #pragma unroll
-          for (int i = 0; i < kRun; ++i) {
-            const int q = first + k - i;
-            if (q < 0 || q >= kShifts) continue;
-            add_term<kTerm>(sums_[q][i / kVector][i % kVector], own[i / kVector][i % kVector],
-                            other[k]);
-          }
+    for (int first = 0; first < kRun + kShifts - 1; first += kVector) {
+      const Widest<Real> other = load_widest(b + first);
+#pragma unroll
+      for (int k = 0; k < kVector; ++k) {
+#pragma unroll
+        for (int i = 0; i < kRun; ++i) {
+          const int q = first + k - i;
+          if (q < 0 || q >= kShifts) continue;
+          add_term<kTerm>(sums_[q][i / kVector][i % kVector], own[i / kVector][i % kVector],
+                          other[k]);
         }
       }
     }
   }
 
-  __device__ void write(const ForwardLaunch& plan, Real* tile) const {
-    const Place place = place_in(plan);
-    if (!place.is_used) return;
-    tile += plan.sums.slot(place.p, place.q, place.y, place.x);
-#pragma unroll
-    for (int q = 0; q < kShifts; ++q, tile += plan.sums.plane_pitch) {
-      reinterpret_cast<Widest<Real>*>(tile)[0] = sums_[q][0];
-      reinterpret_cast<Widest<Real>*>(tile)[1] = sums_[q][1];
-    }
-  }
-
- private:
   struct Place {
     int p, q, y, x;
     bool is_used;
   };
 
-  __device__ static Place place_in(const ForwardLaunch& plan) {
-    TaskIndex index(thread_index());
-    const int row = index.next(2);
-    const int run = index.next(4);
-    const int p = index.next(plan.patch.height) - row;
-    const int q = index.next(plan.patch.width / kShifts) * kShifts;
-    const int x = (4 * index.next(plan.pixels.width / (4 * kRun)) + run) * kRun;
-    const int y = 2 * index.rest() + row;
-    return {p < 0 ? plan.patch.height - 1 : p, q, y, x, y < plan.pixels.height};
+  __device__ static Place place_in(const ForwardTile& tile, const Sharing& sharing) {
+    const int row = threadIdx.x % 2;
+    const int run = threadIdx.x / 2 % 4;
+    int index = threadIdx.x / 8;
+    const int p = sharing.layers.split(index) - row;
+    const int q = sharing.chunks.split(index) * kShifts;
+    const int x = (4 * sharing.strips.split(index) + run) * kRun;
+    const int y = 2 * index + row;
+    return {p < 0 ? tile.patch.height - 1 : p, q, y, x, y < tile.pixels.height};
   }
 
   int a_slot_;
@@ -122,16 +139,16 @@ void launch_for_patch(const Cuda& cuda, const BandArgs& args, const gpu::Capacit
 }  // namespace
 
 std::int64_t band_scratch_bytes(const Cuda& /*cuda*/, const BandArgs& args) {
-  return packed_bytes(args, Direction::forward);
+  return bytes_for<BandInputs>(args, false);
 }
 
 void band(const Cuda& cuda, const BandArgs& args, Scratch scratch) {
-  const BandArgs packed = pack_inputs(cuda, args, Direction::forward, scratch);
-  const gpu::Capacity capacity = gpu::capacity();
+  Arena arena(scratch.data);
+  const BandInputs inputs(arena, args, false);
+  const BandArgs& packed = inputs.pack(cuda);
+  const gpu::Capacity& capacity = inputs.capacity();
+  if (inputs.uses_tensor_cores()) return band_on_tensor_cores(cuda, packed, capacity);
   const bool multiplies = args.comparison == Comparison::multiply;
-  if (multiplies && suits_tensor_cores(args.a.first.dtype, capacity)) {
-    return band_on_tensor_cores(cuda, packed, capacity);
-  }
   with_real_type(args.a.first.dtype, [&](auto zero) {
     if (multiplies) return launch_for_patch<decltype(zero), Term::product>(cuda, packed, capacity);
     launch_for_patch<decltype(zero), Term::distance>(cuda, packed, capacity);

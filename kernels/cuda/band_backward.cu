@@ -4,8 +4,7 @@
 // per channel along the displacements, so each source value is read once. Eight threads share each
 // read of the weights.
 #include "kernels/cuda/band_gradient.cuh"
-#include "kernels/cuda/band_pack.cuh"
-#include "kernels/cuda/tensor_core.cuh"
+#include "kernels/cuda/band_inputs.cuh"
 #include "kernels/cuda/terms.cuh"
 
 namespace costvol::kernels {
@@ -23,71 +22,78 @@ class Worker {
   static constexpr bool kShears = true;
   static constexpr double kClocksPerDisplacement = kTerm == Term::product ? 10 : 28;
 
-  static StepLayout layout_for(const BandGradient& /*gradient*/, const GradientTile& tile) {
+  static constexpr bool kReadsOwn = kTerm == Term::signed_left;
+  /// The own values take registers.
+  static constexpr int kMostWarps = kReadsOwn ? 6 : 8;
+
+  static StepLayout layout_for(const BandGradient& gradient, const GradientTile& tile) {
     const Size reached{tile.pixels.width + tile.chunk - 1, 1};
-    return {0, with_skewed_planes<Real>(1, tile.channels, reached),
-            with_skewed_planes<Real>(1, tile.chunk, tile.pixels)};
+    return {0, gradient.skew, with_skewed_planes<Real>(1, tile.channels, reached),
+            with_skewed_planes<Real>(1, round_up(tile.chunk, kWeightsRun), tile.pixels)};
   }
 
-  __device__ Worker(const GradientSide& side, WarpPlace place, const Slice& own) {
-    if constexpr (kTerm == Term::signed_left) {
-      Real* const tile = shared_memory<Real>();
-      run_pipeline<2, Real>(
-          1, own.dtype,
-          [&](const auto& action, int /*step*/, int /*buffer*/) {
-            load_box(action, side.own, own, tile);
-          },
-          [&](int /*step*/, int /*buffer*/) {
-            for_each_vector(side, place, [&](int c, int half, int slot) {
-              own_[c][half] = load_widest(tile + slot);
-            });
-          });
-    }
+  __device__ Worker(const StepLayout& layout, WarpPlace place)
+      : source_slot_(
+            layout.source.slot(0, place.channel + first_channel(), 0, place.x + first_column())),
+        weights_slot_(layout.weights.slot(0, 0, place.y, place.x + first_column())) {}
+
+  __device__ void read_own(const TileLayout& layout, WarpPlace place, const Real* tile) {
+    for_each_vector(layout, place,
+                    [&](int c, int half, int slot) { own_[c][half] = load_widest(tile + slot); });
   }
 
-  __device__ void add(const GradientSide& side, WarpPlace place, const Real* source,
-                      const Real* weights, int displacements) {
-    source += side.source.slot(0, place.channel + first_channel(), 0, place.x + first_column());
-    weights += side.weights.slot(0, 0, place.y, place.x + first_column());
-    const int channel_step = kChannelLanes * side.source.plane_pitch;
-    const int weights_step = side.weights.plane_pitch;
+  __device__ void add(const StepLayout& layout, const Real* source, const Real* weights,
+                      int displacements) {
+    const Real* channels[kDeep];
+#pragma unroll
+    for (int c = 0; c < kDeep; ++c)
+      channels[c] = source + source_slot_ + c * kChannelLanes * layout.source.plane_pitch;
+    weights += weights_slot_;
+    const int weights_step = layout.weights.plane_pitch;
     Widest<Real> window[3][kDeep];
-    const auto slide = [&](int place_in_window) {
+    const auto slide = [&](int vector) {
 #pragma unroll
       for (int c = 0; c < kDeep; ++c)
-        window[place_in_window][c] = load_widest(source + c * channel_step);
-      source += kVector;
+        window[vector % 3][c] = load_widest(channels[c] + vector * kVector);
     };
     slide(0);
     slide(1);
+    // Reads run a displacement ahead.
+    Widest<Real> next[2] = {load_widest(weights), load_widest(weights + kVector)};
     while (true) {
 #pragma unroll
-      for (int q = 0; q < 3 * kVector; ++q, weights += weights_step) {
-        if (q % kVector == 1) slide((q / kVector + 2) % 3);
-        const Widest<Real> weight[2] = {load_widest(weights), load_widest(weights + kVector)};
+      for (int q = 0; q < 3 * kVector; ++q) {
+        const Widest<Real> weight[2] = {next[0], next[1]};
+        if constexpr (kReadsOwn) total_weight_ += weights[first_channel() % kRun];
+        const bool is_last = --displacements == 0;
+        if (!is_last) weights += weights_step;
+        next[0] = load_widest(weights);
+        next[1] = load_widest(weights + kVector);
+        if (q % kVector == 0 && !is_last) slide(q / kVector + 2);
 #pragma unroll
         for (int i = 0; i < kRun; ++i) {
           const int half = i / kVector;
           const int k = i % kVector;
-          if constexpr (kTerm == Term::signed_left) total_weights_[i] += weight[half][k];
 #pragma unroll
           for (int c = 0; c < kDeep; ++c) {
             add_term<kTerm>(sums_[c][half][k], weight[half][k],
                             window[(q + i) / kVector % 3][c][(q + i) % kVector], own_[c][half][k]);
           }
         }
-        if (--displacements == 0) return;
+        if (is_last) return;
       }
+#pragma unroll
+      for (const Real*& channel : channels) channel += 3 * kVector;
     }
   }
 
-  __device__ void write(const GradientSide& side, WarpPlace place, Real* tile) const {
-    for_each_vector(side, place, [&](int c, int half, int slot) {
+  __device__ void write(const TileLayout& layout, WarpPlace place, Real* tile) const {
+    for_each_vector(layout, place, [&](int c, int half, int slot) {
       Widest<Real> sums = sums_[c][half];
-      if constexpr (kTerm == Term::signed_left) {
+      if constexpr (kReadsOwn) {
 #pragma unroll
         for (int k = 0; k < kVector; ++k)
-          sums[k] = signed_sum(sums[k], total_weights_[half * kVector + k]);
+          sums[k] = signed_sum(sums[k], total_weight_of(half * kVector + k));
       }
       *reinterpret_cast<Widest<Real>*>(tile + slot) = sums;
     });
@@ -101,38 +107,46 @@ class Worker {
   __device__ static int first_channel() { return lane_index() % 2 + lane_index() / 8 * 2; }
   __device__ static int first_column() { return lane_index() / 2 % 4 * kRun; }
 
+  // The lanes that share a run of pixels each add up the weights of one.
+  __device__ Real total_weight_of(int pixel) const {
+    return __shfl_sync(kAllLanes, total_weight_, (lane_index() & 6) + pixel % 2 + pixel / 2 * 8);
+  }
+
   template <class Visit>
-  __device__ static void for_each_vector(const GradientSide& side, WarpPlace place,
+  __device__ static void for_each_vector(const TileLayout& layout, WarpPlace place,
                                          const Visit& visit) {
 #pragma unroll
     for (int c = 0; c < kDeep; ++c) {
-      const int slot = side.sums.slot(0, place.channel + first_channel() + c * kChannelLanes,
-                                      place.y, place.x + first_column());
+      const int slot = layout.slot(0, place.channel + first_channel() + c * kChannelLanes, place.y,
+                                   place.x + first_column());
       visit(c, 0, slot);
       visit(c, 1, slot + kVector);
     }
   }
 
+  int source_slot_;
+  int weights_slot_;
   Widest<Real> sums_[kDeep][2] = {};
   Widest<Real> own_[kDeep][2] = {};
-  Real total_weights_[kRun] = {};
+  Real total_weight_ = 0;
 };
 
 }  // namespace
 
 std::int64_t band_backward_scratch_bytes(const Cuda& /*cuda*/, const BandBackwardArgs& args) {
-  return packed_bytes(args.forward, Direction::backward);
+  return bytes_for<BandInputs>(args.forward, true);
 }
 
 void band_backward(const Cuda& cuda, const BandBackwardArgs& args, Scratch scratch) {
-  const BandArgs packed = pack_inputs(cuda, args.forward, Direction::backward, scratch);
+  Arena arena(scratch.data);
+  const BandInputs inputs(arena, args.forward, true);
+  const BandArgs& packed = inputs.pack(cuda);
   const BandGradients gradients = band_gradients({packed, args.grad_a, args.grad_b});
   if (gradients.count == 0) return;
-  const gpu::Capacity capacity = gpu::capacity();
-  const bool multiplies = packed.comparison == Comparison::multiply;
-  if (multiplies && suits_tensor_cores(packed.a.first.dtype, capacity)) {
+  const gpu::Capacity& capacity = inputs.capacity();
+  if (inputs.uses_tensor_cores())
     return band_gradients_on_tensor_cores(cuda, packed, gradients, capacity);
-  }
+  const bool multiplies = packed.comparison == Comparison::multiply;
   with_real_type(packed.a.first.dtype, [&](auto zero) {
     using Real = decltype(zero);
     if (multiplies)

@@ -19,6 +19,8 @@ class Worker {
   /// Skewed weights come with the source's columns instead, as a shear would rule out wide
   /// granules.
   static constexpr bool kShears = false;
+  static constexpr bool kReadsOwn = false;
+  static constexpr int kMostWarps = 8;
   static constexpr double kClocksPerDisplacement = 6;
 
   static StepLayout layout_for(const BandGradient& gradient, const GradientTile& tile) {
@@ -26,29 +28,28 @@ class Worker {
     const int shift = aligning_shift(gradient.source.first, span);
     const int reached = tile.pixels.width - kColumns + round_up(span + shift, kMmaDepth);
     const Size weights{gradient.skew != 0 ? reached : tile.pixels.width, tile.pixels.height};
-    return {shift, with_skewed_planes<Half>(1, tile.channels, {reached, 1}),
-            with_skewed_planes<Half>(1, tile.chunk, weights)};
+    return {shift, gradient.skew, with_skewed_planes<Half>(1, tile.channels, {reached, 1}),
+            with_skewed_planes<Half>(1, round_up(tile.chunk, kWeightsRun), weights)};
   }
 
-  __device__ Worker(const GradientSide& /*side*/, WarpPlace /*place*/, const Slice& /*own*/) {}
+  __device__ Worker(const StepLayout& layout, WarpPlace place)
+      : source_slot_(layout.source.slot(0, place.channel, 0, place.x) +
+                     lane_slot<Depth::along_lines, Order::rows_first>(layout.source.plane_pitch)),
+        weights_slot_(layout.weights.slot(0, -layout.shift, place.y, place.x) +
+                      fragment_column() * per_column(layout) + fragment_row() * per_pixel(layout)) {
+  }
 
-  __device__ void add(const GradientSide& side, WarpPlace place, const Half* source,
-                      const Half* weights, int displacements) {
-    const int source_pitch = side.source.plane_pitch;
-    source += side.source.slot(0, place.channel, 0, place.x) +
-              lane_slot<Depth::along_lines, Order::rows_first>(source_pitch);
-    // Source column k and pixel n have the weight of displacement k - n - shift, which is stored
-    // in the column of one or the other.
-    const int skew = side.gradient.skew;
-    const int per_column = side.weights.plane_pitch + skew;
-    const int per_pixel = 1 - skew - side.weights.plane_pitch;
-    const std::uint16_t* weight = reinterpret_cast<const std::uint16_t*>(weights) +
-                                  side.weights.slot(0, -side.shift, place.y, place.x) +
-                                  fragment_column() * per_column + fragment_row() * per_pixel;
+  __device__ void add(const StepLayout& layout, const Half* source, const Half* weights,
+                      int displacements) {
+    const int source_pitch = layout.source.plane_pitch;
+    const int column_step = per_column(layout);
+    const int pixel_step = per_pixel(layout);
+    source += source_slot_;
+    const auto* weight = reinterpret_cast<const std::uint16_t*>(weights) + weights_slot_;
     const int lane_displacement = fragment_column() - fragment_row();
-
-    for (int first = -side.shift; first < kColumns + displacements - 1;
-         first += kMmaDepth, source += kMmaDepth, weight += kMmaDepth * per_column) {
+#pragma unroll 1
+    for (int first = -layout.shift; first < kColumns + displacements - 1;
+         first += kMmaDepth, source += kMmaDepth, weight += kMmaDepth * column_step) {
       Blocks channels[kDeep];
 #pragma unroll
       for (int c = 0; c < kDeep; ++c)
@@ -59,7 +60,7 @@ class Worker {
         const auto element = [&](int column) -> unsigned {
           const auto q = static_cast<unsigned>(first + column - pixel + lane_displacement);
           return q < static_cast<unsigned>(displacements)
-                     ? weight[column * per_column + pixel * per_pixel]
+                     ? weight[column * column_step + pixel * pixel_step]
                      : 0;
         };
         const unsigned band[2] = {element(0) | element(1) << 16, element(8) | element(9) << 16};
@@ -70,11 +71,11 @@ class Worker {
     }
   }
 
-  __device__ void write(const GradientSide& side, WarpPlace place, float* tile) const {
+  __device__ void write(const TileLayout& layout, WarpPlace place, float* tile) const {
 #pragma unroll
     for (int block = 0; block < 2 * kDeep; ++block) {
-      float* const row = tile + side.sums.slot(0, place.channel + 8 * block + fragment_row(),
-                                               place.y, place.x + fragment_column());
+      float* const row = tile + layout.slot(0, place.channel + 8 * block + fragment_row(), place.y,
+                                            place.x + fragment_column());
 #pragma unroll
       for (int pixel = 0; pixel < kColumns; pixel += 8) {
         const float* const pair = sums_[block / 2][pixel / 8] + block % 2 * 2;
@@ -86,6 +87,15 @@ class Worker {
  private:
   static constexpr int kDeep = kChannels / 16;
 
+  // Source column k and pixel n have the weight of displacement k - n - shift, which is stored in
+  // the column of one or the other.
+  __device__ static int per_column(const StepLayout& layout) {
+    return layout.weights.plane_pitch + layout.skew;
+  }
+  __device__ static int per_pixel(const StepLayout& layout) { return 1 - per_column(layout); }
+
+  int source_slot_;
+  int weights_slot_;
   float sums_[kDeep][kColumns / 8][4] = {};
 };
 

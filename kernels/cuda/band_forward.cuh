@@ -9,8 +9,9 @@
 #include <cstdlib>
 
 #include "kernels/band.h"
-#include "kernels/cuda/box.cuh"
+#include "kernels/cuda/stream.cuh"
 #include "kernels/cuda/tile_choice.cuh"
+#include "kernels/cuda/tile_store.cuh"
 
 namespace costvol::kernels {
 
@@ -24,78 +25,107 @@ struct ForwardTile {
   TileLayout sums;
 };
 
+template <class Worker>
+using ChannelStream = Stream<typename Worker::Slot, 8>;
+
+template <class Worker>
 struct ForwardLaunch {
   BandArgs args;
-  Size pixels;
-  Size patch;
-  int shift;
-  Size pixel_tiles;
-  Size patch_tiles;
-  Box a;
-  Box b;
-  Box sums;
+  typename Worker::Real scale;
+  ForwardTile tile;
+  typename Worker::Sharing sharing;
+  /// Blocks are numbered by these, the fastest first.
+  Divisor patch_columns, patch_rows, columns, rows;
+  PartDivisor parts;
+  int b_slot;
+  int buffer_slots;
+  std::int64_t a_step_bytes;
+  std::int64_t b_step_bytes;
+  ChannelStream<Worker> a;
+  ChannelStream<Worker> b;
+  TileStore<typename Worker::Real> sums;
 };
 
 template <class Worker>
-__global__ void __launch_bounds__(Worker::kMostThreads, Worker::kLeastBlocks)
-    band_kernel(const __grid_constant__ ForwardLaunch plan) {
+__global__ void __launch_bounds__(Worker::kMostThreads, 2)
+    band_kernel(const __grid_constant__ ForwardLaunch<Worker> plan) {
   using Slot = typename Worker::Slot;
   using Real = typename Worker::Real;
   const BandArgs& args = plan.args;
-  TaskIndex task(blockIdx.x);
-  const int q = plan.patch.width * task.next(plan.patch_tiles.width);
-  const int p = plan.patch.height * task.next(plan.patch_tiles.height);
-  const int x = plan.pixels.width * task.next(plan.pixel_tiles.width);
-  const int y = plan.pixels.height * task.next(plan.pixel_tiles.height);
-  const Part part = args.parts[task.rest()];
+  const ForwardTile& tile = plan.tile;
+  int block = static_cast<int>(blockIdx.x);
+  const int q = tile.patch.width * plan.patch_columns.split(block);
+  const int p = tile.patch.height * plan.patch_rows.split(block);
+  const int x = tile.pixels.width * plan.columns.split(block);
+  const int y = tile.pixels.height * plan.rows.split(block);
+  const Part part = plan.parts[block];
 
-  const Slice a = args.a[part].from(0, 0, y, x);
-  const Slice b = args.b[part].from(0, 0, y + p, x + q);
-  const auto a_tile = [&](int buffer) {
-    return shared_memory<Slot>() + buffer * (plan.a.slots() + plan.b.slots());
+  const auto prepare = [](const ChannelStream<Worker>& stream, const TileLayout& layout,
+                          const Slice& slice) {
+    stream.prepare(
+        slice, [&](TilePlace at) { return layout.slot(0, at.plane, at.y, at.x); },
+        [](TilePlace at) { return at.plane; });
   };
-  Worker worker(plan);
-  run_pipeline<Worker::kStages, Slot>(
-      divide_up(args.channels(), Worker::kChannels), a.dtype,
-      [&](const auto& action, int step, int buffer) {
-        const int channel = step * Worker::kChannels;
-        load_box(action, plan.b, b.from(0, channel, 0, 0), a_tile(buffer) + plan.a.slots());
-        load_box(action, plan.a, a.from(0, channel, 0, 0), a_tile(buffer), true);
+  prepare(plan.b, tile.b, args.b[part].from(0, 0, y + p, x + q));
+  prepare(plan.a, tile.a, args.a[part].from(0, 0, y, x));
+
+  Worker worker(tile, plan.sharing);
+  const auto channels_from = [&](int step) { return args.channels() - step * Worker::kChannels; };
+  run_pipeline<Worker::kStages>(
+      divide_up(args.channels(), Worker::kChannels), args.a.first.dtype, shared_memory<Slot>(),
+      plan.buffer_slots,
+      [&](const auto& action, int step, Slot* buffer) {
+        const auto existing = [&](int plane) {
+          return channels_from(step) >= Worker::kChannels
+                     ? kAllPlanes
+                     : plan.a.planes_below(plane, channels_from(step));
+        };
+        plan.b.load(action, buffer + plan.b_slot, step * plan.b_step_bytes, existing);
+        plan.a.load(action, buffer, step * plan.a_step_bytes, existing);
       },
-      [&](int step, int buffer) {
-        worker.add(plan, a_tile(buffer), a_tile(buffer) + plan.a.slots(),
-                   min(args.channels() - step * Worker::kChannels, Worker::kChannels));
+      [&](int step, const Slot* buffer) {
+        worker.add(tile, buffer, buffer + plan.b_slot, channels_from(step));
       });
-  worker.write(plan, shared_memory<Real>());
-  store_box(plan.sums, shared_memory<Real>(), args.scale, args.volume[part].from(p, q, y, x));
+  worker.write(tile, plan.sharing, shared_memory<Real>());
+  plan.sums.write(shared_memory<Real>(), plan.scale, args.volume[part].from(p, q, y, x));
+}
+
+struct Granules {
+  int a;
+  int b;
+};
+
+template <class Worker>
+int buffer_bytes(const BandArgs& args, const ForwardTile& tile) {
+  const int buffers = smaller(divide_up(args.channels(), Worker::kChannels), Worker::kStages);
+  return buffers * (tile.a.slots() + tile.b.slots()) * sizeof(typename Worker::Slot);
 }
 
 template <class Worker>
-LaunchShape launch_shape(const BandArgs& args, const ForwardTile& tile) {
-  const int buffers = smaller(divide_up(args.channels(), Worker::kChannels), Worker::kStages);
-  const std::size_t bytes =
-      larger(buffers * (tile.a.slots() + tile.b.slots()) * sizeof(typename Worker::Slot),
-             tile.sums.slots() * sizeof(typename Worker::Real));
+LaunchShape launch_shape(const BandArgs& args, const ForwardTile& tile, Granules granules) {
+  const int loading = buffer_bytes<Worker>(args, tile) +
+                      ChannelStream<Worker>::table_bytes(tile.a, granules.a) +
+                      ChannelStream<Worker>::table_bytes(tile.b, granules.b);
   return {args.parts.count() * tiles_for(args.size(), tile.pixels).area() *
               tiles_for(args.patch(), tile.patch).area(),
-          tile.threads, static_cast<int>(bytes)};
+          tile.threads, larger<int>(loading, tile.sums.slots() * sizeof(typename Worker::Real))};
 }
 
 template <class Worker>
-ForwardTile choose_forward_tile(const BandArgs& args, const gpu::Capacity& capacity) {
+ForwardTile choose_forward_tile(const BandArgs& args, int width, int shift, Granules granules,
+                                const gpu::Capacity& capacity) {
   constexpr int kMostRows = 8;
   constexpr int kMostLayers = 32;
   constexpr Size kUnit = Worker::kPixels;
   TileChoice<ForwardTile> choice(capacity);
   const auto consider = [&](Size pixels, Size patch) {
-    const ForwardTile tile = Worker::tile_for(args, pixels, patch);
+    const ForwardTile tile = Worker::tile_for(pixels, patch, shift);
     const double bytes =
         (tile.a.size.area() + tile.b.size.area()) * Worker::kChannels * args.a.first.element_bytes;
     return tile.threads <= Worker::kMostThreads &&
-           choice.consider(tile, launch_shape<Worker>(args, tile),
+           choice.consider(tile, launch_shape<Worker>(args, tile, granules),
                            Worker::clocks_per_step(tile) + bytes * kClocksPerByte);
   };
-  const int width = Worker::patch_width(args.patch().width);
   if (const char* e = getenv("CV_F")) {
     int c, r, l;
     sscanf(e, "%d,%d,%d", &c, &r, &l);
@@ -114,7 +144,7 @@ ForwardTile choose_forward_tile(const BandArgs& args, const gpu::Capacity& capac
   if (getenv("CV_SHOW")) {
     const auto t = *choice.best();
     printf("F %d,%d,%d threads %d smem %d\n", t.pixels.width, t.pixels.height, t.patch.height,
-           t.threads, launch_shape<Worker>(args, t).shared_bytes);
+           t.threads, launch_shape<Worker>(args, t, granules).shared_bytes);
   }  // TUNE
   return choice.best().value();
 }
@@ -122,24 +152,39 @@ ForwardTile choose_forward_tile(const BandArgs& args, const gpu::Capacity& capac
 template <class Worker>
 void launch_band(const Cuda& cuda, BandArgs args, const gpu::Capacity& capacity) {
   using Real = typename Worker::Real;
-  const ForwardTile tile = choose_forward_tile<Worker>(args, capacity);
-  args.b = args.b.from(0, -tile.shift);
-  const auto input_box = [&](const TileLayout& layout, const Lattice& input) {
-    return Box(layout, widest_granule(input, args.parts, kWidest<typename Worker::Slot>),
-               tile.threads);
+  constexpr int kGranule = kWidest<typename Worker::Slot>;
+  const int width = Worker::patch_width(args.patch().width);
+  const int shift = Worker::shift_for(args.b.first, width);
+  args.b = args.b.from(0, -shift);
+  const Granules granules{widest_granule(args.a, args.parts, kGranule),
+                          widest_granule(args.b, args.parts, kGranule)};
+  const ForwardTile tile = choose_forward_tile<Worker>(args, width, shift, granules, capacity);
+
+  const Size patches = tiles_for(args.patch(), tile.patch);
+  const Size tiles = tiles_for(args.size(), tile.pixels);
+  const auto step_bytes = [](const Slice& input) {
+    return Worker::kChannels * input.plane_stride * input.element_bytes;
   };
-  const ForwardLaunch plan{
+  ForwardLaunch<Worker> plan{
       args,
-      tile.pixels,
-      tile.patch,
-      tile.shift,
-      tiles_for(args.size(), tile.pixels),
-      tiles_for(args.patch(), tile.patch),
-      input_box(tile.a, args.a),
-      input_box(tile.b, args.b),
-      output_box<Real>(tile.sums, args.volume.first,
-                       widest_granule(args.volume, args.parts, kWidest<Real>), tile.threads)};
-  launch(cuda, band_kernel<Worker>, launch_shape<Worker>(args, tile), plan);
+      static_cast<Real>(args.scale),
+      tile,
+      typename Worker::Sharing(tile),
+      Divisor(patches.width),
+      Divisor(patches.height),
+      Divisor(tiles.width),
+      Divisor(tiles.height),
+      PartDivisor(args.parts),
+      tile.a.slots(),
+      tile.a.slots() + tile.b.slots(),
+      step_bytes(args.a.first),
+      step_bytes(args.b.first),
+      {tile.a, args.a.first, granules.a},
+      {tile.b, args.b.first, granules.b},
+      {tile.sums, args.volume.first, widest_granule(args.volume, args.parts, kWidest<Real>),
+       tile.threads}};
+  plan.a.place_table(plan.b.place_table(buffer_bytes<Worker>(args, tile), false), true);
+  launch(cuda, band_kernel<Worker>, launch_shape<Worker>(args, tile, granules), plan);
 }
 
 /// For 16-bit products, once the inputs are packed.

@@ -9,46 +9,29 @@
 #include <cstdlib>
 
 #include "kernels/band.h"
-#include "kernels/cuda/box.cuh"
+#include "kernels/cuda/stream.cuh"
 #include "kernels/cuda/tile_choice.cuh"
+#include "kernels/cuda/tile_store.cuh"
 
 namespace costvol::kernels {
 
-inline constexpr int kGradientWarps = 8;
 inline constexpr int kGradientStages = 3;
+/// Weights are loaded in runs of this many displacements.
+inline constexpr int kWeightsRun = 9;
 
 struct GradientTile {
   Size pixels;
   int channels;
-  int chunk;  ///< Horizontal displacements per step.
+  int chunk;  ///< Horizontal displacements per pass.
   int threads;
 };
 
 /// What a step holds in shared memory.
 struct StepLayout {
   int shift;  ///< The source's tile starts this many columns early.
+  int skew;
   TileLayout source;
   TileLayout weights;
-};
-
-struct GradientSide {
-  BandGradient gradient;
-  int shift;
-  Box source;
-  Box weights;
-  Box own;
-  Box sums;
-};
-
-struct GradientLaunch {
-  GradientSide sides[2];
-  int side_count;
-  Comparison comparison;
-  double scale;
-  Parts parts;
-  GradientTile tile;
-  Size pixel_tiles;
-  int channel_tiles;
 };
 
 /// Where a warp works within the tile.
@@ -59,58 +42,104 @@ struct WarpPlace {
 };
 
 template <class Worker>
-__global__ void __launch_bounds__(kGradientWarps* kWarp, 2)
-    band_gradient_kernel(const __grid_constant__ GradientLaunch plan) {
+struct GradientSide {
+  using Real = typename Worker::Real;
+
+  BandGradient gradient;
+  StepLayout step;
+  int weights_slot;
+  int buffer_slots;
+  std::int64_t source_step_bytes;
+  std::int64_t weights_step_bytes;
+  Stream<typename Worker::Slot, 8> source;
+  Stream<typename Worker::Slot, kWeightsRun> weights;
+  Stream<Real, 8> own;
+  TileStore<Real> sums;
+};
+
+template <class Worker>
+struct GradientLaunch {
+  GradientSide<Worker> sides[2];
+  Comparison comparison;
+  typename Worker::Real scale;
+  GradientTile tile;
+  /// Blocks are numbered by these, the fastest first.
+  Divisor side_count, channel_tiles, columns, rows;
+  PartDivisor parts;
+  /// And warps by these.
+  Divisor warp_columns, warp_channels;
+};
+
+template <class Worker>
+__device__ void make_gradient(const GradientLaunch<Worker>& plan, const GradientSide<Worker>& side,
+                              int block) {
   using Slot = typename Worker::Slot;
   using Real = typename Worker::Real;
   const GradientTile& tile = plan.tile;
-  TaskIndex task(blockIdx.x);
-  const GradientSide& side = plan.sides[task.next(plan.side_count)];
-  const int channel = tile.channels * task.next(plan.channel_tiles);
-  const int x = tile.pixels.width * task.next(plan.pixel_tiles.width);
-  const int y = tile.pixels.height * task.next(plan.pixel_tiles.height);
-  const Part part = plan.parts[task.rest()];
   const BandGradient& gradient = side.gradient;
-
-  TaskIndex warp(warp_index());
+  const StepLayout& layout = side.step;
+  const int channel = tile.channels * plan.channel_tiles.split(block);
+  const int x = tile.pixels.width * plan.columns.split(block);
+  const int y = tile.pixels.height * plan.rows.split(block);
+  const Part part = plan.parts[block];
   WarpPlace place;
-  place.x = Worker::kColumns * warp.next(tile.pixels.width / Worker::kColumns);
-  place.channel = Worker::kChannels * warp.next(tile.channels / Worker::kChannels);
-  place.y = warp.rest();
-  Worker worker(side, place, gradient.own[part].from(0, channel, y, x));
+  place.y = warp_index();
+  place.x = Worker::kColumns * plan.warp_columns.split(place.y);
+  place.channel = Worker::kChannels * plan.warp_channels.split(place.y);
+
+  Worker worker(layout, place);
+  if constexpr (Worker::kReadsOwn) {
+    side.own.load_now(side.sums.layout(), gradient.own[part].from(0, channel, y, x),
+                      shared_memory<Real>());
+    worker.read_own(side.sums.layout(), place, shared_memory<Real>());
+    __syncthreads();
+  }
 
   const int patch_width = gradient.weights.first.planes;
-  const int chunks = divide_up(patch_width, tile.chunk);
   const Span source_rows = gradient.source_rows(part, {y, y + tile.pixels.height}, plan.comparison);
-  const Slice source = gradient.source[part].from(0, channel, 0, x - side.shift);
-  const auto source_tile = [&](int buffer) {
-    return shared_memory<Slot>() + buffer * (side.source.slots() + side.weights.slots());
-  };
-  // The source row and the first displacement of a step.
-  const auto position = [&](int step) {
-    if (chunks == 1) return Offset{0, source_rows.begin + step};
-    return Offset{step % chunks * tile.chunk, source_rows.begin + step / chunks};
-  };
-  run_pipeline<kGradientStages, Slot>(
-      source_rows.length() * chunks, source.dtype,
-      [&](const auto& action, int step, int buffer) {
-        const auto [q, row] = position(step);
-        load_box(action, side.source, source.from(0, 0, row, q), source_tile(buffer));
-        const Slice weights =
-            gradient.weights_facing(part, row).from(0, q, y, x + gradient.skew * (q - side.shift));
-        Slot* const weights_tile = source_tile(buffer) + side.source.slots();
-        load_box(action, side.weights, weights, weights_tile, true,
-                 Worker::kShears ? gradient.skew : 0);
-      },
-      [&](int step, int buffer) {
-        const auto [q, row] = position(step);
-        if (!gradient.weights_facing(part, row).rows.contains(y + place.y)) return;
-        worker.add(side, place, source_tile(buffer), source_tile(buffer) + side.source.slots(),
-                   min(tile.chunk, patch_width - q));
-      });
-  worker.write(side, place, shared_memory<Real>());
-  store_box(side.sums, shared_memory<Real>(), plan.scale,
-            gradient.target[part].from(0, channel, y, x));
+  const int first_row = source_rows.begin - y;
+#pragma unroll 1
+  for (int q = 0; q < patch_width; q += tile.chunk) {
+    const auto prepare = [](const auto& stream, const TileLayout& in, const Slice& slice) {
+      stream.prepare(
+          slice, [&](TilePlace at) { return in.slot(0, at.plane, at.y, at.x); },
+          [](TilePlace at) { return at.y; });
+    };
+    Slice source = gradient.source[part].from(0, channel, source_rows.begin, x + q - layout.shift);
+    const Span steps_inside = source.rows;
+    source.rows = {0, 1};
+    prepare(side.source, layout.source, source);
+    prepare(side.weights, layout.weights,
+            gradient.weights_facing(part, source_rows.begin)
+                .from(0, q, y, x + gradient.skew * (q - layout.shift)));
+
+    const int displacements = min(tile.chunk, patch_width - q);
+    run_pipeline<kGradientStages>(
+        source_rows.length(), source.dtype, shared_memory<Slot>(), side.buffer_slots,
+        [&](const auto& action, int step, Slot* buffer) {
+          side.source.load(action, buffer, step * side.source_step_bytes, [&](int /*row*/) {
+            return steps_inside.contains(step) ? kAllPlanes : 0;
+          });
+          side.weights.load(
+              action, buffer + side.weights_slot, step * side.weights_step_bytes, [&](int row) {
+                return gradient.meeting(first_row + step).contains(row) ? kAllPlanes : kNotUsed;
+              });
+        },
+        [&](int step, const Slot* buffer) {
+          if (!gradient.meeting(first_row + step).contains(place.y)) return;
+          worker.add(layout, buffer, buffer + side.weights_slot, displacements);
+        });
+  }
+  worker.write(side.sums.layout(), place, shared_memory<Real>());
+  side.sums.write(shared_memory<Real>(), plan.scale, gradient.target[part].from(0, channel, y, x));
+}
+
+template <class Worker>
+__global__ void __launch_bounds__(Worker::kMostWarps* kWarp, 2)
+    band_gradient_kernel(const __grid_constant__ GradientLaunch<Worker> plan) {
+  int block = static_cast<int>(blockIdx.x);
+  const int side = plan.side_count.split(block);
+  make_gradient(plan, plan.sides[side], block);
 }
 
 template <class Worker>
@@ -124,7 +153,7 @@ class GradientPlanner {
     constexpr int kChannels = Worker::kChannels;
     TileChoice<GradientTile> choice(capacity);
     const int whole = args_.patch().width;
-    for (int most = 96; most >= 12; most /= 2) {
+    for (int most = 96; most >= 6; most /= 2) {
       const int chunk = whole <= most ? whole : round_up(even_part(whole, most), 8);
       if (const char* e = getenv("CV_B")) {
         int c, r, l;
@@ -133,9 +162,9 @@ class GradientPlanner {
         TileChoice<GradientTile> one(capacity);
         if (one.consider(t, shape(t), 1)) return t;
       }  // TUNE
-      for (int rows = 1; rows <= kGradientWarps; rows *= 2) {
-        for (int deep = 1; rows * deep <= kGradientWarps; ++deep) {
-          for (int across = 1; rows * deep * across <= kGradientWarps; ++across) {
+      for (int rows = 1; rows <= Worker::kMostWarps; rows *= 2) {
+        for (int deep = 1; rows * deep <= Worker::kMostWarps; ++deep) {
+          for (int across = 1; rows * deep * across <= Worker::kMostWarps; ++across) {
             const GradientTile tile{
                 {across * kColumns, rows}, deep * kChannels, chunk, rows * deep * across * kWarp};
             if (!choice.consider(tile, shape(tile), clocks(tile)) ||
@@ -156,65 +185,93 @@ class GradientPlanner {
   }
 
   LaunchShape shape(const GradientTile& tile) const {
-    std::size_t bytes = sums_layout(tile).slots() * sizeof(Real);
+    int bytes = sums_layout(tile).slots() * sizeof(Real);
     for (const BandGradient& gradient : gradients_) {
       const StepLayout step = Worker::layout_for(gradient, tile);
-      const std::size_t buffers = smaller<std::int64_t>(steps(tile), kGradientStages);
-      bytes = larger(bytes, buffers * (step.source.slots() + step.weights.slots()) * sizeof(Slot));
+      bytes = larger(
+          bytes,
+          buffer_bytes(tile, step) +
+              decltype(Side::source)::table_bytes(step.source, source_granule(gradient, step)) +
+              decltype(Side::weights)::table_bytes(step.weights, weights_granule(gradient, step)));
     }
     return {gradients_.count * args_.parts.count() *
                 tiles_for(gradients_.size, tile.pixels).area() *
                 divide_up(args_.channels(), tile.channels),
-            tile.threads, static_cast<int>(bytes)};
+            tile.threads, bytes};
   }
 
-  GradientLaunch plan(const GradientTile& tile) const {
-    GradientLaunch plan{{},
-                        0,
-                        args_.comparison,
-                        args_.scale,
-                        args_.parts,
-                        tile,
-                        tiles_for(gradients_.size, tile.pixels),
-                        divide_up(args_.channels(), tile.channels)};
-    const auto granule = [&](const Lattice& lattice, int shift, int most) {
-      return widest_granule(lattice.from(0, -shift), args_.parts, most);
-    };
-    for (const BandGradient& gradient : gradients_) {
-      const StepLayout step = Worker::layout_for(gradient, tile);
-      const bool is_sheared = Worker::kShears && gradient.skew != 0;
-      plan.sides[plan.side_count++] = {
-          gradient,
-          step.shift,
-          Box(step.source, granule(gradient.source, step.shift, kWidest<Slot>), tile.threads),
-          Box(step.weights,
-              is_sheared ? 1 : granule(gradient.weights, gradient.skew * step.shift, kWidest<Slot>),
-              tile.threads),
-          Box(sums_layout(tile), granule(gradient.own, 0, kWidest<Real>), tile.threads),
-          output_box<Real>(sums_layout(tile), gradient.target.first,
-                           granule(gradient.target, 0, kWidest<Real>), tile.threads)};
-    }
+  GradientLaunch<Worker> plan(const GradientTile& tile) const {
+    const Size tiles = tiles_for(gradients_.size, tile.pixels);
+    GradientLaunch<Worker> plan{{},
+                                args_.comparison,
+                                static_cast<Real>(args_.scale),
+                                tile,
+                                Divisor(gradients_.count),
+                                Divisor(divide_up(args_.channels(), tile.channels)),
+                                Divisor(tiles.width),
+                                Divisor(tiles.height),
+                                PartDivisor(args_.parts),
+                                Divisor(tile.pixels.width / Worker::kColumns),
+                                Divisor(tile.channels / Worker::kChannels)};
+    for (int i = 0; i < gradients_.count; ++i) plan.sides[i] = side(gradients_.sides[i], tile);
     return plan;
   }
 
  private:
   using Slot = typename Worker::Slot;
   using Real = typename Worker::Real;
+  using Side = GradientSide<Worker>;
 
   static TileLayout sums_layout(const GradientTile& tile) {
     return with_skewed_planes<Real>(1, tile.channels, tile.pixels);
   }
+  static int shear(const BandGradient& gradient) { return Worker::kShears ? gradient.skew : 0; }
 
-  std::int64_t steps(const GradientTile& tile) const {
-    return std::int64_t{tile.pixels.height + args_.patch().height - 1} *
-           divide_up(args_.patch().width, tile.chunk);
+  int steps(const GradientTile& tile) const {
+    return tile.pixels.height + args_.patch().height - 1;
+  }
+  int buffer_bytes(const GradientTile& tile, const StepLayout& step) const {
+    return smaller(steps(tile), kGradientStages) * (step.source.slots() + step.weights.slots()) *
+           sizeof(Slot);
+  }
+
+  int granule(const Lattice& lattice, int shift, int most) const {
+    return widest_granule(lattice.from(0, -shift), args_.parts, most);
+  }
+  int source_granule(const BandGradient& gradient, const StepLayout& step) const {
+    return granule(gradient.source, step.shift, kWidest<Slot>);
+  }
+  int weights_granule(const BandGradient& gradient, const StepLayout& step) const {
+    return shear(gradient) != 0
+               ? 1
+               : granule(gradient.weights, gradient.skew * step.shift, kWidest<Slot>);
+  }
+
+  Side side(const BandGradient& gradient, const GradientTile& tile) const {
+    const StepLayout step = Worker::layout_for(gradient, tile);
+    const int element_bytes = args_.a.first.element_bytes;
+    Side side{
+        gradient,
+        step,
+        step.source.slots(),
+        step.source.slots() + step.weights.slots(),
+        gradient.source.first.row_stride * element_bytes,
+        gradient.facing_step() * element_bytes,
+        {step.source, gradient.source.first, source_granule(gradient, step)},
+        {step.weights, gradient.weights.first, weights_granule(gradient, step), shear(gradient)},
+        {sums_layout(tile), gradient.own.first, granule(gradient.own, 0, kWidest<Real>)},
+        {sums_layout(tile), gradient.target.first, granule(gradient.target, 0, kWidest<Real>),
+         tile.threads}};
+    side.weights.place_table(side.source.place_table(buffer_bytes(tile, step), false), true);
+    return side;
   }
 
   double clocks(const GradientTile& tile) const {
     constexpr double kClocksPerStep = 150;
     const StepLayout step = Worker::layout_for(gradients_.sides[gradients_.count - 1], tile);
     const double bytes = (step.source.slots() + step.weights.slots()) * args_.a.first.element_bytes;
-    return steps(tile) * (kClocksPerStep + bytes * kClocksPerByte) +
+    return (kClocksPerStep + bytes * kClocksPerByte) * steps(tile) *
+               divide_up(args_.patch().width, tile.chunk) +
            Worker::kClocksPerDisplacement * args_.patch().area() * (tile.threads / kWarp);
   }
 

@@ -17,16 +17,28 @@ class Worker {
   static constexpr Size kPixels{16, 1};
   static constexpr int kChannels = kMmaDepth;
   static constexpr int kStages = 4;
-  static constexpr int kMostThreads = 512;
-  static constexpr int kLeastBlocks = 1;
+  static constexpr int kMostThreads = 256;
+
+  /// Warps are numbered by strip, row, and run of cells.
+  struct Sharing {
+    explicit Sharing(const ForwardTile& tile)
+        : strips(tile.pixels.width / 16),
+          rows(tile.pixels.height),
+          cells(cells_across(tile.patch, tile.shift)) {}
+    Divisor strips, rows;
+    Divisor cells;  ///< Per vertical displacement.
+  };
+
+  static int shift_for(const Slice& b, int patch_width) {
+    return aligning_shift(b, 8 + patch_width - 1);
+  }
 
   static int patch_width(int whole) {
     constexpr int kMost = 128;
     return whole <= kMost ? whole : round_up(even_part(whole, kMost), 8);
   }
 
-  static ForwardTile tile_for(const BandArgs& args, Size pixels, Size patch) {
-    const int shift = aligning_shift(args.b.first, 8 + patch.width - 1);
+  static ForwardTile tile_for(Size pixels, Size patch, int shift) {
     const int cells = cells_across(patch, shift);
     const Size reached{pixels.width + 16 * cells - 8, pixels.height + patch.height - 1};
     const int warps =
@@ -44,85 +56,91 @@ class Worker {
     return 9.0 * kCells * tile.threads / kWarp;
   }
 
-  __device__ explicit Worker(const ForwardLaunch& plan) {
-    const Place place = place_in(plan);
-    a_slot_ = plan.a.slot(0, 0, place.y, place.x) +
-              lane_slot<Depth::across_lines, Order::depth_first>(plan.a.plane_pitch);
-    const int lane = lane_slot<Depth::across_lines, Order::rows_first>(plan.b.plane_pitch);
-    cells_ = 0;
-    for_each_cell(plan, place, [&](int i, int p, int column) {
-      b_slots_[i] = plan.b.slot(0, 0, place.y + p, place.x + column) + lane;
-      cells_ = i + 1;
-    });
-  }
-
-  __device__ void add(const ForwardLaunch& /*plan*/, const Half* a, const Half* b,
-                      int /*channels*/) {
-    const Blocks own = load_blocks<Depth::across_lines>(a + a_slot_);
+  __device__ Worker(const ForwardTile& tile, const Sharing& sharing) {
+    const Place place = place_in(sharing);
+    a_slot_ = tile.a.slot(0, 0, place.y, place.x) +
+              lane_slot<Depth::across_lines, Order::depth_first>(tile.a.plane_pitch);
+    const int first = tile.b.slot(0, 0, place.y, place.x) +
+                      lane_slot<Depth::across_lines, Order::rows_first>(tile.b.plane_pitch);
+    cells_ = tile.patch.height * sharing.cells.value() - place.first_cell;
 #pragma unroll
     for (int i = 0; i < kCells; ++i) {
-      if (i == cells_) break;
+      int p = i < cells_ ? place.first_cell + i : 0;
+      const int cell = sharing.cells.split(p);
+      b_slots_[i] = first + p * tile.b.row_pitch + 16 * cell;
+    }
+  }
+
+  __device__ void add(const ForwardTile& /*tile*/, const Half* a, const Half* b, int /*channels*/) {
+    const Blocks own = load_blocks<Depth::across_lines>(a + a_slot_);
 #pragma unroll
-      for (int half = 0; half < 2; ++half) {
-        const Blocks other = load_blocks<Depth::across_lines>(b + b_slots_[i] + 8 * half);
-        multiply_blocks<Half>(sums_[i][half], other, own.words + 2 * half);
+    for (int first = 0; first < kCells; first += kCellsAtOnce) {
+      if (first >= cells_) continue;
+      Blocks others[kCellsAtOnce][2];
+#pragma unroll
+      for (int i = 0; i < 2 * kCellsAtOnce; ++i) {
+        others[i / 2][i % 2] =
+            load_blocks<Depth::across_lines>(b + b_slots_[first + i / 2] + i % 2 * 8);
+      }
+#pragma unroll
+      for (int i = 0; i < 2 * kCellsAtOnce; ++i) {
+        multiply_blocks<Half>(sums_[first + i / 2][i % 2], others[i / 2][i % 2],
+                              own.words + i % 2 * 2);
       }
     }
   }
 
-  __device__ void write(const ForwardLaunch& plan, float* tile) const {
-    const Place place = place_in(plan);
-    for_each_cell(plan, place, [&](int i, int p, int column) {
+  __device__ void write(const ForwardTile& tile, const Sharing& sharing, float* to) const {
+    const Place place = place_in(sharing);
+    const int pitch = tile.sums.plane_pitch;
+    // Of this lane's first sum in the first cell.
+    const int first_q = fragment_row() - fragment_column() - tile.shift;
+    to += tile.sums.slot(0, first_q, place.y, place.x + fragment_column());
+#pragma unroll
+    for (int i = 0; i < kCells; ++i) {
+      int p = place.first_cell + i;
+      const int column = 16 * sharing.cells.split(p);
+      const unsigned width = i < cells_ ? tile.patch.width : 0;
+      float* const cell = to + (p * tile.patch.width + column) * pitch;
 #pragma unroll
       for (int k = 0; k < 4; ++k) {
-        const int pixel = fragment_column() + k % 2;
-        const int q = column + fragment_row() + k / 2 * 8 - pixel - plan.shift;
-        if (q < 0 || q >= plan.patch.width) continue;
-        float* const slot = tile + plan.sums.slot(p, q, place.y, place.x + pixel);
-        slot[0] = sums_[i][0][k];
-        slot[8] = sums_[i][1][k];
+        const int more = k / 2 * 8 - k % 2;
+        const bool is_in_band = static_cast<unsigned>(first_q + column + more) < width;
+        store_if(is_in_band, cell + more * pitch + k % 2, sums_[i][0][k], sums_[i][1][k]);
       }
-    });
+    }
   }
 
  private:
   static constexpr int kCells = 9;
+  static constexpr int kCellsAtOnce = 3;
 
   struct Place {
     int y, x, first_cell;
   };
 
-  COSTVOL_HOST_DEVICE static int cells_across(Size patch, int shift) {
+  static int cells_across(Size patch, int shift) {
     return divide_up(8 + patch.width - 1 + shift, 16);
   }
 
-  __device__ static Place place_in(const ForwardLaunch& plan) {
-    TaskIndex index(warp_index());
-    const int x = 16 * index.next(plan.pixels.width / 16);
-    const int y = index.next(plan.pixels.height);
-    return {y, x, index.rest() * kCells};
+  __device__ static Place place_in(const Sharing& sharing) {
+    int index = warp_index();
+    const int x = 16 * sharing.strips.split(index);
+    const int y = sharing.rows.split(index);
+    return {y, x, index * kCells};
   }
 
-  // Calls `visit(i, p, column)` with each cell's displacement, and its first column from the
-  // pixels'.
-  template <class Visit>
-  __device__ static void for_each_cell(const ForwardLaunch& plan, Place place, const Visit& visit) {
-    const int across = cells_across(plan.patch, plan.shift);
-    int p = place.first_cell / across;
-    int cell = place.first_cell % across;
-#pragma unroll
-    for (int i = 0; i < kCells; ++i) {
-      if (p < plan.patch.height) visit(i, p, 16 * cell);
-      if (++cell == across) {
-        cell = 0;
-        ++p;
-      }
-    }
+  // To `slot` and 8 pixels on. The compiler would branch around each pair.
+  __device__ static void store_if(bool is_wanted, float* slot, float first, float second) {
+    asm volatile(
+        "{.reg .pred p; setp.ne.s32 p, %0, 0; @p st.shared.f32 [%1], %2; @p st.shared.f32 [%1+32], "
+        "%3;}" ::"r"(static_cast<int>(is_wanted)),
+        "r"(shared_address(slot)), "f"(first), "f"(second));
   }
 
   int a_slot_;
-  int cells_;
-  int b_slots_[kCells] = {};
+  int cells_;  ///< From this warp's first on, so it may be more than it has.
+  int b_slots_[kCells];
   float sums_[kCells][2][4] = {};
 };
 

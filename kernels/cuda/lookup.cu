@@ -36,8 +36,9 @@ struct Workspace {
 
 template <class Tile>
 struct alignas(16) Shared {
-  typename Tile::Slot buffers[kPipelineBytes<Tile> / sizeof(typename Tile::Slot)];
+  typename Tile::Slot buffers[Tile::kStages * kBufferSlots<Tile>];
   Offset corners[kTilePixels];
+  int queries[kTilePixels];
   Entry keys[kTilePixels];
 };
 
@@ -67,6 +68,7 @@ __global__ void __launch_bounds__(Tile::kThreads)
     lookup_kernel(const __grid_constant__ LookupArgs args,
                   const __grid_constant__ Workspace memory) {
   using Real = typename Tile::Real;
+  constexpr Depth kAlong = Depth::along_lines;
   Shared<Tile>& shared = *shared_memory<Shared<Tile>>();
   const Tiling tiling(args, args.queries());
   TaskIndex task(blockIdx.x);
@@ -80,6 +82,8 @@ __global__ void __launch_bounds__(Tile::kThreads)
           ? static_cast<Real*>(memory.windows) + std::int64_t{blockIdx.x} * kTilePixels * pitch
           : reinterpret_cast<Real*>(&shared + 1);
   for (int i = thread_index(); i < kTilePixels * pitch; i += Tile::kThreads) windows[i] = 0;
+  if (thread_index() < kTilePixels)
+    shared.queries[thread_index()] = tiling.number(tiling.pixel(corner, thread_index()));
 
   TileWindows::of<Real>(args, batch, level, corner)
       .for_each_box(tiling.tile(), shared.corners, [&](const KeyBox& box) {
@@ -87,18 +91,20 @@ __global__ void __launch_bounds__(Tile::kThreads)
           if (first > 0) __syncthreads();
           list_keys(args, level, box, first, kTilePixels, shared.keys);
           Tile tile;
-          multiply_tiles(
-              tile, shared.buffers, args.a.dtype, args.channels(),
-              {box.area() - first, kTilePixels}, Depth::along_lines,
-              [&](const auto& action, auto* operand, int channel) {
-                load_features<Tile>(action, operand, Depth::along_lines, memory.queries, batch,
-                                    channel,
-                                    [&](int i) { return tiling.number(tiling.pixel(corner, i)); });
+          run_pipeline<Tile::kStages>(
+              divide_up(args.channels(), Tile::kDepth), args.a.dtype, shared.buffers,
+              kBufferSlots<Tile>,
+              [&](const auto& action, int step, auto* buffer) {
+                const int channel = step * Tile::kDepth;
+                load_features<Tile, kAlong>(action, buffer, memory.queries, batch, channel,
+                                            [&](int i) { return shared.queries[i]; });
+                load_features<Tile, kAlong>(action, buffer + Tile::kOperandSlots, memory.keys,
+                                            batch, channel,
+                                            [&](int j) { return shared.keys[j].row; });
               },
-              Depth::along_lines,
-              [&](const auto& action, auto* operand, int channel) {
-                load_features<Tile>(action, operand, Depth::along_lines, memory.keys, batch,
-                                    channel, [&](int j) { return shared.keys[j].row; });
+              [&](int /*step*/, const auto* buffer) {
+                tile.template add<kAlong, kAlong>(buffer, buffer + Tile::kOperandSlots,
+                                                  {box.area() - first, kTilePixels});
               });
           for_each_sum(tile, [&](int i, int j, Real product) {
             const int place =

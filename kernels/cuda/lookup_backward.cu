@@ -65,7 +65,7 @@ struct Workspace {
 
 template <class Tile>
 struct Shared {
-  typename Tile::Slot buffers[kPipelineBytes<Tile> / sizeof(typename Tile::Slot)];
+  typename Tile::Slot buffers[Tile::kStages * kBufferSlots<Tile>];
   Offset corners[kTilePixels];
   Entry entries[kListLength];
 };
@@ -115,9 +115,13 @@ __device__ void add_entries(Tile& tile, Shared<Tile>& shared, const LookupArgs& 
                             const FeatureRows& features, int batch, int channel, int count,
                             const Weight& weight) {
   using Slot = typename Tile::Slot;
-  multiply_tiles(
-      tile, shared.buffers, args.a.dtype, count, {args.channels() - channel, kTilePixels}, kDepth,
-      [&](const auto& action, Slot* operand, int first) {
+  run_pipeline<Tile::kStages>(
+      divide_up(count, Tile::kDepth), args.a.dtype, shared.buffers, kBufferSlots<Tile>,
+      [&](const auto& action, int step, Slot* operand) {
+        const int first = step * Tile::kDepth;
+        load_features<Tile, Depth::across_lines>(
+            action, operand + Tile::kOperandSlots, features, batch, channel,
+            [&](int k) { return first + k < count ? shared.entries[first + k].row : -1; });
         if (action.kWidens) return;
         constexpr bool kAlong = kDepth == Depth::along_lines;
         constexpr int kLength = kAlong ? Tile::kDepth : kTilePixels;
@@ -139,11 +143,9 @@ __device__ void add_entries(Tile& tile, Shared<Tile>& shared, const LookupArgs& 
           operand[Tile::slot(kDepth, i, k)] = static_cast<Slot>(weights[turn]);
         }
       },
-      Depth::across_lines,
-      [&](const auto& action, Slot* operand, int first) {
-        load_features<Tile>(
-            action, operand, Depth::across_lines, features, batch, channel,
-            [&](int k) { return first + k < count ? shared.entries[first + k].row : -1; });
+      [&](int /*step*/, const Slot* buffer) {
+        tile.template add<kDepth, Depth::across_lines>(buffer, buffer + Tile::kOperandSlots,
+                                                       {args.channels() - channel, kTilePixels});
       });
 }
 

@@ -178,20 +178,33 @@ __device__ inline void list_keys(const LookupArgs& args, int level, const KeyBox
   __syncthreads();
 }
 
-/// Applies `action` to an operand whose lines are the rows `row_at(i)` of `features`, from
-/// `channel` on.
-template <class Tile, class Action, class RowAt>
-__device__ void load_features(const Action& action, typename Tile::Slot* operand, Depth depth,
+/// Applies `action` to one step of an operand, whose lines are the rows `row_at(i)` of `features`
+/// from `channel` on.
+template <class Tile, Depth kDepth, class Action, class RowAt>
+__device__ void load_features(const Action& action, typename Tile::Slot* operand,
                               const FeatureRows& features, int batch, int channel,
                               const RowAt& row_at) {
-  const Lines lines{depth, features.element_bytes,
-                    Tile::widest_granule(depth, features.element_bytes), 1};
-  const char* const first = features.at(batch, 0, channel);
+  using Slot = typename Tile::Slot;
+  constexpr bool kAlong = kDepth == Depth::along_lines;
+  constexpr int kGranules = (kAlong ? Tile::kDepth : Tile::kSide) / kWidest<Slot>;
+  constexpr int kLines = kAlong ? Tile::kSide : Tile::kDepth;
+  const int element = threadIdx.x % kGranules * kWidest<Slot>;
+  const char* const first = features.at(batch, 0, channel + element);
   const int row_bytes = features.channels * features.element_bytes;
-  load_lines<Tile>(action, operand, lines, features.channels - channel, [&](int line) {
+  const bool exists = channel + element < features.channels;
+#pragma unroll
+  for (int first_line = 0; first_line < kLines; first_line += Tile::kThreads / kGranules) {
+    const int line = first_line + threadIdx.x / kGranules;
     const int row = row_at(line);
-    return Line{first + std::int64_t{row} * row_bytes, row >= 0};
-  });
+    Slot* const slot =
+        operand + (kAlong ? Tile::slot(kDepth, line, element) : Tile::slot(kDepth, element, line));
+    const char* const from = first + std::int64_t{row} * row_bytes;
+    if (Action::kWidens || features.element_bytes < sizeof(Slot)) {
+      action.template granule<8>(slot, from, exists && row >= 0);
+    } else if constexpr (!Action::kWidens) {
+      action.template granule<16>(slot, from, exists && row >= 0);
+    }
+  }
 }
 
 }  // namespace costvol::kernels

@@ -1,83 +1,138 @@
-// A block per tile of each matrix. Operands are read along whichever axis is closer in memory.
+// A block per tile of each matrix. Operands are read in lines along whichever axis is closer in
+// memory.
+#include "kernels/cuda/pack.cuh"
 #include "kernels/cuda/product_tile.cuh"
+#include "kernels/cuda/stream.cuh"
+#include "kernels/cuda/tile_store.cuh"
 #include "kernels/product.h"
 
 namespace costvol::kernels {
 namespace {
 
-// The slice's rows are the lines.
-struct Operand {
-  Slice slice;
-  Lines lines;
+bool runs_along_depth(const Slice& operand) {
+  return std::abs(operand.column_stride) <= std::abs(operand.row_stride);
+}
+
+// With the lines as rows.
+Slice as_lines(const Slice& operand) {
+  return runs_along_depth(operand) ? operand : transposed(operand);
+}
+
+template <class Tile>
+class Operand {
+ public:
+  using Slot = typename Tile::Slot;
+
+  explicit Operand(const Slice& operand)
+      : lines_(as_lines(operand)),
+        depth_(runs_along_depth(operand) ? Depth::along_lines : Depth::across_lines),
+        step_bytes_(Tile::kDepth * operand.column_stride * operand.element_bytes) {
+    const int length = is_along() ? Tile::kDepth : Tile::kSide;
+    const int lines = Tile::kDepth * Tile::kSide / length;
+    // Only whole multiples of the pitch are used, so it may include a share of the gaps.
+    const int pitch = slot(lines / 2, 0) / (lines / 2);
+    stream_ = {{1, lines, {length, 1}, length, pitch},
+               rows_as_planes(lines_),
+               widest_granule(lines_, kWidest<Slot>)};
+  }
+
+  int place_table(int offset, bool by_last_threads) {
+    return stream_.place_table(offset, by_last_threads);
+  }
+  COSTVOL_HOST_DEVICE bool is_along() const { return depth_ == Depth::along_lines; }
+
+  __device__ void prepare(int layer, int plane, int index) const {
+    const bool along = is_along();
+    stream_.prepare(
+        rows_as_planes(lines_.from(layer, plane, along ? index : 0, along ? 0 : index)),
+        [&](TilePlace at) { return slot(at.plane, at.x); },
+        [&](TilePlace at) { return along ? at.x : at.plane; });
+  }
+
+  template <class Action>
+  __device__ void load(const Action& action, Slot* to, int step, int depth_left) const {
+    stream_.load(action, to, step * step_bytes_, [&](int k) {
+      if (depth_left >= Tile::kDepth) return kAllPlanes;
+      if (is_along()) return k < depth_left ? kAllPlanes : 0;
+      return stream_.planes_below(k, depth_left);
+    });
+  }
+
+ private:
+  COSTVOL_HOST_DEVICE int slot(int line, int element) const {
+    return is_along() ? Tile::slot(Depth::along_lines, line, element)
+                      : Tile::slot(Depth::across_lines, element, line);
+  }
+
+  Slice lines_;
+  Depth depth_;
+  std::int64_t step_bytes_;
+  Stream<Slot, sizeof(Slot) == 2 ? 8 : 4> stream_;
 };
 
+template <class Tile>
 struct ProductLaunch {
-  Operand left;
-  Operand right;
+  using Real = typename Tile::Real;
+
+  Operand<Tile> left;
+  Operand<Tile> right;
   int depth;
-  double scale;
-  Size tiles;
+  Real scale;
+  /// Blocks are numbered by these, the fastest first.
+  Divisor columns, rows, planes;
   Slice own;
   Slice out;
-  Box own_box;
-  Box out_box;
+  Stream<Real, 8> own_stream;
+  TileStore<Real> sums;
 };
 
 template <class Tile, bool kReadsOwn>
 __global__ void __launch_bounds__(Tile::kThreads, Tile::kSide == 128 ? 2 : 1)
-    product_kernel(const __grid_constant__ ProductLaunch plan) {
+    product_kernel(const __grid_constant__ ProductLaunch<Tile> plan) {
   using Slot = typename Tile::Slot;
   using Real = typename Tile::Real;
-  TaskIndex task(blockIdx.x);
-  const int column = Tile::kSide * task.next(plan.tiles.width);
-  const int row = Tile::kSide * task.next(plan.tiles.height);
-  const int plane = task.next(plan.out.planes);
-  const int layer = task.rest();
+  int layer = static_cast<int>(blockIdx.x);
+  const int column = Tile::kSide * plan.columns.split(layer);
+  const int row = Tile::kSide * plan.rows.split(layer);
+  const int plane = plan.planes.split(layer);
   Real* const sums = shared_memory<Real>();
+  const int pitch = plan.sums.layout().plane_pitch;
 
   Tile tile;
   if constexpr (kReadsOwn) {
-    const Slice own = rows_as_planes(plan.own.from(layer, plane, row, column));
-    run_pipeline<2, Real>(
-        1, own.dtype,
-        [&](const auto& action, int /*step*/, int /*buffer*/) {
-          load_box(action, plan.own_box, own, sums);
-        },
-        [&](int /*step*/, int /*buffer*/) { tile.read_own(sums, plan.own_box.plane_pitch); });
+    plan.own_stream.load_now(plan.sums.layout(),
+                             rows_as_planes(plan.own.from(layer, plane, row, column)), sums);
+    tile.read_own(sums, pitch);
+    __syncthreads();
   }
 
-  const auto loader = [&](const Operand& operand, int index) {
-    const Slice matrix = operand.slice.from(layer, plane, 0, 0);
-    return [&operand, matrix, index](const auto& action, Slot* to, int k) {
-      const bool along = operand.lines.depth == Depth::along_lines;
-      const Slice step = matrix.from(0, 0, along ? index : k, along ? k : index);
-      const char* const first =
-          static_cast<const char*>(step.data) + step.origin * step.element_bytes;
-      const std::int64_t pitch = step.row_stride * step.element_bytes;
-      load_lines<Tile>(action, to, operand.lines, step.columns.end, [&](int line) {
-        return Line{first + line * pitch, line < step.rows.end};
-      });
-    };
-  };
+  plan.left.prepare(layer, plane, row);
+  plan.right.prepare(layer, plane, column);
   const Size needed{plan.out.columns.end - column, plan.out.rows.end - row};
-  multiply_tiles(tile, shared_memory<Slot>(), plan.out.dtype, plan.depth, needed,
-                 plan.left.lines.depth, loader(plan.left, row), plan.right.lines.depth,
-                 loader(plan.right, column));
+  run_pipeline<Tile::kStages>(
+      divide_up(plan.depth, Tile::kDepth), plan.out.dtype, shared_memory<Slot>(),
+      kBufferSlots<Tile>,
+      [&](const auto& action, int step, Slot* buffer) {
+        const int depth_left = plan.depth - step * Tile::kDepth;
+        plan.left.load(action, buffer, step, depth_left);
+        plan.right.load(action, buffer + Tile::kOperandSlots, step, depth_left);
+      },
+      [&](int /*step*/, const Slot* left) {
+        constexpr Depth kAlong = Depth::along_lines;
+        constexpr Depth kAcross = Depth::across_lines;
+        const Slot* const right = left + Tile::kOperandSlots;
+        if (plan.left.is_along()) {
+          if (plan.right.is_along()) return tile.template add<kAlong, kAlong>(left, right, needed);
+          return tile.template add<kAlong, kAcross>(left, right, needed);
+        }
+        if (plan.right.is_along()) return tile.template add<kAcross, kAlong>(left, right, needed);
+        tile.template add<kAcross, kAcross>(left, right, needed);
+      });
 
   tile.for_each_run([&](int i, int j, auto run) {
-    *reinterpret_cast<decltype(run)*>(sums + i * plan.out_box.plane_pitch + j) = run;
+    *reinterpret_cast<decltype(run)*>(sums + i * pitch + j) = run;
   });
-  store_box(plan.out_box, sums, plan.scale,
-            rows_as_planes(plan.out.from(layer, plane, row, column)));
-}
-
-template <class Tile>
-Operand as_operand(const Slice& matrix) {
-  const bool along = std::abs(matrix.column_stride) <= std::abs(matrix.row_stride);
-  const Depth depth = along ? Depth::along_lines : Depth::across_lines;
-  const Slice slice = along ? matrix : transposed(matrix);
-  const int granule = widest_granule(slice, Tile::widest_granule(depth, slice.element_bytes));
-  return {slice, {depth, slice.element_bytes, granule, slice.column_stride}};
+  plan.sums.write(sums, plan.scale, rows_as_planes(plan.out.from(layer, plane, row, column)));
 }
 
 template <class Tile, bool kReadsOwn = false>
@@ -86,25 +141,55 @@ void launch_product(const Cuda& cuda, const ProductArgs& args) {
   const TileLayout sums = with_skewed_planes<Real>(1, Tile::kSide, {Tile::kSide, 1});
   const Size tiles =
       tiles_for({args.out.columns.end, args.out.rows.end}, {Tile::kSide, Tile::kSide});
-  const ProductLaunch plan{
-      as_operand<Tile>(args.left),
-      as_operand<Tile>(args.right),
-      args.depth(),
-      args.scale,
-      tiles,
+  ProductLaunch<Tile> plan{
+      Operand<Tile>(args.left),
+      Operand<Tile>(args.right),
+      args.depth,
+      static_cast<Real>(args.scale),
+      Divisor(tiles.width),
+      Divisor(tiles.height),
+      Divisor(args.out.planes),
       args.own,
       args.out,
-      kReadsOwn ? Box(sums, widest_granule(args.own, kWidest<Real>), Tile::kThreads) : Box(),
-      output_box<Real>(sums, rows_as_planes(args.out), widest_granule(args.out, kWidest<Real>),
-                       Tile::kThreads)};
-  const int bytes = larger<int>(kPipelineBytes<Tile>, sums.slots() * sizeof(Real));
+      {},
+      {sums, rows_as_planes(args.out), widest_granule(args.out, kWidest<Real>), Tile::kThreads}};
+  if constexpr (kReadsOwn)
+    plan.own_stream = {sums, rows_as_planes(args.own), widest_granule(args.own, kWidest<Real>)};
+  const int buffers = Tile::kStages * kBufferSlots<Tile> * sizeof(typename Tile::Slot);
+  const int bytes = larger<int>(plan.right.place_table(plan.left.place_table(buffers, false), true),
+                                sums.slots() * sizeof(Real));
   launch(cuda, product_kernel<Tile, kReadsOwn>,
          LaunchShape{args.matrices() * tiles.area(), Tile::kThreads, bytes}, plan);
 }
 
+// Tensor cores are too quick to wait for operands that come an element at a time.
+struct Inputs {
+  Inputs(Arena& arena, const ProductArgs& given) : args(given), packer({1, 1, {1, 1}}, arena) {
+    if (args.term != Term::product || !suits_tensor_cores(args.out.dtype, gpu::capacity())) return;
+    for (Slice* const operand : {&args.left, &args.right}) {
+      Lattice lines;
+      lines.first = as_lines(*operand);
+      if (lines.first.column_stride == 0 || widest_granule(lines.first, 2) > 1) continue;
+      const Slice copy = packer.add(lines).first;
+      *operand = runs_along_depth(*operand) ? copy : transposed(copy);
+    }
+  }
+
+  ProductArgs args;
+  Packer packer;
+};
+
 }  // namespace
 
-void product(const Cuda& cuda, const ProductArgs& args, Scratch /*scratch*/) {
+std::int64_t product_scratch_bytes(const Cuda& /*cuda*/, const ProductArgs& args) {
+  return bytes_for<Inputs>(args);
+}
+
+void product(const Cuda& cuda, const ProductArgs& given, Scratch scratch) {
+  Arena arena(scratch.data);
+  const Inputs inputs(arena, given);
+  inputs.packer.run(cuda);
+  const ProductArgs& args = inputs.args;
   if (args.term == Term::product) {
     return with_product_tile<128>(args.out.dtype, [&](auto kind) {
       launch_product<typename decltype(kind)::Type>(cuda, args);

@@ -2,19 +2,11 @@
 // interface, so row all-pairs and the lookup are each written once.
 #pragma once
 
-#include "kernels/cuda/box.cuh"
 #include "kernels/cuda/tensor_core.cuh"
 #include "kernels/cuda/terms.cuh"
+#include "kernels/cuda/tile_layout.cuh"
 
 namespace costvol::kernels {
-
-/// An operand is read in lines, which run along the depth or across it. They may lie anywhere.
-struct Lines {
-  Depth depth;
-  int element_bytes;
-  int granule;
-  std::int64_t element_stride;
-};
 
 /// A thread keeps two by two blocks of sums, each a vector wide and as many rows high.
 template <class RealType, Term kTerm>
@@ -29,33 +21,32 @@ class ScalarTile {
   static constexpr int kAcross = kSide / (2 * kVector);
   static constexpr int kThreads = kAcross * kAcross;
   static constexpr int kPitch = skewed_pitch<Real>(kSide);
-  static constexpr int kOperandSlots = kDepth * kPitch;
+  static constexpr int kOperandSlots = kSide * kDepth + kSide;
 
-  /// Lines along the depth are transposed as they arrive, so they must come in single words.
-  COSTVOL_HOST_DEVICE static int widest_granule(Depth depth, int element_bytes) {
-    return depth == Depth::along_lines ? larger(4 / element_bytes, 1) : kVector;
-  }
-  __device__ static constexpr int slot(Depth /*depth*/, int index, int k) {
-    return k * kPitch + index;
+  /// Along the depth, a gap follows each thread's run of lines, to move the next to other banks.
+  COSTVOL_HOST_DEVICE static constexpr int slot(Depth depth, int index, int k) {
+    return depth == Depth::along_lines ? index * kDepth + index / kVector * kVector + k
+                                       : k * kPitch + index;
   }
 
-  __device__ void add(const Real* left, Depth /*left_depth*/, const Real* right,
-                      Depth /*right_depth*/, Size /*needed*/) {
-    left += first_row();
-    right += first_column();
-#pragma unroll 4
-    for (int k = 0; k < kDepth; ++k, left += kPitch, right += kPitch) {
-      const Widest<Real> rows[2] = {load_widest(left), load_widest(left + kSide / 2)};
-      const Widest<Real> columns[2] = {load_widest(right), load_widest(right + kSide / 2)};
+  template <Depth kLeft, Depth kRight>
+  __device__ void add(const Real* left, const Real* right, Size /*needed*/) {
+    left += slot(kLeft, first_row(), 0);
+    right += slot(kRight, first_column(), 0);
+#pragma unroll 1
+    for (int step = 0; step < kDepth; step += kVector) {
+      const Operand<kLeft> rows(left + slot(kLeft, 0, step));
+      const Operand<kRight> columns(right + slot(kRight, 0, step));
 #pragma unroll
-      for (int i = 0; i < 2 * kVector; ++i) {
-        const Real row = rows[i / kVector][i % kVector];
-        if constexpr (kTerm == Term::signed_left) total_left_[i] += row;
+      for (int k = 0; k < kVector; ++k) {
 #pragma unroll
-        for (int j = 0; j < 2 * kVector; ++j) {
-          const int half = j / kVector;
-          add_term<kTerm>(sums_[i][half][j % kVector], row, columns[half][j % kVector],
-                          own_[i][half][j % kVector]);
+        for (int i = 0; i < 2 * kVector; ++i) {
+          if constexpr (kTerm == Term::signed_left) total_left_[i] += rows(i, k);
+#pragma unroll
+          for (int j = 0; j < 2 * kVector; ++j) {
+            add_term<kTerm>(sums_[i][j / kVector][j % kVector], rows(i, k), columns(j, k),
+                            own_[i][j / kVector][j % kVector]);
+          }
         }
       }
     }
@@ -82,6 +73,26 @@ class ScalarTile {
   }
 
  private:
+  // A thread's rows or columns, over a vector's worth of depth.
+  template <Depth kDirection>
+  struct Operand {
+    __device__ explicit Operand(const Real* first) {
+#pragma unroll
+      for (int i = 0; i < 2 * kVector; ++i) {
+        const int half = i / kVector * (kSide / 2);
+        vectors[i] = load_widest(first + (kDirection == Depth::along_lines
+                                              ? slot(kDirection, half + i % kVector, 0)
+                                              : slot(kDirection, half, i % kVector)));
+      }
+    }
+    __device__ Real operator()(int i, int k) const {
+      return kDirection == Depth::along_lines ? vectors[i][k]
+                                              : vectors[i / kVector * kVector + k][i % kVector];
+    }
+
+    Widest<Real> vectors[2 * kVector];
+  };
+
   // Four neighbouring threads form a square, so that each read from shared memory serves two.
   __device__ static int first_row() {
     return (thread_index() / 2 % 2 + thread_index() / (2 * kAcross) * 2) * kVector;
@@ -117,19 +128,28 @@ class TensorTile {
   static constexpr int kThreads = 2 * kSide;
   static constexpr int kOperandSlots = kSide * skewed_pitch<Half>(kDepth);
 
-  COSTVOL_HOST_DEVICE static int widest_granule(Depth /*depth*/, int /*element_bytes*/) {
-    return kWidest<Half>;
-  }
-  __device__ static constexpr int slot(Depth depth, int index, int k) {
+  COSTVOL_HOST_DEVICE static constexpr int slot(Depth depth, int index, int k) {
     return depth == Depth::along_lines ? index * pitch(depth) + k : k * pitch(depth) + index;
   }
 
   /// Sums outside `needed` may be left out.
-  __device__ void add(const Half* left, Depth left_depth, const Half* right, Depth right_depth,
-                      Size needed) {
+  template <Depth kLeft, Depth kRight>
+  __device__ void add(const Half* left, const Half* right, Size needed) {
     if (!needed.contains(first_column(), first_row())) return;
-    if (left_depth == Depth::along_lines) return add<Depth::along_lines>(left, right, right_depth);
-    add<Depth::across_lines>(left, right, right_depth);
+    left += slot(kLeft, first_row(), 0) + lane_slot<kLeft, Order::rows_first>(pitch(kLeft));
+    right += slot(kRight, first_column(), 0) + lane_slot<kRight, Order::depth_first>(pitch(kRight));
+#pragma unroll
+    for (int k = 0; k < kDepth; k += kMmaDepth) {
+      const Blocks columns[2] = {load_blocks<kRight>(right + slot(kRight, 0, k)),
+                                 load_blocks<kRight>(right + slot(kRight, 16, k))};
+#pragma unroll
+      for (int i = 0; i < kDown; ++i) {
+        const Blocks rows = load_blocks<kLeft>(left + slot(kLeft, 16 * i, k));
+#pragma unroll
+        for (int j = 0; j < 4; ++j)
+          multiply_blocks<Half>(sums_[i][j], rows, columns[j / 2].words + j % 2 * 2);
+      }
+    }
   }
 
   template <class Visit>
@@ -148,35 +168,11 @@ class TensorTile {
  private:
   static constexpr int kDown = kSide / 2 / 16;
 
-  __device__ static constexpr int pitch(Depth depth) {
+  COSTVOL_HOST_DEVICE static constexpr int pitch(Depth depth) {
     return skewed_pitch<Half>(depth == Depth::along_lines ? kDepth : kSide);
   }
   __device__ static int first_row() { return warp_index() % 2 * (kSide / 2); }
   __device__ static int first_column() { return warp_index() / 2 * 32; }
-
-  template <Depth kLeft>
-  __device__ void add(const Half* left, const Half* right, Depth right_depth) {
-    if (right_depth == Depth::along_lines) return add<kLeft, Depth::along_lines>(left, right);
-    add<kLeft, Depth::across_lines>(left, right);
-  }
-
-  template <Depth kLeft, Depth kRight>
-  __device__ void add(const Half* left, const Half* right) {
-    left += slot(kLeft, first_row(), 0) + lane_slot<kLeft, Order::rows_first>(pitch(kLeft));
-    right += slot(kRight, first_column(), 0) + lane_slot<kRight, Order::depth_first>(pitch(kRight));
-#pragma unroll
-    for (int k = 0; k < kDepth; k += kMmaDepth) {
-      const Blocks columns[2] = {load_blocks<kRight>(right + slot(kRight, 0, k)),
-                                 load_blocks<kRight>(right + slot(kRight, 16, k))};
-#pragma unroll
-      for (int i = 0; i < kDown; ++i) {
-        const Blocks rows = load_blocks<kLeft>(left + slot(kLeft, 16 * i, k));
-#pragma unroll
-        for (int j = 0; j < 4; ++j)
-          multiply_blocks<Half>(sums_[i][j], rows, columns[j / 2].words + j % 2 * 2);
-      }
-    }
-  }
 
   float sums_[kDown][4][4] = {};
 };
@@ -191,60 +187,9 @@ __device__ void for_each_sum(const Tile& tile, const Visit& visit) {
   });
 }
 
-/// The shared memory for `multiply_tiles`.
+/// A step's buffer holds the left operand and then the right one.
 template <class Tile>
-inline constexpr int kPipelineBytes = Tile::kStages * 2 * Tile::kOperandSlots *
-                                      sizeof(typename Tile::Slot);
-
-/// Applies `action` to one step of an operand. `line_at(i)` gives the start of a line's part in
-/// this step, and whether it exists. `length` elements of each do.
-template <class Tile, class Action, class LineAt>
-__device__ void load_lines(const Action& action, typename Tile::Slot* operand, const Lines& lines,
-                           int length, const LineAt& line_at) {
-  const bool along = lines.depth == Depth::along_lines;
-  const int granule_bits = __ffs(lines.granule) - 1;
-  const int line_bits = __ffs(along ? Tile::kDepth : Tile::kSide) - 1 - granule_bits;
-  const int element = (thread_index() & ((1 << line_bits) - 1)) << granule_bits;
-  const int line_step = Tile::kThreads >> line_bits;
-  const int line_pitch = Tile::slot(lines.depth, along, !along);
-  const int element_pitch = Tile::slot(lines.depth, !along, along);
-  const std::int64_t offset = element * lines.element_stride * lines.element_bytes;
-  operand += element * element_pitch;
-  with_granule_bytes<Action, typename Tile::Slot>(
-      lines.granule * lines.element_bytes, [&](auto bytes) {
-#pragma unroll 2
-        for (int line = thread_index() >> line_bits; line < (along ? Tile::kSide : Tile::kDepth);
-             line += line_step) {
-          const auto [start, exists] = line_at(line);
-          action.template granule<decltype(bytes)::value>(operand + line * line_pitch,
-                                                          element_pitch, start + offset,
-                                                          exists && element < length);
-        }
-      });
-}
-
-struct Line {
-  const char* start;
-  bool exists;
-};
-
-/// Adds `depth` terms to each sum. `load_left(action, operand, k)` and `load_right` bring the step
-/// that starts at k. `buffers` has kPipelineBytes.
-template <class Tile, class LoadLeft, class LoadRight>
-__device__ void multiply_tiles(Tile& tile, typename Tile::Slot* buffers, DType dtype, int depth,
-                               Size needed, Depth left_depth, const LoadLeft& load_left,
-                               Depth right_depth, const LoadRight& load_right) {
-  const auto left = [&](int buffer) { return buffers + 2 * buffer * Tile::kOperandSlots; };
-  run_pipeline<Tile::kStages, typename Tile::Slot>(
-      divide_up(depth, Tile::kDepth), dtype,
-      [&](const auto& action, int step, int buffer) {
-        load_right(action, left(buffer) + Tile::kOperandSlots, step * Tile::kDepth);
-        load_left(action, left(buffer), step * Tile::kDepth);
-      },
-      [&](int /*step*/, int buffer) {
-        tile.add(left(buffer), left_depth, left(buffer) + Tile::kOperandSlots, right_depth, needed);
-      });
-}
+inline constexpr int kBufferSlots = 2 * Tile::kOperandSlots;
 
 /// Names a type for a generic lambda.
 template <class T>

@@ -78,12 +78,12 @@ __device__ inline unsigned shared_address(const void* pointer) {
   return static_cast<unsigned>(__cvta_generic_to_shared(pointer));
 }
 
-/// Starts the copy of a granule. Its elements go to slots that are `slot_step` apart.
+/// Starts the copy of a granule.
 struct Fetch {
   static constexpr bool kWidens = false;
 
   template <int kBytes, class Slot>
-  __device__ void granule(Slot* slot, int /*slot_step*/, const char* from, bool is_inside) const {
+  __device__ void granule(Slot* slot, const char* from, bool is_inside) const {
     if constexpr (kBytes == 2 && sizeof(Slot) == 2) {
       *reinterpret_cast<std::uint16_t*>(slot) =
           is_inside ? __ldg(reinterpret_cast<const std::uint16_t*>(from)) : 0;
@@ -126,12 +126,12 @@ struct Fetch {
 };
 
 /// Turns a 16-bit granule that has arrived into floats.
+template <class Half>
 struct Widen {
   static constexpr bool kWidens = true;
-  bool is_bfloat;
 
   template <int kBytes>
-  __device__ void granule(float* slot, int slot_step, const char* from, bool /*is_inside*/) const {
+  __device__ void granule(float* slot, const char* from, bool /*is_inside*/) const {
     if constexpr (kBytes == 8) {
       const uint2 words = *reinterpret_cast<const uint2*>(slot);
       const float2 low = pair(words.x);
@@ -140,8 +140,7 @@ struct Widen {
     } else {
       const float2 values = pair(__float_as_uint(*slot));
       if constexpr (kBytes == 4) {
-        slot[0] = values.x;
-        slot[slot_step] = values.y;
+        *reinterpret_cast<float2*>(slot) = values;
       } else {
         slot[0] = (reinterpret_cast<std::uintptr_t>(from) & 2) != 0 ? values.y : values.x;
       }
@@ -149,9 +148,12 @@ struct Widen {
   }
 
  private:
-  __device__ float2 pair(unsigned word) const {
-    if (is_bfloat) return {__uint_as_float(word << 16), __uint_as_float(word & 0xFFFF0000)};
-    return __half22float2(detail::with_bits_of<__half2_raw>(word));
+  __device__ static float2 pair(unsigned word) {
+    if constexpr (std::is_same_v<Half, __half>) {
+      return __half22float2(detail::with_bits_of<__half2_raw>(word));
+    } else {
+      return {__uint_as_float(word << 16), __uint_as_float(word & 0xFFFF0000)};
+    }
   }
 };
 
@@ -168,30 +170,32 @@ __device__ void with_granule_bytes(int bytes, const Work& work) {
   work(std::integral_constant<int, 8>());
 }
 
-/// Runs `steps` steps through kStages buffers. `load(action, step, buffer)` must apply the action
-/// to every granule of the step, the same way each time; `use(step, buffer)` follows when all are
-/// there. The whole block takes part, and the buffers are free again on return.
+/// Runs `steps` steps through kStages buffers of `buffer_slots` each. `load(action, step, buffer)`
+/// must apply the action to every granule of the step, the same way each time; `use(step, buffer)`
+/// follows when all are there. The whole block takes part, and the buffers are free again on
+/// return.
 template <int kStages, class Slot, class Load, class Use>
-__device__ void run_pipeline(int steps, DType dtype, const Load& load, const Use& use) {
-  const auto after = [](int buffer) { return buffer + 1 == kStages ? 0 : buffer + 1; };
+__device__ void run_pipeline(int steps, DType dtype, Slot* buffers, int buffer_slots,
+                             const Load& load, const Use& use) {
   int filling = 0;
 #pragma unroll 1
   for (int step = 1 - kStages; step < steps; ++step) {
-    const int ready = after(filling);
+    const int ready = filling == (kStages - 1) * buffer_slots ? 0 : filling + buffer_slots;
     if (step >= 0) {
 #if __CUDA_ARCH__ >= 800
       asm volatile("cp.async.wait_group %0;" ::"n"(kStages - 2) : "memory");
 #endif
       if constexpr (std::is_same_v<Slot, float>) {
-        if (dtype != DType::float32) load(Widen{dtype == DType::bfloat16}, step, ready);
+        if (dtype == DType::float16) load(Widen<__half>{}, step, buffers + ready);
+        if (dtype == DType::bfloat16) load(Widen<__nv_bfloat16>{}, step, buffers + ready);
       }
       __syncthreads();
     }
-    if (step + kStages - 1 < steps) load(Fetch{}, step + kStages - 1, filling);
+    if (step + kStages - 1 < steps) load(Fetch{}, step + kStages - 1, buffers + filling);
 #if __CUDA_ARCH__ >= 800
     asm volatile("cp.async.commit_group;" ::: "memory");
 #endif
-    if (step >= 0) use(step, ready);
+    if (step >= 0) use(step, buffers + ready);
     filling = ready;
   }
   __syncthreads();

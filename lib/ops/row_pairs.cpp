@@ -41,7 +41,7 @@ void row_pairs(const Context& context, const ConstView& a, const ConstView& b, c
   call.require_input({"b", b}, b.shape());
   call.require_output({"out", out}, row_pairs_shape(a.shape(), b.shape()), {{"a", a}, {"b", b}});
   const Term term = options.comparison == Comparison::multiply ? Term::product : Term::distance;
-  run(call, {term, options.scale, as_slice(a), as_slice(b), {}, as_slice(out)});
+  run(call, {term, options.scale, as_slice(a), as_slice(b), {}, as_slice(out), static_cast<int>(a.shape()[3])});
 }
 
 void row_pairs_backward(const Context& context, const ConstView& a, const ConstView& b,
@@ -58,7 +58,7 @@ void row_pairs_backward(const Context& context, const ConstView& a, const ConstV
                             const ConstView& other, const View& target) {
     if (!target) return;
     run(call, {term, options.scale, weights, kernels::transposed(as_slice(other)), as_slice(own),
-               as_slice(target)});
+               as_slice(target), weights.columns.end});
   };
   gradient(as_slice(grad_out), a, b, grad_a);
   gradient(kernels::transposed(as_slice(grad_out)), b, a, grad_b);

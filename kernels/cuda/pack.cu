@@ -1,0 +1,114 @@
+// A thread gathers 16 bytes of a row in each of a few planes.
+#include "kernels/cuda/pack.cuh"
+#include "kernels/cuda/staging.cuh"
+
+namespace costvol::kernels {
+namespace {
+
+constexpr int kPlanesPerThread = 4;
+// Index 0 of the copy is aligned for any granule, and so are its ends.
+constexpr int kColumnMultiple = 8;
+
+Lattice dense_like(const Lattice& from, const Parts& parts, Arena& arena) {
+  const Span columns = from.all_columns(parts);
+  Lattice to;
+  to.first = from.first;
+  Slice& first = to.first;
+  first.rows = from.all_rows(parts);
+  first.columns = {columns.begin & -kColumnMultiple,
+                   (columns.end + kColumnMultiple - 1) & -kColumnMultiple};
+  first.column_stride = 1;
+  first.row_stride = first.columns.length();
+  first.plane_stride = first.row_stride * first.rows.length();
+  first.layer_stride = first.plane_stride * first.planes;
+  first.origin = -(first.rows.begin * first.row_stride + first.columns.begin);
+  to.x.phase_stride = first.layer_stride * first.layers;
+  to.y.phase_stride = to.x.phase_stride * parts.phases.width;
+  to.group_stride = to.y.phase_stride * parts.phases.height;
+  to.batch_stride = to.group_stride * parts.groups;
+  first.data = arena.take(first.dtype, to.batch_stride * parts.batches);
+  return to;
+}
+
+template <class Word>
+__global__ void __launch_bounds__(kBlockThreads)
+    pack_kernel(const __grid_constant__ Packer::Jobs jobs) {
+  constexpr int kRun = kWidest<Word>;
+  const Packer::Job& job = jobs.each[blockIdx.y];
+  if (blockIdx.x * kBlockThreads + threadIdx.x >= job.threads) return;
+  int index = blockIdx.x * kBlockThreads + thread_index();
+  int run = job.near_runs.split(index);
+  const int phase_x = job.phases_x.split(index);
+  int y = job.near_rows.split(index);
+  const int plane = job.plane_runs.split(index);
+  run += job.far_runs.split(index) * job.near_runs.value();
+  y += job.far_rows.split(index) + job.to.first.rows.begin;
+  const int layer = job.layers.split(index);
+  Part part = job.images[index];
+  part.phase_x = phase_x;
+  const int x = job.to.first.columns.begin + run * kRun;
+  if (x >= job.to.first.columns.end) return;
+
+  const Slice from = job.from[part];
+  const Span inside = from.rows.contains(y) ? from.columns.from(x) : Span{};
+  const int plane_step = job.plane_runs.value();
+  Widest<Word> runs[kPlanesPerThread] = {};
+  const Word* column = from.at<Word>(layer, plane, y, x);
+#pragma unroll
+  for (int i = 0; i < kRun; ++i, column += from.column_stride) {
+#pragma unroll
+    for (int k = 0; k < kPlanesPerThread; ++k) {
+      if (inside.contains(i) && plane + k * plane_step < from.planes)
+        runs[k][i] = __ldg(column + k * (plane_step * from.plane_stride));
+    }
+  }
+  Word* to = job.to[part].at<Word>(layer, plane, y, x);
+#pragma unroll
+  for (int k = 0; k < kPlanesPerThread; ++k, to += plane_step * job.to.first.plane_stride) {
+    if (plane + k * plane_step < from.planes) *reinterpret_cast<Widest<Word>*>(to) = runs[k];
+  }
+}
+
+}  // namespace
+
+Lattice Packer::add(const Lattice& input) {
+  if (input.all_rows(parts_).length() == 0 || input.all_columns(parts_).length() == 0) return input;
+  const Lattice copy = dense_like(input, parts_, arena_);
+  const Slice& whole = copy.first;
+  const int runs = whole.columns.length() * whole.element_bytes / 16;
+  const int rows = whole.rows.length();
+  const int plane_runs = divide_up(whole.planes, kPlanesPerThread);
+  // A warp then reads along the channels, and each two of its threads still write a whole sector.
+  const bool is_channels_last = input.first.plane_stride == 1;
+  const int near_runs = is_channels_last ? 2 : runs;
+  const int far_runs = divide_up(runs, near_runs);
+  const std::int64_t threads =
+      parts_.count() * whole.layers * plane_runs * rows * near_runs * far_runs;
+  jobs_.each[jobs_.count++] = {
+      input,
+      copy,
+      Divisor(near_runs),
+      Divisor(parts_.phases.width),
+      Divisor(is_channels_last ? 1 : rows),
+      Divisor(plane_runs),
+      Divisor(far_runs),
+      Divisor(is_channels_last ? rows : 1),
+      Divisor(whole.layers),
+      PartDivisor({parts_.batches, parts_.groups, {1, parts_.phases.height}}),
+      task_count(threads)};
+  return copy;
+}
+
+void Packer::run(const Cuda& cuda) const {
+  if (jobs_.count == 0) return;
+  int threads = 0;
+  for (int i = 0; i < jobs_.count; ++i) threads = larger(threads, jobs_.each[i].threads);
+  with_word_type(jobs_.each[0].from.first.dtype, [&](auto zero) {
+    if constexpr (sizeof zero > 1) {
+      launch(cuda, pack_kernel<decltype(zero)>,
+             dim3(divide_up(threads, kBlockThreads), jobs_.count), kBlockThreads, jobs_);
+    }
+  });
+}
+
+}  // namespace costvol::kernels

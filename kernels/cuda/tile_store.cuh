@@ -1,0 +1,106 @@
+// Writes a tile of sums from shared memory to the start of a slice, in whole memory sectors
+// whatever the threads' own shares were. A thread finds a granule's place, and takes it from
+// several planes.
+#pragma once
+
+#include "kernels/cuda/tile_layout.cuh"
+
+namespace costvol::kernels {
+
+template <class Real>
+class TileStore {
+ public:
+  TileStore() = default;
+  /// `like` has the strides of the slices to come, which allow granules of `granule` elements.
+  TileStore(const TileLayout& tile, const Slice& like, int granule, int threads)
+      : tile_(tile),
+        granule_(granule == kWidest<Real> ? granule : 1),
+        granules_(tile.size.width / granule_),
+        rows_(tile.size.height) {
+    // Neighbouring threads take neighbouring channels if those are neighbours in memory.
+    const bool is_channels_last = like.plane_stride == 1 && like.column_stride != 1;
+    plane_lanes_ = Divisor(is_channels_last ? smaller(tile.planes, kWarp) : 1);
+    const int places = plane_lanes_.value() * granules_.value() * rows_.value() * tile.layers;
+    plane_runs_ =
+        Divisor(clamped(threads / places, 1, divide_up(tile.planes, plane_lanes_.value())));
+    plane_step_ = plane_lanes_.value() * plane_runs_.value();
+    items_ = places * plane_runs_.value();
+  }
+
+  __device__ const TileLayout& layout() const { return tile_; }
+
+  /// Waits for the block's threads to fill the tile, and writes `scale` times its values.
+  __device__ void write(const Real* tile, Real scale, const Slice& slice) const {
+    __syncthreads();
+    with_stored_type<Real>(slice.dtype, [&](auto zero) {
+      if (granule_ == 1) return write_as<decltype(zero), 1>(tile, scale, slice);
+      write_as<decltype(zero), kWidest<Real>>(tile, scale, slice);
+    });
+  }
+
+ private:
+  template <class T, int kCount>
+  __device__ void write_as(const Real* tile, Real scale, const Slice& slice) const {
+    const int planes = min(tile_.planes, slice.planes);
+    const int slot_step = plane_step_ * tile_.plane_pitch;
+    const std::int64_t step = plane_step_ * slice.plane_stride;
+#pragma unroll 1
+    for (int item = thread_index(); item < items_; item += thread_count()) {
+      int layer = item;
+      int plane = plane_lanes_.split(layer);
+      const int x = granules_.split(layer) * kCount;
+      const int y = rows_.split(layer);
+      plane += plane_runs_.split(layer) * plane_lanes_.value();
+      if (layer >= slice.layers || !slice.rows.contains(y) || !slice.columns.contains(x)) continue;
+      const Real* slot = tile + tile_.slot(layer, plane, y, x);
+      T* to = slice.at<T>(layer, plane, y, x);
+      const auto write_granule = [&](const Vector<Real, kCount>& sums) {
+        *reinterpret_cast<Vector<T, kCount>*>(to) = scaled_to<T>(sums, scale);
+        to += step;
+      };
+      const auto read_granule = [&](int turn) {
+        return *reinterpret_cast<const Vector<Real, kCount>*>(slot + turn * slot_step);
+      };
+#pragma unroll 1
+      for (; plane + 2 * plane_step_ < planes; plane += 3 * plane_step_, slot += 3 * slot_step) {
+        const Vector<Real, kCount> three[] = {read_granule(0), read_granule(1), read_granule(2)};
+        for (const auto& sums : three) write_granule(sums);
+      }
+#pragma unroll 1
+      for (; plane < planes; plane += plane_step_, slot += slot_step)
+        write_granule(read_granule(0));
+    }
+  }
+
+  template <class T, int kCount>
+  __device__ static Vector<T, kCount> scaled_to(const Vector<Real, kCount>& sums, Real scale) {
+    Vector<T, kCount> result;
+    if constexpr (sizeof(T) == 2 && kCount > 1) {
+      // One instruction converts a pair.
+#pragma unroll
+      for (int i = 0; i < kCount; i += 2) {
+        const float2 pair{sums[i] * scale, sums[i + 1] * scale};
+        if constexpr (std::is_same_v<T, __half>) {
+          reinterpret_cast<__half2&>(result[i]) = __float22half2_rn(pair);
+        } else {
+          reinterpret_cast<__nv_bfloat162&>(result[i]) = __float22bfloat162_rn(pair);
+        }
+      }
+    } else {
+#pragma unroll
+      for (int i = 0; i < kCount; ++i) result[i] = static_cast<T>(sums[i] * scale);
+    }
+    return result;
+  }
+
+  TileLayout tile_{};
+  int granule_ = 1;
+  Divisor granules_;
+  Divisor rows_;
+  Divisor plane_lanes_;
+  Divisor plane_runs_;
+  int plane_step_ = 1;
+  int items_ = 0;
+};
+
+}  // namespace costvol::kernels
