@@ -23,9 +23,8 @@ struct ProductArgs {
   Slice right;
   Slice own;  ///< Only `signed_left` reads it.
   Slice out;
- int depth;
+  int depth;
 
-  
   std::int64_t matrices() const { return std::int64_t{out.layers} * out.planes; }
 };
 

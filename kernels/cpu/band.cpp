@@ -35,7 +35,8 @@ struct Block {
 };
 
 template <class Real, Term kTerm, int kRowCount, int kShifts>
-HWY_NOINLINE void sum_block(const Block<Real>& block) {
+HWY_NOINLINE void sum_block(const Block<Real>& given) {
+  const Block<Real> block = given;  // A copy, which no store can change.
   constexpr auto kReals = kTag<Real>;
   Reals<Real> sums[kRowCount * kShifts];
   COSTVOL_UNROLL
@@ -45,10 +46,10 @@ HWY_NOINLINE void sum_block(const Block<Real>& block) {
        i += kLanes<Real>, b += block.b_pitch) {
     Reals<Real> own[kRowCount];
     COSTVOL_UNROLL
-    for (int row = 0; row < kRowCount; ++row) own[row] = hn::Load(kReals, block.a[row] + i);
+    for (int row = 0; row < kRowCount; ++row) own[row] = load_once(block.a[row] + i);
     COSTVOL_UNROLL
     for (int q = 0; q < kShifts; ++q) {
-      const Reals<Real> other = hn::LoadU(kReals, b + q);
+      const Reals<Real> other = load_once(b + q);
       COSTVOL_UNROLL
       for (int row = 0; row < kRowCount; ++row) {
         sums[row * kShifts + q] = add_term<kTerm, Real>(sums[row * kShifts + q], own[row], other);

@@ -46,10 +46,10 @@ HWY_NOINLINE void sum_block(const Block<Real>& block) {
          ++source, weights += kRows * kCount) {
       Reals<Real> weight[kRows];
       COSTVOL_UNROLL
-      for (int row = 0; row < kRows; ++row) weight[row] = hn::Load(kReals, weights + row * kCount);
+      for (int row = 0; row < kRows; ++row) weight[row] = load_once(weights + row * kCount);
       COSTVOL_UNROLL
       for (int c = 0; c < kChannels; ++c) {
-        const Reals<Real> other = hn::LoadU(kReals, source + c * block.source_pitch);
+        const Reals<Real> other = load_once(source + c * block.source_pitch);
         COSTVOL_UNROLL
         for (int i = c * kRows; i < (c + 1) * kRows; ++i) {
           sums[i] = add_term<kTerm>(sums[i], weight[i % kRows], other, block.own + i * kCount);

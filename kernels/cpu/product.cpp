@@ -96,7 +96,7 @@ class Worker {
       Reals<Real> columns[kVectors];
       COSTVOL_UNROLL
       for (int j = 0; j < kVectors; ++j)
-        columns[j] = hn::Load(kReals, right + j * kRightPitch + k * kCount);
+        columns[j] = load_once(right + j * kRightPitch + k * kCount);
       COSTVOL_UNROLL
       for (int i = 0; i < kRows; ++i) {
         const Reals<Real> row = hn::Set(kReals, left[i * kLeftPitch + k]);

@@ -51,6 +51,16 @@ constexpr int skewed_pitch(int length) {
   return (divide_up(length, kLine) | 1) * kLine;
 }
 
+/// For a vector that several instructions use. GCC would have each of them load it again.
+template <class Real>
+HWY_INLINE Reals<Real> load_once(const Real* from) {
+  Reals<Real> values = hn::LoadU(kTag<Real>, from);
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2 && HWY_COMPILER_GCC
+  asm("" : "+v"(values.raw));
+#endif
+  return values;
+}
+
 /// `own` is read for `signed_left` alone.
 template <Term kTerm, class Real>
 HWY_INLINE Reals<Real> add_term(Reals<Real> sum, Reals<Real> left, Reals<Real> right,

@@ -1,8 +1,8 @@
 // The forward band without tensor cores.
 //
-// A thread takes two vectors of pixels in a row, one vertical displacement, and 9 or 12 horizontal
-// ones: 24 floats from shared memory give 72 terms. Neighbouring threads take neighbouring rows and
-// displacements that lead to the same row of `b`, so that one read serves both.
+// A thread takes a run of pixels in a row, one vertical displacement, and several horizontal ones:
+// 24 floats from shared memory give 72 terms or more. Neighbouring threads take neighbouring rows
+// and displacements that lead to the same row of `b`, so that one read serves both.
 #include "kernels/cuda/band_forward.cuh"
 #include "kernels/cuda/band_inputs.cuh"
 #include "kernels/cuda/terms.cuh"
@@ -10,45 +10,53 @@
 namespace costvol::kernels {
 namespace {
 
-constexpr int kNarrow = 9;
-// A multiple of the vector, so that several can lie side by side.
-constexpr int kWide = 12;
-
-template <class RealType, Term kTerm, int kShifts>
+// A thread has kShifts horizontal displacements of kVectors vectors of pixels.
+template <class RealType, Term kTerm, int kShifts, int kVectors>
 class Worker {
  public:
   using Real = RealType;
   using Slot = Real;
   static constexpr int kVector = kWidest<Real>;
-  static constexpr int kRun = 2 * kVector;
+  static constexpr int kRun = kVectors * kVector;
   /// Eight threads share these.
   static constexpr Size kPixels{4 * kRun, 2};
   static constexpr int kChannels = 8;
   static constexpr int kStages = 3;
-  static constexpr int kMostThreads = kShifts == kNarrow ? 288 : 192;
+  static constexpr int kMostThreads = kShifts * kVectors <= 18   ? 288
+                                      : kShifts * kVectors <= 21 ? 256
+                                                                 : 192;
 
   /// Threads are numbered by row, run, these, and pair of rows.
   struct Sharing {
     explicit Sharing(const ForwardTile& tile)
         : layers(tile.patch.height),
-          chunks(tile.patch.width / kShifts),
+          chunks(chunks_for(tile.patch.width)),
           strips(tile.pixels.width / kPixels.width) {}
     Divisor layers, chunks, strips;
   };
 
   static int shift_for(const Slice& /*b*/, int /*patch_width*/) { return 0; }
 
-  static int patch_width(int whole) { return round_up(even_part(whole, 8 * kShifts), kShifts); }
+  static int patch_width(int whole) {
+    constexpr int kMostChunks = 96 / kChunkStep;
+    const int chunks = chunks_for(whole);
+    return chunks <= kMostChunks
+               ? whole
+               : even_part(divide_up(whole, kChunkStep), kMostChunks) * kChunkStep;
+  }
+  static int displacements_computed(int whole) { return chunks_for(whole) * kShifts; }
 
   static ForwardTile tile_for(Size pixels, Size patch, int /*shift*/) {
-    const int threads = static_cast<int>(pixels.area() / kRun * patch.area() / kShifts);
-    const Size reached{pixels.width + patch.width - 1, pixels.height + patch.height - 1};
+    const int chunks = chunks_for(patch.width);
+    const int threads = static_cast<int>(pixels.area()) / kRun * patch.height * chunks;
+    const int computed = (chunks - 1) * kChunkStep + kShifts;
+    const Size reached{pixels.width + computed - 1, pixels.height + patch.height - 1};
     return {pixels,
             patch,
             0,
             round_up(threads, kWarp),
-            with_skewed_rows<Real>(1, kChannels, pixels),
-            with_skewed_rows<Real>(1, kChannels, reached),
+            channel_tile(pixels),
+            channel_tile(reached),
             with_skewed_rows<Real>(patch.height, patch.width, pixels)};
   }
 
@@ -74,22 +82,40 @@ class Worker {
     }
   }
 
-  __device__ void write(const ForwardTile& tile, const Sharing& sharing, Real* to) const {
+  __device__ void write(const ForwardTile& tile, const Sharing& sharing, Real scale,
+                        Real* to) const {
     const Place place = place_in(tile, sharing);
-    if (!place.is_used) return;
+    const int left = place.is_used ? tile.patch.width - place.q : 0;
+    const int count = left <= kShifts ? left : kChunkStep;
     to += tile.sums.slot(place.p, place.q, place.y, place.x);
 #pragma unroll
     for (int q = 0; q < kShifts; ++q, to += tile.sums.plane_pitch) {
-      reinterpret_cast<Widest<Real>*>(to)[0] = sums_[q][0];
-      reinterpret_cast<Widest<Real>*>(to)[1] = sums_[q][1];
+#pragma unroll
+      for (int i = 0; i < kVectors; ++i) {
+        if (q < count) reinterpret_cast<Widest<Real>*>(to)[i] = scaled(sums_[q][i], scale);
+      }
     }
   }
 
  private:
   static constexpr int kChannelsUnrolled = 4;
+  // Threads that share a wide patch start whole vectors apart, so they may overlap by one.
+  static constexpr int kChunkStep = kShifts / 4 * 4;
+
+  static int chunks_for(int width) { return 1 + divide_up(larger(width - kShifts, 0), kChunkStep); }
+
+  // The runs of four threads in one row, and those of four in the next, must cover all banks.
+  static TileLayout channel_tile(Size size) {
+    TileLayout layout = with_skewed_rows<Real>(1, kChannels, size);
+    if (kVectors == 1) layout.row_pitch = (divide_up(size.width, 4 * kVector) | 1) * 4 * kVector;
+    layout.plane_pitch = layout.row_pitch * size.height;
+    return layout;
+  }
 
   __device__ void add_channel(const Real* a, const Real* b) {
-    const Widest<Real> own[2] = {load_widest(a), load_widest(a + kVector)};
+    Widest<Real> own[kVectors];
+#pragma unroll
+    for (int i = 0; i < kVectors; ++i) own[i] = load_widest(a + i * kVector);
 #pragma unroll
     for (int first = 0; first < kRun + kShifts - 1; first += kVector) {
       const Widest<Real> other = load_widest(b + first);
@@ -116,7 +142,7 @@ class Worker {
     const int run = threadIdx.x / 2 % 4;
     int index = threadIdx.x / 8;
     const int p = sharing.layers.split(index) - row;
-    const int q = sharing.chunks.split(index) * kShifts;
+    const int q = sharing.chunks.split(index) * kChunkStep;
     const int x = (4 * sharing.strips.split(index) + run) * kRun;
     const int y = 2 * index + row;
     return {p < 0 ? tile.patch.height - 1 : p, q, y, x, y < tile.pixels.height};
@@ -124,16 +150,22 @@ class Worker {
 
   int a_slot_;
   int b_slot_;
-  Widest<Real> sums_[kShifts][2] = {};
+  Widest<Real> sums_[kShifts][kVectors] = {};
 };
 
 template <class Real, Term kTerm>
 void launch_for_patch(const Cuda& cuda, const BandArgs& args, const gpu::Capacity& capacity) {
+  using Dozen = Worker<Real, kTerm, 12, 2>;
   if constexpr (std::is_same_v<Real, float>) {
-    if (args.patch().width <= kNarrow)
-      return launch_band<Worker<Real, kTerm, kNarrow>>(cuda, args, capacity);
+    // Patches around a centre are mostly one wider than a multiple of four.
+    using Narrow = Worker<Real, kTerm, 9, 2>;
+    using Wide = Worker<Real, kTerm, 21, 1>;
+    const int width = args.patch().width;
+    if (width <= 9) return launch_band<Narrow>(cuda, args, capacity);
+    if (Wide::displacements_computed(width) <= Dozen::displacements_computed(width))
+      return launch_band<Wide>(cuda, args, capacity);
   }
-  launch_band<Worker<Real, kTerm, kWide>>(cuda, args, capacity);
+  launch_band<Dozen>(cuda, args, capacity);
 }
 
 }  // namespace

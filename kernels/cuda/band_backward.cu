@@ -58,18 +58,12 @@ class Worker {
     };
     slide(0);
     slide(1);
-    // Reads run a displacement ahead.
-    Widest<Real> next[2] = {load_widest(weights), load_widest(weights + kVector)};
     while (true) {
 #pragma unroll
-      for (int q = 0; q < 3 * kVector; ++q) {
-        const Widest<Real> weight[2] = {next[0], next[1]};
+      for (int q = 0; q < 3 * kVector; ++q, weights += weights_step) {
+        const Widest<Real> weight[2] = {load_widest(weights), load_widest(weights + kVector)};
         if constexpr (kReadsOwn) total_weight_ += weights[first_channel() % kRun];
-        const bool is_last = --displacements == 0;
-        if (!is_last) weights += weights_step;
-        next[0] = load_widest(weights);
-        next[1] = load_widest(weights + kVector);
-        if (q % kVector == 0 && !is_last) slide(q / kVector + 2);
+        if (q % kVector == 1) slide(q / kVector + 2);
 #pragma unroll
         for (int i = 0; i < kRun; ++i) {
           const int half = i / kVector;
@@ -80,14 +74,14 @@ class Worker {
                             window[(q + i) / kVector % 3][c][(q + i) % kVector], own_[c][half][k]);
           }
         }
-        if (is_last) return;
+        if (--displacements == 0) return;
       }
 #pragma unroll
       for (const Real*& channel : channels) channel += 3 * kVector;
     }
   }
 
-  __device__ void write(const TileLayout& layout, WarpPlace place, Real* tile) const {
+  __device__ void write(const TileLayout& layout, WarpPlace place, Real scale, Real* tile) const {
     for_each_vector(layout, place, [&](int c, int half, int slot) {
       Widest<Real> sums = sums_[c][half];
       if constexpr (kReadsOwn) {
@@ -95,7 +89,7 @@ class Worker {
         for (int k = 0; k < kVector; ++k)
           sums[k] = signed_sum(sums[k], total_weight_of(half * kVector + k));
       }
-      *reinterpret_cast<Widest<Real>*>(tile + slot) = sums;
+      *reinterpret_cast<Widest<Real>*>(tile + slot) = scaled(sums, scale);
     });
   }
 

@@ -71,7 +71,7 @@ class Worker {
     }
   }
 
-  __device__ void write(const TileLayout& layout, WarpPlace place, float* tile) const {
+  __device__ void write(const TileLayout& layout, WarpPlace place, float scale, float* tile) const {
 #pragma unroll
     for (int block = 0; block < 2 * kDeep; ++block) {
       float* const row = tile + layout.slot(0, place.channel + 8 * block + fragment_row(), place.y,
@@ -79,7 +79,7 @@ class Worker {
 #pragma unroll
       for (int pixel = 0; pixel < kColumns; pixel += 8) {
         const float* const pair = sums_[block / 2][pixel / 8] + block % 2 * 2;
-        *reinterpret_cast<float2*>(row + pixel) = {pair[0], pair[1]};
+        *reinterpret_cast<float2*>(row + pixel) = {scale * pair[0], scale * pair[1]};
       }
     }
   }

@@ -66,14 +66,19 @@ __global__ void __launch_bounds__(Worker::kMostThreads, 2)
         slice, [&](TilePlace at) { return layout.slot(0, at.plane, at.y, at.x); },
         [](TilePlace at) { return at.plane; });
   };
-  prepare(plan.b, tile.b, args.b[part].from(0, 0, y + p, x + q));
+  const Slice b = args.b[part].from(0, 0, y + p, x + q);
+  // Near the border, a large patch has whole tiles of products with zero.
+  const bool is_zero = args.comparison == Comparison::multiply &&
+                       b.rows.within({0, tile.b.size.height}).length() == 0;
+  prepare(plan.b, tile.b, b);
   prepare(plan.a, tile.a, args.a[part].from(0, 0, y, x));
 
   Worker worker(tile, plan.sharing);
+  wait_for_earlier_kernel();
   const auto channels_from = [&](int step) { return args.channels() - step * Worker::kChannels; };
   run_pipeline<Worker::kStages>(
-      divide_up(args.channels(), Worker::kChannels), args.a.first.dtype, shared_memory<Slot>(),
-      plan.buffer_slots,
+      is_zero ? 0 : divide_up(args.channels(), Worker::kChannels), args.a.first.dtype,
+      shared_memory<Slot>(), plan.buffer_slots,
       [&](const auto& action, int step, Slot* buffer) {
         const auto existing = [&](int plane) {
           return channels_from(step) >= Worker::kChannels
@@ -86,8 +91,8 @@ __global__ void __launch_bounds__(Worker::kMostThreads, 2)
       [&](int step, const Slot* buffer) {
         worker.add(tile, buffer, buffer + plan.b_slot, channels_from(step));
       });
-  worker.write(tile, plan.sharing, shared_memory<Real>());
-  plan.sums.write(shared_memory<Real>(), plan.scale, args.volume[part].from(p, q, y, x));
+  worker.write(tile, plan.sharing, plan.scale, shared_memory<Real>());
+  plan.sums.write(shared_memory<Real>(), args.volume[part].from(p, q, y, x));
 }
 
 struct Granules {
@@ -111,20 +116,37 @@ LaunchShape launch_shape(const BandArgs& args, const ForwardTile& tile, Granules
           tile.threads, larger<int>(loading, tile.sums.slots() * sizeof(typename Worker::Real))};
 }
 
+/// Of the blocks, those that have a row of `b` to multiply with.
+inline double share_with_work(const BandArgs& args, const ForwardTile& tile) {
+  const int layer_tiles = divide_up(args.patch().height, tile.patch.height);
+  if (args.comparison != Comparison::multiply || layer_tiles == 1 || layer_tiles > 16) return 1;
+  const int rows = tile.pixels.height;
+  const int row_tiles = divide_up(args.size().height, rows);
+  double count = 0;
+  for (int p = 0; p < args.patch().height; p += tile.patch.height) {
+    const Span inside = args.b.first.rows.from(p);
+    const Span starts =
+        Span{inside.begin - tile.b.size.height + 1, inside.end}.within({0, row_tiles * rows});
+    if (starts.length() > 0) count += divide_up(starts.end, rows) - divide_up(starts.begin, rows);
+  }
+  return larger(count, 1.0) / row_tiles / layer_tiles;
+}
+
 template <class Worker>
 ForwardTile choose_forward_tile(const BandArgs& args, int width, int shift, Granules granules,
                                 const gpu::Capacity& capacity) {
   constexpr int kMostRows = 8;
   constexpr int kMostLayers = 32;
   constexpr Size kUnit = Worker::kPixels;
-  TileChoice<ForwardTile> choice(capacity);
+  TileChoice<ForwardTile> choice(capacity, 2 * Worker::kMostThreads);
   const auto consider = [&](Size pixels, Size patch) {
     const ForwardTile tile = Worker::tile_for(pixels, patch, shift);
+    if (tile.threads > Worker::kMostThreads) return false;
     const double bytes =
-        (tile.a.size.area() + tile.b.size.area()) * Worker::kChannels * args.a.first.element_bytes;
-    return tile.threads <= Worker::kMostThreads &&
-           choice.consider(tile, launch_shape<Worker>(args, tile, granules),
-                           Worker::clocks_per_step(tile) + bytes * kClocksPerByte);
+        Worker::kChannels * (bytes_moved(tile.a, args.a.first) + bytes_moved(tile.b, args.b.first));
+    LaunchShape shape = launch_shape<Worker>(args, tile, granules);
+    shape.blocks = static_cast<std::int64_t>(std::ceil(shape.blocks * share_with_work(args, tile)));
+    return choice.consider(tile, shape, Worker::clocks_per_step(tile), bytes * kClocksPerByte);
   };
   if (const char* e = getenv("CV_F")) {
     int c, r, l;
@@ -184,7 +206,9 @@ void launch_band(const Cuda& cuda, BandArgs args, const gpu::Capacity& capacity)
       {tile.sums, args.volume.first, widest_granule(args.volume, args.parts, kWidest<Real>),
        tile.threads}};
   plan.a.place_table(plan.b.place_table(buffer_bytes<Worker>(args, tile), false), true);
-  launch(cuda, band_kernel<Worker>, launch_shape<Worker>(args, tile, granules), plan);
+  LaunchShape shape = launch_shape<Worker>(args, tile, granules);
+  shape.starts_early = capacity.overlaps_kernels;
+  launch(cuda, band_kernel<Worker>, shape, plan);
 }
 
 /// For 16-bit products, once the inputs are packed.

@@ -88,6 +88,7 @@ __device__ void make_gradient(const GradientLaunch<Worker>& plan, const Gradient
   place.channel = Worker::kChannels * plan.warp_channels.split(place.y);
 
   Worker worker(layout, place);
+  wait_for_earlier_kernel();
   if constexpr (Worker::kReadsOwn) {
     side.own.load_now(side.sums.layout(), gradient.own[part].from(0, channel, y, x),
                       shared_memory<Real>());
@@ -130,8 +131,8 @@ __device__ void make_gradient(const GradientLaunch<Worker>& plan, const Gradient
           worker.add(layout, buffer, buffer + side.weights_slot, displacements);
         });
   }
-  worker.write(side.sums.layout(), place, shared_memory<Real>());
-  side.sums.write(shared_memory<Real>(), plan.scale, gradient.target[part].from(0, channel, y, x));
+  worker.write(side.sums.layout(), place, plan.scale, shared_memory<Real>());
+  side.sums.write(shared_memory<Real>(), gradient.target[part].from(0, channel, y, x));
 }
 
 template <class Worker>
@@ -151,7 +152,7 @@ class GradientPlanner {
   GradientTile choose_tile(const gpu::Capacity& capacity) const {
     constexpr int kColumns = Worker::kColumns;
     constexpr int kChannels = Worker::kChannels;
-    TileChoice<GradientTile> choice(capacity);
+    TileChoice<GradientTile> choice(capacity, 2 * Worker::kMostWarps * kWarp);
     const int whole = args_.patch().width;
     for (int most = 96; most >= 6; most /= 2) {
       const int chunk = whole <= most ? whole : round_up(even_part(whole, most), 8);
@@ -159,15 +160,15 @@ class GradientPlanner {
         int c, r, l;
         sscanf(e, "%d,%d,%d", &c, &r, &l);
         const GradientTile t{{c * kColumns, r}, l * kChannels, chunk, c * r * l * kWarp};
-        TileChoice<GradientTile> one(capacity);
-        if (one.consider(t, shape(t), 1)) return t;
+        TileChoice<GradientTile> one(capacity, 512);
+        if (one.consider(t, shape(t), 1, 1)) return t;
       }  // TUNE
       for (int rows = 1; rows <= Worker::kMostWarps; rows *= 2) {
         for (int deep = 1; rows * deep <= Worker::kMostWarps; ++deep) {
           for (int across = 1; rows * deep * across <= Worker::kMostWarps; ++across) {
             const GradientTile tile{
                 {across * kColumns, rows}, deep * kChannels, chunk, rows * deep * across * kWarp};
-            if (!choice.consider(tile, shape(tile), clocks(tile)) ||
+            if (!choice.consider(tile, shape(tile), work_clocks(tile), memory_clocks(tile)) ||
                 tile.pixels.width >= gradients_.size.width)
               break;
           }
@@ -266,13 +267,21 @@ class GradientPlanner {
     return side;
   }
 
-  double clocks(const GradientTile& tile) const {
-    constexpr double kClocksPerStep = 150;
+  double work_clocks(const GradientTile& tile) const {
+    constexpr double kLoadingClocks = 25;
+    // Each row waits through the steps that only the others use, which other blocks partly fill.
+    const double rows = (steps(tile) + args_.patch().height) / 2.0;
+    return (Worker::kClocksPerDisplacement * args_.patch().width * rows +
+            kLoadingClocks * steps(tile)) *
+           (tile.threads / kWarp);
+  }
+
+  double memory_clocks(const GradientTile& tile) const {
     const StepLayout step = Worker::layout_for(gradients_.sides[gradients_.count - 1], tile);
-    const double bytes = (step.source.slots() + step.weights.slots()) * args_.a.first.element_bytes;
-    return (kClocksPerStep + bytes * kClocksPerByte) * steps(tile) *
-               divide_up(args_.patch().width, tile.chunk) +
-           Worker::kClocksPerDisplacement * args_.patch().area() * (tile.threads / kWarp);
+    const double bytes =
+        step.source.planes * bytes_moved(step.source, args_.a.first) * steps(tile) +
+        step.weights.planes * bytes_moved(step.weights, args_.a.first) * args_.patch().height;
+    return bytes * kClocksPerByte * divide_up(args_.patch().width, tile.chunk);
   }
 
   const BandArgs& args_;
@@ -284,7 +293,9 @@ void launch_band_gradients(const Cuda& cuda, const BandArgs& args, const BandGra
                            const gpu::Capacity& capacity) {
   const GradientPlanner<Worker> planner(args, gradients);
   const GradientTile tile = planner.choose_tile(capacity);
-  launch(cuda, band_gradient_kernel<Worker>, planner.shape(tile), planner.plan(tile));
+  LaunchShape shape = planner.shape(tile);
+  shape.starts_early = capacity.overlaps_kernels;
+  launch(cuda, band_gradient_kernel<Worker>, shape, planner.plan(tile));
 }
 
 /// For 16-bit products, once the inputs are packed.

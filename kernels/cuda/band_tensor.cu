@@ -15,8 +15,8 @@ class Worker {
   using Real = float;
   using Slot = Half;
   static constexpr Size kPixels{16, 1};
-  static constexpr int kChannels = kMmaDepth;
-  static constexpr int kStages = 4;
+  static constexpr int kChannels = 2 * kMmaDepth;
+  static constexpr int kStages = 3;
   static constexpr int kMostThreads = 256;
 
   /// Warps are numbered by strip, row, and run of cells.
@@ -53,7 +53,7 @@ class Worker {
   }
 
   static double clocks_per_step(const ForwardTile& tile) {
-    return 9.0 * kCells * tile.threads / kWarp;
+    return 18.0 * kCells * tile.threads / kWarp;
   }
 
   __device__ Worker(const ForwardTile& tile, const Sharing& sharing) {
@@ -71,26 +71,15 @@ class Worker {
     }
   }
 
-  __device__ void add(const ForwardTile& /*tile*/, const Half* a, const Half* b, int /*channels*/) {
-    const Blocks own = load_blocks<Depth::across_lines>(a + a_slot_);
+  __device__ void add(const ForwardTile& tile, const Half* a, const Half* b, int channels) {
 #pragma unroll
-    for (int first = 0; first < kCells; first += kCellsAtOnce) {
-      if (first >= cells_) continue;
-      Blocks others[kCellsAtOnce][2];
-#pragma unroll
-      for (int i = 0; i < 2 * kCellsAtOnce; ++i) {
-        others[i / 2][i % 2] =
-            load_blocks<Depth::across_lines>(b + b_slots_[first + i / 2] + i % 2 * 8);
-      }
-#pragma unroll
-      for (int i = 0; i < 2 * kCellsAtOnce; ++i) {
-        multiply_blocks<Half>(sums_[first + i / 2][i % 2], others[i / 2][i % 2],
-                              own.words + i % 2 * 2);
-      }
+    for (int c = 0; c < kChannels; c += kMmaDepth) {
+      if (c < channels) add_channels(a + c * tile.a.plane_pitch, b + c * tile.b.plane_pitch);
     }
   }
 
-  __device__ void write(const ForwardTile& tile, const Sharing& sharing, float* to) const {
+  __device__ void write(const ForwardTile& tile, const Sharing& sharing, float scale,
+                        float* to) const {
     const Place place = place_in(sharing);
     const int pitch = tile.sums.plane_pitch;
     // Of this lane's first sum in the first cell.
@@ -106,7 +95,8 @@ class Worker {
       for (int k = 0; k < 4; ++k) {
         const int more = k / 2 * 8 - k % 2;
         const bool is_in_band = static_cast<unsigned>(first_q + column + more) < width;
-        store_if(is_in_band, cell + more * pitch + k % 2, sums_[i][0][k], sums_[i][1][k]);
+        store_if(is_in_band, cell + more * pitch + k % 2, scale * sums_[i][0][k],
+                 scale * sums_[i][1][k]);
       }
     }
   }
@@ -128,6 +118,25 @@ class Worker {
     const int x = 16 * sharing.strips.split(index);
     const int y = sharing.rows.split(index);
     return {y, x, index * kCells};
+  }
+
+  __device__ void add_channels(const Half* a, const Half* b) {
+    const Blocks own = load_blocks<Depth::across_lines>(a + a_slot_);
+#pragma unroll
+    for (int first = 0; first < kCells; first += kCellsAtOnce) {
+      if (first >= cells_) continue;
+      Blocks others[kCellsAtOnce][2];
+#pragma unroll
+      for (int i = 0; i < 2 * kCellsAtOnce; ++i) {
+        others[i / 2][i % 2] =
+            load_blocks<Depth::across_lines>(b + b_slots_[first + i / 2] + i % 2 * 8);
+      }
+#pragma unroll
+      for (int i = 0; i < 2 * kCellsAtOnce; ++i) {
+        multiply_blocks<Half>(sums_[first + i / 2][i % 2], others[i / 2][i % 2],
+                              own.words + i % 2 * 2);
+      }
+    }
   }
 
   // To `slot` and 8 pixels on. The compiler would branch around each pair.

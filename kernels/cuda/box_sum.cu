@@ -59,6 +59,7 @@ __device__ void sum_windows(const BoxSumArgs& args, const Slice& from, int x, in
 template <class From, int kTaps>
 __global__ void box_sum_kernel(const __grid_constant__ BoxSumArgs args, int blocks_per_plane) {
   using Real = RealFor<From>;
+  let_next_kernel_start();
   const Slice& whole = args.to.first;
   TaskIndex task(blockIdx.x);
   const std::int64_t thread =

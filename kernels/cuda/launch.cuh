@@ -26,6 +26,9 @@ struct LaunchShape {
   std::int64_t blocks;
   int threads;
   int shared_bytes = 0;
+  /// The kernel may start before the one before it has ended. It must then touch no memory until it
+  /// has called `wait_for_earlier_kernel`. Needs `Capacity::overlaps_kernels`.
+  bool starts_early = false;
 };
 
 template <class... Parameters, class... Arguments>
@@ -37,6 +40,10 @@ void launch(const Cuda& cuda, void (*kernel)(Parameters...), const LaunchShape& 
   config.blockDim = shape.threads;
   config.dynamicSmemBytes = shape.shared_bytes;
   config.stream = cuda.stream;
+  cudaLaunchAttribute early{cudaLaunchAttributeProgrammaticStreamSerialization, {}, {}};
+  early.val.programmaticStreamSerializationAllowed = 1;
+  config.attrs = &early;
+  config.numAttrs = shape.starts_early ? 1 : 0;
   if (shape.shared_bytes > kSharedBytesWithoutAsking) {
     // Always the same limit, as another thread may be launching the kernel too.
     gpu::check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
@@ -44,6 +51,18 @@ void launch(const Cuda& cuda, void (*kernel)(Parameters...), const LaunchShape& 
                "allow a kernel its shared memory");
   }
   gpu::check(cudaLaunchKernelEx(&config, kernel, arguments...), "launch a kernel");
+}
+
+__device__ inline void let_next_kernel_start() {
+#if __CUDA_ARCH__ >= 900
+  cudaTriggerProgrammaticLaunchCompletion();
+#endif
+}
+
+__device__ inline void wait_for_earlier_kernel() {
+#if __CUDA_ARCH__ >= 900
+  cudaGridDependencySynchronize();
+#endif
 }
 
 /// The memory that `LaunchShape` asks for. Such a kernel declares none of its own.

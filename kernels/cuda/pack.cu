@@ -34,6 +34,7 @@ template <class Word>
 __global__ void __launch_bounds__(kBlockThreads)
     pack_kernel(const __grid_constant__ Packer::Jobs jobs) {
   constexpr int kRun = kWidest<Word>;
+  let_next_kernel_start();
   const Packer::Job& job = jobs.each[blockIdx.y];
   if (blockIdx.x * kBlockThreads + threadIdx.x >= job.threads) return;
   int index = blockIdx.x * kBlockThreads + thread_index();

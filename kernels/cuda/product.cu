@@ -67,7 +67,7 @@ class Operand {
   Slice lines_;
   Depth depth_;
   std::int64_t step_bytes_;
-  Stream<Slot, sizeof(Slot) == 2 ? 8 : 4> stream_;
+  Stream<Slot, Tile::kDepth * Tile::kSide / kWidest<Slot> / Tile::kThreads * 2> stream_;
 };
 
 template <class Tile>
@@ -87,7 +87,7 @@ struct ProductLaunch {
 };
 
 template <class Tile, bool kReadsOwn>
-__global__ void __launch_bounds__(Tile::kThreads, Tile::kSide == 128 ? 2 : 1)
+__global__ void __launch_bounds__(Tile::kThreads, Tile::kLeastBlocks)
     product_kernel(const __grid_constant__ ProductLaunch<Tile> plan) {
   using Slot = typename Tile::Slot;
   using Real = typename Tile::Real;
@@ -130,15 +130,15 @@ __global__ void __launch_bounds__(Tile::kThreads, Tile::kSide == 128 ? 2 : 1)
       });
 
   tile.for_each_run([&](int i, int j, auto run) {
-    *reinterpret_cast<decltype(run)*>(sums + i * pitch + j) = run;
+    *reinterpret_cast<decltype(run)*>(sums + i * pitch + j) = scaled(run, plan.scale);
   });
-  plan.sums.write(sums, plan.scale, rows_as_planes(plan.out.from(layer, plane, row, column)));
+  plan.sums.write(sums, rows_as_planes(plan.out.from(layer, plane, row, column)));
 }
 
 template <class Tile, bool kReadsOwn = false>
 void launch_product(const Cuda& cuda, const ProductArgs& args) {
   using Real = typename Tile::Real;
-  const TileLayout sums = with_skewed_planes<Real>(1, Tile::kSide, {Tile::kSide, 1});
+  const TileLayout sums{1, Tile::kSide, {Tile::kSide, 1}, Tile::kSide, Tile::kSumsPitch};
   const Size tiles =
       tiles_for({args.out.columns.end, args.out.rows.end}, {Tile::kSide, Tile::kSide});
   ProductLaunch<Tile> plan{

@@ -20,7 +20,9 @@ class ScalarTile {
   static constexpr int kVector = kWidest<Real>;
   static constexpr int kAcross = kSide / (2 * kVector);
   static constexpr int kThreads = kAcross * kAcross;
+  static constexpr int kLeastBlocks = kTerm == Term::signed_left ? 1 : divide_up(384, kThreads);
   static constexpr int kPitch = skewed_pitch<Real>(kSide);
+  static constexpr int kSumsPitch = kPitch;
   static constexpr int kOperandSlots = kSide * kDepth + kSide;
 
   /// Along the depth, a gap follows each thread's run of lines, to move the next to other banks.
@@ -123,8 +125,11 @@ class TensorTile {
   using Real = float;
   using Slot = Half;
   static constexpr int kSide = kSideValue;
-  static constexpr int kDepth = 32;
-  static constexpr int kStages = 4;
+  /// A large tile is limited by the L2 cache, which is quickest with whole lines of 128 bytes.
+  static constexpr int kDepth = kSide / 2;
+  static constexpr int kStages = kSide == 128 ? 3 : 4;
+  static constexpr int kLeastBlocks = 2;
+  static constexpr int kSumsPitch = kSide + 8;
   static constexpr int kThreads = 2 * kSide;
   static constexpr int kOperandSlots = kSide * skewed_pitch<Half>(kDepth);
 

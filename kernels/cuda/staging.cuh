@@ -110,7 +110,7 @@ struct Fetch {
     if constexpr (kBytes == 16) {
       asm volatile(
           "{.reg .pred zeros; setp.eq.s32 zeros, %2, 0;"
-          " cp.async.cg.shared.global [%0], [%1], 16, zeros;}" ::"r"(shared_address(to)),
+          " cp.async.cg.shared.global.L2::128B [%0], [%1], 16, zeros;}" ::"r"(shared_address(to)),
           "l"(from), "r"(static_cast<int>(is_inside)));
     } else {
       asm volatile(

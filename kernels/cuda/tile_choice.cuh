@@ -3,27 +3,47 @@
 
 #include <optional>
 
-#include "kernels/cuda/staging.cuh"
+#include "kernels/cuda/tile_layout.cuh"
 
 namespace costvol::kernels {
 
 /// What bringing a byte from the L2 cache adds to a multiprocessor's time. Part of it is hidden.
 inline constexpr double kClocksPerByte = 0.03;
 
+/// For one plane of a tile. A row that starts or ends within a memory sector brings all of it.
+inline double bytes_moved(const TileLayout& tile, const Slice& input) {
+  return tile.size.height * (tile.size.width * input.element_bytes + 32.0);
+}
+
 /// Keeps the quickest of the plans that it is shown.
 template <class Plan>
 class TileChoice {
  public:
-  explicit TileChoice(const gpu::Capacity& capacity)
+  /// A multiprocessor has registers for `resident_threads`.
+  TileChoice(const gpu::Capacity& capacity, int resident_threads)
       : multiprocessors_(capacity.multiprocessors),
-        // Two blocks should share a multiprocessor, so that one works while the other waits.
-        shared_limit_(smaller(capacity.shared_bytes, 112 << 10)) {}
+        shared_bytes_(capacity.shared_bytes),
+        resident_threads_(resident_threads) {}
 
-  /// False if the plan does not fit.
-  bool consider(const Plan& plan, const LaunchShape& shape, double clocks_per_block) {
-    if (shape.shared_bytes > shared_limit_) return false;
+  /// False if the plan does not fit. The clocks are for one block on a busy multiprocessor.
+  bool consider(const Plan& plan, const LaunchShape& shape, double work_clocks,
+                double memory_clocks) {
+    // Two blocks should share a multiprocessor, so that one works while the other waits.
+    constexpr int kMostSharedBytes = 112 << 10;
+    constexpr int kSchedulers = 4;
+    constexpr int kBusyWarps = 10;
+    if (shape.shared_bytes > smaller(shared_bytes_, kMostSharedBytes)) return false;
+    const int resident =
+        smaller(resident_threads_ / shape.threads, shared_bytes_ / shape.shared_bytes);
+    const int warps = shape.threads / kWarp;
+    const auto wave = [&](int blocks) {
+      if (blocks == 0) return 0.0;
+      return work_clocks / warps * larger(round_up(blocks * warps, kSchedulers), kBusyWarps) +
+             blocks * memory_clocks;
+    };
+    const auto blocks = divide_up<std::int64_t>(shape.blocks, multiprocessors_);
     const double clocks =
-        clocks_per_block * divide_up<std::int64_t>(shape.blocks, multiprocessors_);
+        blocks / resident * wave(resident) + wave(static_cast<int>(blocks % resident));
     if (!best_ || clocks < least_clocks_) {
       best_ = plan;
       least_clocks_ = clocks;
@@ -35,7 +55,8 @@ class TileChoice {
 
  private:
   int multiprocessors_;
-  int shared_limit_;
+  int shared_bytes_;
+  int resident_threads_;
   std::optional<Plan> best_;
   double least_clocks_ = 0;
 };

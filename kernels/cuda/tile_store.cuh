@@ -7,6 +7,15 @@
 
 namespace costvol::kernels {
 
+/// Workers scale their sums on the way into the tile. Stored as they are, the sums would be tied to
+/// runs of registers, whose banks then clash with those of the operands in every multiply-add.
+template <class Real, int kCount>
+__device__ Vector<Real, kCount> scaled(Vector<Real, kCount> sums, Real scale) {
+#pragma unroll
+  for (int i = 0; i < kCount; ++i) sums[i] *= scale;
+  return sums;
+}
+
 template <class Real>
 class TileStore {
  public:
@@ -29,18 +38,18 @@ class TileStore {
 
   __device__ const TileLayout& layout() const { return tile_; }
 
-  /// Waits for the block's threads to fill the tile, and writes `scale` times its values.
-  __device__ void write(const Real* tile, Real scale, const Slice& slice) const {
+  /// Waits for the block's threads to fill the tile, and writes it.
+  __device__ void write(const Real* tile, const Slice& slice) const {
     __syncthreads();
     with_stored_type<Real>(slice.dtype, [&](auto zero) {
-      if (granule_ == 1) return write_as<decltype(zero), 1>(tile, scale, slice);
-      write_as<decltype(zero), kWidest<Real>>(tile, scale, slice);
+      if (granule_ == 1) return write_as<decltype(zero), 1>(tile, slice);
+      write_as<decltype(zero), kWidest<Real>>(tile, slice);
     });
   }
 
  private:
   template <class T, int kCount>
-  __device__ void write_as(const Real* tile, Real scale, const Slice& slice) const {
+  __device__ void write_as(const Real* tile, const Slice& slice) const {
     const int planes = min(tile_.planes, slice.planes);
     const int slot_step = plane_step_ * tile_.plane_pitch;
     const std::int64_t step = plane_step_ * slice.plane_stride;
@@ -55,7 +64,7 @@ class TileStore {
       const Real* slot = tile + tile_.slot(layer, plane, y, x);
       T* to = slice.at<T>(layer, plane, y, x);
       const auto write_granule = [&](const Vector<Real, kCount>& sums) {
-        *reinterpret_cast<Vector<T, kCount>*>(to) = scaled_to<T>(sums, scale);
+        *reinterpret_cast<Vector<T, kCount>*>(to) = narrowed<T>(sums);
         to += step;
       };
       const auto read_granule = [&](int turn) {
@@ -73,13 +82,13 @@ class TileStore {
   }
 
   template <class T, int kCount>
-  __device__ static Vector<T, kCount> scaled_to(const Vector<Real, kCount>& sums, Real scale) {
+  __device__ static Vector<T, kCount> narrowed(const Vector<Real, kCount>& sums) {
     Vector<T, kCount> result;
     if constexpr (sizeof(T) == 2 && kCount > 1) {
       // One instruction converts a pair.
 #pragma unroll
       for (int i = 0; i < kCount; i += 2) {
-        const float2 pair{sums[i] * scale, sums[i + 1] * scale};
+        const float2 pair{sums[i], sums[i + 1]};
         if constexpr (std::is_same_v<T, __half>) {
           reinterpret_cast<__half2&>(result[i]) = __float22half2_rn(pair);
         } else {
@@ -88,7 +97,7 @@ class TileStore {
       }
     } else {
 #pragma unroll
-      for (int i = 0; i < kCount; ++i) result[i] = static_cast<T>(sums[i] * scale);
+      for (int i = 0; i < kCount; ++i) result[i] = static_cast<T>(sums[i]);
     }
     return result;
   }

@@ -20,6 +20,7 @@ Capacity capacity() {
       kAction);
   check(cudaFuncGetAttributes(&code, empty_kernel), kAction);
   found.has_tensor_cores = code.ptxVersion >= 80;
+  found.overlaps_kernels = code.ptxVersion >= 90 && CUDART_VERSION >= 12030;
   return found;
 }
 

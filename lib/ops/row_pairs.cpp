@@ -41,7 +41,13 @@ void row_pairs(const Context& context, const ConstView& a, const ConstView& b, c
   call.require_input({"b", b}, b.shape());
   call.require_output({"out", out}, row_pairs_shape(a.shape(), b.shape()), {{"a", a}, {"b", b}});
   const Term term = options.comparison == Comparison::multiply ? Term::product : Term::distance;
-  run(call, {term, options.scale, as_slice(a), as_slice(b), {}, as_slice(out), static_cast<int>(a.shape()[3])});
+  run(call, {term,
+             options.scale,
+             as_slice(a),
+             as_slice(b),
+             {},
+             as_slice(out),
+             static_cast<int>(a.shape()[3])});
 }
 
 void row_pairs_backward(const Context& context, const ConstView& a, const ConstView& b,
