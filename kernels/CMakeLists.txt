@@ -1,16 +1,23 @@
-set(both_back_ends
-  band band_backward border box_sum census_cost expand features fill image lookup median plane_fit
-  product publish refine select smooth speckle strided_copy)
-
-target_sources(costvol PRIVATE band.cpp lattice.cpp)
-
-foreach(name ${both_back_ends} aggregate_columns aggregate_rows reals volume)
-  target_sources(costvol PRIVATE cpu/${name}.cpp)
-endforeach()
-
-if(COSTVOL_WITH_CUDA)
-  foreach(name ${both_back_ends} aggregate aggregate_wide band_backward_tensor band_tensor
-      lookup_backward lookup_features pack)
-    target_sources(costvol PRIVATE cuda/${name}.cu)
+# BOTH names the kernels with a file for each back end; CPU and CUDA name further files of one.
+function(costvol_add_kernels target)
+  cmake_parse_arguments(PARSE_ARGV 1 names "" "" "BOTH;CPU;CUDA")
+  foreach(name ${names_BOTH} ${names_CPU})
+    target_sources(${target} PRIVATE cpu/${name}.cpp)
   endforeach()
-endif()
+  if(COSTVOL_WITH_CUDA)
+    foreach(name ${names_BOTH} ${names_CUDA})
+      target_sources(${target} PRIVATE cuda/${name}.cu)
+    endforeach()
+  endif()
+endfunction()
+
+target_sources(costvol_matching PRIVATE band.cpp lattice.cpp)
+costvol_add_kernels(costvol_matching
+  BOTH band border box_sum census_cost cost_features expand features fill image median plane_fit
+       publish refine select smooth speckle stored_cost strided_copy
+  CPU aggregate_columns aggregate_rows reals volume
+  CUDA aggregate aggregate_wide band_tensor pack)
+
+costvol_add_kernels(costvol
+  BOTH band_backward lookup product
+  CUDA band_backward_tensor lookup_backward lookup_features)

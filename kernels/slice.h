@@ -63,11 +63,14 @@ struct Slice {
   }
 };
 
-/// A view's last four axes, at index 0 of any others. Their sizes must fit an int.
+/// A view's last four axes, at index 0 of any others; missing ones have size 1. Sizes must fit an
+/// int.
 inline Slice as_slice(const ConstView& view) {
   const int first = view.rank() - 4;
-  const auto size = [&](int axis) { return static_cast<int>(view.shape()[first + axis]); };
-  const auto stride = [&](int axis) { return view.strides()[first + axis]; };
+  const auto size = [&](int axis) {
+    return first + axis < 0 ? 1 : static_cast<int>(view.shape()[first + axis]);
+  };
+  const auto stride = [&](int axis) { return first + axis < 0 ? 0 : view.strides()[first + axis]; };
   return {const_cast<void*>(view.data()),
           view.dtype(),
           static_cast<int>(size_of(view.dtype())),

@@ -5,6 +5,7 @@ find_package(ZLIB REQUIRED)
 add_executable(costvol_tests
   accuracy_test.cpp
   core_test.cpp
+  costs_test.cpp
   diagnosis_test.cpp
   filter_stages_test.cpp
   io_test.cpp

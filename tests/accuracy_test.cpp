@@ -47,12 +47,14 @@ Samples middlebury_pairs() {
 }
 
 double outlier_percent(const Context& context, const Samples& samples, eval::OutlierRule rule,
-                       Preset preset, std::int64_t memory_limit = StereoOptions().memory_limit) {
+                       Preset preset, std::int64_t memory_limit = StereoOptions().memory_limit,
+                       MatchingCost cost = MatchingCost::census) {
   eval::DisparityScore total;
   for (const eval::StereoSampleFiles& files : samples) {
     const eval::StereoSample sample = files.load();
     StereoOptions options = options_for(preset, sample.range);
     options.memory_limit = memory_limit;
+    options.cost = cost;
     const Array disparity(DType::float32, sample.truth.shape());
     StereoMatcher(context, options).match(sample.left, sample.right, disparity);
     total += eval::score_disparity(disparity, sample.truth, rule);
@@ -100,6 +102,20 @@ TEST_P(Accuracy, OnKittiWholeAndInBands) {
     const double whole = outlier_percent(context, samples, eval::kKittiD1, preset);
     EXPECT_LT(whole, bound);
     EXPECT_LT(outlier_percent(context, samples, eval::kKittiD1, preset, 48 << 20), whole + 0.1);
+  }
+}
+
+TEST_P(Accuracy, OfTheOtherCostsOnKitti) {
+  const Samples samples = kitti_pairs();
+  if (samples.empty()) GTEST_SKIP() << kNoData;
+  for (const auto& [cost, bound] : {std::pair{MatchingCost::abs_diff, 99.0},
+                                    {MatchingCost::multiply, 98.0},
+                                    {MatchingCost::subtract, 97.0}}) {
+    for (const Preset preset : kPresets) {
+      EXPECT_LT(outlier_percent(context, samples, eval::kKittiD1, preset,
+                                StereoOptions().memory_limit, cost),
+                bound);
+    }
   }
 }
 

@@ -80,6 +80,22 @@ TEST_F(Command, WritesWhatTheLibraryComputes) {
   EXPECT_EQ(report.at("device"), to_string(Context::automatic().device()));
 }
 
+TEST_F(Command, MatchesWithTheCostThatIsAskedFor) {
+  const std::string start = "disparity left.png right.png -o d.pfm --max-disparity 30 --cost ";
+  for (const auto& [name, cost] : {std::pair{"census", MatchingCost::census},
+                                   {"abs-diff", MatchingCost::abs_diff},
+                                   {"multiply", MatchingCost::multiply},
+                                   {"subtract", MatchingCost::subtract}}) {
+    const Outcome outcome = run(start + name + " --json");
+    ASSERT_EQ(outcome.status, 0) << outcome.errors;
+    EXPECT_EQ(nlohmann::json::parse(outcome.output).at("cost"), name);
+    StereoOptions options = options_for(Preset::accurate, {0, 30});
+    options.cost = cost;
+    EXPECT_TRUE(same_bits(map_in("d.pfm"), match(Context::cpu(), options, pair).disparity));
+  }
+  EXPECT_THAT(refusal(start + "sad"), AllOf(HasSubstr("--cost"), HasSubstr("abs-diff")));
+}
+
 TEST_F(Command, FindsTheRangeAndSaysSo) {
   const Outcome outcome = run("disparity left.png right.png -o d.png --device cpu");
   EXPECT_THAT(outcome.output,

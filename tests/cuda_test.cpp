@@ -8,6 +8,7 @@
 #include "costvol/system.h"
 #include "support/backends.h"
 #include "support/expect.h"
+#include "support/operator_test.h"
 #include "support/scenes.h"
 
 namespace costvol::test {
@@ -31,6 +32,17 @@ class CUDA : public testing::Test {
     return match(Context::cpu(), options, pair).disparity;
   }
 
+  std::shared_ptr<CUgraphExec_st> captured(const std::function<void()>& work) const {
+    cudaGraph_t graph = nullptr;
+    cudaGraphExec_t replay = nullptr;
+    EXPECT_EQ(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal), cudaSuccess);
+    work();
+    EXPECT_EQ(cudaStreamEndCapture(stream, &graph), cudaSuccess);
+    EXPECT_EQ(cudaGraphInstantiate(&replay, graph, 0), cudaSuccess);
+    cudaGraphDestroy(graph);
+    return {replay, cudaGraphExecDestroy};
+  }
+
   // Deep images, so that the white level has to be found on the device too.
   static Pair deep_pair(int shift, double gain) {
     const auto view = [&](int offset) {
@@ -46,28 +58,66 @@ class CUDA : public testing::Test {
 };
 
 TEST_F(CUDA, AGraphReplaysOnNewFrames) {
-  for (const std::int64_t limit : {1 << 30, 8 << 20}) {
+  for (const auto& [limit, cost] : {std::pair{1 << 30, MatchingCost::census},
+                                    {8 << 20, MatchingCost::census},
+                                    {1 << 30, MatchingCost::subtract}}) {
     options.memory_limit = limit;
+    options.cost = cost;
     StereoMatcher matcher(context, options);
     matcher.reserve(200, 300);
     const Array left(DType::uint16, {200, 300, 1}, context.device());
     const Array right(DType::uint16, {200, 300, 1}, context.device());
     const Array disparity(DType::float32, {200, 300}, context.device());
 
-    cudaGraph_t graph = nullptr;
-    cudaGraphExec_t replay = nullptr;
-    ASSERT_EQ(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal), cudaSuccess);
-    matcher.match(left, right, disparity);
-    ASSERT_EQ(cudaStreamEndCapture(stream, &graph), cudaSuccess);
-    ASSERT_EQ(cudaGraphInstantiate(&replay, graph, 0), cudaSuccess);
+    const auto replay = captured([&] { matcher.match(left, right, disparity); });
     for (const Pair& pair : {deep_pair(5, 200), deep_pair(31, 4)}) {
       copy(context, pair.left, left);
       copy(context, pair.right, right);
-      ASSERT_EQ(cudaGraphLaunch(replay, stream), cudaSuccess);
+      ASSERT_EQ(cudaGraphLaunch(replay.get(), stream), cudaSuccess);
       EXPECT_TRUE(same_bits(to_grid(context, disparity), on_cpu(pair)));
     }
-    cudaGraphExecDestroy(replay);
-    cudaGraphDestroy(graph);
+  }
+}
+
+TEST_F(CUDA, AGraphCapturesTheOperatorsFromTheirFirstCall) {
+  for (const Operator& op : each_operator(20)) {
+    for (const DType dtype : {DType::float32, DType::float16}) {
+      SCOPED_TRACE(op.description);
+      context = Context::cuda(0, stream);
+      const Inputs inputs(op, dtype);
+      const Placed a(context, zeros(op.a_shape), dtype);
+      const Placed b(context, inputs.b, dtype, Layout::channels_last);
+      const Placed coords = place_coords(context, op, dtype);
+      const Placed grad_out(context, inputs.grad_out, dtype);
+      const Placed out(context, poisoned(op.out_shape), dtype);
+      const Placed grad_b(context, poisoned(op.b_shape), dtype);
+      const auto replay = captured([&] {
+        op.forward(context, a, b, coords, out);
+        op.backward(context, a, b, coords, grad_out, {}, grad_b);
+      });
+      ASSERT_EQ(cudaGraphLaunch(replay.get(), stream), cudaSuccess);
+      const Placed arriving(context, inputs.a, dtype);
+      copy(context, arriving, a);
+      ASSERT_EQ(cudaGraphLaunch(replay.get(), stream), cudaSuccess);
+      const Results expected = op.reference(inputs.a, inputs.b, inputs.grad_out);
+      EXPECT_TRUE(is_close(out.values(), expected.out, dtype));
+      EXPECT_TRUE(is_close(grad_b.values(), expected.grad_b, dtype));
+    }
+  }
+}
+
+TEST_F(CUDA, OperatorsRunOnTheirDataWhicheverDeviceIsCurrent) {
+  if (find_gpus().gpus.size() < 2) GTEST_SKIP() << "needs two GPUs";
+  const Context second = Context::cuda(1);
+  for (const Operator& op : each_operator(20)) {
+    const Inputs inputs(op, DType::float16);
+    const Placed a(second, inputs.a, inputs.dtype);
+    const Placed b(second, inputs.b, inputs.dtype);
+    const Placed coords = place_coords(second, op, inputs.dtype);
+    const Placed out(second, poisoned(op.out_shape), inputs.dtype);
+    op.forward(second, a, b, coords, out);
+    EXPECT_TRUE(is_close(out.values(), op.reference(inputs.a, inputs.b, inputs.grad_out).out,
+                         inputs.dtype));
   }
 }
 

@@ -116,9 +116,13 @@ TEST_P(Memory, ALaterFrameAllocatesNothing) {
       context.device());
   const auto new_map = [&] { return Array(DType::float32, {200, 300}, context.device()); };
   const Array maps[] = {new_map(), new_map(), new_map()};
-  for (const std::int64_t limit : {1 << 30, 8 << 20}) {
+  for (const auto& [limit, cost] :
+       {std::pair<std::int64_t, MatchingCost>{1 << 30, MatchingCost::census},
+        {8 << 20, MatchingCost::census},
+        {1 << 30, MatchingCost::subtract}}) {
     StereoOptions options = options_for(Preset::accurate, {0, 31});
     options.fill = true;
+    options.cost = cost;
     options.memory_limit = limit;
     StereoMatcher matcher(context, options);
     matcher.match(image, image, {maps[0], maps[1], maps[2]});

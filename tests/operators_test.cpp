@@ -159,6 +159,7 @@ TEST_P(LargeOperators, CorrelationAsNetworksUseIt) {
     check({1, 20, 24, 80}, flownet_correlation({}));
     check({1, 136, 3, 312}, sampler_correlation({.patch = {81, 1}}));
     check({2, 16, 20, 72}, sampler_correlation({.kernel = 3, .patch = 9, .padding = 1}));
+    check({1, 2, 168, 160}, sampler_correlation({.patch = 9}));
     check({1, 8, 2, 600}, disparity_correlation(-7, 300));
     check({1, 3, 40, 33}, sampler_correlation({.patch = {41, 39}}));
   }

@@ -170,7 +170,9 @@ TEST_P(Pitfalls, EncodingsOfOneImageGiveOneResult) {
       {rgb.left, sixteen_bits.right},
       scaled(rgb, DType::float32, 1),
       scaled(rgb, DType::float32, 1.0 / 255),
-      scaled(rgb, DType::float64, 1.0 / 255)};
+      scaled(rgb, DType::float64, 1.0 / 255),
+      scaled(rgb, DType::float16, 1),
+      scaled(rgb, DType::bfloat16, 1)};
   for (const Pair& pair : equivalents) {
     EXPECT_TRUE(same_bits(match(context, options, pair).disparity, expected))
         << &pair - equivalents;

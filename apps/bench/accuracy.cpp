@@ -29,6 +29,7 @@ Estimator costvol_estimator(const Method& method, std::int64_t memory_limit) {
   return [=](const eval::StereoSample& sample) {
     StereoOptions options;
     options.preset = method.preset;
+    options.cost = method.cost;
     options.range = sample.range;
     options.memory_limit = memory_limit;
     Array disparity(DType::float32, sample.truth.shape());
@@ -57,7 +58,7 @@ void register_accuracy(const std::vector<Method>& methods, int threads) {
     };
     for (const Method& method : methods) {
       add(method.name, costvol_estimator(method, StereoOptions().memory_limit));
-      if (dataset.name != "kitti2015") continue;
+      if (dataset.name != "kitti2015" || method.cost != MatchingCost::census) continue;
       for (const std::int64_t mebibytes : {64, 16}) {
         add(method.name + "/limit_" + std::to_string(mebibytes) + "MiB",
             costvol_estimator(method, mebibytes << 20));

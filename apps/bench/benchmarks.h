@@ -12,6 +12,7 @@ struct Method {
   std::string name;
   Context context;
   Preset preset;
+  MatchingCost cost = MatchingCost::census;
 };
 
 void register_speed(const std::vector<Method>& methods, int threads);

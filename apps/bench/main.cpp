@@ -50,8 +50,13 @@ int run(std::vector<char*> arguments) {
   std::vector<Method> methods;
   for (const Context& context : contexts) {
     const std::string device = context.device().is_cuda() ? "cuda" : "cpu";
-    methods.push_back({device + "/fast", context, Preset::fast});
-    methods.push_back({device + "/accurate", context, Preset::accurate});
+    for (const auto& [suffix, cost] : {std::pair{"", MatchingCost::census},
+                                       {"_abs_diff", MatchingCost::abs_diff},
+                                       {"_multiply", MatchingCost::multiply},
+                                       {"_subtract", MatchingCost::subtract}}) {
+      methods.push_back({concat(device, "/fast", suffix), context, Preset::fast, cost});
+      methods.push_back({concat(device, "/accurate", suffix), context, Preset::accurate, cost});
+    }
   }
   benchmark::AddCustomContext("cpu_target", cpu_target());
   benchmark::AddCustomContext("threads", std::to_string(threads));

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <map>
+#include <span>
 
 #include "benchmarks.h"
 #include "core/message.h"
@@ -43,6 +44,7 @@ struct Frame {
   static StereoOptions options_for(const Method& method, Shape shape) {
     StereoOptions options;
     options.preset = method.preset;
+    options.cost = method.cost;
     options.range = {0, shape.disparities - 1};
     return options;
   }
@@ -109,7 +111,9 @@ void time_stages(benchmark::State& state, const Method& method) {
 
 void register_speed(const std::vector<Method>& methods, int threads) {
   for (const Method& method : methods) {
-    for (const Shape shape : kShapes) {
+    // The other costs are timed at the first shape alone.
+    for (const Shape shape :
+         std::span(kShapes, method.cost == MatchingCost::census ? std::size(kShapes) : 1)) {
       benchmark::RegisterBenchmark(concat("speed/", method.name, "/", shape.name()).c_str(),
                                    time_frames, method, shape, threads)
           ->UseManualTime()

@@ -7,4 +7,4 @@ costvol_compile_options(costvol_command)
 # Nothing here is hot, and optimising the argument parser fully would double the build time.
 target_compile_options(costvol_command PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
 target_link_libraries(costvol_command PRIVATE
-  costvol::costvol $<TARGET_NAME_IF_EXISTS:costvol_opencv> CLI11::CLI11 nlohmann_json::nlohmann_json)
+  costvol_matching $<TARGET_NAME_IF_EXISTS:costvol_opencv> CLI11::CLI11 nlohmann_json::nlohmann_json)

@@ -1,6 +1,7 @@
 #include <cmath>
 #include <iomanip>
 #include <iostream>
+#include <map>
 #include <nlohmann/json.hpp>
 #include <optional>
 
@@ -17,6 +18,11 @@
 namespace costvol::cli {
 namespace {
 
+const std::map<std::string, MatchingCost> kCosts = {{"census", MatchingCost::census},
+                                                    {"abs-diff", MatchingCost::abs_diff},
+                                                    {"multiply", MatchingCost::multiply},
+                                                    {"subtract", MatchingCost::subtract}};
+
 struct Arguments {
   std::string left;
   std::string right;
@@ -25,6 +31,7 @@ struct Arguments {
   std::string confidence;
   std::string right_output;
   std::string preset = "accurate";
+  std::string cost = "census";
   std::optional<int> min_disparity;
   std::optional<int> max_disparity;
   StereoOptions matcher;
@@ -154,6 +161,7 @@ void report(const Arguments& arguments, const Context& context, const Plan& plan
     const nlohmann::ordered_json json = {{"width", shape[1]},
                                          {"height", shape[0]},
                                          {"preset", arguments.preset},
+                                         {"cost", arguments.cost},
                                          {"min_disparity", range.min},
                                          {"max_disparity", range.max},
                                          {"range_estimated", !arguments.max_disparity},
@@ -182,6 +190,7 @@ void run(const Arguments& arguments) {
   using Kind = OutputFile::Kind;
   StereoOptions options = arguments.matcher;
   options.preset = arguments.preset == "fast" ? Preset::fast : Preset::accurate;
+  options.cost = kCosts.at(arguments.cost);
   check_outputs({arguments.left, arguments.right},
                 {{"--output", arguments.output, Kind::map},
                  {"--right-output", arguments.right_output, Kind::map},
@@ -220,6 +229,9 @@ void add_disparity(CLI::App& app) {
   add_file("-o,--output", arguments->output, "The disparity: KITTI .png, .pfm or .npy")->required();
   command.add_option("--preset", arguments->preset, "Speed or accuracy")
       ->check(CLI::IsMember({"fast", "accurate"}))
+      ->capture_default_str();
+  command.add_option("--cost", arguments->cost, "How pixels are compared")
+      ->check(CLI::IsMember(kCosts))
       ->capture_default_str();
   command
       .add_option("--min-disparity", arguments->min_disparity,

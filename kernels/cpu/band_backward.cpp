@@ -33,7 +33,8 @@ struct Block {
 };
 
 template <class Real, Term kTerm, int kRows, int kChannels>
-HWY_NOINLINE void sum_block(const Block<Real>& block) {
+HWY_NOINLINE void sum_block(const Block<Real>& given) {
+  const Block<Real> block = given;  // A copy, which no store can change.
   constexpr auto kReals = kTag<Real>;
   constexpr int kCount = kLanes<Real>;
   Reals<Real> sums[kChannels * kRows];
@@ -70,7 +71,7 @@ class Worker {
         rows_(args.patch().height >= kBandRowGroup ? kBandRowGroup : 1),
         ring_size_(args.patch().height + rows_ - 1),
         channels_(round_up(args.channels(), kChannelMultiple)),
-        source_pitch_(skewed_pitch<Real>(columns + args.patch().width - 1)),
+        source_pitch_(skewed_pitch<Real>(columns + args.patch().width - 1 + kCount)),
         source_ring_(arena.take<Real>(source_row_size() * ring_size_)),
         source_rows_(arena.take<const Real*>(ring_size_)),
         weights_(arena.take<Real>(weights_strip_size() * (columns / kCount))),
@@ -83,18 +84,20 @@ class Worker {
     const Slice target = gradient.target[task.part].from(0, 0, 0, task.x);
     const int length = std::min(columns_, target.columns.end);
     const Runs rows_of_sums{channels_, length, rows_ * kCount, sums_strip_size()};
+    const int lead = aligning_lead<Real>(source);
     int next_source_row = 0;
     for (int y = task.rows.begin; y < std::min(task.rows.end, target.rows.end); y += rows_) {
       const Span reached = gradient.source_rows(task.part, {y, y + rows_}, args_.comparison);
       for (int j = reached.begin; j < reached.end; ++j) {
         Real* const row = source_ring_ + j % ring_size_ * source_row_size();
         if (j >= next_source_row) {
-          read_runs(source.from(0, 0, j, 0),
-                    {channels_, round_up(length, kCount) + shifts() - 1, source_pitch_, kCount},
-                    row);
+          read_runs(
+              source.from(0, 0, j, -lead),
+              {channels_, lead + round_up(length, kCount) + shifts() - 1, source_pitch_, kCount},
+              row);
           next_source_row = j + 1;
         }
-        source_rows_[j - reached.begin] = row;
+        source_rows_[j - reached.begin] = row + lead;
         Slice facing = gradient.weights_facing(task.part, j);
         facing.rows = facing.rows.within(gradient.meeting(j));
         read_weights(facing.from(0, 0, y, task.x), gradient.skew, length, j - reached.begin);
@@ -102,7 +105,7 @@ class Worker {
       for (int row = 0; row < rows_ && args_.comparison == Comparison::subtract; ++row) {
         read_runs(own.from(0, 0, y + row, 0), rows_of_sums, own_ + row * kCount);
       }
-      for (int x = 0; x < length; x += kCount) sum_strip(x, reached.length());
+      sum_rows(length, reached.length());
       for (int row = 0; row < rows_; ++row) {
         write_runs(sums_ + row * kCount, rows_of_sums, args_.scale, target.from(0, 0, y + row, 0));
       }
@@ -115,29 +118,31 @@ class Worker {
   void read_weights(const Slice& facing, int skew, int length, int source_row) {
     for (int row = 0; row < rows_; ++row) {
       read_runs(facing.from(0, 0, row, 0),
-                {shifts(), length, rows_ * kCount, weights_strip_size(), skew},
+                {shifts(), length, rows_ * kCount, weights_strip_size(), skew != 0},
                 weights_ + (std::ptrdiff_t{source_row} * shifts() * rows_ + row) * kCount);
     }
   }
 
-  void sum_strip(int x, int source_row_count) {
+  void sum_rows(int length, int source_row_count) {
+    constexpr int kChannels = kHas32Registers ? 8 : 4;
     if (args_.comparison == Comparison::multiply) {
-      if (rows_ == 1) return sum_strip<Term::product, 1, 8>(x, source_row_count);
-      return sum_strip < Term::product, kBandRowGroup,
-             kHas32Registers ? 8 : 4 > (x, source_row_count);
+      if (rows_ == 1) return sum_rows<Term::product, 1, 8>(length, source_row_count);
+      return sum_rows<Term::product, kBandRowGroup, kChannels>(length, source_row_count);
     }
-    if (rows_ == 1) return sum_strip<Term::signed_left, 1, 4>(x, source_row_count);
-    sum_strip<Term::signed_left, kBandRowGroup, kHas32Registers ? 4 : 2>(x, source_row_count);
+    if (rows_ == 1) return sum_rows<Term::signed_left, 1, 4>(length, source_row_count);
+    sum_rows<Term::signed_left, kBandRowGroup, kChannels / 2>(length, source_row_count);
   }
 
   template <Term kTerm, int kRows, int kChannels>
-  void sum_strip(int x, int source_row_count) {
-    const int strip = x / kCount;
+  void sum_rows(int length, int source_row_count) {
     for (std::ptrdiff_t c = 0; c < args_.channels(); c += kChannels) {
-      const std::ptrdiff_t place = strip * sums_strip_size() + c * kRows * kCount;
-      sum_block<Real, kTerm, kRows, kChannels>(
-          {source_rows_, source_row_count, c * source_pitch_ + x, source_pitch_, shifts(),
-           weights_ + strip * weights_strip_size(), own_ + place, sums_ + place});
+      for (int x = 0; x < length; x += kCount) {
+        const int strip = x / kCount;
+        const std::ptrdiff_t place = strip * sums_strip_size() + c * kRows * kCount;
+        sum_block<Real, kTerm, kRows, kChannels>(
+            {source_rows_, source_row_count, c * source_pitch_ + x, source_pitch_, shifts(),
+             weights_ + strip * weights_strip_size(), own_ + place, sums_ + place});
+      }
     }
   }
 
@@ -174,11 +179,9 @@ class Plan {
   std::int64_t worker_bytes() const { return bytes_for<Worker<Real>>(args_, tasks_.columns()); }
 
   void run(const Cpu& cpu, Scratch scratch) const {
-    cpu.for_ranges(
-        tasks_.count(), 1, scratch, worker_bytes(), [&](int number, int /*end*/, Arena arena) {
-          const BandTasks::Task task = tasks_[number];
-          Worker<Real>(arena, args_, tasks_.columns()).run(gradients_.sides[task.copy], task);
-        });
+    tasks_.run(cpu, scratch, worker_bytes(), [&](const BandTasks::Task& task, Arena arena) {
+      Worker<Real>(arena, args_, tasks_.columns()).run(gradients_.sides[task.copy], task);
+    });
   }
 
  private:

@@ -33,7 +33,7 @@ struct Runs {
   int length;  ///< The buffer has room for this many, rounded up to whole vectors.
   std::ptrdiff_t plane_pitch;
   std::ptrdiff_t vector_pitch;
-  int shear = 0;  ///< When reading, each plane starts this many columns after the one before.
+  bool is_sheared = false;  ///< When reading, each plane starts a column after the one before.
 };
 
 /// Whole vectors are filled; what the slice does not have is zero.
@@ -43,6 +43,14 @@ void read_runs(const Slice& from, const Runs& runs, double* to);
 /// Writes `scale` times the values to those elements that the slice has.
 void write_runs(const float* from, const Runs& runs, double scale, const Slice& to);
 void write_runs(const double* from, const Runs& runs, double scale, const Slice& to);
+
+/// The columns to start reading early by, so that the slice's first starts a vector of the buffer.
+/// Partial vectors are slow, and a buffer that is read at every shift needs no alignment.
+template <class Real>
+int aligning_lead(const Slice& from) {
+  return from.columns.begin > 0 ? round_up(from.columns.begin, kLanes<Real>) - from.columns.begin
+                                : 0;
+}
 
 /// A pitch of an odd number of cache lines, so that a column does not fall into a few cache sets.
 template <class Real>

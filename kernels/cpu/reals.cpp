@@ -12,76 +12,216 @@ HWY_BEFORE_NAMESPACE();
 namespace costvol::kernels::HWY_NAMESPACE {
 namespace {
 
-template <class T, class Real>
-HWY_INLINE void read_vector(const T* HWY_RESTRICT from, std::ptrdiff_t stride,
-                            Real* HWY_RESTRICT to) {
-  if (stride != 1) {
-    for (int i = 0; i < kLanes<Real>; ++i) to[i] = static_cast<Real>(from[i * stride]);
-  } else if constexpr (std::is_same_v<T, Real>) {
-    hn::Store(hn::LoadU(kTag<Real>, from), kTag<Real>, to);
-  } else {
+// A row of the next plane lies far away, where the hardware does not look ahead.
+constexpr int kPrefetchBytes = 1024;
+
+// Whole vectors in several planes of a tensor and a buffer. Steps count elements.
+struct Vectors {
+  int planes;
+  int count;
+  std::ptrdiff_t tensor_plane_step;
+  std::ptrdiff_t tensor_stride;
+  std::ptrdiff_t buffer_plane_step;
+  std::ptrdiff_t buffer_vector_step;
+};
+
+// Calls `move(in_tensor, in_buffer)` for each vector, and prefetches kLines lines of a later one.
+template <int kLines, class T, class Real, class Move>
+HWY_INLINE void for_each_vector(const Vectors& vectors, T* tensor, Real* buffer, const Move& move) {
+  constexpr int kCount = kLanes<std::remove_const_t<Real>>;
+  const int planes_ahead =
+      divide_up<int>(kPrefetchBytes, std::min(vectors.count, kPrefetchBytes) * kCount * sizeof(T));
+  for (int plane = 0; plane < vectors.planes; ++plane) {
+    const std::ptrdiff_t ahead =
+        plane + planes_ahead < vectors.planes ? planes_ahead * vectors.tensor_plane_step : 0;
+    T* in_tensor = tensor + plane * vectors.tensor_plane_step;
+    Real* in_buffer = buffer + plane * vectors.buffer_plane_step;
+    for (int i = 0; i < vectors.count; ++i, in_tensor += kCount * vectors.tensor_stride,
+             in_buffer += vectors.buffer_vector_step) {
+      for (int line = 0; line < kLines; ++line) prefetch_far(in_tensor + ahead + line * kCount);
+      move(in_tensor, in_buffer);
+    }
+  }
+}
+
+template <class From, class To>
+HWY_INLINE void convert(const From* HWY_RESTRICT from, std::ptrdiff_t from_stride,
+                        To* HWY_RESTRICT to, std::ptrdiff_t to_stride, int count,
+                        RealFor<From> scale = 1) {
 #pragma GCC unroll 1  // The compiler vectorises the loop, but not its unrolled form.
-    for (int i = 0; i < kLanes<Real>; ++i) to[i] = static_cast<Real>(from[i]);
-  }
+  for (int i = 0; i < count; ++i)
+    to[i * to_stride] = static_cast<To>(static_cast<RealFor<From>>(from[i * from_stride]) * scale);
+}
+
+template <class From, class To>
+HWY_NOINLINE void convert_each(const From* from, std::ptrdiff_t from_stride, To* to,
+                               std::ptrdiff_t to_stride, int count, RealFor<From> scale = 1) {
+  for (int i = 0; i < count; ++i, from += from_stride, to += to_stride)
+    *to = static_cast<To>(static_cast<RealFor<From>>(*from) * scale);
 }
 
 template <class T, class Real>
-HWY_INLINE void write_vector(const Real* HWY_RESTRICT from, Real scale, T* HWY_RESTRICT to,
-                             std::ptrdiff_t stride) {
-  if (stride != 1) {
-#pragma GCC unroll 4
-    for (int i = 0; i < kLanes<Real>; ++i) to[i * stride] = static_cast<T>(from[i] * scale);
-  } else if constexpr (std::is_same_v<T, Real>) {
-    hn::StoreU(hn::Load(kTag<Real>, from) * hn::Set(kTag<Real>, scale), kTag<Real>, to);
-  } else {
-#pragma GCC unroll 1
-    for (int i = 0; i < kLanes<Real>; ++i) to[i] = static_cast<T>(from[i] * scale);
-  }
-}
-
-template <class T, class Real>
-HWY_NOINLINE void read_runs_of(const Slice& slice, const Runs runs, Real* to) {
+HWY_NOINLINE void read_vectors(const Vectors vectors, const T* tensor, Real* buffer) {
   constexpr int kCount = kLanes<Real>;
-  const Slice from = slice;  // A copy, which no store can change.
-  const int planes = from.rows.contains(0) ? from.planes : 0;
-  for (int plane = 0; plane < runs.planes; ++plane, to += runs.plane_pitch) {
-    const int first = plane * runs.shear;
-    const Span inside = plane < planes ? from.columns.from(first) : Span{};
-    Real* vector = to;
-    for (int x = 0; x < runs.length; x += kCount, vector += runs.vector_pitch) {
-      const Span lanes = inside.from(x).within({0, kCount});
-      if (lanes.length() == kCount) {
-        read_vector(from.at<const T>(0, plane, 0, first + x), from.column_stride, vector);
-        continue;
+  [[maybe_unused]] constexpr auto kReals = kTag<Real>;
+  if (vectors.tensor_stride == 1) {
+    return for_each_vector<1>(vectors, tensor, buffer, [&](const T* from, Real* to) HWY_ATTR {
+      if constexpr (std::is_same_v<T, Real>) {
+        hn::Store(hn::LoadU(kReals, from), kReals, to);
+      } else {
+        convert(from, 1, to, 1, kCount);
       }
-      hn::Store(hn::Zero(kTag<Real>), kTag<Real>, vector);
-#pragma GCC unroll 1
-      for (int i = lanes.begin; i < lanes.end; ++i) {
-        vector[i] = static_cast<Real>(*from.at<const T>(0, plane, 0, first + x + i));
+    });
+  }
+#if HWY_TARGET != HWY_SCALAR
+  if constexpr (std::is_same_v<T, Real>) {
+    if (vectors.tensor_stride == 2) {
+      return for_each_vector<2>(vectors, tensor, buffer, [&](const T* from, Real* to) HWY_ATTR {
+        // The second load starts one early, so as not to pass the last element.
+        const Reals<Real> upper = hn::Reverse2(kReals, hn::LoadU(kReals, from + kCount - 1));
+        hn::Store(hn::ConcatEven(kReals, upper, hn::LoadU(kReals, from)), kReals, to);
+      });
+    }
+  }
+#endif
+  for_each_vector<1>(vectors, tensor, buffer, [&](const T* from, Real* to) HWY_ATTR {
+    T gathered[kCount];
+    for (int i = 0; i < kCount; ++i)
+      (std::is_same_v<T, Real> ? reinterpret_cast<T*>(to) : gathered)[i] =
+          from[i * vectors.tensor_stride];
+    if constexpr (!std::is_same_v<T, Real>) convert(gathered, 1, to, 1, kCount);
+  });
+}
+
+template <class T, class Real>
+HWY_NOINLINE void write_vectors(const Vectors vectors, const Real* buffer, Real scale, T* tensor) {
+  constexpr int kCount = kLanes<Real>;
+  [[maybe_unused]] constexpr auto kReals = kTag<Real>;
+  const auto narrow = [&](const Real* from, T* to) HWY_ATTR {
+    if constexpr (std::is_same_v<T, Real>) {
+      hn::StoreU(hn::Load(kReals, from) * hn::Set(kReals, scale), kReals, to);
+    } else {
+      convert(from, 1, to, 1, kCount, scale);
+    }
+  };
+  if (vectors.tensor_stride == 1) {
+    return for_each_vector<1>(vectors, tensor, buffer,
+                              [&](T* to, const Real* from) HWY_ATTR { narrow(from, to); });
+  }
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+  // These targets' masked stores do not touch the elements in between.
+  if constexpr (std::is_same_v<T, float>) {
+    if (vectors.tensor_stride == 2) {
+      const Ints lanes = hn::Iota(kI32, 0);
+      const auto is_even = hn::RebindMask(kReals, (lanes & ints(1)) == ints(0));
+      const auto lower = hn::IndicesFromVec(kReals, hn::ShiftRight<1>(lanes));
+      const auto upper = hn::IndicesFromVec(kReals, hn::ShiftRight<1>(lanes + ints(kCount)));
+      return for_each_vector<2>(vectors, tensor, buffer, [&](T* to, const Real* from) HWY_ATTR {
+        const Floats values = hn::Load(kReals, from) * hn::Set(kReals, scale);
+        hn::BlendedStore(hn::TableLookupLanes(values, lower), is_even, kReals, to);
+        hn::BlendedStore(hn::TableLookupLanes(values, upper), is_even, kReals, to + kCount);
+      });
+    }
+  }
+#endif
+  for_each_vector<2>(vectors, tensor, buffer, [&](T* to, const Real* from) HWY_ATTR {
+    T narrowed[kCount];
+    narrow(from, narrowed);
+    for (int i = 0; i < kCount; ++i) to[i * vectors.tensor_stride] = narrowed[i];
+  });
+}
+
+// Calls `whole(x, vectors)` for the whole vectors of `columns`, and `part(plane, x, count)` for
+// each end.
+template <class Real, class Whole, class Part>
+HWY_INLINE void split_columns(const Slice& slice, const Runs& runs, int planes, Span columns,
+                              const Whole& whole, const Part& part) {
+  if (columns.length() == 0 || planes <= 0) return;
+  const int begin = std::min(round_up(columns.begin, kLanes<Real>), columns.end);
+  const int end = std::max(begin, columns.end / kLanes<Real> * kLanes<Real>);
+  if (begin < end) {
+    whole(begin, Vectors{planes, (end - begin) / kLanes<Real>, slice.plane_stride,
+                         slice.column_stride, runs.plane_pitch, runs.vector_pitch});
+  }
+  for (const Span rest : {Span{columns.begin, begin}, Span{end, columns.end}}) {
+    for (int plane = 0; plane < planes && rest.length() > 0; ++plane)
+      part(plane, rest.begin, rest.length());
+  }
+}
+
+template <class Real>
+HWY_INLINE std::ptrdiff_t place_in_buffer(const Runs& runs, int plane, int x) {
+  return plane * runs.plane_pitch + x / kLanes<Real> * runs.vector_pitch + x % kLanes<Real>;
+}
+
+template <class T, class Real>
+HWY_NOINLINE void read_unsheared(const Slice& from, const Runs runs, Real* to) {
+  constexpr int kCount = kLanes<Real>;
+  const int length = round_up(std::max(runs.length, 0), kCount);
+  const Span inside = from.columns.within({0, length});
+  const int planes =
+      from.rows.contains(0) && inside.length() > 0 ? std::clamp(from.planes, 0, runs.planes) : 0;
+  const auto clear = [&](Span some_planes, Span columns) HWY_ATTR {
+    for (int x = columns.begin / kCount * kCount; x < columns.end; x += kCount) {
+      Real* const first = to + place_in_buffer<Real>(runs, 0, x);
+      for (int plane = some_planes.begin; plane < some_planes.end; ++plane)
+        hn::Store(hn::Zero(kTag<Real>), kTag<Real>, first + plane * runs.plane_pitch);
+    }
+  };
+  if (planes < runs.planes) clear({planes, runs.planes}, {0, length});
+  if (planes == 0) return;
+  clear({0, planes}, {0, inside.begin});
+  clear({0, planes}, {inside.end, length});
+  split_columns<Real>(
+      from, runs, planes, inside,
+      [&](int x, const Vectors& vectors) {
+        read_vectors(vectors, from.at<const T>(0, 0, 0, x), to + place_in_buffer<Real>(runs, 0, x));
+      },
+      [&](int plane, int x, int count) {
+        convert_each(from.at<const T>(0, plane, 0, x), from.column_stride,
+                     to + place_in_buffer<Real>(runs, plane, x), 1, count);
+      });
+}
+
+template <class T, class Real>
+void read_runs_of(const Slice& from, Runs runs, Real* to) {
+  if (!runs.is_sheared) return read_unsheared<T>(from, runs, to);
+  // Reading the rows as they are keeps the prefetches. The shear then happens in the cache.
+  constexpr int kCount = kLanes<Real>;
+  constexpr int kPlanes = 16;
+  constexpr int kLength = 256;
+  constexpr int kPitch = kLength + kPlanes + 16;
+  HWY_ALIGN Real rows[kPlanes * kPitch];
+  for (int plane = 0; plane < runs.planes; plane += kPlanes) {
+    for (int x = 0; x < runs.length; x += kLength) {
+      const int planes = std::min(kPlanes, runs.planes - plane);
+      const int length = round_up(std::min(kLength, runs.length - x), kCount);
+      const Slice part = from.from(0, plane, 0, x + plane);
+      const int lead = aligning_lead<Real>(part);
+      read_unsheared<T>(part.from(0, 0, 0, -lead),
+                        {planes, lead + length + planes - 1, kPitch, kCount}, rows);
+      for (int k = 0; k < planes; ++k) {
+        Real* vector = to + place_in_buffer<Real>(runs, plane + k, x);
+        for (int i = 0; i < length; i += kCount, vector += runs.vector_pitch)
+          hn::Store(hn::LoadU(kTag<Real>, rows + lead + k * (kPitch + 1) + i), kTag<Real>, vector);
       }
     }
   }
 }
 
 template <class T, class Real>
-HWY_NOINLINE void write_runs_of(const Real* from, const Runs runs, Real scale, const Slice& slice) {
-  constexpr int kCount = kLanes<Real>;
-  const Slice to = slice;
-  const int planes = to.rows.contains(0) ? std::min(runs.planes, to.planes) : 0;
-  const Span inside = to.columns.within({0, runs.length});
-  for (int plane = 0; plane < planes; ++plane, from += runs.plane_pitch) {
-    const Real* vector = from;
-    for (int x = 0; x < inside.end; x += kCount, vector += runs.vector_pitch) {
-      const Span lanes = inside.from(x).within({0, kCount});
-      if (lanes.length() == kCount) {
-        write_vector(vector, scale, to.at<T>(0, plane, 0, x), to.column_stride);
-        continue;
-      }
-#pragma GCC unroll 1
-      for (int i = lanes.begin; i < lanes.end; ++i)
-        *to.at<T>(0, plane, 0, x + i) = static_cast<T>(vector[i] * scale);
-    }
-  }
+HWY_NOINLINE void write_runs_of(const Real* from, const Runs runs, Real scale, const Slice& to) {
+  split_columns<Real>(
+      to, runs, to.rows.contains(0) ? std::min(runs.planes, to.planes) : 0,
+      to.columns.within({0, runs.length}),
+      [&](int x, const Vectors& vectors) {
+        write_vectors(vectors, from + place_in_buffer<Real>(runs, 0, x), scale,
+                      to.at<T>(0, 0, 0, x));
+      },
+      [&](int plane, int x, int count) {
+        convert_each(from + place_in_buffer<Real>(runs, plane, x), 1, to.at<T>(0, plane, 0, x),
+                     to.column_stride, count, scale);
+      });
 }
 
 }  // namespace

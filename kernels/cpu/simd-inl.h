@@ -10,6 +10,7 @@
 #include <hwy/cache_control.h>
 #include <hwy/highway.h>
 
+#include <cmath>
 #include <cstdint>
 #include <type_traits>
 
@@ -53,15 +54,21 @@ HWY_INLINE Ints load_ints(const std::uint8_t* from) {
 }
 HWY_INLINE Floats to_floats(Ints values) { return hn::ConvertTo(kF32, values); }
 
-/// Rounded to nearest, ties to even, exactly as the GPU's float division does it.
-HWY_INLINE Ints rounded_quotient(Floats dividend, Floats divisor) {
+/// To nearest, ties to even, exactly as the GPU does it.
+HWY_INLINE Ints rounded(Floats values) {
 #if HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128
-  // These targets' NearestInt misrounds just below a half. Adding 1.5 * 2^23 rounds in hardware.
-  const Floats shift = hn::Set(kF32, 12582912.0F);
-  return hn::ConvertTo(kI32, (dividend / divisor + shift) - shift);
+  // These targets' NearestInt misrounds just below a half.
+  HWY_ALIGN float lanes[kIntLanes];
+  hn::Store(values, kF32, lanes);
+  for (float& lane : lanes) lane = std::rint(lane);
+  return hn::ConvertTo(kI32, hn::Load(kF32, lanes));
 #else
-  return hn::NearestInt(dividend / divisor);
+  return hn::NearestInt(values);
 #endif
+}
+
+HWY_INLINE Ints rounded_quotient(Floats dividend, Floats divisor) {
+  return rounded(dividend / divisor);
 }
 
 /// Byte `kIndex` of each lane.

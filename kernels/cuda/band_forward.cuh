@@ -5,9 +5,6 @@
 // registers, and at the end put them in shared memory, from where they leave in whole rows.
 #pragma once
 
-#include <cstdio>
-#include <cstdlib>
-
 #include "kernels/band.h"
 #include "kernels/cuda/stream.cuh"
 #include "kernels/cuda/tile_choice.cuh"
@@ -148,11 +145,6 @@ ForwardTile choose_forward_tile(const BandArgs& args, int width, int shift, Gran
     shape.blocks = static_cast<std::int64_t>(std::ceil(shape.blocks * share_with_work(args, tile)));
     return choice.consider(tile, shape, Worker::clocks_per_step(tile), bytes * kClocksPerByte);
   };
-  if (const char* e = getenv("CV_F")) {
-    int c, r, l;
-    sscanf(e, "%d,%d,%d", &c, &r, &l);
-    if (consider({c, r}, {width, l})) return *choice.best();
-  }  // TUNE
   for (int most = kMostLayers; most > 0;) {
     const int layers = even_part(args.patch().height, most);
     for (int rows = kUnit.height; rows <= kMostRows; rows += kUnit.height) {
@@ -163,11 +155,6 @@ ForwardTile choose_forward_tile(const BandArgs& args, int width, int shift, Gran
     }
     most = layers - 1;
   }
-  if (getenv("CV_SHOW")) {
-    const auto t = *choice.best();
-    printf("F %d,%d,%d threads %d smem %d\n", t.pixels.width, t.pixels.height, t.patch.height,
-           t.threads, launch_shape<Worker>(args, t, granules).shared_bytes);
-  }  // TUNE
   return choice.best().value();
 }
 

@@ -5,9 +5,6 @@
 // block's rows give it. A very wide patch is taken in several chunks.
 #pragma once
 
-#include <cstdio>
-#include <cstdlib>
-
 #include "kernels/band.h"
 #include "kernels/cuda/stream.cuh"
 #include "kernels/cuda/tile_choice.cuh"
@@ -156,13 +153,6 @@ class GradientPlanner {
     const int whole = args_.patch().width;
     for (int most = 96; most >= 6; most /= 2) {
       const int chunk = whole <= most ? whole : round_up(even_part(whole, most), 8);
-      if (const char* e = getenv("CV_B")) {
-        int c, r, l;
-        sscanf(e, "%d,%d,%d", &c, &r, &l);
-        const GradientTile t{{c * kColumns, r}, l * kChannels, chunk, c * r * l * kWarp};
-        TileChoice<GradientTile> one(capacity, 512);
-        if (one.consider(t, shape(t), 1, 1)) return t;
-      }  // TUNE
       for (int rows = 1; rows <= Worker::kMostWarps; rows *= 2) {
         for (int deep = 1; rows * deep <= Worker::kMostWarps; ++deep) {
           for (int across = 1; rows * deep * across <= Worker::kMostWarps; ++across) {
@@ -177,11 +167,6 @@ class GradientPlanner {
       }
       if (choice.best()) break;
     }
-    if (getenv("CV_SHOW")) {
-      const auto t = *choice.best();
-      printf("B %d,%d,%d chunk %d smem %d\n", t.pixels.width / kColumns, t.pixels.height,
-             t.channels / kChannels, t.chunk, shape(t).shared_bytes);
-    }  // TUNE
     return choice.best().value();
   }
 

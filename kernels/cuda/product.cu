@@ -84,6 +84,7 @@ struct ProductLaunch {
   Slice out;
   Stream<Real, 8> own_stream;
   TileStore<Real> sums;
+  bool has_only_two_buffers = false;
 };
 
 template <class Tile, bool kReadsOwn>
@@ -127,7 +128,8 @@ __global__ void __launch_bounds__(Tile::kThreads, Tile::kLeastBlocks)
         }
         if (plan.right.is_along()) return tile.template add<kAcross, kAlong>(left, right, needed);
         tile.template add<kAcross, kAcross>(left, right, needed);
-      });
+      },
+      plan.has_only_two_buffers);
 
   tile.for_each_run([&](int i, int j, auto run) {
     *reinterpret_cast<decltype(run)*>(sums + i * pitch + j) = scaled(run, plan.scale);
@@ -155,8 +157,12 @@ void launch_product(const Cuda& cuda, const ProductArgs& args) {
       {sums, rows_as_planes(args.out), widest_granule(args.out, kWidest<Real>), Tile::kThreads}};
   if constexpr (kReadsOwn)
     plan.own_stream = {sums, rows_as_planes(args.own), widest_granule(args.own, kWidest<Real>)};
-  const int buffers = Tile::kStages * kBufferSlots<Tile> * sizeof(typename Tile::Slot);
-  const int bytes = larger<int>(plan.right.place_table(plan.left.place_table(buffers, false), true),
+  const auto place_tables = [&](int buffers) {
+    const int first = buffers * kBufferSlots<Tile> * sizeof(typename Tile::Slot);
+    return plan.right.place_table(plan.left.place_table(first, false), true);
+  };
+  plan.has_only_two_buffers = place_tables(Tile::kStages) > gpu::capacity().shared_bytes;
+  const int bytes = larger<int>(place_tables(plan.has_only_two_buffers ? 2 : Tile::kStages),
                                 sums.slots() * sizeof(Real));
   launch(cuda, product_kernel<Tile, kReadsOwn>,
          LaunchShape{args.matrices() * tiles.area(), Tile::kThreads, bytes}, plan);

@@ -132,18 +132,24 @@ struct Widen {
 
   template <int kBytes>
   __device__ void granule(float* slot, const char* from, bool /*is_inside*/) const {
+    write<kBytes>(read<kBytes>(slot), slot, from);
+  }
+
+  template <int kBytes>
+  __device__ static uint2 read(const float* slot) {
+    return kBytes == 8 ? *reinterpret_cast<const uint2*>(slot) : uint2{__float_as_uint(*slot), 0};
+  }
+
+  template <int kBytes>
+  __device__ static void write(uint2 words, float* slot, const char* from) {
+    const float2 low = pair(words.x);
     if constexpr (kBytes == 8) {
-      const uint2 words = *reinterpret_cast<const uint2*>(slot);
-      const float2 low = pair(words.x);
       const float2 high = pair(words.y);
       *reinterpret_cast<float4*>(slot) = {low.x, low.y, high.x, high.y};
+    } else if constexpr (kBytes == 4) {
+      *reinterpret_cast<float2*>(slot) = low;
     } else {
-      const float2 values = pair(__float_as_uint(*slot));
-      if constexpr (kBytes == 4) {
-        *reinterpret_cast<float2*>(slot) = values;
-      } else {
-        slot[0] = (reinterpret_cast<std::uintptr_t>(from) & 2) != 0 ? values.y : values.x;
-      }
+      *slot = (reinterpret_cast<std::uintptr_t>(from) & 2) != 0 ? low.y : low.x;
     }
   }
 
@@ -170,19 +176,21 @@ __device__ void with_granule_bytes(int bytes, const Work& work) {
   work(std::integral_constant<int, 8>());
 }
 
-/// Runs `steps` steps through kStages buffers of `buffer_slots` each. `load(action, step, buffer)`
-/// must apply the action to every granule of the step, the same way each time; `use(step, buffer)`
-/// follows when all are there. The whole block takes part, and the buffers are free again on
-/// return.
+/// Runs `steps` steps through kStages buffers, or only two, of `buffer_slots` each. `load(action,
+/// step, buffer)` must apply the action to every granule of the step, the same way each time;
+/// `use(step, buffer)` follows when all are there. The whole block takes part, and the buffers are
+/// free again on return.
 template <int kStages, class Slot, class Load, class Use>
 __device__ void run_pipeline(int steps, DType dtype, Slot* buffers, int buffer_slots,
-                             const Load& load, const Use& use) {
+                             const Load& load, const Use& use, bool has_only_two = false) {
+  const int stages = has_only_two ? 2 : kStages;
   int filling = 0;
 #pragma unroll 1
-  for (int step = 1 - kStages; step < steps; ++step) {
-    const int ready = filling == (kStages - 1) * buffer_slots ? 0 : filling + buffer_slots;
+  for (int step = 1 - stages; step < steps; ++step) {
+    const int ready = filling == (stages - 1) * buffer_slots ? 0 : filling + buffer_slots;
     if (step >= 0) {
 #if __CUDA_ARCH__ >= 800
+      if (has_only_two) asm volatile("cp.async.wait_group 0;" ::: "memory");
       asm volatile("cp.async.wait_group %0;" ::"n"(kStages - 2) : "memory");
 #endif
       if constexpr (std::is_same_v<Slot, float>) {
@@ -191,7 +199,7 @@ __device__ void run_pipeline(int steps, DType dtype, Slot* buffers, int buffer_s
       }
       __syncthreads();
     }
-    if (step + kStages - 1 < steps) load(Fetch{}, step + kStages - 1, buffers + filling);
+    if (step + stages - 1 < steps) load(Fetch{}, step + stages - 1, buffers + filling);
 #if __CUDA_ARCH__ >= 800
     asm volatile("cp.async.commit_group;" ::: "memory");
 #endif

@@ -133,9 +133,21 @@ class Stream {
   template <class Action>
   __device__ void apply(const Action& action, Slot* slot, const char* from, int inside) const {
     with_granule_bytes<Action, Slot>(granule_bytes_, [&](auto bytes) {
+      constexpr int kBytes = decltype(bytes)::value;
+      if constexpr (Action::kWidens) {
+        // All reads first, as the compiler cannot tell that no write changes them.
+        uint2 words[kRun];
 #pragma unroll
-      for (int k = 0; k < kRun; ++k, slot += slot_step_, from += plane_step_) {
-        action.template granule<decltype(bytes)::value>(slot, from, (inside >> k & 1) != 0);
+        for (int k = 0; k < kRun; ++k)
+          words[k] = Action::template read<kBytes>(slot + k * slot_step_);
+#pragma unroll
+        for (int k = 0; k < kRun; ++k)
+          Action::template write<kBytes>(words[k], slot + k * slot_step_, from + k * plane_step_);
+      } else {
+#pragma unroll
+        for (int k = 0; k < kRun; ++k, slot += slot_step_, from += plane_step_) {
+          action.template granule<kBytes>(slot, from, (inside >> k & 1) != 0);
+        }
       }
     });
   }

@@ -1,6 +1,6 @@
 #include "stereo/checks.h"
 
-#include <array>
+#include <cmath>
 #include <utility>
 
 #include "core/message.h"
@@ -17,6 +17,9 @@ void DisparityRange::validate() const {
 void StereoOptions::validate() const {
   if (preset != Preset::fast && preset != Preset::accurate) {
     fail("stereo: preset is ", static_cast<int>(preset), "; it must be fast or accurate");
+  }
+  if (cost < MatchingCost::census || cost > MatchingCost::subtract) {
+    fail("stereo: cost is ", static_cast<int>(cost), "; it must be a MatchingCost");
   }
   range.validate();
   if (white_level && !(*white_level >= 1e-30F && *white_level <= 1e30F)) {
@@ -72,13 +75,44 @@ void check_pair(const char* caller, const Context& context, const ConstView& lef
   check_image_size(caller, a[0], a[1]);
 }
 
-void check_outputs(const Context& context, const ConstView& left, const ConstView& right,
-                   const StereoOutputs& outputs) {
+kernels::Size check_volume(const Context& context, const MatchingVolume& volume,
+                           DisparityRange range) {
+  const Dims& shape = volume.values.shape();
+  if (shape.rank() != 3 || shape[0] != range.count()) {
+    fail("stereo: volume.values has shape ", to_string(shape), "; it must be (", range.count(),
+         ", height, width) for the range from ", range.min, " to ", range.max);
+  }
+  check_image_size("stereo", shape[1], shape[2]);
+  require_reachable("stereo: volume.values", volume.values, context);
+  if (volume.kind != MatchingVolume::Kind::cost &&
+      volume.kind != MatchingVolume::Kind::similarity) {
+    fail("stereo: volume.kind is ", static_cast<int>(volume.kind),
+         "; it must be cost or similarity");
+  }
+  if (!(volume.scale > 0 && std::isfinite(volume.scale)))
+    fail("stereo: volume.scale is ", volume.scale, "; it must be positive and finite");
+  if (!std::isfinite(volume.perfect.value_or(0)))
+    fail("stereo: volume.perfect is ", *volume.perfect, "; it must be finite");
+  return {static_cast<int>(shape[2]), static_cast<int>(shape[1])};
+}
+
+void check_guides(const Context& context, kernels::Size size, const ConstView& left,
+                  const ConstView& right) {
+  check_pair("stereo", context, left, right);
+  if (left.shape()[0] != size.height || left.shape()[1] != size.width) {
+    fail("stereo: the images are ", left.shape()[1], "x", left.shape()[0], " and the volume is ",
+         size.width, "x", size.height, "; they must be the same size");
+  }
+}
+
+void check_outputs(const Context& context, kernels::Size size,
+                   const std::array<ConstView, 3>& inputs, const StereoOutputs& outputs) {
   const std::array<std::pair<const char*, const View*>, 3> named = {
       {{"stereo: disparity", &outputs.disparity},
        {"stereo: confidence", &outputs.confidence},
        {"stereo: right_disparity", &outputs.right_disparity}}};
-  const Dims shape{left.shape()[0], left.shape()[1]};
+  const auto& [left, right, volume] = inputs;
+  const Dims shape{size.height, size.width};
   for (const auto& [name, output] : named) {
     if (!*output && output != &outputs.disparity) continue;
     require_float_map(name, *output);
@@ -91,6 +125,7 @@ void check_outputs(const Context& context, const ConstView& left, const ConstVie
     if (spans_overlap(*output, left) || spans_overlap(*output, right)) {
       fail(name, " overlaps an image; it must be separate");
     }
+    if (spans_overlap(*output, volume)) fail(name, " overlaps the volume; it must be separate");
     // Spans may overlap here, as outputs can be the channels of one array.
     for (const auto& [other_name, other] : named) {
       if (other != output && other->data() == output->data()) {

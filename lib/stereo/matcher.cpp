@@ -69,6 +69,7 @@ struct Frame {
   const ConstView& left;
   const ConstView& right;
   const StereoOutputs& outputs;
+  ConstView volume;  ///< A caller's own costs, on the context's device.
   stereo::Settings settings;
   stereo::Tiling tiling;
 };
@@ -104,12 +105,28 @@ struct StereoMatcher::State {
     }
   }
 
+  void reserve(const stereo::Settings& settings, kernels::Size size) {
+    const stereo::Tiling tiling = stereo::plan_tiles(size, settings, options.memory_limit);
+    with_backend(context, context.device(),
+                 [&](const auto& backend) { reserve(backend, settings, tiling); });
+  }
+
+  void match(const Frame& frame) {
+    with_backend(context, context.device(), [&](const auto& backend) { match(backend, frame); });
+    if (!options.fill) return;
+    fill_holes(context, frame.outputs.disparity);
+    if (frame.outputs.right_disparity) fill_holes(context, frame.outputs.right_disparity);
+    if (observer) observer("fill");
+  }
+
   template <class Backend>
   void match(const Backend& backend, const Frame& frame) {
     reserve(backend, frame.settings, frame.tiling);
     // Every workspace keeps the peaks at the start of the block.
-    const auto whites = stereo::find_white_levels(
-        context, frame.left, frame.right, options.white_level, static_cast<float*>(memory.get()));
+    std::array<kernels::WhiteLevel, 2> whites;
+    if (frame.left)
+      whites = stereo::find_white_levels(context, frame.left, frame.right, options.white_level,
+                                         static_cast<float*>(memory.get()));
     for (int row = 0; row < frame.tiling.rows.count; ++row) {
       for (int column = 0; column < frame.tiling.columns.count; ++column) {
         match_tile(backend, frame, whites, row, column);
@@ -130,6 +147,7 @@ struct StereoMatcher::State {
     const stereo::Pipeline pipeline(backend, frame.settings, workspace, observer);
 
     const auto describe = [&](Side side, const ConstView& image, kernels::WhiteLevel white) {
+      if (!image) return pipeline.describe_blank(side, context.device());
       pipeline.describe(
           side, Staging(context, workspace.scratch).upload(crop(image, rows, columns)), white);
     };
@@ -150,6 +168,13 @@ struct StereoMatcher::State {
     const View& right_disparity = frame.outputs.right_disparity;
     describe(Side::left, frame.left, whites[0]);
     describe(Side::right, frame.right, whites[1]);
+    if (frame.volume) {
+      pipeline.take_costs(
+          frame.volume.slice(1, rows.begin, rows.end).slice(2, columns.begin, columns.end),
+          options.range.min);
+    } else if (!frame.settings.is_census()) {
+      pipeline.build_costs();
+    }
     pipeline.find_winners(Side::left);
     if (frame.settings.is_accurate || right_disparity) pipeline.find_winners(Side::right);
     find_disparity(Side::left, frame.outputs.disparity, frame.outputs.confidence);
@@ -173,27 +198,40 @@ void StereoMatcher::match(const ConstView& left, const ConstView& right, const V
 void StereoMatcher::match(const ConstView& left, const ConstView& right,
                           const StereoOutputs& outputs) {
   stereo::check_pair("stereo", context(), left, right);
-  stereo::check_outputs(context(), left, right, outputs);
   const kernels::Size size = kernels::size_of_image(left);
+  stereo::check_outputs(context(), size, {left, right, {}}, outputs);
   const stereo::Settings settings = stereo::resolve_settings(options(), size);
-  const Frame frame{left, right, outputs, settings,
-                    stereo::plan_tiles(size, settings, options().memory_limit)};
-  with_backend(context(), context().device(),
-               [&](const auto& backend) { state_->match(backend, frame); });
+  state_->match({left,
+                 right,
+                 outputs,
+                 {},
+                 settings,
+                 stereo::plan_tiles(size, settings, options().memory_limit)});
+}
 
-  if (!options().fill) return;
-  fill_holes(context(), outputs.disparity);
-  if (outputs.right_disparity) fill_holes(context(), outputs.right_disparity);
-  if (state_->observer) state_->observer("fill");
+void StereoMatcher::match(const MatchingVolume& volume, const StereoOutputs& outputs,
+                          const ConstView& left, const ConstView& right) {
+  const kernels::Size size = stereo::check_volume(context(), volume, options().range);
+  if (left || right) stereo::check_guides(context(), size, left, right);
+  stereo::check_outputs(context(), size, {left, right, volume.values}, outputs);
+  const stereo::Settings settings = stereo::resolve_settings(options(), volume);
+  const stereo::Tiling tiling = stereo::plan_tiles(size, settings, options().memory_limit);
+  if (volume.values.device() == context().device())
+    return state_->match({left, right, outputs, volume.values, settings, tiling});
+  const Array uploaded = copy_to(context(), volume.values, context().device());
+  state_->match({left, right, outputs, uploaded, settings, tiling});
+  context().synchronize();
 }
 
 void StereoMatcher::reserve(std::int64_t height, std::int64_t width) {
   stereo::check_image_size("stereo", height, width);
   const kernels::Size size{static_cast<int>(width), static_cast<int>(height)};
-  const stereo::Settings settings = stereo::resolve_settings(options(), size);
-  const stereo::Tiling tiling = stereo::plan_tiles(size, settings, options().memory_limit);
-  with_backend(context(), context().device(),
-               [&](const auto& backend) { state_->reserve(backend, settings, tiling); });
+  state_->reserve(stereo::resolve_settings(options(), size), size);
+}
+
+void StereoMatcher::reserve(const MatchingVolume& volume) {
+  const kernels::Size size = stereo::check_volume(context(), volume, options().range);
+  state_->reserve(stereo::resolve_settings(options(), volume), size);
 }
 
 std::int64_t StereoMatcher::memory_bytes() const { return state_->memory_bytes; }

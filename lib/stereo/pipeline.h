@@ -13,6 +13,8 @@
 #include "kernels/select.h"
 #include "kernels/smooth.h"
 #include "kernels/speckle.h"
+#include "kernels/strided_copy.h"
+#include "stereo/cost_builder.h"
 #include "stereo/settings.h"
 #include "stereo/workspace.h"
 
@@ -34,20 +36,59 @@ class Pipeline {
   void describe(Side side, const ConstView& image, kernels::WhiteLevel white) const {
     const ViewPlanes& own = view(side).own;
     kernels::convert_image(backend_,
-                           {kernels::as_source_image(image), white, memory_.grey, own.colour});
-    kernels::describe(backend_, {size_, settings_.row_step, memory_.grey, own.features});
+                           {kernels::as_source_image(image), white, own.grey, own.colour});
+    kernels::describe(backend_, {size_, settings_.row_step, own.grey, own.features});
     done("features");
   }
 
-  /// Needs both images described.
+  /// In place of `describe`: an image with no edges, which neither guides nor refines.
+  void describe_blank(Side side, Device device) const {
+    const ViewPlanes& own = view(side).own;
+    const auto clear = [&](auto plane) {
+      const auto bytes =
+          static_cast<std::int64_t>(plane.stride * size_.height * sizeof *plane.data);
+      kernels::fill_with_zeros(backend_,
+                               View(reinterpret_cast<std::uint8_t*>(plane.data), {bytes}, device));
+    };
+    clear(own.colour);
+    clear(own.features.gradient);
+    done("features");
+  }
+
+  /// For the costs other than census. Needs both images described.
+  void build_costs() const {
+    stereo::build_costs(backend_, settings_, memory_);
+    done("cost_volume");
+  }
+
+  /// `volume` has this tile's pixels, and the disparities from `first_disparity` on.
+  void take_costs(const ConstView& volume, int first_disparity) const {
+    kernels::Slice values =
+        kernels::as_slice(volume).from(0, settings_.candidates.first - first_disparity, 0, 0);
+    values.row_stride *= settings_.row_step;
+    kernels::quantise_costs(backend_,
+                            {values, settings_.candidates, settings_.cost_scale, memory_.costs});
+    done("cost_volume");
+  }
+
+  /// Needs both images described, and any costs other than census.
   void find_winners(Side side) const {
     const auto [own, other, candidates, sign] = view(side);
     const auto guide = own.colour.every(settings_.row_step);
-    const kernels::CensusCost cost(backend_, {matched_size_, candidates, matched_rows(own.features),
-                                              matched_rows(other.features), memory_.census_lookup});
     const kernels::Penalties downward =
         sign > 0 ? settings_.column_penalties : settings_.column_penalties.reversed();
-    kernels::aggregate_columns(backend_, {&cost, guide, downward, memory_.volume, memory_.scratch});
+    const auto aggregate_columns = [&](const kernels::CostSource& cost) {
+      kernels::aggregate_columns(backend_,
+                                 {&cost, guide, downward, memory_.volume, memory_.scratch});
+    };
+    if (settings_.is_census()) {
+      aggregate_columns(
+          kernels::CensusCost(backend_, {matched_size_, candidates, matched_rows(own.features),
+                                         matched_rows(other.features), memory_.census_lookup}));
+    } else {
+      aggregate_columns(
+          kernels::StoredCost({memory_.costs, candidates, sign < 0, settings_.cost_scale.outside}));
+    }
     done("cost_and_columns");
     kernels::aggregate_rows(
         backend_, {memory_.volume, guide, settings_.row_penalties, own.matches, memory_.scratch});

@@ -2,11 +2,38 @@
 
 #include <algorithm>
 
+#include "kernels/census_cost.h"
+#include "kernels/cost_features.h"
+
 namespace costvol::stereo {
 namespace {
 
-constexpr int kCensusStepPenalty = 28;
-constexpr int kCensusJumpPenalty = 190;
+// How a cost becomes bytes, and the smoothing that suits those.
+struct Recipe {
+  kernels::CostScale scale;
+  int step_penalty;
+  int jump_penalty;
+};
+
+constexpr Recipe kCensus{{}, 28, 190};
+
+// Each brings a typical wrong match to about the cost that it has with census. A candidate outside
+// the image costs a little less than that, for the same reason as there.
+Recipe recipe_for(MatchingCost cost) {
+  constexpr float kEqualPatches = kernels::kPatchLength * kernels::kPatchLength;
+  switch (cost) {
+    case MatchingCost::abs_diff:
+      return {{.factor = 0.1F, .cap = 20, .outside = 8}, 20, 190};
+    case MatchingCost::multiply:
+      return {{.factor = -16 / kEqualPatches, .perfect = kEqualPatches, .cap = 18, .outside = 11},
+              28,
+              190};
+    case MatchingCost::subtract:
+      return {{.factor = 0.02F, .cap = 20, .outside = 10}, 28, 190};
+    default:
+      return kCensus;
+  }
+}
 
 // A disparity as large as the width matches nothing, so it need not be tried. If the whole range is
 // that far out, one such candidate remains, and every pixel ends without a value.
@@ -16,11 +43,10 @@ kernels::Candidates possible_candidates(DisparityRange range, int width) {
   return {first, last - first + 1};
 }
 
-}  // namespace
-
-Settings resolve_settings(const StereoOptions& options, kernels::Size frame) {
-  const int step = options.step_penalty.value_or(kCensusStepPenalty);
-  const int jump = options.jump_penalty.value_or(kCensusJumpPenalty);
+Settings settings_with(const StereoOptions& options, kernels::Size frame,
+                       std::optional<MatchingCost> cost, const Recipe& recipe) {
+  const int step = options.step_penalty.value_or(recipe.step_penalty);
+  const int jump = options.jump_penalty.value_or(recipe.jump_penalty);
   const bool is_accurate = options.preset == Preset::accurate;
   const int row_step = is_accurate ? 1 : 2;
   // Floors, roads and tables change disparity from row to row, and get nearer downward. So steps
@@ -29,6 +55,8 @@ Settings resolve_settings(const StereoOptions& options, kernels::Size frame) {
   const kernels::Penalties even_rows{step / 14, step * 5 / 28, jump * 7 / 19};
   const auto speckle_size = std::min<std::int64_t>(options.speckle_size, frame.area() / 16);
   return {.is_accurate = is_accurate,
+          .cost = cost,
+          .cost_scale = recipe.scale,
           .row_step = row_step,
           .candidates = possible_candidates(options.range, frame.width),
           .column_penalties = is_accurate ? every_row : even_rows,
@@ -37,6 +65,25 @@ Settings resolve_settings(const StereoOptions& options, kernels::Size frame) {
           .left_right_tolerance = options.left_right_tolerance,
           .speckle_size = static_cast<int>(speckle_size / row_step),
           .speckle_step = (1 + row_step) * kernels::kOnePixel / 2};
+}
+
+}  // namespace
+
+Settings resolve_settings(const StereoOptions& options, kernels::Size frame) {
+  return settings_with(options, frame, options.cost, recipe_for(options.cost));
+}
+
+Settings resolve_settings(const StereoOptions& options, const MatchingVolume& volume) {
+  const Dims& shape = volume.values.shape();
+  Recipe recipe = kCensus;
+  recipe.scale = {
+      .factor = volume.kind == MatchingVolume::Kind::cost ? volume.scale : -volume.scale,
+      .has_perfect = volume.perfect.has_value(),
+      .perfect = volume.perfect.value_or(0),
+      .cap = 63,
+      .outside = kernels::kOutsideCostCap};
+  return settings_with(options, {static_cast<int>(shape[2]), static_cast<int>(shape[1])},
+                       std::nullopt, recipe);
 }
 
 }  // namespace costvol::stereo

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/census_cost.h"
+#include "stereo/cost_builder.h"
 
 namespace costvol::stereo {
 
@@ -11,11 +12,23 @@ using kernels::take_plane;
 
 namespace {
 
+// The CPU keeps a band's float volume in its cache, and the GPU needs enough to be busy.
+constexpr int kCpuBuilderRows = 8;
+constexpr int kGpuBuilderRows = 32;
+
 // With the scratch that a GPU needs: a second volume.
-WorkspaceShape shape_with_pitch(Size size, const Settings& settings, int pitch) {
+WorkspaceShape shape_with_pitch(Size size, const Settings& settings, int pitch,
+                                int builder_rows = kGpuBuilderRows) {
   const Size matched{size.width, divide_up(size.height, settings.row_step)};
-  return {size, matched, settings.candidates.count, pitch,
-          std::max(matched.area() * pitch, size.area() * kStagingBytes)};
+  builder_rows = std::min(builder_rows, matched.height);
+  return {size,
+          matched,
+          settings.candidates.count,
+          pitch,
+          std::max(matched.area() * pitch, size.area() * kStagingBytes),
+          settings.is_census(),
+          builder_rows,
+          builder_bytes(settings, {size.width, builder_rows})};
 }
 
 }  // namespace
@@ -25,8 +38,8 @@ WorkspaceShape workspace_shape(const Cuda& cuda, Size size, const Settings& sett
 }
 
 WorkspaceShape workspace_shape(const Cpu& cpu, Size size, const Settings& settings) {
-  WorkspaceShape shape =
-      shape_with_pitch(size, settings, kernels::volume_pitch(cpu, settings.candidates.count));
+  WorkspaceShape shape = shape_with_pitch(
+      size, settings, kernels::volume_pitch(cpu, settings.candidates.count), kCpuBuilderRows);
   shape.scratch_bytes = std::min(
       cpu.threads() * kernels::aggregation_bytes_per_thread(shape.matched_size, shape.pitch),
       largest_workspace_shape(size, settings).scratch_bytes);
@@ -41,8 +54,10 @@ WorkspaceShape largest_workspace_shape(Size size, const Settings& settings) {
   return shape;
 }
 
-ViewPlanes::ViewPlanes(Arena& arena, const WorkspaceShape& shape)
-    : colour(take_plane<kernels::Colour>(arena, shape.size)),
+ViewPlanes::ViewPlanes(Arena& arena, const WorkspaceShape& shape,
+                       kernels::Plane<kernels::Grey> grey_plane)
+    : grey(grey_plane),
+      colour(take_plane<kernels::Colour>(arena, shape.size)),
       features{take_plane<kernels::Census>(arena, shape.matched_size),
                take_plane<kernels::Gradient>(arena, shape.size)},
       matches{take_plane<kernels::Winner>(arena, shape.matched_size),
@@ -51,11 +66,17 @@ ViewPlanes::ViewPlanes(Arena& arena, const WorkspaceShape& shape)
 Workspace::Workspace(Arena& arena, const WorkspaceShape& shape)
     : size(shape.size),
       peaks(arena.take<float>(2)),
-      left(arena, shape),
-      right(arena, shape),
-      grey(take_plane<kernels::Grey>(arena, size)),
+      left(arena, shape, take_plane<kernels::Grey>(arena, size)),
+      // Census is done with one image's grey before it starts on the other.
+      right(arena, shape, shape.is_census ? left.grey : take_plane<kernels::Grey>(arena, size)),
       census_lookup(take_plane<std::uint8_t>(
-          arena, kernels::census_lookup_size(shape.matched_size, shape.candidates))),
+          arena, shape.is_census ? kernels::census_lookup_size(shape.matched_size, shape.candidates)
+                                 : Size{})),
+      costs{arena.take<std::uint8_t>(
+                shape.is_census ? 0 : shape.matched_size.area() * shape.candidates),
+            shape.matched_size, shape.candidates},
+      builder_rows(shape.builder_rows),
+      builder_scratch{arena.take<std::uint8_t>(shape.builder_bytes), shape.builder_bytes},
       projected_winners(take_plane<kernels::Winner>(arena, shape.matched_size)),
       maps{take_plane<std::int32_t>(arena, size), take_plane<std::int32_t>(arena, size),
            take_plane<std::int32_t>(arena, size)},

@@ -16,6 +16,9 @@ struct WorkspaceShape {
   int candidates;
   int pitch;
   std::int64_t scratch_bytes;
+  bool is_census;
+  int builder_rows;  ///< Matched rows whose float volume is built at once.
+  std::int64_t builder_bytes;
 };
 
 /// A GPU's scratch has at least this much per pixel, to stage host images and results.
@@ -28,8 +31,9 @@ WorkspaceShape largest_workspace_shape(kernels::Size size, const Settings& setti
 
 /// What is known about one of the two images.
 struct ViewPlanes {
-  ViewPlanes(Arena& arena, const WorkspaceShape& shape);
+  ViewPlanes(Arena& arena, const WorkspaceShape& shape, kernels::Plane<kernels::Grey> grey_plane);
 
+  kernels::Plane<kernels::Grey> grey;
   kernels::Plane<kernels::Colour> colour;
   kernels::Features features;
   kernels::Matches matches;
@@ -42,8 +46,11 @@ struct Workspace {
   float* peaks;  ///< One per image. First, so that they stay put from tile to tile.
   ViewPlanes left;
   ViewPlanes right;
-  kernels::Plane<kernels::Grey> grey;
   kernels::Plane<std::uint8_t> census_lookup;
+  /// The costs other than census, and the memory to build them in.
+  kernels::CostPlanes costs;
+  int builder_rows;
+  Scratch builder_scratch;
   kernels::Plane<kernels::Winner> projected_winners;
   /// One holds the disparity; the others are free for each stage to use.
   std::array<kernels::Plane<std::int32_t>, 3> maps;

@@ -34,9 +34,18 @@ enum class Preset {
   accurate,  ///< Also aggregates the right view, fits planes and filters along edges.
 };
 
+/// How pixels are compared. All but the first run the correlation operator on the images.
+enum class MatchingCost {
+  census,    ///< The most accurate, and the quickest.
+  abs_diff,  ///< The colours of single pixels. It needs equal exposure.
+  multiply,  ///< Patches of zero mean and unit length.
+  subtract,  ///< Gradients and mean-free intensity, over a window.
+};
+
 struct StereoOptions {
   Preset preset = Preset::accurate;
   DisparityRange range;
+  MatchingCost cost = MatchingCost::census;
 
   /// Gives every pixel a value, as `fill_holes` does.
   bool fill = false;
@@ -77,6 +86,26 @@ struct StereoOutputs {
   View right_disparity;
 };
 
+/// A caller's own comparison of each left pixel with its candidates, such as the `correlation` of
+/// learned features. The matcher aggregates whole numbers:
+///
+///   round(scale * how much worse than `perfect` a value is), from 0 to 63; NaN gives 63
+struct MatchingVolume {
+  enum class Kind {
+    cost,        ///< Lower is better.
+    similarity,  ///< Higher is better.
+  };
+
+  /// (range.count(), height, width), of any type and strides. Index k is disparity range.min + k.
+  /// Candidates outside the right image are not read.
+  ConstView values;
+  Kind kind = Kind::cost;
+  /// The default penalties suit a scale that brings a typical wrong match to about 20.
+  float scale = 1;
+  /// The value of a perfect match. Unset, it is each pixel's best.
+  std::optional<float> perfect;
+};
+
 /// Keeps its working memory between frames. Use it from one thread at a time.
 ///
 /// Images are uint8, uint16 or of any float type, and (height, width) or (height, width, channels):
@@ -95,9 +124,17 @@ class StereoMatcher {
   void match(const ConstView& left, const ConstView& right, const View& disparity);
   void match(const ConstView& left, const ConstView& right, const StereoOutputs& outputs);
 
+  /// Takes the costs from `volume`, in place of the options' `cost`. The images, of the volume's
+  /// size, may both be left out. With them, depth edges follow image edges, and sub-pixel values
+  /// are refined.
+  void match(const MatchingVolume& volume, const StereoOutputs& outputs, const ConstView& left = {},
+             const ConstView& right = {});
+
   /// Allocates now for frames up to this size, so that the first is as quick as the rest.
   /// Growing the memory invalidates captured graphs.
   void reserve(std::int64_t height, std::int64_t width);
+  /// The same for volumes of this one's shape.
+  void reserve(const MatchingVolume& volume);
   /// The working memory held, in bytes.
   std::int64_t memory_bytes() const;
 

@@ -1,0 +1,11 @@
+#include "kernels/cost_features.h"
+
+namespace costvol::kernels {
+
+void cost_features(const Cpu& cpu, const CostFeaturesArgs& args) {
+  cpu.for_ranges(args.rows, 1, [&](int row, int /*end*/) {
+    for (int x = 0; x < args.image.width; ++x) write_cost_features(args, x, row);
+  });
+}
+
+}  // namespace costvol::kernels
