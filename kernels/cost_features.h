@@ -40,8 +40,9 @@ COSTVOL_HOST_DEVICE inline void write_cost_features(const CostFeaturesArgs& args
     args.features(x, channel * args.rows + row) = static_cast<float>(value);
   };
   if (args.cost == MatchingCost::abs_diff) {
-    for (int channel = 0; channel < 3; ++channel)
+    for (int channel = 0; channel < 3; ++channel) {
       write(channel, static_cast<int>(args.colour(x, y) >> (8 * channel) & 255));
+    }
     return;
   }
 

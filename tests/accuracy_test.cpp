@@ -108,9 +108,9 @@ TEST_P(Accuracy, OnKittiWholeAndInBands) {
 TEST_P(Accuracy, OfTheOtherCostsOnKitti) {
   const Samples samples = kitti_pairs();
   if (samples.empty()) GTEST_SKIP() << kNoData;
-  for (const auto& [cost, bound] : {std::pair{MatchingCost::abs_diff, 99.0},
-                                    {MatchingCost::multiply, 98.0},
-                                    {MatchingCost::subtract, 97.0}}) {
+  for (const auto& [cost, bound] : {std::pair{MatchingCost::abs_diff, 9.6},
+                                    {MatchingCost::multiply, 4.5},
+                                    {MatchingCost::subtract, 4.7}}) {
     for (const Preset preset : kPresets) {
       EXPECT_LT(outlier_percent(context, samples, eval::kKittiD1, preset,
                                 StereoOptions().memory_limit, cost),

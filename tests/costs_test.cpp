@@ -69,8 +69,9 @@ TEST_P(Costs, GiveTheBitsOfThePlainestTarget) {
   const auto all_results = [&](const Context& where) {
     std::vector<StereoResult> results;
     for (const Preset preset : kPresets) {
-      for (const MatchingCost cost : kCosts)
+      for (const MatchingCost cost : kCosts) {
         results.push_back(match(where, with_cost(cost, preset, {-3, 33}), pair));
+      }
       results.push_back(
           match_volume(where, options_for(preset, kNoisyRange),
                        {Placed(where, costs, DType::float32), Kind::cost, 0.75F, {}}));
@@ -140,6 +141,16 @@ TEST_P(CostsInUse, EachFindsShiftsInImagesOfAnySize) {
         EXPECT_EQ(share_near(tiny.disparity, 0, 0, 0, side), 1);
       }
     }
+  }
+}
+
+TEST_P(CostsInUse, EachWorksOnVeryLongRows) {
+  constexpr int kWidth = 200'000;
+  const Pair pair = shifted_pair(kWidth, 3, 2);
+  for (const MatchingCost cost : kCosts) {
+    EXPECT_GT(share_near(match(context, with_cost(cost, Preset::fast, {0, 5}), pair).disparity, 2,
+                         0.25, 0, kWidth),
+              0.98);
   }
 }
 

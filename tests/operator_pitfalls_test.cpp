@@ -172,8 +172,9 @@ TEST_P(OperatorPitfalls, WildCoordinatesLieOutside) {
     coords.at<double>(0, 0, 2, x) = wild;
     coords.at<double>(0, 1, 5, x++) = wild;
   }
-  for (const bool along_rows : {false, true})
+  for (const bool along_rows : {false, true}) {
     expect_reference(lookup_of(shape, shape, coords, {2, 3, along_rows, {}}));
+  }
 }
 
 TEST_P(OperatorPitfalls, MoreThan65535RowsOrBatchesWork) {

@@ -73,12 +73,14 @@ TEST_P(Operators, DisparityVolumePeaksAtTheShift) {
   const Operator op =
       correlation_of({1, 4, 3, 30}, disparity_correlation(-5, 6, Comparison::subtract));
   Inputs inputs(op, DType::float32);
-  for (int i = -kShift; i < 4 * 3 * 30; ++i)
+  for (int i = -kShift; i < 4 * 3 * 30; ++i) {
     values_of(inputs.b)[i] = values_of(inputs.a)[i + kShift];
+  }
   const Array volume = run(op, inputs).out;
   ASSERT_EQ(volume.shape(), Dims({1, 12, 3, 30}));
-  for (int d = -5; d <= 6; ++d)
+  for (int d = -5; d <= 6; ++d) {
     EXPECT_EQ(volume.at<double>(0, d + 5, 1, 14) == 0, d == kShift) << d;
+  }
 }
 
 TEST_P(Operators, CorrelationWithRandomOptions) {
@@ -92,8 +94,9 @@ TEST_P(Operators, CorrelationWithRandomOptions) {
     options.patch = {random.between(1, random.pick({4, 10, 30})),
                      random.between(1, random.pick({3, 8}))};
     options.first = {random.pick({-8, -4, 0, random.between(-20, 6)}), random.between(-6, 3)};
-    if (random.one_in(2))
+    if (random.one_in(2)) {
       options.step = {random.pick({1, -1, 2, -2, 3, 50}), random.pick({1, -1, 2, 4, 20})};
+    }
     if (random.one_in(3)) options.kernel = per_axis(1, 4);
     if (random.one_in(3)) options.stride = per_axis(1, 3);
     if (random.one_in(2)) options.padding = per_axis(-2, 5);

@@ -3,25 +3,29 @@
 namespace costvol::bench {
 
 Dims OperatorCase::out_shape() const {
-  if (const auto* local = std::get_if<CorrelationOptions>(&options))
+  if (const auto* local = std::get_if<CorrelationOptions>(&options)) {
     return correlation_shape(shape, *local);
-  if (const auto* lookup = std::get_if<LookupOptions>(&options))
+  }
+  if (const auto* lookup = std::get_if<LookupOptions>(&options)) {
     return lookup_shape(shape, *lookup);
+  }
   return row_pairs_shape(shape, shape);
 }
 
 Dims OperatorCase::input_strides() const {
   if (!has_other_layout) return dense_strides(shape);
   const std::int64_t image = shape[1] * shape[2] * shape[3];
-  if (std::holds_alternative<RowPairsOptions>(options))
+  if (std::holds_alternative<RowPairsOptions>(options)) {
     return {image, shape[2], 1, shape[1] * shape[2]};
+  }
   return {image, 1, shape[1] * shape[3], shape[1]};
 }
 
 double OperatorCase::terms() const {
   const auto inputs = static_cast<double>(element_count(shape));
-  if (const auto* local = std::get_if<CorrelationOptions>(&options))
+  if (const auto* local = std::get_if<CorrelationOptions>(&options)) {
     return inputs * local->patch.x * local->patch.y;
+  }
   if (const auto* lookup = std::get_if<LookupOptions>(&options)) {
     return inputs * lookup->levels * (2 * lookup->radius.x + 2) *
            (lookup->along_rows ? 1 : 2 * lookup->radius.y + 2);
@@ -30,8 +34,9 @@ double OperatorCase::terms() const {
 }
 
 bool OperatorCase::multiplies() const {
-  if (const auto* local = std::get_if<CorrelationOptions>(&options))
+  if (const auto* local = std::get_if<CorrelationOptions>(&options)) {
     return local->comparison == Comparison::multiply;
+  }
   const auto* pairs = std::get_if<RowPairsOptions>(&options);
   return pairs == nullptr || pairs->comparison == Comparison::multiply;
 }

@@ -121,8 +121,9 @@ class Peaks {
     const double seconds = timer_.seconds_for([&] {
       if (!context_.device().is_cuda()) count = run_cpu_multiply_adds(context_);
 #if COSTVOL_WITH_CUDA
-      if (context_.device().is_cuda())
+      if (context_.device().is_cuda()) {
         count = run_gpu_multiply_adds(context_, unit, static_cast<float*>(memory_.data()));
+      }
 #endif
     });
     return count / seconds;

@@ -31,8 +31,9 @@ struct Ahead {
 };
 
 Ahead ahead_in(const Slice& features, int y, int x) {
-  if (features.column_stride != 1 || !features.rows.contains(y) || !features.columns.contains(x))
+  if (features.column_stride != 1 || !features.rows.contains(y) || !features.columns.contains(x)) {
     return {};
+  }
   return {static_cast<const char*>(features.data) +
               features.offset(0, 0, y, x) * features.element_bytes,
           features.plane_stride * features.element_bytes};
@@ -83,9 +84,10 @@ HWY_NOINLINE void sum_block(const Block<Real>& given) {
             block.sums[i / kShifts] + i % kShifts * block.sums_pitch);
     }
   };
-  if (block.streams)
+  if (block.streams) {
     return store_all([&](Reals<Real> values, Real* to)
                          HWY_ATTR { hn::Stream(values, kReals, to); });
+  }
   store_all([&](Reals<Real> values, Real* to) HWY_ATTR { hn::Store(values, kReals, to); });
 }
 
@@ -114,8 +116,9 @@ class Worker {
                       b_pitch_, kCount};
     const bool streams = length > 0 && can_stream_to(volume);
     for (int j = 0; j < rows + layers - 1; ++j) {
-      if (j < rows)
+      if (j < rows) {
         read_runs(a.from(0, 0, j, 0), {args_.channels(), length, kCount, a_strip_size()}, a_row(j));
+      }
       const Span meeting = Span{0, layers}.within({j - rows + 1, j + 1});
       int written = 0;
       if (args_.comparison == Comparison::subtract || b.rows.contains(j)) {

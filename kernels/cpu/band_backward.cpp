@@ -197,15 +197,17 @@ class Plan {
 
 std::int64_t gradient_worker_bytes(const Cpu& cpu, const BandArgs& args,
                                    const BandGradients& gradients) {
-  if (args.a.first.dtype == DType::float64)
+  if (args.a.first.dtype == DType::float64) {
     return Plan<double>(cpu, args, gradients).worker_bytes();
+  }
   return Plan<float>(cpu, args, gradients).worker_bytes();
 }
 
 void run_gradients(const Cpu& cpu, const BandArgs& args, const BandGradients& gradients,
                    Scratch scratch) {
-  if (args.a.first.dtype == DType::float64)
+  if (args.a.first.dtype == DType::float64) {
     return Plan<double>(cpu, args, gradients).run(cpu, scratch);
+  }
   Plan<float>(cpu, args, gradients).run(cpu, scratch);
 }
 
@@ -227,8 +229,9 @@ std::int64_t band_backward_scratch_bytes(const Cpu& cpu, const BandBackwardArgs&
 
 void band_backward(const Cpu& cpu, const BandBackwardArgs& args, Scratch scratch) {
   const BandGradients gradients = band_gradients(args);
-  if (gradients.count > 0)
+  if (gradients.count > 0) {
     HWY_DYNAMIC_DISPATCH(run_gradients)(cpu, args.forward, gradients, scratch);
+  }
 }
 
 }  // namespace costvol::kernels

@@ -59,8 +59,9 @@ class Worker {
     const Taps taps = args_.x;
     for (int x = 0; x < outputs_; x += kCount) {
       Reals<Real> sum = hn::Load(kReals, column_sums_ + x);
-      for (int k = 1; k < taps.count; ++k)
+      for (int k = 1; k < taps.count; ++k) {
         sum = sum + hn::LoadU(kReals, column_sums_ + x + k * taps.dilation);
+      }
       hn::Store(sum, kReals, sums_ + x);
     }
   }

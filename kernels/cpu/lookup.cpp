@@ -48,8 +48,9 @@ class Lookup {
     read_queries(batch);
     read_keys(batch);
     for_each_run([&](int y, Span columns, const Buffers& buffers) {
-      for (int level = 0; level < args_.levels; ++level)
+      for (int level = 0; level < args_.levels; ++level) {
         sample_run(batch, level, y, columns, buffers);
+      }
     });
   }
 
@@ -57,8 +58,9 @@ class Lookup {
     read_keys(batch);
     for_each_run([&](int y, Span columns, const Buffers& buffers) {
       std::fill_n(buffers.features, columns.length() * pitch_, Real{0});
-      for (int level = 0; level < args_.levels; ++level)
+      for (int level = 0; level < args_.levels; ++level) {
         gather_keys(batch, level, y, columns, buffers);
+      }
       write_runs(buffers.features, pixel_runs(columns.length()), args_.scale,
                  pixels_as_planes(grad_a, batch, y, columns.begin));
     });
@@ -179,15 +181,17 @@ class Lookup {
   HWY_NOINLINE void pool_row(int level, int y) const {
     std::fill_n(key(level, 0, y), args_.keys(level).width * pitch_, Real{0});
     for (int x = 0; x < args_.keys(level).width; ++x) {
-      for (int i = 0; i < pooled_count(); ++i)
+      for (int i = 0; i < pooled_count(); ++i) {
         add_scaled(pooled(level, x, y, i), args_.pooling_weight(), key(level, x, y));
+      }
     }
   }
 
   HWY_NOINLINE void unpool_row(int level, int y) const {
     for (int x = 0; x < args_.keys(level).width; ++x) {
-      for (int i = 0; i < pooled_count(); ++i)
+      for (int i = 0; i < pooled_count(); ++i) {
         add_scaled(key(level, x, y), args_.pooling_weight(), pooled(level, x, y, i));
+      }
     }
   }
 
@@ -197,8 +201,9 @@ class Lookup {
     for (Reals<Real>& sum : sums) sum = hn::Zero(kReals);
     for (std::ptrdiff_t c = 0; c < pitch_; c += kCount) {
       const Reals<Real> features = hn::Load(kReals, own + c);
-      for (int k = 0; k < kKeys; ++k)
+      for (int k = 0; k < kKeys; ++k) {
         sums[k] = hn::MulAdd(features, hn::Load(kReals, keys + k * pitch_ + c), sums[k]);
+      }
     }
     for (int k = 0; k < kKeys; ++k) products[k] = hn::GetLane(hn::SumOfLanes(kReals, sums[k]));
   }
@@ -214,16 +219,19 @@ class Lookup {
         const Real* keys = key(level, window.corner.x + inside.begin, window.corner.y + j);
         Real* const products = buffers.window + j * size.width;
         int i = inside.begin;
-        for (; i + kUnroll <= inside.end; i += kUnroll, keys += kUnroll * pitch_)
+        for (; i + kUnroll <= inside.end; i += kUnroll, keys += kUnroll * pitch_) {
           multiply_keys<kUnroll>(query(x, y), keys, products + i);
-        for (; i + 2 <= inside.end; i += 2, keys += 2 * pitch_)
+        }
+        for (; i + 2 <= inside.end; i += 2, keys += 2 * pitch_) {
           multiply_keys<2>(query(x, y), keys, products + i);
+        }
         if (i < inside.end) multiply_keys<1>(query(x, y), keys, products + i);
       }
       Real* sample = buffers.samples + (x - columns.begin);
       for (int i = 0; i < args_.samples_size().width; ++i) {
-        for (int j = 0; j < args_.samples_size().height; ++j, sample += kRunLength)
+        for (int j = 0; j < args_.samples_size().height; ++j, sample += kRunLength) {
           *sample = args_.interpolate(window, buffers.window, i, j);
+        }
       }
     }
     write_runs(buffers.samples, sample_runs(columns), args_.scale,
@@ -237,8 +245,9 @@ class Lookup {
       return samples[std::ptrdiff_t{args_.sample_plane(0, i, j)} * kRunLength];
     };
     for (int j = keys.rows.begin; j < keys.rows.end; ++j) {
-      for (int i = keys.columns.begin; i < keys.columns.end; ++i)
+      for (int i = keys.columns.begin; i < keys.columns.end; ++i) {
         *weights++ = args_.spread(window, gradient, i, j);
+      }
     }
   }
 
@@ -265,9 +274,10 @@ class Lookup {
       for (int j = 0; j < keys.rows.length(); ++j) {
         for (int i = 0; i < keys.columns.length(); ++i, ++weight) {
           const Real* const features = first + j * row_pitch + i * pitch_ + c;
-          for (int k = 0; k < kUnroll; ++k)
+          for (int k = 0; k < kUnroll; ++k) {
             sums[k] = hn::MulAdd(hn::Set(kReals, *weight), hn::Load(kReals, features + k * kCount),
                                  sums[k]);
+          }
         }
       }
       for (int k = 0; k < kUnroll; ++k) hn::Store(sums[k], kReals, to + c + k * kCount);
@@ -293,8 +303,9 @@ class Lookup {
         const Real* weight = buffers.window;
         for (int j = keys.rows.begin; j < keys.rows.end; ++j) {
           Real* to = key(level, window.corner.x + keys.columns.begin, window.corner.y + j);
-          for (int i = 0; i < keys.columns.length(); ++i, to += pitch_)
+          for (int i = 0; i < keys.columns.length(); ++i, to += pitch_) {
             add_scaled(query(x, y), *weight++, to);
+          }
         }
       }
     }

@@ -95,8 +95,9 @@ class Worker {
     for (int k = 0; k < depth; ++k) {
       Reals<Real> columns[kVectors];
       COSTVOL_UNROLL
-      for (int j = 0; j < kVectors; ++j)
+      for (int j = 0; j < kVectors; ++j) {
         columns[j] = load_once(right + j * kRightPitch + k * kCount);
+      }
       COSTVOL_UNROLL
       for (int i = 0; i < kRows; ++i) {
         const Reals<Real> row = hn::Set(kReals, left[i * kLeftPitch + k]);

@@ -45,19 +45,20 @@ HWY_INLINE void for_each_vector(const Vectors& vectors, T* tensor, Real* buffer,
 }
 
 template <class From, class To>
-HWY_INLINE void convert(const From* HWY_RESTRICT from, std::ptrdiff_t from_stride,
-                        To* HWY_RESTRICT to, std::ptrdiff_t to_stride, int count,
-                        RealFor<From> scale = 1) {
+HWY_INLINE void convert_vector(const From* HWY_RESTRICT from, To* HWY_RESTRICT to,
+                               float scale = 1) {
 #pragma GCC unroll 1  // The compiler vectorises the loop, but not its unrolled form.
-  for (int i = 0; i < count; ++i)
-    to[i * to_stride] = static_cast<To>(static_cast<RealFor<From>>(from[i * from_stride]) * scale);
+  for (int i = 0; i < kLanes<float>; ++i) {
+    to[i] = static_cast<To>(static_cast<float>(from[i]) * scale);
+  }
 }
 
 template <class From, class To>
 HWY_NOINLINE void convert_each(const From* from, std::ptrdiff_t from_stride, To* to,
                                std::ptrdiff_t to_stride, int count, RealFor<From> scale = 1) {
-  for (int i = 0; i < count; ++i, from += from_stride, to += to_stride)
+  for (int i = 0; i < count; ++i, from += from_stride, to += to_stride) {
     *to = static_cast<To>(static_cast<RealFor<From>>(*from) * scale);
+  }
 }
 
 template <class T, class Real>
@@ -69,7 +70,7 @@ HWY_NOINLINE void read_vectors(const Vectors vectors, const T* tensor, Real* buf
       if constexpr (std::is_same_v<T, Real>) {
         hn::Store(hn::LoadU(kReals, from), kReals, to);
       } else {
-        convert(from, 1, to, 1, kCount);
+        convert_vector(from, to);
       }
     });
   }
@@ -85,11 +86,13 @@ HWY_NOINLINE void read_vectors(const Vectors vectors, const T* tensor, Real* buf
   }
 #endif
   for_each_vector<1>(vectors, tensor, buffer, [&](const T* from, Real* to) HWY_ATTR {
-    T gathered[kCount];
-    for (int i = 0; i < kCount; ++i)
-      (std::is_same_v<T, Real> ? reinterpret_cast<T*>(to) : gathered)[i] =
-          from[i * vectors.tensor_stride];
-    if constexpr (!std::is_same_v<T, Real>) convert(gathered, 1, to, 1, kCount);
+    if constexpr (std::is_same_v<T, Real>) {
+      for (int i = 0; i < kCount; ++i) to[i] = from[i * vectors.tensor_stride];
+    } else {
+      T gathered[kCount];
+      for (int i = 0; i < kCount; ++i) gathered[i] = from[i * vectors.tensor_stride];
+      convert_vector(gathered, to);
+    }
   });
 }
 
@@ -101,7 +104,7 @@ HWY_NOINLINE void write_vectors(const Vectors vectors, const Real* buffer, Real 
     if constexpr (std::is_same_v<T, Real>) {
       hn::StoreU(hn::Load(kReals, from) * hn::Set(kReals, scale), kReals, to);
     } else {
-      convert(from, 1, to, 1, kCount, scale);
+      convert_vector(from, to, scale);
     }
   };
   if (vectors.tensor_stride == 1) {
@@ -144,8 +147,9 @@ HWY_INLINE void split_columns(const Slice& slice, const Runs& runs, int planes, 
                          slice.column_stride, runs.plane_pitch, runs.vector_pitch});
   }
   for (const Span rest : {Span{columns.begin, begin}, Span{end, columns.end}}) {
-    for (int plane = 0; plane < planes && rest.length() > 0; ++plane)
+    for (int plane = 0; plane < planes && rest.length() > 0; ++plane) {
       part(plane, rest.begin, rest.length());
+    }
   }
 }
 
@@ -164,8 +168,9 @@ HWY_NOINLINE void read_unsheared(const Slice& from, const Runs runs, Real* to) {
   const auto clear = [&](Span some_planes, Span columns) HWY_ATTR {
     for (int x = columns.begin / kCount * kCount; x < columns.end; x += kCount) {
       Real* const first = to + place_in_buffer<Real>(runs, 0, x);
-      for (int plane = some_planes.begin; plane < some_planes.end; ++plane)
+      for (int plane = some_planes.begin; plane < some_planes.end; ++plane) {
         hn::Store(hn::Zero(kTag<Real>), kTag<Real>, first + plane * runs.plane_pitch);
+      }
     }
   };
   if (planes < runs.planes) clear({planes, runs.planes}, {0, length});
@@ -190,7 +195,8 @@ void read_runs_of(const Slice& from, Runs runs, Real* to) {
   constexpr int kCount = kLanes<Real>;
   constexpr int kPlanes = 16;
   constexpr int kLength = 256;
-  constexpr int kPitch = kLength + kPlanes + 16;
+  constexpr int kPitch = kLength + 2 * kPlanes;
+  static_assert(kCount <= kPlanes, "a row has room for the lead and the shear");
   HWY_ALIGN Real rows[kPlanes * kPitch];
   for (int plane = 0; plane < runs.planes; plane += kPlanes) {
     for (int x = 0; x < runs.length; x += kLength) {
@@ -202,8 +208,9 @@ void read_runs_of(const Slice& from, Runs runs, Real* to) {
                         {planes, lead + length + planes - 1, kPitch, kCount}, rows);
       for (int k = 0; k < planes; ++k) {
         Real* vector = to + place_in_buffer<Real>(runs, plane + k, x);
-        for (int i = 0; i < length; i += kCount, vector += runs.vector_pitch)
+        for (int i = 0; i < length; i += kCount, vector += runs.vector_pitch) {
           hn::Store(hn::LoadU(kTag<Real>, rows + lead + k * (kPitch + 1) + i), kTag<Real>, vector);
+        }
       }
     }
   }

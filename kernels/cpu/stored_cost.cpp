@@ -17,17 +17,18 @@ constexpr int kRunLength = 512;
 // `columns` of one candidate's row, where they are if they are floats already.
 HWY_NOINLINE const float* as_floats(const Slice& values, int candidate, int y, Span columns,
                                     float* buffer) {
-  if (values.dtype == DType::float32 && values.column_stride == 1)
+  if (values.dtype == DType::float32 && values.column_stride == 1) {
     return values.at<float>(0, candidate, y, columns.begin);
-  Slice row = values.from(0, candidate, y, columns.begin);
-  if (real_dtype_for(row.dtype) == DType::float32 && is_float(row.dtype)) {
-    row.rows = {0, 1};
+  }
+  const Slice row = values.from(0, candidate, y, columns.begin);
+  if (is_float(row.dtype) && row.dtype != DType::float64) {
     read_runs(row, {1, columns.length(), 0, kIntLanes}, buffer);
     return buffer;
   }
   const auto convert = [&]<class T>(T /*zero*/) {
-    for (int x = 0; x < columns.length(); ++x)
+    for (int x = 0; x < columns.length(); ++x) {
       buffer[x] = static_cast<float>(*row.at<T>(0, 0, 0, x));
+    }
   };
   if (row.dtype == DType::uint8) convert(std::uint8_t{});
   if (row.dtype == DType::uint16) convert(std::uint16_t{});
@@ -106,13 +107,15 @@ void fill_strip_row(const StoredCostArgs& args, const StripRow& row) {
       to[2 * i] = hn::InterleaveLower(kLine, from[i], from[i + 8]);
       to[2 * i + 1] = hn::InterleaveUpper(kLine, from[i], from[i + 8]);
     }
-    for (int x = 0; x < kSide; ++x)
+    for (int x = 0; x < kSide; ++x) {
       hn::StoreU(lines[0][x], kLine, row.costs + std::ptrdiff_t{x} * row.pitch + first);
+    }
   }
 #endif
   for (int k = first; k < row.pitch; ++k) {
-    for (int x = 0; x < row.columns; ++x)
+    for (int x = 0; x < row.columns; ++x) {
       row.costs[std::ptrdiff_t{x} * row.pitch + k] = args.at(row.first_column + x, row.y, k);
+    }
   }
 }
 

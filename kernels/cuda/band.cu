@@ -22,9 +22,7 @@ class Worker {
   static constexpr Size kPixels{4 * kRun, 2};
   static constexpr int kChannels = 8;
   static constexpr int kStages = 3;
-  static constexpr int kMostThreads = kShifts * kVectors <= 18   ? 288
-                                      : kShifts * kVectors <= 21 ? 256
-                                                                 : 192;
+  static constexpr int kMostThreads = kShifts * kVectors <= 21 ? 256 : 192;
 
   /// Threads are numbered by row, run, these, and pair of rows.
   struct Sharing {
@@ -77,8 +75,10 @@ class Worker {
 #pragma unroll 1
     for (int c = 0; c < min(channels, kChannels); c += kChannelsUnrolled) {
 #pragma unroll
-      for (int k = 0; k < kChannelsUnrolled; ++k, a += tile.a.plane_pitch, b += tile.b.plane_pitch)
+      for (int k = 0; k < kChannelsUnrolled;
+           ++k, a += tile.a.plane_pitch, b += tile.b.plane_pitch) {
         add_channel(a, b);
+      }
     }
   }
 
@@ -162,8 +162,9 @@ void launch_for_patch(const Cuda& cuda, const BandArgs& args, const gpu::Capacit
     using Wide = Worker<Real, kTerm, 21, 1>;
     const int width = args.patch().width;
     if (width <= 9) return launch_band<Narrow>(cuda, args, capacity);
-    if (Wide::displacements_computed(width) <= Dozen::displacements_computed(width))
+    if (Wide::displacements_computed(width) <= Dozen::displacements_computed(width)) {
       return launch_band<Wide>(cuda, args, capacity);
+    }
   }
   launch_band<Dozen>(cuda, args, capacity);
 }

@@ -46,15 +46,17 @@ class Worker {
                       int displacements) {
     const Real* channels[kDeep];
 #pragma unroll
-    for (int c = 0; c < kDeep; ++c)
+    for (int c = 0; c < kDeep; ++c) {
       channels[c] = source + source_slot_ + c * kChannelLanes * layout.source.plane_pitch;
+    }
     weights += weights_slot_;
     const int weights_step = layout.weights.plane_pitch;
     Widest<Real> window[3][kDeep];
     const auto slide = [&](int vector) {
 #pragma unroll
-      for (int c = 0; c < kDeep; ++c)
+      for (int c = 0; c < kDeep; ++c) {
         window[vector % 3][c] = load_widest(channels[c] + vector * kVector);
+      }
     };
     slide(0);
     slide(1);
@@ -86,8 +88,9 @@ class Worker {
       Widest<Real> sums = sums_[c][half];
       if constexpr (kReadsOwn) {
 #pragma unroll
-        for (int k = 0; k < kVector; ++k)
+        for (int k = 0; k < kVector; ++k) {
           sums[k] = signed_sum(sums[k], total_weight_of(half * kVector + k));
+        }
       }
       *reinterpret_cast<Widest<Real>*>(tile + slot) = scaled(sums, scale);
     });
@@ -138,13 +141,15 @@ void band_backward(const Cuda& cuda, const BandBackwardArgs& args, Scratch scrat
   const BandGradients gradients = band_gradients({packed, args.grad_a, args.grad_b});
   if (gradients.count == 0) return;
   const gpu::Capacity& capacity = inputs.capacity();
-  if (inputs.uses_tensor_cores())
+  if (inputs.uses_tensor_cores()) {
     return band_gradients_on_tensor_cores(cuda, packed, gradients, capacity);
+  }
   const bool multiplies = packed.comparison == Comparison::multiply;
   with_real_type(packed.a.first.dtype, [&](auto zero) {
     using Real = decltype(zero);
-    if (multiplies)
+    if (multiplies) {
       return launch_band_gradients<Worker<Real, Term::product>>(cuda, packed, gradients, capacity);
+    }
     launch_band_gradients<Worker<Real, Term::signed_left>>(cuda, packed, gradients, capacity);
   });
 }

@@ -52,8 +52,9 @@ class Worker {
          first += kMmaDepth, source += kMmaDepth, weight += kMmaDepth * column_step) {
       Blocks channels[kDeep];
 #pragma unroll
-      for (int c = 0; c < kDeep; ++c)
+      for (int c = 0; c < kDeep; ++c) {
         channels[c] = load_blocks<Depth::along_lines>(source + 16 * c * source_pitch);
+      }
 #pragma unroll
       for (int pixel = 0; pixel < kColumns; pixel += 8) {
         if (first + kMmaDepth <= pixel || first >= pixel + 7 + displacements) continue;
@@ -65,8 +66,9 @@ class Worker {
         };
         const unsigned band[2] = {element(0) | element(1) << 16, element(8) | element(9) << 16};
 #pragma unroll
-        for (int c = 0; c < kDeep; ++c)
+        for (int c = 0; c < kDeep; ++c) {
           multiply_blocks<Half>(sums_[c][pixel / 8], channels[c], band);
+        }
       }
     }
   }

@@ -149,8 +149,9 @@ ForwardTile choose_forward_tile(const BandArgs& args, int width, int shift, Gran
     const int layers = even_part(args.patch().height, most);
     for (int rows = kUnit.height; rows <= kMostRows; rows += kUnit.height) {
       int columns = kUnit.width;
-      while (consider({columns, rows}, {width, layers}) && columns < args.size().width)
+      while (consider({columns, rows}, {width, layers}) && columns < args.size().width) {
         columns += kUnit.width;
+      }
       if (rows >= args.size().height) break;
     }
     most = layers - 1;

@@ -255,7 +255,7 @@ class GradientPlanner {
   double work_clocks(const GradientTile& tile) const {
     constexpr double kLoadingClocks = 25;
     // Each row waits through the steps that only the others use, which other blocks partly fill.
-    const double rows = (steps(tile) + args_.patch().height) / 2.0;
+    const double rows = (3.0 * steps(tile) + args_.patch().height) / 4;
     return (Worker::kClocksPerDisplacement * args_.patch().width * rows +
             kLoadingClocks * steps(tile)) *
            (tile.threads / kWarp);

@@ -156,8 +156,9 @@ class Worker {
 }  // namespace
 
 void band_on_tensor_cores(const Cuda& cuda, const BandArgs& args, const gpu::Capacity& capacity) {
-  if (args.a.first.dtype == DType::float16)
+  if (args.a.first.dtype == DType::float16) {
     return launch_band<Worker<__half>>(cuda, args, capacity);
+  }
   launch_band<Worker<__nv_bfloat16>>(cuda, args, capacity);
 }
 

@@ -27,12 +27,14 @@ __device__ void sum_windows(const BoxSumArgs& args, const Slice& from, int x, in
       Real sum = 0;
 #pragma unroll
       for (int k = 0; k < kTaps; ++k) {
-        if (from.rows.contains(top + i) && from.columns.contains(left + k))
+        if (from.rows.contains(top + i) && from.columns.contains(left + k)) {
           sum += at(top + i, left + k);
+        }
       }
 #pragma unroll
-      for (int output = larger(i - kTaps + 1, 0); output <= smaller(i, kRows - 1); ++output)
+      for (int output = larger(i - kTaps + 1, 0); output <= smaller(i, kRows - 1); ++output) {
         sums[output] += sum;
+      }
     }
   } else {
     const bool shares_rows = args.y.stride == args.y.dilation;
@@ -78,9 +80,10 @@ __global__ void box_sum_kernel(const __grid_constant__ BoxSumArgs args, int bloc
     using To = decltype(zero);
 #pragma unroll
     for (int i = 0; i < kRows; ++i) {
-      if (y + i < to.rows.end)
+      if (y + i < to.rows.end) {
         *to.at<To>(layer, plane, y + i, x) =
             static_cast<To>(sums[i] * static_cast<Real>(args.scale));
+      }
     }
   });
 }

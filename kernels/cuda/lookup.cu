@@ -82,8 +82,9 @@ __global__ void __launch_bounds__(Tile::kThreads)
           ? static_cast<Real*>(memory.windows) + std::int64_t{blockIdx.x} * kTilePixels * pitch
           : reinterpret_cast<Real*>(&shared + 1);
   for (int i = thread_index(); i < kTilePixels * pitch; i += Tile::kThreads) windows[i] = 0;
-  if (thread_index() < kTilePixels)
+  if (thread_index() < kTilePixels) {
     shared.queries[thread_index()] = tiling.number(tiling.pixel(corner, thread_index()));
+  }
 
   TileWindows::of<Real>(args, batch, level, corner)
       .for_each_box(tiling.tile(), shared.corners, [&](const KeyBox& box) {

@@ -17,8 +17,9 @@ COSTVOL_HOST_DEVICE int shares_in(const LookupArgs& args, int level) {
 // For one channel of one image: the key gradients of all shares of the levels before `level`.
 COSTVOL_HOST_DEVICE std::int64_t key_sums_before(const LookupArgs& args, int level) {
   std::int64_t count = 0;
-  for (int finer = 0; finer < level; ++finer)
+  for (int finer = 0; finer < level; ++finer) {
     count += shares_in(args, finer) * args.keys(finer).area();
+  }
   return count;
 }
 
@@ -302,8 +303,9 @@ __global__ void unpool_kernel(const __grid_constant__ LookupArgs args,
     for (int share = 0; share < shares_in(args, level); ++share, sums += args.keys(level).area()) {
 #pragma unroll
       for (int c = 0; c < kUnpooledChannels; ++c) {
-        if (channel + c < args.channels())
+        if (channel + c < args.channels()) {
           totals[c] += weight * sums[c * memory.key_sums_per_plane + key];
+        }
       }
     }
   }
@@ -311,8 +313,9 @@ __global__ void unpool_kernel(const __grid_constant__ LookupArgs args,
     using T = decltype(zero);
 #pragma unroll
     for (int c = 0; c < kUnpooledChannels; ++c) {
-      if (channel + c < args.channels())
+      if (channel + c < args.channels()) {
         *grad_b.at<T>(batch, channel + c, y, x) = static_cast<T>(totals[c]);
+      }
     }
   });
 }

@@ -92,8 +92,9 @@ void transpose(const Cuda& cuda, const Slice& from, const FeatureRows& to) {
   const std::int64_t blocks = std::int64_t{from.layers} * divide_up(to.channels, kTileChannels) *
                               divide_up(from.columns.end * from.rows.end, kTilePixels);
   with_word_type(from.dtype, [&](auto zero) {
-    if constexpr (sizeof zero > 1)
+    if constexpr (sizeof zero > 1) {
       launch(cuda, transpose_kernel<decltype(zero)>, LaunchShape{blocks, kBlockThreads}, from, to);
+    }
   });
 }
 

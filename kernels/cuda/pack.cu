@@ -59,8 +59,9 @@ __global__ void __launch_bounds__(kBlockThreads)
   for (int i = 0; i < kRun; ++i, column += from.column_stride) {
 #pragma unroll
     for (int k = 0; k < kPlanesPerThread; ++k) {
-      if (inside.contains(i) && plane + k * plane_step < from.planes)
+      if (inside.contains(i) && plane + k * plane_step < from.planes) {
         runs[k][i] = __ldg(column + k * (plane_step * from.plane_stride));
+      }
     }
   }
   Word* to = job.to[part].at<Word>(layer, plane, y, x);

@@ -155,8 +155,9 @@ void launch_product(const Cuda& cuda, const ProductArgs& args) {
       args.out,
       {},
       {sums, rows_as_planes(args.out), widest_granule(args.out, kWidest<Real>), Tile::kThreads}};
-  if constexpr (kReadsOwn)
+  if constexpr (kReadsOwn) {
     plan.own_stream = {sums, rows_as_planes(args.own), widest_granule(args.own, kWidest<Real>)};
+  }
   const auto place_tables = [&](int buffers) {
     const int first = buffers * kBufferSlots<Tile> * sizeof(typename Tile::Slot);
     return plan.right.place_table(plan.left.place_table(first, false), true);
@@ -203,8 +204,9 @@ void product(const Cuda& cuda, const ProductArgs& given, Scratch scratch) {
   }
   with_real_type(args.out.dtype, [&](auto zero) {
     using Real = decltype(zero);
-    if (args.term == Term::distance)
+    if (args.term == Term::distance) {
       return launch_product<ScalarTile<Real, Term::distance>>(cuda, args);
+    }
     launch_product<ScalarTile<Real, Term::signed_left>, true>(cuda, args);
   });
 }

@@ -151,8 +151,9 @@ class TensorTile {
       for (int i = 0; i < kDown; ++i) {
         const Blocks rows = load_blocks<kLeft>(left + slot(kLeft, 16 * i, k));
 #pragma unroll
-        for (int j = 0; j < 4; ++j)
+        for (int j = 0; j < 4; ++j) {
           multiply_blocks<Half>(sums_[i][j], rows, columns[j / 2].words + j % 2 * 2);
+        }
       }
     }
   }
@@ -187,8 +188,9 @@ template <class Tile, class Visit>
 __device__ void for_each_sum(const Tile& tile, const Visit& visit) {
   tile.for_each_run([&](int row, int column, auto run) {
 #pragma unroll
-    for (int k = 0; k < static_cast<int>(sizeof run / sizeof run[0]); ++k)
+    for (int k = 0; k < static_cast<int>(sizeof run / sizeof run[0]); ++k) {
       visit(row, column + k, run[k]);
+    }
   });
 }
 

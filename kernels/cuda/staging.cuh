@@ -84,20 +84,11 @@ struct Fetch {
 
   template <int kBytes, class Slot>
   __device__ void granule(Slot* slot, const char* from, bool is_inside) const {
-    if constexpr (kBytes == 2 && sizeof(Slot) == 2) {
-      *reinterpret_cast<std::uint16_t*>(slot) =
+    if constexpr (kBytes == 2) {
+      // No asynchronous copy is this small.
+      using Bits = std::conditional_t<sizeof(Slot) == 2, std::uint16_t, unsigned>;
+      *reinterpret_cast<Bits*>(slot) =
           is_inside ? __ldg(reinterpret_cast<const std::uint16_t*>(from)) : 0;
-    } else if constexpr (kBytes == 2) {
-      // No asynchronous copy is this small, so take the word around the element, up to its end.
-      const auto address = reinterpret_cast<std::uintptr_t>(from);
-#if __CUDA_ARCH__ >= 800
-      asm volatile("cp.async.ca.shared.global [%0], [%1], 4, %2;" ::"r"(shared_address(slot)),
-                   "l"(address & ~std::uintptr_t{3}),
-                   "r"(is_inside ? 2 + static_cast<unsigned>(address & 2) : 0));
-#else
-      const unsigned bits = is_inside ? *reinterpret_cast<const std::uint16_t*>(from) : 0;
-      *reinterpret_cast<unsigned*>(slot) = bits << 8 * (address & 2);
-#endif
     } else {
       copy<kBytes>(slot, from, is_inside);
     }
@@ -115,7 +106,7 @@ struct Fetch {
     } else {
       asm volatile(
           "{.reg .pred zeros; setp.eq.s32 zeros, %2, 0;"
-          " cp.async.ca.shared.global [%0], [%1], %3, zeros;}" ::"r"(shared_address(to)),
+          " cp.async.ca.shared.global.L2::128B [%0], [%1], %3, zeros;}" ::"r"(shared_address(to)),
           "l"(from), "r"(static_cast<int>(is_inside)), "n"(kBytes));
     }
 #else
@@ -131,8 +122,8 @@ struct Widen {
   static constexpr bool kWidens = true;
 
   template <int kBytes>
-  __device__ void granule(float* slot, const char* from, bool /*is_inside*/) const {
-    write<kBytes>(read<kBytes>(slot), slot, from);
+  __device__ void granule(float* slot, const char* /*from*/, bool /*is_inside*/) const {
+    write<kBytes>(read<kBytes>(slot), slot);
   }
 
   template <int kBytes>
@@ -141,7 +132,7 @@ struct Widen {
   }
 
   template <int kBytes>
-  __device__ static void write(uint2 words, float* slot, const char* from) {
+  __device__ static void write(uint2 words, float* slot) {
     const float2 low = pair(words.x);
     if constexpr (kBytes == 8) {
       const float2 high = pair(words.y);
@@ -149,7 +140,7 @@ struct Widen {
     } else if constexpr (kBytes == 4) {
       *reinterpret_cast<float2*>(slot) = low;
     } else {
-      *slot = (reinterpret_cast<std::uintptr_t>(from) & 2) != 0 ? low.y : low.x;
+      *slot = low.x;
     }
   }
 

@@ -21,8 +21,9 @@ __global__ void quantise_kernel(QuantiseCostsArgs args) {
     }
     best_of_warp[warp_in_block()][lane()] = perfect;
     __syncthreads();
-    for (int warp = 0; warp < kBlockRows; ++warp)
+    for (int warp = 0; warp < kBlockRows; ++warp) {
       perfect = scale.better(perfect, best_of_warp[warp][lane()]);
+    }
   }
   if (x >= args.costs.size.width) return;
 #pragma unroll 4
@@ -41,8 +42,9 @@ __global__ void stored_cost_kernel(StoredCostArgs args, Volume volume) {
   for (int first = 0; first < volume.pitch; first += kSector) {
     unsigned words[kSector / 4] = {};
 #pragma unroll
-    for (int i = 0; i < kSector; ++i)
+    for (int i = 0; i < kSector; ++i) {
       words[i / 4] |= unsigned{args.at(x, y, first + i)} << i % 4 * 8;
+    }
     auto* const to = reinterpret_cast<uint4*>(volume.at(x, y) + first);
     to[0] = {words[0], words[1], words[2], words[3]};
     to[1] = {words[4], words[5], words[6], words[7]};

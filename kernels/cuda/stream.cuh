@@ -135,14 +135,20 @@ class Stream {
     with_granule_bytes<Action, Slot>(granule_bytes_, [&](auto bytes) {
       constexpr int kBytes = decltype(bytes)::value;
       if constexpr (Action::kWidens) {
-        // All reads first, as the compiler cannot tell that no write changes them.
-        uint2 words[kRun];
+        // Several reads at once, as the compiler cannot tell that no write changes them.
+        constexpr int kBatch = kRun % 4 == 0 ? 4 : 3;
+#pragma unroll 1
+        for (int first = 0; first < kRun; first += kBatch, slot += kBatch * slot_step_) {
+          uint2 words[kBatch];
 #pragma unroll
-        for (int k = 0; k < kRun; ++k)
-          words[k] = Action::template read<kBytes>(slot + k * slot_step_);
+          for (int k = 0; k < kBatch; ++k) {
+            words[k] = Action::template read<kBytes>(slot + k * slot_step_);
+          }
 #pragma unroll
-        for (int k = 0; k < kRun; ++k)
-          Action::template write<kBytes>(words[k], slot + k * slot_step_, from + k * plane_step_);
+          for (int k = 0; k < kBatch; ++k) {
+            Action::template write<kBytes>(words[k], slot + k * slot_step_);
+          }
+        }
       } else {
 #pragma unroll
         for (int k = 0; k < kRun; ++k, slot += slot_step_, from += plane_step_) {

@@ -76,8 +76,9 @@ class TileStore {
         for (const auto& sums : three) write_granule(sums);
       }
 #pragma unroll 1
-      for (; plane < planes; plane += plane_step_, slot += slot_step)
+      for (; plane < planes; plane += plane_step_, slot += slot_step) {
         write_granule(read_granule(0));
+      }
     }
   }
 

@@ -85,8 +85,9 @@ bool spans_overlap(const ConstView& a, const ConstView& b) {
 
 bool share_elements(const ConstView& a, const ConstView& b) {
   if (!spans_overlap(a, b)) return false;
-  if (a.dtype() != b.dtype() || a.strides() != b.strides() || a.rank() == Dims::kMaxRank)
+  if (a.dtype() != b.dtype() || a.strides() != b.strides() || a.rank() == Dims::kMaxRank) {
     return true;
+  }
   // The two are then within one view that has an axis more.
   Dims shape{2};
   Dims strides{(span_of(b).begin - span_of(a).begin) / size_of(a.dtype())};

@@ -20,8 +20,9 @@ void require_finite_scale(const char* caller, double scale) {
 
 void require_features(const char* caller, const char* name, const Dims& shape, const char* axes,
                       int batch_axes) {
-  if (shape.rank() != 4)
+  if (shape.rank() != 4) {
     fail(caller, ": ", name, " has shape ", to_string(shape), "; it must be ", axes);
+  }
   for (int axis = 0; axis < shape.rank(); ++axis) {
     const int least = axis < batch_axes ? 0 : 1;
     if (shape[axis] < least || shape[axis] > kMaxAxisSize) {
@@ -79,8 +80,9 @@ void Call::require_gradients(const View& grad_a, const View& grad_b,
                              std::initializer_list<Operand> inputs) const {
   if (grad_a) require_output({"grad_a", grad_a}, inputs.begin()[0].view.shape(), inputs);
   if (grad_b) require_output({"grad_b", grad_b}, inputs.begin()[1].view.shape(), inputs);
-  if (share_elements(grad_a, grad_b))
+  if (share_elements(grad_a, grad_b)) {
     fail(caller_, ": grad_b overlaps grad_a; it must be separate");
+  }
 }
 
 std::shared_ptr<void> Call::allocate(std::int64_t bytes) const {

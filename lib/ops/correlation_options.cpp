@@ -11,8 +11,9 @@ constexpr int kMaxOption = 1 << 24;
 
 void require_bounds(const char* name, int value, int least) {
   if (value < least) fail("correlation: ", name, " is ", value, "; it must be at least ", least);
-  if (value > kMaxOption)
+  if (value > kMaxOption) {
     fail("correlation: ", name, " is ", value, "; it must be at most ", kMaxOption);
+  }
 }
 
 void require_bounds(const char* name, PerAxis value, int least) {

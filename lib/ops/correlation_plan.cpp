@@ -61,8 +61,9 @@ CorrelationPlan::CorrelationPlan(const Dims& input_shape, const CorrelationOptio
       groups_(options.groups.value_or(1)),
       scale_(options.scale) {
   const std::int64_t channels = input_shape[1] / groups_;
-  if (options.average)
+  if (options.average) {
     scale_ /= static_cast<double>(channels) * options.kernel.x * options.kernel.y;
+  }
 }
 
 CorrelationPlan::Steps CorrelationPlan::forward_steps(Arena& arena, const ConstView& a,

@@ -89,10 +89,12 @@ kernels::Size check_volume(const Context& context, const MatchingVolume& volume,
     fail("stereo: volume.kind is ", static_cast<int>(volume.kind),
          "; it must be cost or similarity");
   }
-  if (!(volume.scale > 0 && std::isfinite(volume.scale)))
+  if (!(volume.scale > 0 && std::isfinite(volume.scale))) {
     fail("stereo: volume.scale is ", volume.scale, "; it must be positive and finite");
-  if (!std::isfinite(volume.perfect.value_or(0)))
+  }
+  if (!std::isfinite(volume.perfect.value_or(0))) {
     fail("stereo: volume.perfect is ", *volume.perfect, "; it must be finite");
+  }
   return {static_cast<int>(shape[2]), static_cast<int>(shape[1])};
 }
 

@@ -6,7 +6,7 @@
 namespace costvol::stereo {
 namespace {
 
-// One CPU thread's buffers never take more than half a megabyte here.
+// For the CPU threads' buffers. The band's take at most half a megabyte each.
 constexpr std::int64_t kThreadBytes = 4 << 20;
 
 // A band of matched rows, and the memory that it is built in.
@@ -24,7 +24,8 @@ struct Band {
     // The operator's own volume also has the window's margin.
     const std::int64_t inner =
         window > 1 ? std::int64_t{settings.candidates.count} * feature_rows * (pitch + 16) : 0;
-    scratch.bytes = inner * std::int64_t{sizeof(float)} + kThreadBytes;
+    const std::int64_t box_sum_rows = 3 * pitch * std::int64_t{sizeof(double)};
+    scratch.bytes = inner * std::int64_t{sizeof(float)} + box_sum_rows + kThreadBytes;
     scratch.data = arena.take<std::uint8_t>(scratch.bytes);
   }
 

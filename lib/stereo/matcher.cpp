@@ -124,9 +124,10 @@ struct StereoMatcher::State {
     reserve(backend, frame.settings, frame.tiling);
     // Every workspace keeps the peaks at the start of the block.
     std::array<kernels::WhiteLevel, 2> whites;
-    if (frame.left)
+    if (frame.left) {
       whites = stereo::find_white_levels(context, frame.left, frame.right, options.white_level,
                                          static_cast<float*>(memory.get()));
+    }
     for (int row = 0; row < frame.tiling.rows.count; ++row) {
       for (int column = 0; column < frame.tiling.columns.count; ++column) {
         match_tile(backend, frame, whites, row, column);
@@ -216,8 +217,9 @@ void StereoMatcher::match(const MatchingVolume& volume, const StereoOutputs& out
   stereo::check_outputs(context(), size, {left, right, volume.values}, outputs);
   const stereo::Settings settings = stereo::resolve_settings(options(), volume);
   const stereo::Tiling tiling = stereo::plan_tiles(size, settings, options().memory_limit);
-  if (volume.values.device() == context().device())
+  if (volume.values.device() == context().device()) {
     return state_->match({left, right, outputs, volume.values, settings, tiling});
+  }
   const Array uploaded = copy_to(context(), volume.values, context().device());
   state_->match({left, right, outputs, uploaded, settings, tiling});
   context().synchronize();

@@ -45,8 +45,9 @@ std::vector<int> axis_order(int rank, Layout layout, Random& random) {
   std::iota(order.rbegin(), order.rend(), 0);
   if (layout == Layout::channels_last) std::rotate(order.begin(), order.end() - 2, order.end() - 1);
   if (layout == Layout::transposed) std::swap(order[0], order[1]);
-  for (int i = 1; i < rank && layout == Layout::scattered; ++i)
+  for (int i = 1; i < rank && layout == Layout::scattered; ++i) {
     std::swap(order[i], order[random.between(0, i)]);
+  }
   return order;
 }
 
@@ -64,8 +65,10 @@ testing::AssertionResult within(const Array& actual, const Array& expected, doub
   const auto found = values_of(actual);
   const auto wanted = values_of(expected);
   for (std::size_t i = 0; i < found.size(); ++i) {
-    if (std::abs(found[i] - wanted[i]) <= bound || (std::isnan(found[i]) && std::isnan(wanted[i])))
+    if (std::abs(found[i] - wanted[i]) <= bound ||
+        (std::isnan(found[i]) && std::isnan(wanted[i]))) {
       continue;
+    }
     return testing::AssertionFailure()
            << "at " << to_string(indices_of(static_cast<std::int64_t>(i), actual.shape())) << " of "
            << to_string(actual.shape()) << ": " << found[i] << ", not " << wanted[i] << " within "
@@ -79,8 +82,9 @@ testing::AssertionResult within(const Array& actual, const Array& expected, doub
 Array Random::values(const Dims& shape, DType dtype) {
   Array array(DType::float64, shape);
   with_float_type(dtype, [&](auto zero) {
-    for (double& value : values_of(array))
+    for (double& value : values_of(array)) {
       value = to_double(from_double<decltype(zero)>(real(-1, 1)));
+    }
   });
   return array;
 }
@@ -109,8 +113,9 @@ Dims indices_of(std::int64_t index, const Dims& shape) {
 
 Array read_npy(const std::filesystem::path& path) {
   const std::string bytes = contents_of(path);
-  if (bytes.find("'<f4', 'fortran_order': False") == std::string::npos)
+  if (bytes.find("'<f4', 'fortran_order': False") == std::string::npos) {
     throw std::runtime_error("cannot read " + path.string());
+  }
   std::istringstream sizes(bytes.substr(bytes.find("'shape': (") + 10, 64));
   Dims shape;
   for (std::int64_t size = 0; sizes >> size; sizes.ignore()) shape.push_back(size);
