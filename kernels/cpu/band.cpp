@@ -161,6 +161,8 @@ class Worker {
 
   // A volume too large for the cache goes straight to memory, while the next block is computed.
   bool can_stream_to(const Slice& volume) const {
+    // Streaming part of a line is slower than an ordinary store.
+    if (kCount * sizeof(Real) < kCacheLine) return false;
     constexpr double kCacheBytes = 8 << 20;
     const double bytes = static_cast<double>(args_.parts.count() * args_.patch().area()) *
                          static_cast<double>(args_.size().area()) * sizeof(Real);
