@@ -14,10 +14,10 @@ endfunction()
 target_sources(costvol_matching PRIVATE band.cpp lattice.cpp)
 costvol_add_kernels(costvol_matching
   BOTH band border box_sum census_cost cost_features expand features fill image median plane_fit
-       publish refine select smooth speckle stored_cost strided_copy
+       publish refine select smooth speckle ssim stored_cost strided_copy warp
   CPU aggregate_columns aggregate_rows reals volume
   CUDA aggregate aggregate_wide band_tensor pack)
 
 costvol_add_kernels(costvol
-  BOTH band_backward lookup product
+  BOTH band_backward lookup product ssim_backward warp_backward window
   CUDA band_backward_tensor lookup_backward lookup_features)

@@ -18,6 +18,8 @@ add_library(costvol_matching
   ops/correlation_options.cpp
   ops/correlation_plan.cpp
   ops/fill_holes.cpp
+  ops/ssim.cpp
+  ops/warp.cpp
   stereo/checks.cpp
   stereo/cost_builder.cpp
   stereo/diagnosis.cpp
@@ -49,7 +51,13 @@ else()
   target_sources(costvol_matching PRIVATE core/gpu_none.cpp)
 endif()
 
-add_library(costvol ops/correlation.cpp ops/lookup.cpp ops/row_pairs.cpp)
+add_library(costvol
+  ops/correlation.cpp
+  ops/lookup.cpp
+  ops/row_pairs.cpp
+  ops/ssim_backward.cpp
+  ops/warp_backward.cpp
+  ops/window.cpp)
 add_library(costvol::costvol ALIAS costvol)
 target_link_libraries(costvol PUBLIC costvol_matching)
 

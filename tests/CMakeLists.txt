@@ -15,7 +15,11 @@ add_executable(costvol_tests
   operator_pitfalls_test.cpp
   operators_test.cpp
   pitfalls_test.cpp
+  ssim_test.cpp
+  warp_test.cpp
+  window_test.cpp
   reference/filters.cpp
+  reference/image_operators.cpp
   reference/matching.cpp
   reference/operators.cpp
   reference/pipeline.cpp
@@ -48,7 +52,7 @@ if(COSTVOL_WITH_OPENCV)
 endif()
 if(TARGET costvol_command)
   target_sources(costvol_tests PRIVATE command_test.cpp)
-  add_dependencies(costvol_tests costvol_command)
+  add_dependencies(costvol_tests costvol_command costvol_refine_disparity)
 endif()
 
 # The list depends on the CPU, so it is made where the tests run.

@@ -1,6 +1,7 @@
-// The costvol command, run as a user runs it.
+// The costvol command and the example, run as a user runs them.
 #include <sys/wait.h>
 
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "costvol/io.h"
@@ -30,9 +31,9 @@ class Command : public FolderTest {
   }
 
   Outcome run(const std::string& arguments, const std::string& shell_setup = "true") const {
-    const fs::path program = fs::read_symlink("/proc/self/exe").parent_path() / "costvol";
+    const fs::path path = fs::read_symlink("/proc/self/exe").parent_path() / program;
     const std::string line = "cd '" + folder.string() + "' && " + shell_setup + " && '" +
-                             program.string() + "' " + arguments + " >stdout 2>stderr";
+                             path.string() + "' " + arguments + " >stdout 2>stderr";
     const int status = std::system(line.c_str());
     return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, contents_of(folder / "stdout"),
             contents_of(folder / "stderr")};
@@ -55,7 +56,14 @@ class Command : public FolderTest {
     return to_grid(Context::cpu(1), read_disparity(folder / name));
   }
 
+  nlohmann::json report_of(const std::string& arguments) const {
+    const Outcome outcome = run(arguments + " --json");
+    EXPECT_EQ(outcome.status, 0) << outcome.errors;
+    return nlohmann::json::parse(outcome.output);
+  }
+
   const Pair pair = box_pair(240, 150);
+  std::string program = "costvol";
 };
 
 TEST_F(Command, WritesWhatTheLibraryComputes) {
@@ -181,6 +189,103 @@ TEST_F(Command, RefusesBadOptions) {
   EXPECT_THAT(refusal("disparity left.png right.png"), HasSubstr("--output"));
   EXPECT_THAT(refusal("dispartiy"), HasSubstr("dispartiy"));
   EXPECT_THAT(refusal(""), HasSubstr("command"));
+}
+
+TEST_F(Command, ChecksADisparityAgainstItsImages) {
+  const Pair shifted = shifted_pair(200, 60, 7);
+  write_png(folder / "a.png", shifted.left);
+  write_png(folder / "b.png", shifted.right);
+  const std::string start = "disparity a.png b.png -o d.pfm ";
+  const auto right = report_of(start + "--max-disparity 15 --check");
+  EXPECT_LT(right.at("photometric_loss"), 0.005);
+  EXPECT_GT(right.at("ssim"), 0.99);
+  EXPECT_NEAR(right.at("checked_share"), 192.0 / 200, 0.02);
+  const auto wrong = report_of(start + "--min-disparity 20 --max-disparity 30 --fill --check");
+  EXPECT_GT(wrong.at("photometric_loss"), 0.2);
+  EXPECT_LT(wrong.at("ssim"), 0.5);
+  const auto none = report_of(start + "--min-disparity 300 --max-disparity 310 --check");
+  EXPECT_TRUE(none.at("ssim").is_null());
+  EXPECT_EQ(none.at("checked_share"), 0);
+  EXPECT_FALSE(report_of(start).contains("ssim"));
+  EXPECT_THAT(run(start + "--check").output,
+              testing::ContainsRegex("photometric loss 0.00.. and SSIM [01][.].* over 9"));
+}
+
+TEST_F(Command, GivesTheSsimOfScikitImage) {
+  // From structural_similarity 0.26, with use_sample_covariance=False and channel_axis=2.
+  fs::create_directory_symlink(fs::absolute(samples_folder() / "Motorcycle"), folder / "sample");
+  const std::string images = "ssim sample/im0.png sample/im1.png";
+  EXPECT_NEAR(report_of(images).at("ssim"), 0.2974884154, 1e-9);
+  EXPECT_NEAR(report_of(images + " --window box --size 7 --white-level 400").at("ssim"),
+              0.3620998693, 1e-9);
+}
+
+TEST_F(Command, ComparesImagesOfAnyDepthWithoutTheirAlpha) {
+  const auto deep = [&](int x, int y, int c) {
+    return c < 3 ? 257 * pair.left.at<std::uint8_t>(y, x, c) : x * y;
+  };
+  write_png(folder / "deep.png", render(240, 150, 4, DType::uint16, deep));
+  EXPECT_EQ(run("ssim left.png left.png").output, "SSIM 1.000000\n");
+  EXPECT_NEAR(report_of("ssim deep.png right.png").at("ssim"),
+              report_of("ssim left.png right.png").at("ssim"), 1e-12);
+}
+
+TEST_F(Command, WritesTheSsimMap) {
+  const double mean = report_of("ssim left.png right.png --map m.npy").at("ssim");
+  const Grid<float> map = map_in("m.npy");
+  EXPECT_EQ(map.width, 230);
+  EXPECT_NEAR(mean_of(map), mean, 1e-6);
+  EXPECT_THAT(run("ssim left.png right.png --map m.png --border reflect").output,
+              HasSubstr("Wrote m.png"));
+  const Array picture = read_image(folder / "m.png");
+  ASSERT_EQ(picture.shape(), Dims({150, 240, 1}));
+  for (int x = 0; x < map.width; ++x) {
+    EXPECT_NEAR(picture.at<std::uint16_t>(45, x + 5, 0), 65535 * std::max(map(x, 40), 0.0F), 0.51);
+  }
+}
+
+TEST_F(Command, RefusesWhatSsimCannotCompare) {
+  write_png(folder / "low.png", pair.right.slice(0, 0, 10));
+  write_png(folder / "grey.png", pair.right.slice(2, 0, 1));
+  EXPECT_THAT(refusal("ssim left.png low.png"),
+              HasSubstr("left.png is 240x150 colour and low.png is 240x10"));
+  EXPECT_THAT(refusal("ssim left.png grey.png --map old.pfm"),
+              HasSubstr("grey.png is 240x150 grey"));
+  EXPECT_THAT(refusal("ssim low.png low.png"), HasSubstr("smaller than the window"));
+  EXPECT_EQ(report_of("ssim low.png low.png --border zero").at("ssim"), 1);
+  EXPECT_THAT(refusal("ssim left.png absent.png"), HasSubstr("absent.png: cannot read"));
+  EXPECT_THAT(refusal("ssim left.png right.png --map right.png"),
+              HasSubstr("would overwrite an input"));
+  for (const std::string option :
+       {"--size 4", "--size 13", "--sigma 0", "--window round", "--border wrap"}) {
+    EXPECT_THAT(refusal("ssim left.png right.png " + option),
+                HasSubstr(option.substr(0, option.find(' '))));
+  }
+}
+
+TEST_F(Command, TheExampleMovesAPerturbedMapTowardTheTruth) {
+  program = "refine-disparity";
+  const auto part = [](const ConstView& whole) {
+    return whole.slice(0, 150, 330).slice(1, 150, 550);
+  };
+  const Pair photos = motorcycle_pair();
+  write_png(folder / "left.png", part(photos.left));
+  write_png(folder / "right.png", part(photos.right));
+  const Grid<float> truth =
+      to_grid(Context::cpu(1), part(read_disparity(samples_folder() / "Motorcycle/disp0GT.pfm")));
+  // Waves, which smoothing alone would not remove.
+  Grid<float> perturbed = truth;
+  for (int y = 0; y < truth.height; ++y) {
+    for (int x = 0; x < truth.width; ++x)
+      perturbed(x, y) += static_cast<float>(1.5 * std::sin(x / 40.0 + y / 30.0));
+  }
+  ASSERT_EQ(write_disparity(folder / "rough.pfm", view_of(perturbed)), 0);
+  const Outcome outcome = run("left.png right.png rough.pfm refined.pfm");
+  ASSERT_EQ(outcome.status, 0) << outcome.errors;
+  EXPECT_LT(agreement(perturbed, truth, 0.5), 0.35);
+  EXPECT_GT(agreement(map_in("refined.pfm"), truth, 0.5), 0.7);
+  write_png(folder / "right.png", photos.right);
+  EXPECT_THAT(refusal("left.png right.png rough.pfm old.pfm"), HasSubstr("one size"));
 }
 
 TEST_F(Command, DescribesItself) {

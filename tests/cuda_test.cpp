@@ -86,11 +86,11 @@ TEST_F(CUDA, AGraphCapturesTheOperatorsFromTheirFirstCall) {
       context = Context::cuda(0, stream);
       const Inputs inputs(op, dtype);
       const Placed a(context, zeros(op.a_shape), dtype);
-      const Placed b(context, inputs.b, dtype, Layout::channels_last);
+      const Placed b(context, inputs.b, op.b_type(dtype), Layout::channels_last);
       const Placed coords = place_coords(context, op, dtype);
       const Placed grad_out(context, inputs.grad_out, dtype);
       const Placed out(context, poisoned(op.out_shape), dtype);
-      const Placed grad_b(context, poisoned(op.b_shape), dtype);
+      const Placed grad_b(context, poisoned(op.b_shape), op.b_type(dtype));
       const auto replay = captured([&] {
         op.forward(context, a, b, coords, out);
         op.backward(context, a, b, coords, grad_out, {}, grad_b);
@@ -100,8 +100,8 @@ TEST_F(CUDA, AGraphCapturesTheOperatorsFromTheirFirstCall) {
       copy(context, arriving, a);
       ASSERT_EQ(cudaGraphLaunch(replay.get(), stream), cudaSuccess);
       const Results expected = op.reference(inputs.a, inputs.b, inputs.grad_out);
-      EXPECT_TRUE(is_close(out.values(), expected.out, dtype));
-      EXPECT_TRUE(is_close(grad_b.values(), expected.grad_b, dtype));
+      EXPECT_TRUE(is_close(out.values(), expected.out, dtype, expected.out_slack));
+      EXPECT_TRUE(is_close(grad_b.values(), expected.grad_b, dtype, expected.gradient_slack));
     }
   }
 }
@@ -112,7 +112,7 @@ TEST_F(CUDA, OperatorsRunOnTheirDataWhicheverDeviceIsCurrent) {
   for (const Operator& op : each_operator(20)) {
     const Inputs inputs(op, DType::float16);
     const Placed a(second, inputs.a, inputs.dtype);
-    const Placed b(second, inputs.b, inputs.dtype);
+    const Placed b(second, inputs.b, op.b_type(inputs.dtype));
     const Placed coords = place_coords(second, op, inputs.dtype);
     const Placed out(second, poisoned(op.out_shape), inputs.dtype);
     op.forward(second, a, b, coords, out);

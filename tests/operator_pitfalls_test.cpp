@@ -1,4 +1,4 @@
-// What must hold for every cost-volume operator, on inputs that break other libraries.
+// What must hold for every operator, on inputs that break other libraries.
 #include <cmath>
 #include <numeric>
 
@@ -75,16 +75,17 @@ TEST_P(OperatorPitfalls, BroadcastInputsAndGradientsWork) {
       const Inputs inputs(op, dtype);
       const Placed a(context, inputs.a, dtype);
       const Placed half(context, filled({1}, 0.5), dtype);
+      const Placed b_half(context, filled({1}, 0.5), op.b_type(dtype));
       const Placed coords = place_coords(context, op, dtype);
       const Placed out(context, poisoned(op.out_shape), dtype);
       const Placed grad_a(context, poisoned(op.a_shape), dtype);
-      const Placed grad_b(context, poisoned(op.b_shape), dtype);
-      op.forward(context, a, repeated(half, op.b_shape), coords, out);
+      const Placed grad_b(context, poisoned(op.b_shape), op.b_type(dtype));
+      op.forward(context, a, repeated(b_half, op.b_shape), coords, out);
       // One gradient at a time, too.
-      op.backward(context, a, repeated(half, op.b_shape), coords, repeated(half, op.out_shape),
+      op.backward(context, a, repeated(b_half, op.b_shape), coords, repeated(half, op.out_shape),
                   grad_a, {});
-      op.backward(context, a, repeated(half, op.b_shape), coords, repeated(half, op.out_shape), {},
-                  grad_b);
+      op.backward(context, a, repeated(b_half, op.b_shape), coords, repeated(half, op.out_shape),
+                  {}, grad_b);
       expect_close({out.values(), grad_a.values(), grad_b.values()},
                    op.reference(inputs.a, filled(op.b_shape, 0.5), filled(op.out_shape, 0.5)),
                    dtype);
@@ -144,6 +145,7 @@ TEST_P(OperatorPitfalls, ANaNReachesOnlyWhatDependsOnIt) {
   for (const Operator& op : each_operator(5)) {
     for (const DType dtype : kFloatTypes) {
       for (const auto input : {&Inputs::a, &Inputs::b}) {
+        if (op.kind == Operator::Kind::warp && input == &Inputs::b) continue;  // That is outside.
         SCOPED_TRACE(op.description);
         Inputs inputs(op, dtype);
         (inputs.*input).at<double>(1, 1, 3, 4) = kNaN;
@@ -185,7 +187,11 @@ TEST_P(OperatorPitfalls, MoreThan65535RowsOrBatchesWork) {
          {correlation_of(shape, sampler_correlation(
                                     {.kernel = 2, .patch = 2, .padding = 1, .patch_dilation = 2})),
           lookup_of(shape, shape, coords, {{1, 0}, 2, true, {}}),
-          lookup_of(shape, shape, coords, {0, 1, false, {}})}) {
+          lookup_of(shape, shape, coords, {0, 1, false, {}}),
+          photometric_loss_of(shape, {}, {{.result = SsimResult::map, .size = 3}}),
+          photometric_loss_of(shape, random_mask(shape, {}, random),
+                              {{.result = SsimResult::image_means, .size = 3}}),
+          warp_of(shape, shape, {WarpBorder::zero, true})}) {
       const Inputs inputs(op, DType::float16);
       expect_close(run(op, inputs), op.reference(inputs.a, inputs.b, inputs.grad_out),
                    inputs.dtype);
@@ -203,27 +209,26 @@ TEST_P(OperatorPitfalls, OffsetsBeyondTwoToThe31Work) {
     SCOPED_TRACE(op.description);
     const Inputs inputs(op, DType::float16);
     std::vector<Array> storage;
-    const auto spread = [&](const Array& values) {
-      storage.emplace_back(DType::float16, Dims{kApart + kRoom}, context.device());
+    const auto spread = [&](const Array& values, DType dtype) {
+      storage.emplace_back(dtype, Dims{kApart + kRoom}, context.device());
       Dims strides = values.strides();
       strides[0] = kApart;
-      const View view(storage.back().data(), DType::float16, values.shape(), strides,
-                      context.device());
-      const Placed dense(context, values, DType::float16);
+      const View view(storage.back().data(), dtype, values.shape(), strides, context.device());
+      const Placed dense(context, values, dtype);
       copy(context, dense, view);
       context.synchronize();
       return view;
     };
     const auto gather = [&](const View& view) {
-      const Placed dense(context, poisoned(view.shape()), DType::float16);
+      const Placed dense(context, poisoned(view.shape()), view.dtype());
       copy(context, view, dense);
       return dense.values();
     };
-    const View a = spread(inputs.a);
-    const View b = spread(inputs.b);
+    const View a = spread(inputs.a, inputs.dtype);
+    const View b = spread(inputs.b, op.b_type(inputs.dtype));
     const Placed coords = place_coords(context, op, inputs.dtype);
-    const View out = spread(poisoned(op.out_shape));
-    const View gradient = spread(poisoned(op.b_shape));
+    const View out = spread(poisoned(op.out_shape), inputs.dtype);
+    const View gradient = spread(poisoned(op.b_shape), b.dtype());
     op.forward(context, a, b, coords, out);
     op.backward(context, a, b, coords, out, {}, gradient);
     const Results expected = op.reference(inputs.a, inputs.b, gather(out));
@@ -257,7 +262,9 @@ TEST_P(OperatorPitfalls, AVolumeOfMoreThanTwoToThe31ElementsWorks) {
 TEST_P(OperatorPitfalls, AnEmptyBatchGivesAnEmptyResult) {
   const Dims shape{0, 3, 8, 8};
   for (const Operator& op : {correlation_of(shape, {}), row_pairs_of(shape, shape, {}),
-                             lookup_of(shape, shape, zeros({0, 2, 8, 8}), {})}) {
+                             lookup_of(shape, shape, zeros({0, 2, 8, 8}), {}), ssim_of(shape, {}),
+                             photometric_loss_of(shape, {}, {{SsimResult::image_means}}),
+                             warp_of(shape, {0, 2, 8, 8}, {})}) {
     const Results results = run(op, Inputs(op, DType::float32));
     EXPECT_EQ(results.out.shape()[0], 0) << op.description;
   }
@@ -333,6 +340,7 @@ TEST(OperatorErrors, NameTheOption) {
 TEST(OperatorErrors, NameTheView) {
   const Context context = Context::cpu(1);
   for (const Operator& op : each_operator(4)) {
+    if (op.kind == Operator::Kind::warp) continue;  // Its views have other names.
     SCOPED_TRACE(op.description);
     const Array a(DType::float32, op.a_shape);
     const Array b(DType::float32, op.b_shape);
@@ -354,7 +362,7 @@ TEST(OperatorErrors, NameTheView) {
     EXPECT_THAT(forward(a, Array(DType::bfloat16, op.b_shape), out),
                 HasSubstr("b is bfloat16; it must be float32"));
     EXPECT_THAT(forward(a, b.slice(0, 0, 1), out), HasSubstr("b has shape (1, "));
-    EXPECT_THAT(forward(a, b, out.slice(0, 0, 1)), HasSubstr("out has shape (1, "));
+    EXPECT_THAT(forward(a, b, out.slice(0, 0, 1)), HasSubstr("out has shape (1"));
     EXPECT_THAT(forward(a, alias(b, op.b_shape, Device::cuda()), out), HasSubstr("b is on cuda:0"));
     EXPECT_THAT(forward(alias(a, op.a_shape, Device::cuda()), b, out), HasSubstr("a is on cuda:0"));
     EXPECT_THAT(forward(a, b, alias(b, op.out_shape)), HasSubstr("out overlaps "));
@@ -362,7 +370,7 @@ TEST(OperatorErrors, NameTheView) {
         forward(a, b,
                 View(out.data(), out.dtype(), out.shape(), repeated(out, out.shape()).strides())),
         HasSubstr("must not overlap"));
-    EXPECT_THAT(backward(a, {}, gradient), HasSubstr("grad_out has shape"));
+    EXPECT_THAT(backward(out.slice(0, 0, 1), {}, gradient), HasSubstr("grad_out has shape"));
     EXPECT_THAT(backward(out, a, {}), HasSubstr("grad_a overlaps a"));
     EXPECT_THAT(backward(out, alias(gradient, op.a_shape), gradient),
                 HasSubstr("grad_b overlaps grad_a"));

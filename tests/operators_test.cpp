@@ -11,34 +11,16 @@ namespace {
 
 constexpr Comparison kComparisons[] = {Comparison::multiply, Comparison::subtract};
 
-class Operators : public OperatorTest {
- protected:
-  // Checks each folder that starts with `prefix`, and gives their number.
-  int check_golden(const std::string& prefix,
-                   const std::function<Operator(const nlohmann::json&,
-                                                const std::filesystem::path&)>& make) const {
-    const std::filesystem::path root =
-        std::filesystem::exists(COSTVOL_GOLDEN) ? COSTVOL_GOLDEN : "tests/golden";
-    for (int count = 0;; ++count) {
-      const auto folder = root / (prefix + std::to_string(count));
-      if (!std::filesystem::exists(folder)) return count;
-      SCOPED_TRACE(folder);
-      const Operator op = make(nlohmann::json::parse(contents_of(folder / "params.json")), folder);
-      Inputs inputs(op, DType::float32);
-      inputs.a = read_npy(folder / "a.npy");
-      inputs.b = read_npy(folder / "b.npy");
-      inputs.grad_out = read_npy(folder / "grad_out.npy");
-      const Results peer{read_npy(folder / "out.npy"), read_npy(folder / "grad_a.npy"),
-                         read_npy(folder / "grad_b.npy")};
-      expect_close(run(op, inputs), peer, DType::float32);
-      expect_close(op.reference(inputs.a, inputs.b, inputs.grad_out), peer, DType::float32);
-    }
-  }
-};
+nlohmann::json parameters_in(const std::filesystem::path& folder) {
+  return nlohmann::json::parse(contents_of(folder / "params.json"));
+}
+
+class Operators : public OperatorTest {};
 COSTVOL_RUN_ON(Operators, all_backends());
 
 TEST_P(Operators, AgreeWithTheSpatialCorrelationSampler) {
-  const auto make = [](const nlohmann::json& json, const std::filesystem::path& folder) {
+  const auto make = [](const std::filesystem::path& folder) {
+    const nlohmann::json json = parameters_in(folder);
     const auto pair = [&](const char* key) { return PerAxis(json[key][1], json[key][0]); };
     return correlation_of(
         read_npy(folder / "a.npy").shape(),
@@ -49,7 +31,8 @@ TEST_P(Operators, AgreeWithTheSpatialCorrelationSampler) {
 }
 
 TEST_P(Operators, AgreeWithFlowNetInMXNet) {
-  const auto make = [](const nlohmann::json& json, const std::filesystem::path& folder) {
+  const auto make = [](const std::filesystem::path& folder) {
+    const nlohmann::json json = parameters_in(folder);
     return correlation_of(
         read_npy(folder / "a.npy").shape(),
         flownet_correlation({json["kernel_size"], json["max_displacement"], json["stride1"],
@@ -60,12 +43,31 @@ TEST_P(Operators, AgreeWithFlowNetInMXNet) {
 }
 
 TEST_P(Operators, AgreeWithCorrBlockInTorchvision) {
-  const auto make = [](const nlohmann::json& json, const std::filesystem::path& folder) {
+  const auto make = [](const std::filesystem::path& folder) {
+    const nlohmann::json json = parameters_in(folder);
     const Dims shape = read_npy(folder / "a.npy").shape();
     return lookup_of(shape, shape, read_npy(folder / "coords.npy"),
                      {json["radius"].get<int>(), json["levels"], false, {}});
   };
   EXPECT_EQ(check_golden("lookup_", make), 1);
+}
+
+TEST_P(Operators, AgreeWithFusedSsim) {
+  const auto make = [](const std::filesystem::path& folder) {
+    const nlohmann::json json = parameters_in(folder);
+    return ssim_of(read_npy(folder / "a.npy").shape(),
+                   {.c1 = json["c1"].get<double>(), .c2 = json["c2"].get<double>()});
+  };
+  EXPECT_EQ(check_golden("ssim_", make), 3);
+}
+
+TEST_P(Operators, AgreeWithGridSampleInPyTorch) {
+  const auto make = [](const std::filesystem::path& folder) {
+    const bool has_zeros = parameters_in(folder)["padding_mode"] == "zeros";
+    return warp_of(read_npy(folder / "a.npy").shape(), read_npy(folder / "b.npy").shape(),
+                   {has_zeros ? WarpBorder::zero : WarpBorder::edge});
+  };
+  EXPECT_EQ(check_golden("warp_", make), 4);
 }
 
 TEST_P(Operators, DisparityVolumePeaksAtTheShift) {

@@ -1,8 +1,8 @@
 find_package(benchmark REQUIRED)
 
-add_executable(costvol_bench 
-  accuracy.cpp inputs.cpp main.cpp operator_cases.cpp operators.cpp peaks_cpu.cpp speed.cpp
-  timer.cpp)
+add_executable(costvol_bench
+  accuracy.cpp image_operators.cpp inputs.cpp main.cpp operator_cases.cpp operators.cpp
+  peaks_cpu.cpp peer_ssim.cpp speed.cpp timer.cpp)
 set_target_properties(costvol_bench PROPERTIES OUTPUT_NAME costvol-bench)
 costvol_compile_options(costvol_bench)
 costvol_use_internals(costvol_bench)
@@ -20,4 +20,10 @@ if(COSTVOL_WITH_OPENCV AND TARGET costvol_opencv_calib3d)
     costvol::opencv costvol_opencv_calib3d costvol_opencv_imgproc costvol_opencv_core)
 else()
   target_sources(costvol_bench PRIVATE peer_none.cpp)
+endif()
+
+if(COSTVOL_WITH_OPENCV AND TARGET costvol_opencv_quality)
+  set_source_files_properties(peer_ssim.cpp PROPERTIES
+    COMPILE_DEFINITIONS COSTVOL_WITH_OPENCV_QUALITY=1)
+  target_link_libraries(costvol_bench PRIVATE costvol_opencv_quality costvol_opencv_core)
 endif()

@@ -64,7 +64,10 @@ int run(std::vector<char*> arguments) {
 
   register_speed(methods, threads);
   register_accuracy(methods, threads);
-  for (const Context& context : contexts) register_operators(context);
+  for (const Context& context : contexts) {
+    register_operators(context);
+    register_image_operators(context);
+  }
   benchmark::RunSpecifiedBenchmarks();
   benchmark::Shutdown();
   return 0;

@@ -3,36 +3,19 @@
 #include <benchmark/benchmark.h>
 
 #include <cstring>
-#include <random>
 
+#include "arrays.h"
 #include "benchmarks.h"
-#include "core/element_type.h"
 #include "core/message.h"
 #include "inputs.h"
 #include "operator_cases.h"
 #include "peaks.h"
 #include "timer.h"
 
-#if COSTVOL_WITH_CUDA
-#include <cuda_runtime_api.h>
-
-#include "core/gpu.h"
-#endif
-
 namespace costvol::bench {
 namespace {
 
 enum class Pass { forward, backward };
-
-Array random_array(const Context& context, DType dtype, const Dims& shape, unsigned seed) {
-  const Array host(dtype, shape);
-  std::minstd_rand engine(seed);
-  with_float_type(dtype, [&]<class T>(T /*zero*/) {
-    std::generate_n(static_cast<T*>(host.data()), element_count(shape),
-                    [&] { return T(static_cast<float>(engine()) * 0x1p-30F - 1); });
-  });
-  return copy_to(context, host, context.device());
-}
 
 // Passes allocations on, and notes the largest.
 class Meter final : public Allocator {
@@ -139,18 +122,7 @@ class Peaks {
 
   void copy_half() const {
     auto* const from = static_cast<std::byte*>(memory_.data());
-    std::byte* const to = from + copied_bytes();
-#if COSTVOL_WITH_CUDA
-    if (context_.device().is_cuda()) {
-      return gpu::check(
-          cudaMemcpyAsync(to, from, copied_bytes(), cudaMemcpyDeviceToDevice, context_.stream()),
-          "copy");
-    }
-#endif
-    const int threads = context_.executor().concurrency();
-    const std::int64_t share = copied_bytes() / threads;
-    context_.executor().run(threads,
-                            [&](int i) { std::memcpy(to + i * share, from + i * share, share); });
+    plain_copy(context_, from, from + copied_bytes(), copied_bytes());
   }
 
   const Context& context_;

@@ -1,9 +1,11 @@
 find_package(CLI11 2.1 REQUIRED)
 find_package(nlohmann_json 3.10 REQUIRED)
 
-add_executable(costvol_command disparity.cpp files.cpp info.cpp main.cpp run_options.cpp)
+add_executable(costvol_command
+  check.cpp disparity.cpp files.cpp info.cpp main.cpp planes.cpp run_options.cpp ssim.cpp)
 set_target_properties(costvol_command PROPERTIES OUTPUT_NAME costvol)
 costvol_compile_options(costvol_command)
+costvol_use_internals(costvol_command)
 # Nothing here is hot, and optimising the argument parser fully would double the build time.
 target_compile_options(costvol_command PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
 target_link_libraries(costvol_command PRIVATE

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <optional>
 
+#include "check.h"
 #include "commands.h"
 #include "console.h"
 #include "costvol/diagnosis.h"
@@ -34,6 +35,7 @@ struct Arguments {
   std::string cost = "census";
   std::optional<int> min_disparity;
   std::optional<int> max_disparity;
+  bool check = false;
   StereoOptions matcher;
   RunOptions run;
 };
@@ -152,26 +154,27 @@ void save(const Arguments& arguments, const Result& result, Plan& plan) {
 }
 
 void report(const Arguments& arguments, const Context& context, const Plan& plan,
-            const Result& result) {
+            const Result& result, const std::optional<Check>& check) {
   const auto& [range, range_origin, warnings] = plan;
   for (const std::string& warning : warnings) print_warning(warning);
   const Dims& shape = result.disparity.shape();
 
   if (arguments.run.json) {
-    const nlohmann::ordered_json json = {{"width", shape[1]},
-                                         {"height", shape[0]},
-                                         {"preset", arguments.preset},
-                                         {"cost", arguments.cost},
-                                         {"min_disparity", range.min},
-                                         {"max_disparity", range.max},
-                                         {"range_estimated", !arguments.max_disparity},
-                                         {"device", to_string(context.device())},
-                                         {"cpu_target", cpu_target()},
-                                         {"threads", context.executor().concurrency()},
-                                         {"compute_ms", result.compute_ms},
-                                         {"memory_bytes", result.memory_bytes},
-                                         {"density", result.density},
-                                         {"warnings", warnings}};
+    nlohmann::ordered_json json = {{"width", shape[1]},
+                                   {"height", shape[0]},
+                                   {"preset", arguments.preset},
+                                   {"cost", arguments.cost},
+                                   {"min_disparity", range.min},
+                                   {"max_disparity", range.max},
+                                   {"range_estimated", !arguments.max_disparity},
+                                   {"device", to_string(context.device())},
+                                   {"cpu_target", cpu_target()},
+                                   {"threads", context.executor().concurrency()},
+                                   {"compute_ms", result.compute_ms},
+                                   {"memory_bytes", result.memory_bytes},
+                                   {"density", result.density},
+                                   {"warnings", warnings}};
+    if (check) json.update(check->json());
     std::cout << json.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) << '\n';
     return;
   }
@@ -180,6 +183,7 @@ void report(const Arguments& arguments, const Context& context, const Plan& plan
             << " in " << result.compute_ms << " ms on " << to_string(context.device()) << " ("
             << arguments.preset << "); " << std::setprecision(1) << 100 * result.density
             << " % of the pixels have a value\n";
+  if (check) std::cout << check->line();
   for (const std::string& path :
        {arguments.output, arguments.right_output, arguments.confidence, arguments.picture}) {
     if (!path.empty()) std::cout << "Wrote " << path << '\n';
@@ -207,8 +211,11 @@ void run(const Arguments& arguments) {
   if (plan.warnings.empty() && result.density < 0.01) {
     plan.warnings.emplace_back("hardly any pixel has a value; check --white-level and the range");
   }
+  std::optional<Check> check;
+  if (arguments.check)
+    check = check_field(context, left, right, result.disparity, options.white_level);
   save(arguments, result, plan);
-  report(arguments, context, plan, result);
+  report(arguments, context, plan, result, check);
 }
 
 }  // namespace
@@ -217,10 +224,7 @@ void add_disparity(CLI::App& app) {
   const auto arguments = std::make_shared<Arguments>();
   CLI::App& command = *app.add_subcommand("disparity", "Compute disparity from a rectified pair");
   const auto add_file = [&](const char* name, std::string& path, const char* help) {
-    return command.add_option(name, path, help)
-        ->type_name("FILE")
-        ->check(
-            [](const std::string& given) { return given.empty() ? "the file name is empty" : ""; });
+    return add_file_option(command, name, path, help);
   };
   const CLI::Validator disparities = whole_number(-kMaxImageSide, kMaxImageSide);
 
@@ -242,6 +246,7 @@ void add_disparity(CLI::App& app) {
                   "The highest disparity, inclusive; by default a coarse match finds it")
       ->transform(disparities);
   command.add_flag("--fill", arguments->matcher.fill, "Give every pixel a value");
+  command.add_flag("--check", arguments->check, kCheckHelp);
   add_file("--picture", arguments->picture, "A colour picture of the disparity, with a scale");
   add_file("--confidence", arguments->confidence,
            "Confidence from 0 to 1: 16-bit .png, .pfm or .npy");

@@ -15,7 +15,9 @@ int run(int argc, char** argv) {
   CLI::App app("Disparity from stereo images, on the CPU or a CUDA GPU.", "costvol");
   app.set_version_flag("--version", "costvol " + costvol::version());
   app.require_subcommand(0, 1);
-  for (const auto add : {costvol::cli::add_disparity, costvol::cli::add_info}) add(app);
+  for (const auto add :
+       {costvol::cli::add_disparity, costvol::cli::add_ssim, costvol::cli::add_info})
+    add(app);
   try {
     app.parse(argc, argv);
     if (app.get_subcommands().empty()) throw CLI::RequiredError("A command");

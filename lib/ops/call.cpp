@@ -7,15 +7,16 @@
 
 namespace costvol::ops {
 
+void require_finite(const char* caller, const char* name, double value) {
+  if (!std::isfinite(value)) fail(caller, ": ", name, " is ", value, "; it must be finite");
+}
+
 void require_comparison(const char* caller, Comparison comparison) {
-  if (comparison != Comparison::multiply && comparison != Comparison::subtract) {
-    fail(caller, ": comparison is ", static_cast<int>(comparison),
-         "; it must be multiply or subtract");
-  }
+  require_choice(caller, "comparison", comparison, Comparison::subtract, "multiply or subtract");
 }
 
 void require_finite_scale(const char* caller, double scale) {
-  if (!std::isfinite(scale)) fail(caller, ": scale is ", scale, "; it must be finite");
+  require_finite(caller, "scale", scale);
 }
 
 void require_features(const char* caller, const char* name, const Dims& shape, const char* axes,
@@ -32,18 +33,21 @@ void require_features(const char* caller, const char* name, const Dims& shape, c
   }
 }
 
-Call::Call(const char* caller, const Context& context, const ConstView& a)
-    : caller_(caller), context_(context), a_(a) {
-  if (!a) fail(caller, ": a is missing");
-  if (!is_float(a.dtype())) {
-    fail(caller, ": a is ", to_string(a.dtype()),
+Call::Call(const char* caller, const Context& context, Operand first, Takes takes)
+    : caller_(caller), context_(context), first_(first) {
+  const auto& [name, view] = first;
+  if (!view) fail(caller, ": ", name, " is missing");
+  if (takes == Takes::floats && !is_float(view.dtype())) {
+    fail(caller, ": ", name, " is ", to_string(view.dtype()),
          "; it must be float16, bfloat16, float32 or float64");
   }
-  if (!is_reachable(a, context)) require_reachable(concat(caller, ": a").c_str(), a, context);
+  if (!is_reachable(view, context)) {
+    require_reachable(concat(caller, ": ", name).c_str(), view, context);
+  }
 }
 
 void Call::require_input(Operand input, const Dims& shape) const {
-  require_input(input, shape, a_.dtype());
+  require_input(input, shape, first_.view.dtype());
 }
 
 void Call::require_input(Operand input, const Dims& shape, DType dtype) const {
@@ -55,17 +59,22 @@ void Call::require_input(Operand input, const Dims& shape, DType dtype) const {
   }
   if (view.dtype() != dtype) {
     fail(caller_, ": ", name, " is ", to_string(view.dtype()), "; it must be ", to_string(dtype),
-         ", as a is ", to_string(a_.dtype()));
+         ", as ", first_.name, " is ", to_string(first_.view.dtype()));
   }
-  if (view.device() != a_.device()) {
+  if (view.device() != first_.view.device()) {
     fail(caller_, ": ", name, " is on ", to_string(view.device()), "; it must be on ",
-         to_string(a_.device()), ", as a is");
+         to_string(first_.view.device()), ", as ", first_.name, " is");
   }
 }
 
 void Call::require_output(Operand output, const Dims& shape,
                           std::initializer_list<Operand> inputs) const {
-  require_input(output, shape);
+  require_output(output, shape, first_.view.dtype(), inputs);
+}
+
+void Call::require_output(Operand output, const Dims& shape, DType dtype,
+                          std::initializer_list<Operand> inputs) const {
+  require_input(output, shape, dtype);
   if (!has_distinct_elements(output.view)) {
     require_distinct_elements(concat(caller_, ": ", output.name).c_str(), output.view);
   }
@@ -76,19 +85,23 @@ void Call::require_output(Operand output, const Dims& shape,
   }
 }
 
+void Call::require_separate(Operand output, Operand other) const {
+  if (share_elements(output.view, other.view)) {
+    fail(caller_, ": ", output.name, " overlaps ", other.name, "; it must be separate");
+  }
+}
+
 void Call::require_gradients(const View& grad_a, const View& grad_b,
                              std::initializer_list<Operand> inputs) const {
   if (grad_a) require_output({"grad_a", grad_a}, inputs.begin()[0].view.shape(), inputs);
   if (grad_b) require_output({"grad_b", grad_b}, inputs.begin()[1].view.shape(), inputs);
-  if (share_elements(grad_a, grad_b)) {
-    fail(caller_, ": grad_b overlaps grad_a; it must be separate");
-  }
+  require_separate({"grad_b", grad_b}, {"grad_a", grad_a});
 }
 
 std::shared_ptr<void> Call::allocate(std::int64_t bytes) const {
   std::shared_ptr<void> memory =
-      context_.allocator().allocate(a_.device(), bytes, context_.stream());
-  if (!memory) fail_out_of_memory(a_.device(), bytes);
+      context_.allocator().allocate(first_.view.device(), bytes, context_.stream());
+  if (!memory) fail_out_of_memory(first_.view.device(), bytes);
   if (reinterpret_cast<std::uintptr_t>(memory.get()) % 64 != 0) {
     fail(caller_, ": the allocator's memory is at ", memory.get(), "; it must be aligned to 64");
   }

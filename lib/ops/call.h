@@ -1,4 +1,4 @@
-// One call of a float operator: the checks that all of them make, and their way to a back end.
+// One call of an operator: the checks that all of them make, and their way to a back end.
 #pragma once
 
 #include <initializer_list>
@@ -17,6 +17,16 @@ struct Operand {
   const ConstView& view;
 };
 
+/// An enumerator must lie between the first, which is 0, and `last`. `names` lists them all.
+template <class Enum>
+void require_choice(const char* caller, const char* name, Enum value, Enum last,
+                    const char* names) {
+  if (value < Enum{} || value > last) {
+    fail(caller, ": ", name, " is ", static_cast<int>(value), "; it must be ", names);
+  }
+}
+
+void require_finite(const char* caller, const char* name, double value);
 void require_comparison(const char* caller, Comparison comparison);
 void require_finite_scale(const char* caller, double scale);
 
@@ -26,20 +36,28 @@ void require_features(const char* caller, const char* name, const Dims& shape, c
 
 class Call {
  public:
-  /// The first input sets the type and the device for all others.
-  Call(const char* caller, const Context& context, const ConstView& a);
+  enum class Takes { floats, any_type };
+
+  /// The first operand sets the type and the device for all others.
+  Call(const char* caller, const Context& context, Operand first, Takes takes = Takes::floats);
+  Call(const char* caller, const Context& context, const ConstView& a)
+      : Call(caller, context, Operand{"a", a}) {}
 
   void require_input(Operand input, const Dims& shape) const;
   void require_input(Operand input, const Dims& shape, DType dtype) const;
   void require_output(Operand output, const Dims& shape,
                       std::initializer_list<Operand> inputs) const;
+  void require_output(Operand output, const Dims& shape, DType dtype,
+                      std::initializer_list<Operand> inputs) const;
+  /// For two outputs, which may be absent, and may interleave.
+  void require_separate(Operand output, Operand other) const;
   /// Each may be absent. `inputs` starts with `a` and `b`.
   void require_gradients(const View& grad_a, const View& grad_b,
                          std::initializer_list<Operand> inputs) const;
 
   template <class Work>
   void on_backend(const Work& work) const {
-    with_backend(context_, a_.device(), work);
+    with_backend(context_, first_.view.device(), work);
   }
 
   /// Calls `work` with temporary memory, from within `on_backend`.
@@ -54,7 +72,7 @@ class Call {
 
   const char* caller_;
   const Context& context_;
-  const ConstView& a_;
+  Operand first_;
 };
 
 }  // namespace costvol::ops

@@ -12,6 +12,9 @@ struct Results {
   Array out;
   Array grad_a;
   Array grad_b;
+  /// How many times the usual error is allowed, in float32 and float64.
+  double out_slack = 1;
+  double gradient_slack = 1;
 };
 
 /// The result has the shape of `grad_out`.

@@ -1,10 +1,10 @@
-// Lets one test serve all the cost-volume operators.
+// Lets one test serve all the operators that have two inputs and their gradients.
 #pragma once
 
 #include <functional>
 #include <string>
 
-#include "reference/operators.h"
+#include "reference/image_operators.h"
 #include "support/backends.h"
 #include "support/tensors.h"
 
@@ -14,11 +14,17 @@ using reference::Results;
 
 /// An operator with its options, and the shapes that it is called with.
 struct Operator {
+  enum class Kind {
+    volume,
+    similarity,  ///< Its inputs are images that have something in common.
+    warp,        ///< Its `b` is a field.
+  };
+
   std::string description;
   Dims a_shape;
   Dims b_shape;
   Dims out_shape;
-  Array coords;  ///< The lookup's; the others ignore the argument.
+  Array coords;  ///< The lookup's, or the loss's mask; the others ignore the argument.
   std::function<void(const Context&, const ConstView& a, const ConstView& b,
                      const ConstView& coords, const View& out)>
       forward;
@@ -27,12 +33,23 @@ struct Operator {
                      const View& grad_b)>
       backward;
   std::function<Results(const Array& a, const Array& b, const Array& grad_out)> reference;
+  Kind kind = Kind::volume;
+
+  DType b_type(DType dtype) const;
 };
 
 Operator correlation_of(const Dims& shape, const CorrelationOptions& options);
 Operator row_pairs_of(const Dims& a_shape, const Dims& b_shape, const RowPairsOptions& options);
 Operator lookup_of(const Dims& a_shape, const Dims& b_shape, const Array& coords,
                    const LookupOptions& options);
+Operator ssim_of(const Dims& shape, const SsimOptions& options);
+/// `mask` may be absent.
+Operator photometric_loss_of(const Dims& shape, const Array& mask,
+                             const PhotometricOptions& options);
+Operator warp_of(const Dims& image_shape, const Dims& field_shape, const WarpOptions& options);
+
+/// Quarters from 0 to 1, for images of `shape`.
+Array random_mask(const Dims& shape, SsimOptions options, Random& random);
 
 /// Each pixel's own place in `b`, plus `noise` pixels at most.
 Array grid_coords(const Dims& a_shape, const Dims& b_shape, double noise, Random& random);
@@ -63,9 +80,15 @@ class OperatorTest : public BackendTest {
   void expect_reference(const Operator& op, Layout layout = Layout::dense) const;
   /// In a random type and random layouts.
   void expect_reference(const Operator& op, Random& random) const;
+  void expect_reference(const Operator& op, const Inputs& inputs, Random& random) const;
+
+  /// Checks each recorded result whose folder starts with `prefix`, and gives their number. `make`
+  /// gets the folder.
+  int check_golden(const std::string& prefix,
+                   const std::function<Operator(const std::filesystem::path&)>& make) const;
 };
 
-/// Places the operator's coordinates, if it has any.
+/// Places the operator's coordinates or mask, if it has any.
 Placed place_coords(const Context& context, const Operator& op, DType dtype,
                     Layout layout = Layout::dense);
 

@@ -43,6 +43,7 @@ void for_each_offset(const ConstView& view, const Visit& visit) {
 std::vector<int> axis_order(int rank, Layout layout, Random& random) {
   std::vector<int> order(rank);
   std::iota(order.rbegin(), order.rend(), 0);
+  if (rank == 1) return order;
   if (layout == Layout::channels_last) std::rotate(order.begin(), order.end() - 2, order.end() - 1);
   if (layout == Layout::transposed) std::swap(order[0], order[1]);
   for (int i = 1; i < rank && layout == Layout::scattered; ++i) {
@@ -51,10 +52,10 @@ std::vector<int> axis_order(int rank, Layout layout, Random& random) {
   return order;
 }
 
-double tolerance(DType dtype) {
+double tolerance(DType dtype, double slack) {
   if (dtype == DType::float16) return 2e-3;
   if (dtype == DType::bfloat16) return 2e-2;
-  return dtype == DType::float32 ? 1e-5 : 1e-13;
+  return slack * (dtype == DType::float32 ? 1e-5 : 1e-13);
 }
 
 testing::AssertionResult within(const Array& actual, const Array& expected, double bound) {
@@ -182,10 +183,11 @@ Array Placed::values() const {
   return result;
 }
 
-testing::AssertionResult is_close(const Array& actual, const Array& expected, DType dtype) {
+testing::AssertionResult is_close(const Array& actual, const Array& expected, DType dtype,
+                                  double slack) {
   double largest = 0;
   for (const double value : values_of(expected)) largest = std::fmax(largest, std::abs(value));
-  return within(actual, expected, tolerance(dtype) * largest);
+  return within(actual, expected, tolerance(dtype, slack) * largest);
 }
 
 testing::AssertionResult same_values(const Array& actual, const Array& expected) {

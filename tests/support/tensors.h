@@ -70,8 +70,10 @@ class Placed : public View {
   std::int64_t first_ = 0;
 };
 
-/// The largest error, over the largest expected value, is within the bound for `dtype`.
-testing::AssertionResult is_close(const Array& actual, const Array& expected, DType dtype);
+/// The largest error, over the largest expected value, is within the bound for `dtype`. `slack`
+/// widens those of float32 and float64.
+testing::AssertionResult is_close(const Array& actual, const Array& expected, DType dtype,
+                                  double slack = 1);
 testing::AssertionResult same_values(const Array& actual, const Array& expected);
 
 }  // namespace costvol::test

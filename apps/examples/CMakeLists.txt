@@ -1,0 +1,4 @@
+add_executable(costvol_refine_disparity refine_disparity.cpp)
+set_target_properties(costvol_refine_disparity PROPERTIES OUTPUT_NAME refine-disparity)
+costvol_compile_options(costvol_refine_disparity)
+target_link_libraries(costvol_refine_disparity PRIVATE costvol::costvol)

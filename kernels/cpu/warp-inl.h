@@ -1,0 +1,215 @@
+// What both warp kernels are made of. The samples of a run of pixels are found once, in vectors, by
+// the rule of `Taps`. Each channel then gathers its corners.
+#if defined(COSTVOL_WARP_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef COSTVOL_WARP_INL_H
+#undef COSTVOL_WARP_INL_H
+#else
+#define COSTVOL_WARP_INL_H
+#endif
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "kernels/cpu/reals-inl.h"
+#include "kernels/warp.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace costvol::kernels::HWY_NAMESPACE {
+
+inline constexpr int kLongestRun = 512;
+
+/// Some pixels of one row.
+struct PixelRun {
+  int batch;
+  int y;
+  Span columns;
+
+  template <class Real>
+  void read(const Slice& slice, int plane, Real* to) const {
+    read_runs(slice.from(batch, plane, y, columns.begin), runs<Real>(), to);
+  }
+  template <class Real>
+  void write(const Real* from, const Slice& slice, int plane) const {
+    write_runs(from, runs<Real>(), 1, slice.from(batch, plane, y, columns.begin));
+  }
+
+ private:
+  template <class Real>
+  Runs runs() const {
+    return {1, columns.length(), 0, kLanes<Real>};
+  }
+};
+
+template <class Visit>
+void for_each_run(const WarpArgs& args, int batch, Span rows, const Visit& visit) {
+  const int width = args.size().width;
+  for (int y = rows.begin; y < rows.end; ++y) {
+    for (int x = 0; x < width; x += kLongestRun) {
+      visit(PixelRun{batch, y, {x, std::min(width, x + kLongestRun)}});
+    }
+  }
+}
+
+/// Shares out all pixels of the field.
+template <class Visit>
+void for_each_run(const Cpu& cpu, const WarpArgs& args, const Visit& visit) {
+  constexpr int kRows = 8;
+  const int bands = divide_up(args.size().height, kRows);
+  cpu.for_ranges(task_count(std::int64_t{bands} * args.batches()), 1, [&](int task, int /*end*/) {
+    const int top = task % bands * kRows;
+    for_each_run(args, task / bands, args.field.rows.within({top, top + kRows}), visit);
+  });
+}
+
+/// The `Taps` of a run along one axis. Missing pixels are replaced by ones that may be read, and
+/// flags are all ones or all zeros.
+template <class Real>
+struct RunTaps {
+  using Index = hwy::MakeSigned<Real>;
+  static constexpr auto kReals = kTag<Real>;
+  static constexpr auto kIndices = kTag<Index>;
+
+  /// The pixels are `first_pixel`, and then `step` more for each. Their shifts are `sign` times
+  /// what `fractions` holds.
+  HWY_NOINLINE void find(int count, int first_pixel, int step, Real sign, int size,
+                         bool repeats_edge) {
+    const auto zero = hn::Zero(kIndices);
+    const auto one = hn::Set(kIndices, 1);
+    const auto end = hn::Set(kIndices, size);
+    const auto far = hn::Set(kReals, kFarShift);
+    const auto holds_edge = hn::Set(kIndices, repeats_edge ? -1 : 0);
+    const auto steps = hn::Set(kIndices, -step);
+    const auto flags = [](auto mask) HWY_ATTR { return hn::VecFromMask(kIndices, mask); };
+    for (int i = 0; i < count; i += kLanes<Real>) {
+      const Reals<Real> shift = hn::Load(kReals, fractions + i) * hn::Set(kReals, sign);
+      const Reals<Real> limited =
+          hn::IfThenElse(shift > hn::Neg(far), hn::Min(shift, far), hn::Neg(far));
+      const Reals<Real> whole = hn::Floor(limited);
+      auto first = hn::Set(kIndices, first_pixel) + (hn::Iota(kIndices, i) & steps) +
+                   hn::ConvertTo(kIndices, whole);
+      const auto last = first - flags(hn::RebindMask(kIndices, limited > whole));
+      hn::Store(hn::AndNot(flags(first < zero), flags(last < end)), kIndices, is_inside + i);
+      const auto is_held = hn::AndNot(flags(last > zero) & flags(first < end - one), holds_edge);
+      hn::Store(hn::Not(is_held), kIndices, has_slope + i);
+      hn::Store(hn::AndNot(hn::BitCast(kReals, is_held), limited - whole), kReals, fractions + i);
+      const auto into_image = [&](auto pixel)
+                                  HWY_ATTR { return hn::Min(hn::Max(pixel, zero), end - one); };
+      first = hn::IfThenElse(hn::MaskFromVec(is_held), into_image(first), first);
+      for (int tap = 0; tap < 2; ++tap, first = first + one) {
+        hn::Store(into_image(first), kIndices, pixels[tap] + i);
+        hn::Store(flags(into_image(first) == first), kIndices, has[tap] + i);
+      }
+    }
+  }
+
+  /// `values` where a flag is set, and zero elsewhere.
+  static HWY_INLINE Reals<Real> where(const Index* flags, Reals<Real> values) {
+    return hn::And(hn::BitCast(kReals, hn::Load(kIndices, flags)), values);
+  }
+
+  /// Zero for a pixel that is missing.
+  HWY_INLINE Reals<Real> weight(int tap, int i) const {
+    const Reals<Real> fraction = hn::Load(kReals, fractions + i);
+    return where(has[tap] + i, tap == 0 ? hn::Set(kReals, 1) - fraction : fraction);
+  }
+
+  /// Leaves out a second value without weight, which may be NaN.
+  HWY_INLINE Reals<Real> mix(int i, Reals<Real> first, Reals<Real> second) const {
+    const Reals<Real> fraction = hn::Load(kReals, fractions + i);
+    return hn::MulAdd(fraction, hn::IfThenElseZero(fraction > hn::Zero(kReals), second),
+                      hn::NegMulAdd(fraction, first, first));
+  }
+
+  HWY_ALIGN Real fractions[kLongestRun];
+  HWY_ALIGN Index pixels[2][kLongestRun];
+  HWY_ALIGN Index has[2][kLongestRun];
+  HWY_ALIGN Index has_slope[kLongestRun];
+  HWY_ALIGN Index is_inside[kLongestRun];
+};
+
+template <class Real>
+struct RunSamples {
+  RunSamples(const WarpArgs& args, const PixelRun& run)
+      : count(round_up(run.columns.length(), kLanes<Real>)), rows(args.is_flow() ? 2 : 1) {
+    run.read(args.field, 0, across.fractions);
+    run.read(args.field, 1, down.fractions);  // Zeros for a disparity.
+    across.find(count, run.columns.begin, 1, args.is_flow() ? 1 : -1, args.image_size().width,
+                args.repeats_edge);
+    down.find(count, run.y, 0, 1, args.image_size().height, args.repeats_edge);
+  }
+
+  int count;  ///< Whole vectors.
+  int rows;   ///< Of corners.
+  RunTaps<Real> across;
+  RunTaps<Real> down;
+};
+
+/// The values around each sample of a run, in one channel.
+template <class Real>
+class RunCorners {
+ public:
+  RunCorners(const Slice& image, const RunSamples<Real>& samples)
+      : image_(image), samples_(samples) {}
+
+  void read(int batch, int plane) {
+    const std::int64_t reach = image_.rows.end * std::abs(image_.row_stride) +
+                               image_.columns.end * std::abs(image_.column_stride);
+    if constexpr (std::is_same_v<Real, float>) {
+      if (image_.dtype == DType::float16) return read_each(image_.at<Float16>(batch, plane, 0, 0));
+      if (image_.dtype == DType::bfloat16)
+        return read_each(image_.at<BFloat16>(batch, plane, 0, 0));
+      if (reach <= INT32_MAX) return gather(image_.at<float>(batch, plane, 0, 0));
+    }
+    read_each(image_.at<Real>(batch, plane, 0, 0));
+  }
+
+  /// For the vector of pixels from `i` on.
+  HWY_INLINE Reals<Real> operator()(int row, int column, int i) const {
+    using Taps = RunTaps<Real>;
+    if (row >= samples_.rows) return hn::Zero(kTag<Real>);
+    return Taps::where(samples_.down.has[row] + i,
+                       Taps::where(samples_.across.has[column] + i,
+                                   hn::Load(kTag<Real>, values_[row][column] + i)));
+  }
+
+ private:
+  HWY_NOINLINE void gather(const float* plane) {
+    const Ints row_stride = ints(static_cast<int>(image_.row_stride));
+    const Ints column_stride = ints(static_cast<int>(image_.column_stride));
+    for (int row = 0; row < samples_.rows; ++row) {
+      for (int i = 0, count = samples_.count; i < count; i += kIntLanes) {
+        const Ints start = load_ints(samples_.down.pixels[row] + i) * row_stride;
+        for (int column = 0; column < 2; ++column) {
+          const Ints offsets =
+              start + load_ints(samples_.across.pixels[column] + i) * column_stride;
+          hn::Store(hn::GatherIndex(kF32, plane, offsets), kF32, values_[row][column] + i);
+        }
+      }
+    }
+  }
+
+  template <class T>
+  HWY_NOINLINE void read_each(const T* plane) {
+    const std::int64_t row_stride = image_.row_stride;
+    const std::int64_t column_stride = image_.column_stride;
+    const int count = samples_.count;
+    T found[kLongestRun];
+    for (int corner = 0; corner < 2 * samples_.rows; ++corner) {
+      const auto* const ys = samples_.down.pixels[corner / 2];
+      const auto* const xs = samples_.across.pixels[corner % 2];
+      for (int i = 0; i < count; ++i) found[i] = plane[ys[i] * row_stride + xs[i] * column_stride];
+      // A loop of its own, which the compiler vectorises.
+      Real* const to = values_[corner / 2][corner % 2];
+      for (int i = 0; i < count; ++i) to[i] = static_cast<Real>(found[i]);
+    }
+  }
+
+  const Slice& image_;
+  const RunSamples<Real>& samples_;
+  HWY_ALIGN Real values_[2][2][kLongestRun];
+};
+
+}  // namespace costvol::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,162 @@
+// SSIM, forward: down the columns, along the rows, and back to the columns for the output.
+// ssim_strip.cuh says how a block walks its strip.
+#include "kernels/cuda/ssim_strip.cuh"
+
+namespace costvol::kernels {
+namespace {
+
+constexpr int kResidentBlocks = 4;
+// A mean over the channels waits after the rest of the shared memory, which limits the segment's
+// height.
+constexpr int kChannelSumBytes = 31 << 10;
+
+template <class Real>
+struct Shared {
+  QuadTile<Real> column_means;
+  RealTile<Real> values;
+  WeightedSum room[kStripWidth / kWarp];
+};
+
+// Gives true when `values` have become the mean over all channels.
+template <class Real>
+__device__ bool average_channels(int channel, int channels, const StepRows<Real>& rows, Real* sums,
+                                 PerStep<Real>& values) {
+  const Real share = Real{1} / static_cast<Real>(channels);
+#pragma unroll
+  for (int i = 0; i < kStep<Real>; ++i) {
+    if (!rows.has(i)) continue;
+    Real& sum = sums[i * kStripWidth];
+    sum = values[i] = fma(values[i], share, channel > 0 ? sum : 0);
+  }
+  return channel == channels - 1;
+}
+
+template <class Real, int kRadius>
+__global__ void __launch_bounds__(kStripWidth, resident_blocks<Real>(kResidentBlocks))
+    ssim_kernel(const __grid_constant__ SsimArgs args,
+                const __grid_constant__ SsimFormula<Real> formula,
+                const __grid_constant__ Strips strips, WeightedSum* shares) {
+  constexpr int kRows = kStep<Real>;
+  let_next_kernel_start();
+  Shared<Real>& shared = *shared_memory<Shared<Real>>();
+  Real* const channel_sums = reinterpret_cast<Real*>(&shared + 1) + thread_index();
+  const Segment segment(args, strips, kRadius);
+  const Run<Real> run;
+  const int x = segment.x;
+  Real sum = 0;
+  Real weight = 0;
+
+  for (int turn = 0; turn < args.channels_per_task(); ++turn) {
+    const int channel = segment.plane + turn;
+    const Column<Real> column_a(args.a, segment.batch, channel, x);
+    const Column<Real> column_b(args.b, segment.batch, channel, x);
+    ColumnFilter<Real, kRadius> filter;
+    Real differences[kRadius + kRows] = {};  // From the step's first row of outputs on.
+    PerStep<Real> a;
+    PerStep<Real> b;
+    const auto fetch = [&](int first) {
+      const StepRows<Real> rows(first, args.a.rows, args.a.columns.contains(x));
+      a = column_a.fetch(rows, args.reflects);
+      b = column_b.fetch(rows, args.reflects);
+    };
+    fetch(segment.rows.begin - kRadius);
+
+    for (int y = segment.rows.begin - 2 * kRadius; y < segment.rows.end; y += kRows) {
+      widen(args.a, a);
+      widen(args.a, b);
+#pragma unroll
+      for (int i = 0; i < kRadius; ++i) differences[i] = differences[i + kRows];
+#pragma unroll
+      for (int i = 0; i < kRows; ++i) {
+        differences[kRadius + i] = a[i] - b[i];
+        shared.column_means(i, thread_index()) = filter.push(formula, powers_of(a[i], b[i]));
+      }
+      if (y + kRows < segment.rows.end) fetch(y + kRows + kRadius);
+      if (y + kRows <= segment.rows.begin) continue;
+
+      const StepRows<Real> rows(y, segment);
+      PerStep<Real> weights;
+      if (args.mask.data != nullptr)
+        weights = Column<Real>(args.mask, segment.batch, 0, x).fetch(rows);
+      __syncthreads();
+      const auto means = run.template filter<kRadius>(formula, shared.column_means);
+      PerStep<Real> values;
+#pragma unroll
+      for (int i = 0; i < kRows; ++i) values[i] = Similarity(formula, means[i]).value(formula);
+      run.write(values, shared.values);
+      __syncthreads();
+
+#pragma unroll
+      for (int i = 0; i < kRows; ++i) {
+        values[i] = fma(formula.l1_factor, fabs(differences[i]), shared.values(i, thread_index()));
+      }
+      if (args.groups > 0) {
+        widen(args.mask, weights);
+        add_step(values, args.mask.data != nullptr ? weights : ones_in(rows), sum, weight);
+      } else if (!args.averages ||
+                 average_channels(turn, args.channels(), rows,
+                                  channel_sums + (y - segment.rows.begin) * kStripWidth, values)) {
+        Column<Real>(args.map, segment.batch, channel, x).store(rows, values);
+      }
+    }
+  }
+  if (args.groups == 0) return;
+  const WeightedSum total = block_total<kStripWidth>({sum, weight}, shared.room);
+  if (thread_index() == 0) shares[blockIdx.x] = total;
+}
+
+// A block per mean.
+__global__ void __launch_bounds__(kBlockThreads)
+    means_kernel(const __grid_constant__ Slice means, const WeightedSum* shares, int count) {
+  wait_for_earlier_kernel();
+  WeightedSum own;
+  for (int i = thread_index(); i < count; i += kBlockThreads)
+    own.add(shares[blockIdx.x * count + i]);
+  const double mean = block_total<kBlockThreads>(own, shared_memory<WeightedSum>()).mean();
+  if (thread_index() > 0) return;
+  const auto write = [&](auto zero) {
+    using T = decltype(zero);
+    *means.at<T>(0, 0, 0, blockIdx.x) = static_cast<T>(static_cast<RealFor<T>>(mean));
+  };
+  means.dtype == DType::float64 ? write(0.0) : with_stored_type<float>(means.dtype, write);
+}
+
+int channel_sum_row_bytes(const SsimArgs& args) {
+  return kStripWidth * static_cast<int>(size_of(real_dtype_for(args.a.dtype)));
+}
+
+Strips strips_for(const SsimArgs& args) {
+  return Strips::plan(
+      args, args.map_rows, args.map_columns, args.channels() / args.channels_per_task(),
+      args.radius, kResidentBlocks,
+      args.averages ? kChannelSumBytes / channel_sum_row_bytes(args) : kLongestSegment);
+}
+
+}  // namespace
+
+void write_means(const Cuda& cuda, const SsimArgs& args, const WeightedSum* shares,
+                 std::int64_t blocks) {
+  launch(cuda, means_kernel,
+         LaunchShape{args.groups, kBlockThreads, kBlockRows * sizeof(WeightedSum),
+                     gpu::capacity().overlaps_kernels},
+         args.means, shares, static_cast<int>(blocks / args.groups));
+}
+
+std::int64_t ssim_scratch_bytes(const Cuda& /*cuda*/, const SsimArgs& args) {
+  return args.groups > 0 ? strips_for(args).blocks(args) * sizeof(WeightedSum) : 0;
+}
+
+void ssim(const Cuda& cuda, const SsimArgs& args, Scratch scratch) {
+  const Strips strips = strips_for(args);
+  auto* const shares = reinterpret_cast<WeightedSum*>(scratch.data);
+  const int sum_bytes = args.averages ? strips.segment.height * channel_sum_row_bytes(args) : 0;
+  with_real_and_radius(args, [&](auto zero, auto radius) {
+    using Real = decltype(zero);
+    launch(cuda, ssim_kernel<Real, decltype(radius)::value>,
+           LaunchShape{strips.blocks(args), kStripWidth, int{sizeof(Shared<Real>)} + sum_bytes},
+           args, args.formula<Real>(), strips, shares);
+  });
+  if (args.groups > 0) write_means(cuda, args, shares, strips.blocks(args));
+}
+
+}  // namespace costvol::kernels

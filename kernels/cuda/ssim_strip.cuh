@@ -1,0 +1,380 @@
+// What both SSIM kernels are made of. A block walks down a strip of one plane, a few rows a step.
+//
+// Down the columns, each thread has one column and keeps its unfinished window sums in registers,
+// so a pixel is read once, straight from global memory. Along the rows, each thread has a run of
+// neighbours in one row, which share most of their reads. Shared memory lies between the two.
+#pragma once
+
+#include "kernels/cuda/staging.cuh"
+#include "kernels/ssim.h"
+
+namespace costvol::kernels {
+
+inline constexpr int kStripWidth = 128;  ///< With the halo. It is also the threads of a block.
+inline constexpr int kLongestSegment = 512;
+/// The rows of a step, and so the pixels of a run.
+template <class Real>
+inline constexpr int kStep = 32 / sizeof(Real);
+
+/// The blocks that a multiprocessor has registers for, from their number with floats.
+template <class Real>
+constexpr int resident_blocks(int with_floats) {
+  return sizeof(Real) == 4 ? with_floats : 2;
+}
+
+/// Four values that belong to s, d, s^2 and d^2.
+template <class Real>
+using Quad = Vector<Real, 4>;
+
+/// The pitches put the same column of a step's rows into different banks.
+template <class Real>
+struct QuadTile {
+  Quad<Real> slots[kStep<Real>][kStripWidth + 2 * kMaxSsimRadius + 1];
+
+  /// Columns beyond the strip hold anything, which only reaches the halo.
+  __device__ Quad<Real>& operator()(int row, int column) {
+    return slots[row][column + kMaxSsimRadius];
+  }
+};
+template <class Real>
+struct alignas(16) RealTile {
+  Real slots[kStep<Real>][kStripWidth + kWidest<Real>];
+
+  __device__ Real& operator()(int row, int column) { return slots[row][column]; }
+};
+
+/// A value for each row of a step, or each pixel of a run.
+template <class T, class Real = T>
+struct PerStep {
+  T values[kStep<Real>];
+
+  __device__ T& operator[](int i) { return values[i]; }
+  __device__ const T& operator[](int i) const { return values[i]; }
+};
+
+/// Cuts the part of each plane that has outputs into strips, and those into segments.
+struct Strips {
+  Span rows;
+  Span columns;
+  Size segment;
+  Size count;
+  int planes;  ///< Of one image.
+
+  /// A long segment spends less on its halo, but there must be enough to keep every multiprocessor
+  /// busy with `resident` blocks until the end.
+  static Strips plan(const SsimArgs& args, Span rows, Span columns, int planes, int halo,
+                     int resident, int longest) {
+    const int step = args.a.dtype == DType::float64 ? kStep<double> : kStep<float>;
+    const int width = kStripWidth - 2 * halo;
+    const int across = divide_up(columns.length(), width);
+    const std::int64_t strips = std::int64_t{across} * planes * args.batches();
+    const std::int64_t multiprocessors = gpu::capacity().multiprocessors;
+    int height = 0;
+    std::int64_t least = INT64_MAX;
+    for (int steps = 2 * halo / step + 1; steps * step - 2 * halo <= longest; ++steps) {
+      const int tried = steps * step - 2 * halo;
+      const std::int64_t turns =
+          divide_up(strips * divide_up(rows.length(), tried), multiprocessors);
+      const std::int64_t time = (2 * steps + 1) * round_up<std::int64_t>(turns, resident);
+      if (time < least) {
+        least = time;
+        height = tried;
+      }
+    }
+    return {rows, columns, {width, height}, {across, divide_up(rows.length(), height)}, planes};
+  }
+
+  std::int64_t blocks(const SsimArgs& args) const { return count.area() * planes * args.batches(); }
+};
+
+/// The block's segment, and the thread's column in it.
+struct Segment {
+  __device__ Segment(const SsimArgs& args, const Strips& strips, int halo) {
+    TaskIndex task(blockIdx.x);
+    const int left = strips.columns.begin + strips.segment.width * task.next(strips.count.width);
+    const int top = strips.rows.begin + strips.segment.height * task.next(strips.count.height);
+    plane = task.next(strips.planes);
+    batch = task.rest();
+    rows = strips.rows.within({top, top + strips.segment.height});
+    x = left - halo + thread_index();
+    owns_column = strips.columns.within({left, left + strips.segment.width}).contains(x);
+    if (args.reflects) x = reflected(x, args.size().width);
+  }
+
+  int batch;
+  int plane;
+  Span rows;
+  int x;  ///< Mirrored into the image, if the border is.
+  bool owns_column;
+};
+
+/// The rows of a step, and those among them that the thread touches.
+template <class Real>
+class StepRows {
+ public:
+  __device__ StepRows(int first, Span touched, bool has_column) : first_(first) {
+    const auto below = [&](int row) { return (1U << clamped(row - first, 0, kStep<Real>)) - 1; };
+    bits_ = has_column ? below(touched.end) & ~below(touched.begin) : 0;
+  }
+  __device__ StepRows(int first, const Segment& owner)
+      : StepRows(first, owner.rows, owner.owns_column) {}
+
+  __device__ int first() const { return first_; }
+  __device__ bool has(int i) const { return (bits_ >> i & 1) != 0; }
+
+ private:
+  int first_;
+  unsigned bits_;
+};
+
+/// One column of one plane. Reading is split in two, so that work can go on while the data travels:
+/// what `fetch` gives must go through `widen`.
+template <class Real>
+class Column {
+ public:
+  __device__ Column(const Slice& slice, int batch, int plane, int x)
+      : slice_(slice),
+        top_(static_cast<char*>(slice.data) +
+             slice.offset(batch, plane, 0, x) * slice.element_bytes) {}
+
+  /// Zero for the rows that are not touched.
+  __device__ PerStep<Real> fetch(const StepRows<Real>& rows) const {
+    const char* from = at(rows.first());
+    return gather([&](int i, auto load) {
+      const Real bits = rows.has(i) ? load(from) : 0;
+      from = below(from);
+      return bits;
+    });
+  }
+
+  /// Of an image that is mirrored if `reflects`. The whole warp takes part.
+  __device__ PerStep<Real> fetch(const StepRows<Real>& rows, bool reflects) const {
+    const int first = rows.first();
+    if (!reflects || (first >= 0 && first + kStep<Real> <= slice_.rows.end)) return fetch(rows);
+    const int one = reflected(first + lane_index() % kStep<Real>, slice_.rows.end);
+    return gather([&](int i, auto load) { return load(at(__shfl_sync(kAllLanes, one, i))); });
+  }
+
+  __device__ void store(const StepRows<Real>& rows, const PerStep<Real>& values) const {
+    with_stored_type<Real>(slice_.dtype, [&](auto zero) {
+      using T = decltype(zero);
+      char* to = at(rows.first());
+#pragma unroll
+      for (int i = 0; i < kStep<Real>; ++i, to = below(to)) {
+        if (rows.has(i)) __stwb(reinterpret_cast<T*>(to), static_cast<T>(values[i]));
+      }
+    });
+  }
+
+ private:
+  template <class Read>
+  __device__ PerStep<Real> gather(const Read& read) const {
+    PerStep<Real> bits;
+    const auto read_all = [&](auto load) {
+#pragma unroll
+      for (int i = 0; i < kStep<Real>; ++i) bits[i] = read(i, load);
+    };
+    if (sizeof(Real) == 4 && slice_.element_bytes == 2) {
+      read_all([](const void* from) {
+        return __uint_as_float(__ldg(static_cast<const std::uint16_t*>(from)));
+      });
+    } else {
+      read_all([](const void* from) { return __ldg(static_cast<const Real*>(from)); });
+    }
+    return bits;
+  }
+
+  __device__ std::int64_t row_bytes() const { return slice_.row_stride * slice_.element_bytes; }
+  __device__ char* at(int row) const { return top_ + row * row_bytes(); }
+
+  // One addition. The compiler would rather work each row's address out anew, in five instructions.
+  template <class Byte>
+  __device__ Byte* below(Byte* element) const {
+    element += row_bytes();
+    asm("" : "+l"(element));
+    return element;
+  }
+
+  const Slice& slice_;
+  char* top_;
+};
+
+template <class Real>
+__device__ void widen(const Slice& from, PerStep<Real>& values) {
+  with_stored_type<Real>(from.dtype, [&](auto zero) {
+    if constexpr (sizeof zero == 2) {
+#pragma unroll
+      for (Real& value : values.values) {
+        const auto bits = static_cast<std::uint16_t>(__float_as_uint(value));
+        value = std::is_same_v<decltype(zero), __half> ? __half2float(__ushort_as_half(bits))
+                                                       : __uint_as_float(unsigned{bits} << 16);
+      }
+    }
+  });
+}
+
+/// The weights of a mean that has no mask.
+template <class Real>
+__device__ PerStep<Real> ones_in(const StepRows<Real>& rows) {
+  PerStep<Real> ones;
+#pragma unroll
+  for (int i = 0; i < kStep<Real>; ++i) ones[i] = rows.has(i) ? 1 : 0;
+  return ones;
+}
+
+/// Each row that comes in adds to all the windows that it is part of, and completes the oldest. A
+/// multiply-add writes to another register than it reads, so the sums move up for free.
+template <class Real, int kRadius>
+class ColumnFilter {
+ public:
+  /// The means around the row that came in kRadius rows ago.
+  __device__ Quad<Real> push(const SsimFormula<Real>& formula, const Quad<Real>& row) {
+    Quad<Real> complete;
+#pragma unroll
+    for (int q = 0; q < 4; ++q) {
+#pragma unroll
+      for (int k = 0; k <= 2 * kRadius; ++k) {
+        const Real weight = formula.weights[magnitude(k - kRadius)];
+        sums_[k][q] = k < 2 * kRadius ? fma(weight, row[q], sums_[k + 1][q]) : weight * row[q];
+      }
+      complete[q] = sums_[0][q];
+    }
+    return complete;
+  }
+
+ private:
+  Real sums_[2 * kRadius + 1][4] = {};
+};
+
+template <class Real>
+__device__ Quad<Real> powers_of(Real a, Real b) {
+  return {a + b, a - b, (a + b) * (a + b), (a - b) * (a - b)};
+}
+
+/// The thread's run of pixels in a step.
+template <class Real>
+struct Run {
+  int row = thread_index() % kStep<Real>;
+  int column = thread_index() / kStep<Real> * kStep<Real>;
+
+  template <int kRadius>
+  __device__ PerStep<Quad<Real>, Real> filter(const SsimFormula<Real>& formula,
+                                              QuadTile<Real>& tile) const {
+    PerStep<Quad<Real>, Real> means;
+#pragma unroll
+    for (int j = -kRadius; j < kStep<Real> + kRadius; ++j) {
+      const Quad<Real> values = tile(row, column + j);
+#pragma unroll
+      for (int i = larger(j - kRadius, 0); i <= smaller(j + kRadius, kStep<Real> - 1); ++i) {
+        const Real weight = formula.weights[magnitude(j - i)];
+#pragma unroll
+        for (int q = 0; q < 4; ++q) {
+          means[i][q] = j == i - kRadius ? weight * values[q] : fma(weight, values[q], means[i][q]);
+        }
+      }
+    }
+    return means;
+  }
+
+  __device__ PerStep<Real> read(RealTile<Real>& tile) const {
+    PerStep<Real> values;
+#pragma unroll
+    for (int i = 0; i < kStep<Real>; ++i) values[i] = tile(row, column + i);
+    return values;
+  }
+
+  __device__ void write(const PerStep<Real>& values, RealTile<Real>& tile) const {
+#pragma unroll
+    for (int i = 0; i < kStep<Real>; ++i) tile(row, column + i) = values[i];
+  }
+};
+
+/// (plus - minus) / (plus + minus), as both terms of SSIM are.
+template <class Real>
+struct Ratio {
+  __device__ Ratio(Real plus, Real minus) {
+    const Real above = plus - minus;
+    const Real below = plus + minus;
+    if constexpr (std::is_same_v<Real, float>) {
+      asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(below));
+    } else {
+      inverse = __drcp_rn(below);
+    }
+    // One correction makes it as good as a division, and exactly 1 if `minus` is 0.
+    const Real rough = above * inverse;
+    value = fma(fma(-rough, below, above), inverse, rough);
+  }
+
+  Real inverse;  ///< Of the denominator.
+  Real value;
+};
+
+template <class Real>
+struct Similarity {
+  __device__ Similarity(const SsimFormula<Real>& formula, const Quad<Real>& means)
+      : luminance(fma(means[0], means[0], formula.twice_c1), means[1] * means[1]),
+        structure(variance(means[0], means[2]) + formula.twice_c2, variance(means[1], means[3])) {}
+
+  /// Without the L1 term. NaN stays NaN.
+  __device__ Real value(const SsimFormula<Real>& formula) const {
+    const Real ssim = luminance.value * structure.value;
+    return fma(formula.ssim_factor, ssim > 1 ? 1 : ssim, formula.offset);
+  }
+
+  Ratio<Real> luminance;
+  Ratio<Real> structure;
+
+ private:
+  __device__ static Real variance(Real mean, Real mean_square) {
+    return fmax(fma(-mean, mean, mean_square), Real{0});
+  }
+};
+
+/// Adds a step to the thread's share of a mean. A value without weight may be NaN.
+template <class Real>
+__device__ void add_step(const PerStep<Real>& values, const PerStep<Real>& weights, Real& sum,
+                         Real& weight) {
+  Real step_sum = 0;
+  Real step_weight = 0;
+#pragma unroll
+  for (int i = 0; i < kStep<Real>; ++i) {
+    if (weights[i] != 0) step_sum = fma(weights[i], values[i], step_sum);
+    step_weight += weights[i];
+  }
+  sum += step_sum;
+  weight += step_weight;
+}
+
+/// For all threads of a block of kThreads, in a fixed order. `room` holds a value for each warp.
+template <int kThreads>
+__device__ WeightedSum block_total(WeightedSum own, WeightedSum* room) {
+#pragma unroll
+  for (int step = 1; step < kWarp; step *= 2) {
+    own.add(
+        {__shfl_xor_sync(kAllLanes, own.sum, step), __shfl_xor_sync(kAllLanes, own.weight, step)});
+  }
+  if (lane_index() == 0) room[warp_index()] = own;
+  __syncthreads();
+  WeightedSum total;
+#pragma unroll
+  for (int warp = 0; warp < kThreads / kWarp; ++warp) total.add(room[warp]);
+  __syncthreads();
+  return total;
+}
+
+/// Adds up the blocks' shares of each mean. It may start before the kernel that writes them ends.
+void write_means(const Cuda& cuda, const SsimArgs& args, const WeightedSum* shares,
+                 std::int64_t blocks);
+
+/// Calls `work(zero, radius)`, with a Real and a constant.
+template <int kRadius = 0, class Work>
+void with_real_and_radius(const SsimArgs& args, const Work& work) {
+  if (args.radius == kRadius) {
+    with_real_type(args.a.dtype,
+                   [&](auto zero) { work(zero, std::integral_constant<int, kRadius>()); });
+  } else if constexpr (kRadius < kMaxSsimRadius) {
+    with_real_and_radius<kRadius + 1>(args, work);
+  }
+}
+
+}  // namespace costvol::kernels
