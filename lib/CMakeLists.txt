@@ -20,6 +20,9 @@ add_library(costvol_matching
   ops/fill_holes.cpp
   ops/ssim.cpp
   ops/warp.cpp
+  matching/checks.cpp
+  matching/white_level.cpp
+  matching/working_memory.cpp
   stereo/checks.cpp
   stereo/cost_builder.cpp
   stereo/diagnosis.cpp
@@ -28,9 +31,13 @@ add_library(costvol_matching
   stereo/row_offset.cpp
   stereo/settings.cpp
   stereo/tiling.cpp
-  stereo/white_level.cpp
   stereo/workspace.cpp
+  flow/matcher.cpp
+  flow/volume_search.cpp
+  flow/workspace.cpp
   io/file.cpp
+  io/flo.cpp
+  io/flow_files.cpp
   io/image_files.cpp
   io/jpeg.cpp
   io/map_files.cpp
@@ -38,6 +45,8 @@ add_library(costvol_matching
   io/pfm.cpp
   io/png.cpp
   eval/disparity_score.cpp
+  eval/flow_datasets.cpp
+  eval/flow_score.cpp
   eval/stereo_datasets.cpp)
 target_include_directories(costvol_matching PUBLIC include)
 target_compile_features(costvol_matching PUBLIC cxx_std_17)

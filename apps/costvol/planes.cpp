@@ -1,7 +1,7 @@
 #include "planes.h"
 
 #include "core/element_type.h"
-#include "stereo/white_level.h"
+#include "matching/white_level.h"
 
 namespace costvol::cli {
 namespace {
@@ -32,7 +32,7 @@ int colour_count(const ConstView& image) { return image.shape()[2] < 3 ? 1 : 3; 
 PlanePair::PlanePair(const Context& context, const ConstView& first_image,
                      const ConstView& second_image, std::optional<float> given_white_level) {
   const auto whites =
-      stereo::find_white_levels(context, first_image, second_image, given_white_level, nullptr);
+      matching::find_white_levels(context, first_image, second_image, given_white_level, nullptr);
   const int planes = std::min(colour_count(first_image), colour_count(second_image));
   first = to_planes(context, first_image, planes, whites[0].level);
   second = to_planes(context, second_image, planes, whites[1].level);

@@ -43,6 +43,14 @@ void require_host(const char* name, const ConstView& view) {
   }
 }
 
+void require_flow_field(const char* name, const ConstView& view) {
+  if (!view) fail(name, " is missing");
+  if (view.dtype() != DType::float32 || view.rank() != 3 || view.shape()[2] != 2) {
+    fail(name, " is ", to_string(view.dtype()), " ", to_string(view.shape()),
+         "; it must be float32 (height, width, 2)");
+  }
+}
+
 void require_float_map(const char* name, const ConstView& view) {
   if (!view) fail(name, " is missing");
   if (view.dtype() != DType::float32 || view.rank() != 2) {

@@ -51,16 +51,20 @@ DisparityScore& DisparityScore::operator+=(const DisparityScore& other) {
 double DisparityScore::outlier_percent() const { return 100 * ratio(outliers, pixels); }
 double DisparityScore::density() const { return ratio(estimated, pixels); }
 
-DisparityScore score_disparity(const ConstView& estimate, const ConstView& truth,
-                               OutlierRule rule) {
-  require_float_map("score: estimate", estimate);
-  require_float_map("score: truth", truth);
+void check_comparable(const ConstView& estimate, const ConstView& truth) {
   require_host("score: estimate", estimate);
   require_host("score: truth", truth);
   if (estimate.shape() != truth.shape()) {
     fail("score: estimate is ", to_string(estimate.shape()), " and truth is ",
          to_string(truth.shape()), "; they must be the same size");
   }
+}
+
+DisparityScore score_disparity(const ConstView& estimate, const ConstView& truth,
+                               OutlierRule rule) {
+  require_float_map("score: estimate", estimate);
+  require_float_map("score: truth", truth);
+  check_comparable(estimate, truth);
   const Array filled = filled_like_devkit(estimate);
   DisparityScore score;
   for (std::int64_t y = 0; y < truth.shape()[0]; ++y) {
@@ -68,9 +72,8 @@ DisparityScore score_disparity(const ConstView& estimate, const ConstView& truth
       const double expected = truth.at<float>(y, x);
       if (std::isnan(expected)) continue;
       const double error = std::abs(filled.at<float>(y, x) - expected);
-      const bool is_good =
-          error <= rule.pixels || error <= rule.share_of_truth * std::abs(expected);
-      score += {1, is_good ? 0 : 1, std::isnan(estimate.at<float>(y, x)) ? 0 : 1};
+      score += {1, rule.counts(error, std::abs(expected)) ? 1 : 0,
+                std::isnan(estimate.at<float>(y, x)) ? 0 : 1};
     }
   }
   return score;

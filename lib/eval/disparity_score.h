@@ -11,6 +11,10 @@ namespace costvol::eval {
 struct OutlierRule {
   double pixels;
   double share_of_truth;
+
+  bool counts(double error, double true_size) const {
+    return !(error <= pixels || error <= share_of_truth * true_size);
+  }
 };
 
 inline constexpr OutlierRule kKittiD1{3, 0.05};
@@ -26,6 +30,9 @@ struct DisparityScore {
   double outlier_percent() const;
   double density() const;
 };
+
+/// Throws unless both are on the host, and of one shape.
+void check_comparable(const ConstView& estimate, const ConstView& truth);
 
 /// Both maps are on the host, with NaN for no value.
 DisparityScore score_disparity(const ConstView& estimate, const ConstView& truth, OutlierRule rule);

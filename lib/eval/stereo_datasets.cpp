@@ -1,6 +1,5 @@
 #include "eval/stereo_datasets.h"
 
-#include <algorithm>
 #include <limits>
 #include <sstream>
 
@@ -11,14 +10,6 @@ namespace costvol::eval {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::vector<fs::path> sorted_entries(const fs::path& folder) {
-  std::error_code error;
-  std::vector<fs::path> entries(fs::directory_iterator(folder, error), {});
-  if (error) fail<FileError>(folder.string(), ": cannot list: ", error.message());
-  std::ranges::sort(entries);
-  return entries;
-}
 
 int read_ndisp(const fs::path& calibration) {
   return io::decode_file(calibration, [](std::string_view text) {
@@ -55,7 +46,8 @@ StereoSample StereoSampleFiles::load() const {
 std::vector<StereoSampleFiles> kitti_samples(const fs::path& training) {
   const bool is_2012 = fs::exists(training / "disp_noc");
   std::vector<StereoSampleFiles> samples;
-  for (const fs::path& truth : sorted_entries(training / (is_2012 ? "disp_noc" : "disp_noc_0"))) {
+  for (const fs::path& truth :
+       io::sorted_entries(training / (is_2012 ? "disp_noc" : "disp_noc_0"))) {
     if (io::extension_of(truth) != ".png") continue;
     samples.push_back({truth.stem().string(),
                        training / (is_2012 ? "image_0" : "image_2") / truth.filename(),
@@ -69,7 +61,7 @@ std::vector<StereoSampleFiles> kitti_samples(const fs::path& training) {
 
 std::vector<StereoSampleFiles> middlebury_samples(const fs::path& training) {
   std::vector<StereoSampleFiles> samples;
-  for (const fs::path& scene : sorted_entries(training)) {
+  for (const fs::path& scene : io::sorted_entries(training)) {
     if (!fs::is_directory(scene) || !fs::exists(scene / "disp0GT.pfm")) continue;
     const fs::path mask = scene / "mask0nocc.png";
     samples.push_back({scene.filename().string(),

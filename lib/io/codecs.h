@@ -15,15 +15,25 @@ std::string encode_png(const ConstView& image);
 inline bool is_jpeg(std::string_view bytes) { return bytes.starts_with("\xFF\xD8"); }
 Array decode_jpeg(std::string_view bytes);
 
-/// The float formats hold one float32 (height, width) map, with NaN for no value.
+/// The float formats hold float32, with NaN for no value.
+enum class Field {
+  disparity,  ///< (height, width)
+  flow,       ///< (height, width, 2)
+};
+
 inline bool is_pfm(std::string_view bytes) {
   return bytes.starts_with("Pf") || bytes.starts_with("PF");
 }
 Array decode_pfm(std::string_view bytes);
 std::string encode_pfm(const ConstView& map);
 
+inline bool is_flo(std::string_view bytes) { return bytes.starts_with("PIEH"); }
+inline constexpr float kLargestFlo = 1e9F;
+Array decode_flo(std::string_view bytes);
+std::string encode_flo(const ConstView& flow);
+
 inline bool is_npy(std::string_view bytes) { return bytes.starts_with("\x93NUMPY"); }
-Array decode_npy(std::string_view bytes);
+Array decode_npy(std::string_view bytes, Field field);
 std::string encode_npy(const ConstView& map);
 
 }  // namespace costvol::io

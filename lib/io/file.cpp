@@ -111,6 +111,14 @@ void write_file(const fs::path& path, std::string_view bytes, FileBatch* batch) 
   alone.commit();
 }
 
+std::vector<fs::path> sorted_entries(const fs::path& folder) {
+  std::error_code error;
+  std::vector<fs::path> entries(fs::directory_iterator(folder, error), {});
+  if (error) fail<FileError>(folder.string(), ": cannot list: ", error.message());
+  std::ranges::sort(entries);
+  return entries;
+}
+
 std::string extension_of(const fs::path& path) {
   std::string extension = path.extension().string();
   std::ranges::transform(extension, extension.begin(), [](char c) {

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/message.h"
 #include "costvol/io.h"
@@ -33,5 +34,7 @@ auto decode_file(const std::filesystem::path& path, const Decode& decode) {
     fail<FileError>(path.string(), ": ", error.what());
   }
 }
+
+std::vector<std::filesystem::path> sorted_entries(const std::filesystem::path& folder);
 
 }  // namespace costvol::io

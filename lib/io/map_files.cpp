@@ -58,7 +58,7 @@ Array read_disparity(const std::filesystem::path& path) {
   return io::decode_file(path, [](std::string_view bytes) {
     if (io::is_png(bytes)) return from_kitti(io::decode_png(bytes));
     if (io::is_pfm(bytes)) return io::decode_pfm(bytes);
-    if (io::is_npy(bytes)) return io::decode_npy(bytes);
+    if (io::is_npy(bytes)) return io::decode_npy(bytes, io::Field::disparity);
     fail<FileError>("it is not a KITTI PNG, PFM or NPY file");
   });
 }

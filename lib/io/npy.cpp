@@ -30,7 +30,7 @@ std::string_view value_of(std::string_view dictionary, std::string_view key) {
   return dictionary.substr(start);
 }
 
-std::pair<std::int64_t, std::int64_t> parse_shape(std::string_view text) {
+Dims parse_shape(std::string_view text, Field field) {
   std::string tuple(text.substr(0, std::min<std::size_t>(text.find(')'), 64)));
   std::ranges::replace_if(
       tuple, [](char c) { return c == '(' || c == ','; }, ' ');
@@ -38,34 +38,48 @@ std::pair<std::int64_t, std::int64_t> parse_shape(std::string_view text) {
   sizes.imbue(std::locale::classic());
   std::int64_t height = 0;
   std::int64_t width = 0;
+  std::int64_t depth = 0;
   std::string more;
-  if (!(sizes >> height >> width) || sizes >> more) {
-    fail<FileError>("the array's shape must be (height, width) for a disparity map");
+  const bool is_flow = field == Field::flow;
+  if (!(sizes >> height >> width) || (is_flow && (!(sizes >> depth) || depth != 2)) ||
+      sizes >> more) {
+    fail<FileError>("the array's shape must be ", is_flow ? "(height, width, 2) for a flow field"
+                                                          : "(height, width) for a disparity map");
   }
-  return {height, width};
+  check_claimed_size(width, height);
+  return is_flow ? Dims{height, width, 2} : Dims{height, width};
+}
+
+// Fortran's order is C's, with the axes reversed.
+View with_axes_reversed(const View& view) {
+  Dims shape;
+  Dims strides;
+  for (int axis = view.rank() - 1; axis >= 0; --axis) {
+    shape.push_back(view.shape()[axis]);
+    strides.push_back(view.strides()[axis]);
+  }
+  return {view.data(), view.dtype(), shape, strides};
 }
 
 template <class T>
 Array read_body(std::string_view body, std::endian order, const Dims& shape, bool is_fortran) {
   check_body_length<T>(body, element_count(shape));
   Array map(DType::float32, shape);
-  const View transposed(map.data(), map.dtype(), {shape[1], shape[0]}, {1, shape[1]});
-  read_floats<T>(body, order, is_fortran ? transposed : View(map));
+  read_floats<T>(body, order, is_fortran ? with_axes_reversed(map) : View(map));
   return map;
 }
 
 }  // namespace
 
-Array decode_npy(std::string_view bytes) {
+Array decode_npy(std::string_view bytes, Field field) {
   const auto [dictionary, body] = split(bytes);
   const std::string_view type = value_of(dictionary, "descr").substr(1, 3);
   const bool is_fortran = value_of(dictionary, "fortran_order").starts_with("True");
-  const auto [height, width] = parse_shape(value_of(dictionary, "shape"));
-  check_claimed_size(width, height);
+  const Dims shape = parse_shape(value_of(dictionary, "shape"), field);
   const std::endian order = type.starts_with('>') ? std::endian::big : std::endian::little;
-  if (type.ends_with("f4")) return read_body<float>(body, order, {height, width}, is_fortran);
-  if (type.ends_with("f8")) return read_body<double>(body, order, {height, width}, is_fortran);
-  fail<FileError>("the array's type must be float32 or float64 for a disparity map");
+  if (type.ends_with("f4")) return read_body<float>(body, order, shape, is_fortran);
+  if (type.ends_with("f8")) return read_body<double>(body, order, shape, is_fortran);
+  fail<FileError>("the array's type must be float32 or float64");
 }
 
 std::string encode_npy(const ConstView& map) {

@@ -1,4 +1,4 @@
-// The rules for a stereo call's arguments. `caller` starts each message.
+// The rules for a stereo call's arguments.
 #pragma once
 
 #include <cstdint>
@@ -7,12 +7,10 @@
 
 #include "costvol/stereo.h"
 #include "kernels/plane.h"
+#include "matching/checks.h"
 
 namespace costvol::stereo {
 
-void check_image_size(const char* caller, std::int64_t height, std::int64_t width);
-void check_pair(const char* caller, const Context& context, const ConstView& left,
-                const ConstView& right);
 /// Gives the size of its images.
 kernels::Size check_volume(const Context& context, const MatchingVolume& volume,
                            DisparityRange range);

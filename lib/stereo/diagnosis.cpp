@@ -122,7 +122,7 @@ void find_range_problems(const SceneSample& scene, DisparityRange range,
 
 DisparityRange estimate_range(const Context& context, const ConstView& left,
                               const ConstView& right) {
-  stereo::check_pair("estimate_range", context, left, right);
+  matching::check_pair("estimate_range", context, {"left", left}, {"right", right});
   return SceneSample(context, stereo::build_pyramid(context, left, right), std::nullopt).range();
 }
 
@@ -133,7 +133,7 @@ bool PairDiagnosis::has(PairProblem::Kind kind) const {
 
 PairDiagnosis diagnose_pair(const Context& context, const ConstView& left, const ConstView& right,
                             std::optional<DisparityRange> range) {
-  stereo::check_pair("diagnose_pair", context, left, right);
+  matching::check_pair("diagnose_pair", context, {"left", left}, {"right", right});
   if (range) range->validate();
   const stereo::PairPyramid pyramid = stereo::build_pyramid(context, left, right);
   const SceneSample scene(context, pyramid, range);

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "costvol/array.h"
-#include "stereo/white_level.h"
+#include "matching/white_level.h"
 
 namespace costvol::stereo {
 namespace {
@@ -66,7 +66,7 @@ PairPyramid build_pyramid(const Context& context, const ConstView& left, const C
                          copy_to(context, right, Device::cpu()));
   }
   const Cpu cpu(context.executor());
-  const auto whites = find_white_levels(context, left, right, std::nullopt, nullptr);
+  const auto whites = matching::find_white_levels(context, left, right, std::nullopt, nullptr);
   GreyPair full{to_grey(cpu, left, whites[0]), to_grey(cpu, right, whites[1])};
   const auto [width, height] = full.left.size;
   const int factor = divide_up(width, kCoarseWidth);

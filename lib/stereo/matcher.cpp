@@ -4,14 +4,15 @@
 
 #include "costvol/array.h"
 #include "costvol/stereo.h"
+#include "matching/white_level.h"
 #include "stereo/checks.h"
 #include "stereo/pipeline.h"
 #include "stereo/tiling.h"
-#include "stereo/white_level.h"
 
 namespace costvol {
 namespace {
 
+using matching::Staging;
 using stereo::Interval;
 using stereo::Side;
 
@@ -19,50 +20,6 @@ template <class AnyView>
 AnyView crop(const AnyView& view, Interval rows, Interval columns) {
   if (!view) return view;
   return view.slice(0, rows.begin, rows.end).slice(1, columns.begin, columns.end);
-}
-
-// Lends the scratch, which is idle before and after aggregation, to views that are not on the
-// context's device. It holds any one image, or two maps.
-class Staging {
- public:
-  Staging(const Context& context, Scratch scratch) : context_(context), next_(scratch.data) {}
-
-  ConstView upload(const ConstView& image) {
-    if (image.device() == context_.device()) return image;
-    const View staged = take_like(image);
-    copy(context_, image, staged);
-    return staged;
-  }
-
-  /// Where kernels should write `output`. Pass both to `deliver` afterwards.
-  View stand_in(const View& output) {
-    return !output || output.device() == context_.device() ? output : take_like(output);
-  }
-  void deliver(const View& written, const View& output) const {
-    if (written.device() != output.device()) copy(context_, written, output);
-  }
-
- private:
-  View take_like(const ConstView& view) {
-    const View staged(next_, view.dtype(), view.shape(), dense_strides(view.shape()),
-                      context_.device());
-    next_ += element_count(view.shape()) * size_of(view.dtype());
-    return staged;
-  }
-
-  const Context& context_;
-  std::uint8_t* next_;
-};
-
-// The system maps a page when it is first written, which would otherwise fall on a frame's time.
-void touch_pages(const Cpu& cpu, void* block, std::int64_t bytes) {
-  constexpr std::int64_t kPage = 4096;
-  constexpr std::int64_t kRun = 4 << 20;
-  cpu.for_ranges(static_cast<int>(divide_up(bytes, kRun)), 1, [&](int run, int /*end*/) {
-    for (std::int64_t i = run * kRun; i < std::min((run + 1) * kRun, bytes); i += kPage) {
-      static_cast<volatile std::uint8_t*>(block)[i] = 0;
-    }
-  });
 }
 
 struct Frame {
@@ -79,9 +36,8 @@ struct Frame {
 struct StereoMatcher::State {
   Context context;
   StereoOptions options;
-  stereo::StageObserver observer{};
-  std::shared_ptr<void> memory{};
-  std::int64_t memory_bytes = 0;
+  matching::StageObserver observer{};
+  matching::WorkingMemory memory{};
 
   template <class Backend>
   void reserve(const Backend& backend, const stereo::Settings& settings,
@@ -93,16 +49,8 @@ struct StereoMatcher::State {
             ? workspace_bytes(stereo::workspace_shape(backend, frame, settings))
             : std::min(workspace_bytes(stereo::largest_workspace_shape(frame, settings)),
                        options.memory_limit);
-    if (needed <= memory_bytes) return;
-    memory.reset();  // First, so that the old and the new block never count together.
-    memory_bytes = 0;
-    memory = allocate(context.device(), needed);
-    memory_bytes = needed;
-    if constexpr (std::is_same_v<Backend, Cpu>) {
-      touch_pages(
-          backend, memory.get(),
-          workspace_bytes(stereo::workspace_shape(backend, tiling.largest_tile(), settings)));
-    }
+    memory.grow(context, needed,
+                workspace_bytes(stereo::workspace_shape(backend, tiling.largest_tile(), settings)));
   }
 
   void reserve(const stereo::Settings& settings, kernels::Size size) {
@@ -125,8 +73,8 @@ struct StereoMatcher::State {
     // Every workspace keeps the peaks at the start of the block.
     std::array<kernels::WhiteLevel, 2> whites;
     if (frame.left) {
-      whites = stereo::find_white_levels(context, frame.left, frame.right, options.white_level,
-                                         static_cast<float*>(memory.get()));
+      whites = matching::find_white_levels(context, frame.left, frame.right, options.white_level,
+                                           static_cast<float*>(memory.data()));
     }
     for (int row = 0; row < frame.tiling.rows.count; ++row) {
       for (int column = 0; column < frame.tiling.columns.count; ++column) {
@@ -142,7 +90,7 @@ struct StereoMatcher::State {
     const Interval columns = frame.tiling.columns.extent(column);
     const Interval core_rows = frame.tiling.rows.core(row);
     const Interval core_columns = frame.tiling.columns.core(column);
-    Arena arena(memory.get());
+    Arena arena(memory.data());
     const stereo::Workspace workspace(
         arena, stereo::workspace_shape(backend, {columns.length(), rows.length()}, frame.settings));
     const stereo::Pipeline pipeline(backend, frame.settings, workspace, observer);
@@ -198,7 +146,7 @@ void StereoMatcher::match(const ConstView& left, const ConstView& right, const V
 
 void StereoMatcher::match(const ConstView& left, const ConstView& right,
                           const StereoOutputs& outputs) {
-  stereo::check_pair("stereo", context(), left, right);
+  matching::check_pair("stereo", context(), {"left", left}, {"right", right});
   const kernels::Size size = kernels::size_of_image(left);
   stereo::check_outputs(context(), size, {left, right, {}}, outputs);
   const stereo::Settings settings = stereo::resolve_settings(options(), size);
@@ -226,7 +174,7 @@ void StereoMatcher::match(const MatchingVolume& volume, const StereoOutputs& out
 }
 
 void StereoMatcher::reserve(std::int64_t height, std::int64_t width) {
-  stereo::check_image_size("stereo", height, width);
+  matching::check_image_size("stereo", height, width);
   const kernels::Size size{static_cast<int>(width), static_cast<int>(height)};
   state_->reserve(stereo::resolve_settings(options(), size), size);
 }
@@ -236,7 +184,7 @@ void StereoMatcher::reserve(const MatchingVolume& volume) {
   state_->reserve(stereo::resolve_settings(options(), volume), size);
 }
 
-std::int64_t StereoMatcher::memory_bytes() const { return state_->memory_bytes; }
+std::int64_t StereoMatcher::memory_bytes() const { return state_->memory.bytes(); }
 
 void StereoMatcher::observe_stages(std::function<void(const char* stage)> observer) {
   state_->observer = std::move(observer);

@@ -1,7 +1,6 @@
 // The stages of stereo matching, for one tile and either back end.
 #pragma once
 
-#include <functional>
 #include <utility>
 
 #include "kernels/border.h"
@@ -14,6 +13,7 @@
 #include "kernels/smooth.h"
 #include "kernels/speckle.h"
 #include "kernels/strided_copy.h"
+#include "matching/working_memory.h"
 #include "stereo/cost_builder.h"
 #include "stereo/settings.h"
 #include "stereo/workspace.h"
@@ -22,15 +22,13 @@ namespace costvol::stereo {
 
 enum class Side { left, right };
 
-using StageObserver = std::function<void(const char*)>;
-
 /// The right view is matched like the left, with the images exchanged and the range negated.
 /// The fast preset matches only the even rows, and goes to full height before the sub-pixel stage.
 template <class Backend>
 class Pipeline {
  public:
   Pipeline(const Backend& backend, const Settings& settings, const Workspace& memory,
-           const StageObserver& observer)
+           const matching::StageObserver& observer)
       : backend_(backend), settings_(settings), memory_(memory), observer_(observer) {}
 
   void describe(Side side, const ConstView& image, kernels::WhiteLevel white) const {
@@ -174,7 +172,7 @@ class Pipeline {
   const Backend& backend_;
   const Settings& settings_;
   const Workspace& memory_;
-  const StageObserver& observer_;
+  const matching::StageObserver& observer_;
   kernels::Size size_ = memory_.size;
   kernels::Size matched_size_ = memory_.volume.size;
 };

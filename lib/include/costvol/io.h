@@ -1,4 +1,4 @@
-// Image and disparity files. Failures throw FileError, with the path and the cause.
+// Image, disparity and flow files. Failures throw FileError, with the path and the cause.
 //
 // A file is written under a temporary name and then renamed, so a failure never leaves a partial
 // file or harms an existing one. Views must be in host memory.
@@ -52,6 +52,15 @@ Array read_disparity(const std::filesystem::path& path);
 [[nodiscard]] std::int64_t write_disparity(const std::filesystem::path& path,
                                            const ConstView& disparity, FileBatch* batch = nullptr);
 
+/// Reads a FLO, KITTI PNG or NPY file, recognised by content, as float32 (height, width, 2) with
+/// NaN in both components for no value.
+Array read_flow(const std::filesystem::path& path);
+
+/// Writes `.flo`, KITTI `.png` or `.npy`, by extension. Returns how many pixels did not fit and
+/// were written as no value: a KITTI PNG holds components from -512 to just below 512.
+[[nodiscard]] std::int64_t write_flow(const std::filesystem::path& path, const ConstView& flow,
+                                      FileBatch* batch = nullptr);
+
 /// Writes `.pfm`, `.npy`, or a 16-bit `.png` in which 65535 stands for 1.
 void write_confidence(const std::filesystem::path& path, const ConstView& confidence,
                       FileBatch* batch = nullptr);
@@ -60,5 +69,7 @@ void write_confidence(const std::filesystem::path& path, const ConstView& confid
 void check_writable(const std::filesystem::path& path);
 /// Throws now unless the extension is one that disparity and confidence can be written with.
 void check_map_extension(const std::filesystem::path& path);
+/// The same for flow.
+void check_flow_extension(const std::filesystem::path& path);
 
 }  // namespace costvol

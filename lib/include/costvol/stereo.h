@@ -12,12 +12,10 @@
 #include <optional>
 
 #include "costvol/context.h"
+#include "costvol/matching.h"
 #include "costvol/view.h"
 
 namespace costvol {
-
-/// The longest image side, and the largest size of a disparity.
-inline constexpr int kMaxImageSide = 1'000'000;
 
 /// Both ends are included. Left pixel x with disparity d shows what right pixel x - d shows.
 struct DisparityRange {
@@ -29,20 +27,8 @@ struct DisparityRange {
   void validate() const;
 };
 
-enum class Preset {
-  fast,      ///< For a control loop: one aggregation and light filters.
-  accurate,  ///< Also aggregates the right view, fits planes and filters along edges.
-};
-
-/// How pixels are compared. All but the first run the correlation operator on the images.
-enum class MatchingCost {
-  census,    ///< The most accurate, and the quickest.
-  abs_diff,  ///< The colours of single pixels. It needs equal exposure.
-  multiply,  ///< Patches of zero mean and unit length.
-  subtract,  ///< Gradients and mean-free intensity, over a window.
-};
-
 struct StereoOptions {
+  /// `accurate` also aggregates the right view, fits planes and filters along edges.
   Preset preset = Preset::accurate;
   DisparityRange range;
   MatchingCost cost = MatchingCost::census;

@@ -1,6 +1,6 @@
-#include "stereo/white_level.h"
+#include "matching/white_level.h"
 
-namespace costvol::stereo {
+namespace costvol::matching {
 namespace {
 
 kernels::WhiteLevel measure(const Context& context, const ConstView& first, const ConstView& second,
@@ -32,4 +32,4 @@ std::array<kernels::WhiteLevel, 2> find_white_levels(const Context& context, con
           measure(context, right, right, device_peaks + 1)};
 }
 
-}  // namespace costvol::stereo
+}  // namespace costvol::matching

@@ -6,7 +6,7 @@
 
 #include "kernels/image.h"
 
-namespace costvol::stereo {
+namespace costvol::matching {
 
 /// Images of one type share a level. For images on the GPU the levels may refer to `device_peaks`,
 /// two floats there that the stream has yet to fill.
@@ -15,4 +15,4 @@ std::array<kernels::WhiteLevel, 2> find_white_levels(const Context& context, con
                                                      std::optional<float> given,
                                                      float* device_peaks);
 
-}  // namespace costvol::stereo
+}  // namespace costvol::matching

@@ -1,0 +1,92 @@
+// Lanes on the GPU: each thread is one. kernels/cpu/lanes-inl.h explains these names.
+#pragma once
+
+#include "kernels/cuda/launch.cuh"
+#include "kernels/image.h"
+#include "kernels/split_plane.h"
+
+#define COSTVOL_TARGET on_gpu
+#define COSTVOL_LANES __device__ __forceinline__
+#define COSTVOL_UNROLL _Pragma("unroll")
+
+namespace costvol::kernels::on_gpu {
+
+using Ints = int;
+using Floats = float;
+using IntMask = bool;
+
+COSTVOL_LANES int ints(int value) { return value; }
+COSTVOL_LANES float floats(float value) { return value; }
+COSTVOL_LANES float to_floats(int value) { return static_cast<float>(value); }
+COSTVOL_LANES int rounded(float value) { return __float2int_rn(value); }
+COSTVOL_LANES int truncated(float value) { return __float2int_rz(value); }
+COSTVOL_LANES float square_root(float value) { return __fsqrt_rn(value); }
+COSTVOL_LANES int colour_distances(int a, int b) { return colour_distance(a, b); }
+
+COSTVOL_LANES bool both(bool a, bool b) { return a && b; }
+COSTVOL_LANES bool either(bool a, bool b) { return a || b; }
+COSTVOL_LANES bool any(bool mask) { return mask; }
+COSTVOL_LANES int where(bool mask, int a, int b) { return mask ? a : b; }
+COSTVOL_LANES float where(bool mask, float a, float b) { return mask ? a : b; }
+
+COSTVOL_LANES float load_lanes(const float* from) { return *from; }
+template <class Integer>
+COSTVOL_LANES int load_lanes(const Integer* from) {
+  return static_cast<int>(*from);
+}
+template <class T>
+COSTVOL_LANES int load_every_other(const T* from) {
+  return load_lanes(from);
+}
+
+COSTVOL_LANES float gather(const float* from, int index) { return from[index]; }
+COSTVOL_LANES int gather_pairs(const std::uint16_t* from, int index) {
+  return static_cast<int>(from[index] | static_cast<unsigned>(from[index + 1]) << 16);
+}
+template <class T>
+COSTVOL_LANES auto gather_near(const T* from, int index, int /*lowest*/) {
+  return load_lanes(from + index);
+}
+
+template <class Work>
+COSTVOL_LANES int for_active_lanes(bool active, int otherwise, int a, int b, const Work& work) {
+  return active ? work(a, b) : otherwise;
+}
+
+struct Cells {
+  Size size;
+  int column;
+  int y;
+
+  COSTVOL_LANES int x() const { return column; }
+
+  template <class T>
+  COSTVOL_LANES auto read(const Plane<T>& plane, int dx = 0, int dy = 0) const {
+    return load_lanes(
+        &plane(clamped(column + dx, 0, size.width - 1), clamped(y + dy, 0, size.height - 1)));
+  }
+  template <class T>
+  COSTVOL_LANES void write(const Plane<T>& plane, T value) const {
+    plane(column, y) = value;
+  }
+};
+
+struct Pixels {
+  int column;
+  int y;
+
+  COSTVOL_LANES int first_x() const { return column; }
+  COSTVOL_LANES int x() const { return column; }
+
+  template <class T>
+  COSTVOL_LANES auto read(const SplitPlane<T>& plane, int dx = 0, int dy = 0) const {
+    return load_lanes(&plane(dx == 0 ? column : clamped(column + dx, 0, plane.size.width - 1),
+                             dy == 0 ? y : clamped(y + dy, 0, plane.size.height - 1)));
+  }
+  template <class T, class Value>
+  COSTVOL_LANES void write(const SplitPlane<T>& plane, Value value) const {
+    plane(column, y) = static_cast<T>(value);
+  }
+};
+
+}  // namespace costvol::kernels::on_gpu

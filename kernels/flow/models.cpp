@@ -1,0 +1,40 @@
+#include "kernels/flow/models.h"
+
+#include <cmath>
+#include <numbers>
+
+namespace costvol::kernels {
+namespace {
+
+SupportRings make_rings() {
+  SupportRings rings{};
+  const auto add = [&](int ring, double x, double y) {
+    rings.samples[ring][rings.counts[ring]++] = {static_cast<std::int8_t>(std::lround(x)),
+                                                 static_cast<std::int8_t>(std::lround(y))};
+  };
+  for (int y = -1; y <= 1; ++y) {
+    for (int x = -1; x <= 1; ++x) add(0, x, y);
+  }
+  // The first ring is judged by a plain shift, which cannot yet explain a slant.
+  rings.tolerances[0] = 5.5F;
+
+  double radius = 1.2;
+  for (int ring = 1; ring < SupportRings::kRings; ++ring) {
+    radius *= 1.6;
+    for (int i = 0; i < SupportRings::kPerRing; ++i) {
+      const double angle = (2 * i + ring % 2) * std::numbers::pi / SupportRings::kPerRing;
+      add(ring, radius * std::cos(angle), radius * std::sin(angle));
+    }
+    rings.tolerances[ring] = 4 + static_cast<float>(std::lround(radius * kCellSide)) / 25;
+  }
+  return rings;
+}
+
+}  // namespace
+
+const SupportRings& SupportRings::standard() {
+  static const SupportRings rings = make_rings();
+  return rings;
+}
+
+}  // namespace costvol::kernels

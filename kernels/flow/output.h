@@ -1,0 +1,42 @@
+// The steps that write a caller's views. Each `size` counts pixels.
+#pragma once
+
+#include "kernels/flow/models.h"
+
+namespace costvol::kernels {
+
+struct WriteFlow {
+  static constexpr Domain kDomain = Domain::single;
+  Size size;
+  DenseFlow flow;
+  FlowView to;
+};
+
+/// The product of how near the cell is to a well-supported match, and of how well the pixel's own
+/// descriptor matches where its flow ends.
+struct WriteConfidence {
+  static constexpr Domain kDomain = Domain::single;
+  Size size;
+  Size cells;
+  DescribedPair pair;
+  Plane<const Route> routes;
+  DenseFlow flow;
+  FloatMap to;
+};
+
+/// A pixel is occluded if its flow leaves the image. So is one whose cell has no match like its
+/// flow, if the place where it ends was matched to somewhere else.
+struct WriteOcclusion {
+  static constexpr Domain kDomain = Domain::single;
+  static constexpr std::uint8_t kOccluded = 255;
+  Size size;
+  Size cells;
+  CellMatches forward;
+  CellMatches backward;
+  DenseFlow flow;
+  std::uint8_t* to;
+  std::int64_t row_stride;
+  std::int64_t column_stride;
+};
+
+}  // namespace costvol::kernels

@@ -1,0 +1,225 @@
+// The stages of optical flow, for either back end.
+#pragma once
+
+#include <utility>
+
+#include "flow/volume_search.h"
+#include "flow/workspace.h"
+#include "kernels/flow/steps.h"
+#include "matching/working_memory.h"
+
+namespace costvol::flow {
+
+template <class Backend>
+class Pipeline {
+ public:
+  Pipeline(const Backend& backend, const Settings& settings, const Workspace& memory,
+           const matching::StageObserver& observer)
+      : backend_(backend), settings_(settings), memory_(memory), observer_(observer) {}
+
+  /// This comes first, as only the first image's colours are kept.
+  void take_second(const ConstView& image, kernels::WhiteLevel white) const {
+    convert(image, white, memory_.plain_second, memory_.grey[0]);
+    describe(memory_.grey[0], memory_.blurred[0], memory_.second_features, coarsest_);
+  }
+
+  void take_first(const ConstView& image, kernels::WhiteLevel white) const {
+    convert(image, white, memory_.plain_first, memory_.first);
+    run(kernels::AverageColours{cells_, size_, memory_.colour, memory_.cell_colours});
+    describe(memory_.first, memory_.first_blurred, memory_.first_features, coarsest_);
+    done("features");
+  }
+
+  void take_hint(const ConstView& flow) {
+    run(kernels::SampleHint{cells_, size_, kernels::FlowView::of(flow), memory_.hint});
+    hint_size_ = cells_;
+  }
+
+  void find_flow() const {
+    match({memory_.second_features, coarsest_, false}, memory_.matches);
+    interpolate();
+    for (int i = 0; i < settings_.rematches; ++i) {
+      warp_second();
+      describe(memory_.grey[0], memory_.blurred[0], memory_.warped_features, kQuarterLevel);
+      done("features");
+      match({memory_.warped_features, kQuarterLevel, true}, memory_.residuals);
+      run(kernels::MergeMatches{cells_, memory_.residuals[0], memory_.flow, memory_.matches[0]});
+      interpolate();
+    }
+    for (int i = 0; i < settings_.warps; ++i) refine();
+  }
+
+  /// The views are on the back end's device.
+  void write(const FlowOutputs& outputs) const {
+    run(kernels::WriteFlow{size_, memory_.flow, kernels::FlowView::of(outputs.flow)});
+    if (outputs.confidence) {
+      run(kernels::WriteConfidence{size_, cells_, finest_pair_, memory_.routes, memory_.flow,
+                                   kernels::as_float_map(outputs.confidence)});
+    }
+    if (const View& mask = outputs.occlusion) {
+      run(kernels::WriteOcclusion{size_, cells_, memory_.matches[0], memory_.matches[1],
+                                  memory_.flow, static_cast<std::uint8_t*>(mask.data()),
+                                  mask.strides()[0], mask.strides()[1]});
+    }
+    done("output");
+  }
+
+ private:
+  /// What the first image is matched against.
+  struct Target {
+    const FeaturePyramid& features;
+    int coarsest;
+    bool is_warped;  ///< Then the flow that is left is small, and needs no search or hint.
+  };
+
+  void convert(const ConstView& image, kernels::WhiteLevel white,
+               kernels::Plane<kernels::Grey> plain, const kernels::GreyImage& split) const {
+    kernels::convert_image(backend_,
+                           {kernels::as_source_image(image), white, plain, memory_.colour});
+    run(kernels::SplitColumns{size_, plain, split});
+  }
+
+  void describe(kernels::GreyImage grey, kernels::GreyImage blurred, const FeaturePyramid& features,
+                int coarsest) const {
+    for (int level = 0; level <= coarsest; ++level) {
+      if (level > 0) {
+        grey = memory_.grey[level];
+        run(kernels::HalveGrey{grey.size, std::exchange(blurred, memory_.blurred[level]), grey});
+      }
+      run(kernels::BlurGrey{grey.size, grey, blurred});
+      run(kernels::FindFeatures{features[level].size, settings_.cost, blurred, features[level]});
+    }
+  }
+
+  // Coarse to fine, in both directions.
+  void match(const Target& target, const Both<kernels::CellMatches>& matches) const {
+    Both<kernels::Seeds> seeds = memory_.seeds[0];
+    Both<kernels::Seeds> spare = memory_.seeds[1];
+    kernels::Size cells;
+    Both<kernels::DescribedPair> pairs;
+    for (int level = target.coarsest; level >= 0; --level) {
+      const kernels::DescribedPair pair = pair_of(target.features, level);
+      pairs = {pair, pair.reversed()};
+      const kernels::Size parent_cells = std::exchange(cells, kernels::cells_of(pair.image));
+      std::swap(seeds, spare);
+      run_both_ways([&](int way) {
+        const float hint_scale = (way == 0 ? 1.0F : -1.0F) / static_cast<float>(1 << level);
+        return kernels::InheritSeeds{cells,
+                                     pairs[way],
+                                     parent_cells,
+                                     spare[way],
+                                     target.is_warped ? kernels::Size{} : hint_size_,
+                                     memory_.hint,
+                                     level,
+                                     hint_scale,
+                                     seeds[way]};
+      });
+      if (!target.is_warped && level == coarsest_) {
+        search(pairs, kCoarseWindow, seeds);
+      } else if (!target.is_warped && settings_.seeks_objects && level >= kQuarterLevel) {
+        search(pairs, kObjectWindow, seeds);
+      }
+
+      const int rounds = level == 0 ? settings_.finest_rounds : settings_.coarser_rounds;
+      for (int round = 0; round < rounds; ++round) {
+        const kernels::Offset far_seed =
+            round % 2 == 0 ? kernels::Offset{4, 0} : kernels::Offset{2, 2};
+        std::swap(seeds, spare);
+        run_both_ways([&](int way) {
+          return kernels::ImproveSeeds{cells,     pairs[way], far_seed,  target.is_warped ? 3 : 4,
+                                       round > 0, spare[way], seeds[way]};
+        });
+      }
+      done("propagation");
+    }
+
+    const Both<kernels::CellMatches>& found = memory_.unchecked;
+    run_both_ways([&](int way) {
+      return kernels::RefineSeeds{cells, pairs[way], seeds[way], found[way]};
+    });
+    run_both_ways([&](int way) {
+      return kernels::CrossCheck{cells, found[way], found[1 - way], matches[way]};
+    });
+    done("checks");
+  }
+
+  void search(const Both<kernels::DescribedPair>& pairs, const kernels::SearchWindow& window,
+              const Both<kernels::Seeds>& seeds) const {
+    const kernels::Size cells = kernels::cells_of(pairs[0].image);
+    const auto& finds = memory_.finds;
+    for (int way = 0; way < 2; ++way) {
+      if (settings_.cost == MatchingCost::census) {
+        kernels::search_census(backend_, {cells, pairs[way], window, seeds[way].cost, finds[way]});
+      } else {
+        search_volume(backend_, pairs[way], window, finds[way], memory_.scratch);
+      }
+    }
+    run_both_ways([&](int way) {
+      return kernels::AdoptFinds{cells, pairs[way], window, finds[way], seeds[way]};
+    });
+    done("search");
+  }
+
+  // From the forward matches to a flow for every pixel.
+  void interpolate() const {
+    run(kernels::FitModels{cells_, kernels::SupportRings::standard(), memory_.matches[0],
+                           memory_.planes, memory_.lengths});
+    done("fit");
+    kernels::spread_models(backend_,
+                           {cells_, memory_.cell_colours, memory_.lengths, memory_.routes});
+    done("spread");
+    auto [models, spare] = memory_.models;
+    run(kernels::AssignModels{cells_, finest_pair_, memory_.planes, memory_.lengths, memory_.routes,
+                              models});
+    for (int i = 0; i < settings_.exchanges; ++i) {
+      std::swap(models, spare);
+      run(kernels::ExchangeModels{cells_, finest_pair_, spare, models});
+    }
+    run(kernels::Densify{size_, cells_, memory_.colour, memory_.cell_colours, models,
+                         memory_.flow});
+    done("densify");
+  }
+
+  void refine() const {
+    warp_second();
+    run(kernels::WeighLinks{size_, settings_.least_slope, memory_.first_blurred, memory_.flow,
+                            memory_.equations.links});
+    run(kernels::Linearise{size_, memory_.first, memory_.grey[0], memory_.flow, memory_.equations});
+    done("linearise");
+    kernels::relax(backend_, {size_, settings_.sweeps, memory_.equations, memory_.flow});
+    done("relax");
+  }
+
+  void warp_second() const {
+    run(kernels::WarpGrey{size_, memory_.plain_second, memory_.flow, memory_.grey[0]});
+    done("warp");
+  }
+
+  kernels::DescribedPair pair_of(const FeaturePyramid& other, int level) const {
+    return {settings_.cost, size_of_level(size_, level), memory_.first_features[level],
+            other[level]};
+  }
+
+  void run(const kernels::FlowStep& step) const { kernels::run(backend_, step); }
+
+  template <class StepFor>
+  void run_both_ways(const StepFor& step_for) const {
+    run(kernels::BothWays<decltype(step_for(0))>{step_for(0), step_for(1)});
+  }
+
+  void done(const char* stage) const {
+    if (observer_) observer_(stage);
+  }
+
+  const Backend& backend_;
+  const Settings& settings_;
+  const Workspace& memory_;
+  const matching::StageObserver& observer_;
+  kernels::Size size_ = memory_.size;
+  kernels::Size cells_ = memory_.cells;
+  int coarsest_ = coarsest_level(size_);
+  kernels::DescribedPair finest_pair_ = pair_of(memory_.second_features, 0);
+  kernels::Size hint_size_;
+};
+
+}  // namespace costvol::flow

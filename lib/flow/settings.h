@@ -1,0 +1,59 @@
+// How much work each preset does.
+#pragma once
+
+#include <optional>
+
+#include "costvol/flow.h"
+#include "kernels/flow/search.h"
+
+namespace costvol::flow {
+
+/// Level l of a pyramid is the image halved l times.
+inline constexpr int kMaxLevels = 12;
+/// A rematch starts on this level, and no search looks at a finer one.
+inline constexpr int kQuarterLevel = 2;
+
+/// Every seed of the coarsest level gets the best of this window.
+inline constexpr kernels::SearchWindow kCoarseWindow{16, 1, -1, 100};
+/// On finer levels, a seed with a poor match looks for a far better one. This finds objects that
+/// are too small for the levels above.
+inline constexpr kernels::SearchWindow kObjectWindow{48, 2, 50, 70};
+
+struct Settings {
+  MatchingCost cost;
+  bool seeks_objects;
+  int finest_rounds;  ///< Of ImproveSeeds.
+  int coarser_rounds;
+  int exchanges;
+  /// Each matches again, against the second image as warped by the flow so far. That undoes zoom,
+  /// turn and slant, so matches grow into surfaces where the plain images were too unlike.
+  int rematches;
+  int warps;  ///< Of the variational refinement.
+  int sweeps;
+  float least_slope;
+};
+
+inline Settings settings_for(const FlowOptions& options) {
+  if (options.preset == Preset::fast) return {options.cost, false, 2, 5, 0, 0, 1, 5, 0.1F};
+  return {options.cost, true, 3, 5, 2, 2, 4, 5, 0.03F};
+}
+
+inline kernels::Size size_of_level(kernels::Size image, int level) {
+  return kernels::tiles_for(image, {1 << level, 1 << level});
+}
+
+/// Small enough for kCoarseWindow to span a sixth of its longer side each way, unless its shorter
+/// side would then be thinner than a descriptor.
+inline int coarsest_level(kernels::Size image) {
+  constexpr int kLongestSide = 6 * kCoarseWindow.radius;
+  constexpr int kShortestToHalve = 24;
+  int level = kQuarterLevel;
+  for (; level + 1 < kMaxLevels; ++level) {
+    const auto [width, height] = size_of_level(image, level);
+    if (std::max(width, height) <= kLongestSide || std::min(width, height) < kShortestToHalve)
+      break;
+  }
+  return level;
+}
+
+}  // namespace costvol::flow

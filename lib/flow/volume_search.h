@@ -1,0 +1,16 @@
+// The wide search for the costs other than census, on volumes from the correlation operator.
+#pragma once
+
+#include "kernels/flow/search.h"
+
+namespace costvol::flow {
+
+/// Enough scratch for any level of `image` that is searched.
+std::int64_t volume_search_bytes(kernels::Size image, MatchingCost cost);
+
+template <class Backend>
+void search_volume(const Backend& backend, const kernels::DescribedPair& pair,
+                   const kernels::SearchWindow& window, kernels::Plane<std::int32_t> finds,
+                   Scratch scratch);
+
+}  // namespace costvol::flow

@@ -1,0 +1,78 @@
+#include "flow/workspace.h"
+
+#include "flow/volume_search.h"
+
+namespace costvol::flow {
+namespace {
+
+using kernels::Plane;
+using kernels::Size;
+using kernels::SplitPlane;
+
+// Becomes a plane of whatever type a member has.
+struct Taker {
+  Arena& arena;
+  Size size;
+
+  template <class T>
+  operator Plane<T>() const {
+    return kernels::take_plane<T>(arena, size);
+  }
+  template <class T>
+  operator SplitPlane<T>() const {
+    return kernels::take_split_plane<T>(arena, size);
+  }
+};
+
+kernels::FlowEquations take_equations(Arena& arena, Size size) {
+  const Taker pixel{arena, size};
+  return {pixel, {pixel, pixel}, pixel, pixel, pixel, {pixel, pixel}};
+}
+
+}  // namespace
+
+Workspace::Workspace(Arena& arena, Size image, const Settings& settings)
+    : size(image), cells(kernels::cells_of(image)), peaks(arena.take<float>(2)) {
+  const Taker pixel{arena, size};
+  plain_first = pixel;
+  plain_second = pixel;
+  colour = pixel;
+  first = pixel;
+  first_blurred = pixel;
+  flow = {pixel, pixel};
+  for (int level = 0; level < kMaxLevels; ++level) {
+    const Taker of_level{arena, size_of_level(size, level)};
+    const Taker feature{arena, kernels::features_size(of_level.size)};
+    grey[level] = of_level;
+    blurred[level] = of_level;
+    first_features[level] = feature;
+    second_features[level] = feature;
+    if (settings.rematches > 0 && level <= kQuarterLevel) warped_features[level] = feature;
+  }
+
+  const Taker cell{arena, cells};
+  const auto affine = [&] {
+    return kernels::AffineFlow<Plane<float>>{{cell, cell}, {cell, cell}, {cell, cell}};
+  };
+  cell_colours = cell;
+  hint = {cell, cell};
+  for (int way = 0; way < 2; ++way) {
+    for (Both<kernels::Seeds>& each : seeds) each[way] = {{cell, cell}, cell};
+    for (auto* each : {&unchecked, &matches, &residuals}) (*each)[way] = {{cell, cell}, cell};
+    finds[way] = cell;
+  }
+  planes = {affine(), {cell, cell}};
+  lengths = cell;
+  routes = cell;
+  models = {affine(), affine()};
+
+  // The equations' eight planes of floats have room for any one image, or for all outputs.
+  Arena measure;
+  take_equations(measure, size);
+  scratch.bytes = std::max(measure.used(), volume_search_bytes(size, settings.cost));
+  scratch.data = arena.take<std::uint8_t>(scratch.bytes);
+  Arena in_scratch(scratch.data);
+  equations = take_equations(in_scratch, size);
+}
+
+}  // namespace costvol::flow
