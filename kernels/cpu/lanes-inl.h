@@ -135,18 +135,26 @@ HWY_INLINE auto gather_near(const T* from, Ints index, Ints lowest) {
   return hn::TableLookupLanes(values, hn::IndicesFromVec(tag, index - first));
 }
 
-/// `work(a, b)` one lane at a time, for what has no vector form; `otherwise` in the other lanes.
+/// Lanes in memory, for work that has no vector form.
+class Spilled {
+ public:
+  Spilled() = default;
+  HWY_INLINE explicit Spilled(Ints values) { hn::Store(values, kI32, lanes_); }
+
+  HWY_INLINE int& operator[](int lane) { return lanes_[lane]; }
+  HWY_INLINE int operator[](int lane) const { return lanes_[lane]; }
+  HWY_INLINE Ints lanes() const { return hn::Load(kI32, lanes_); }
+
+ private:
+  HWY_ALIGN std::int32_t lanes_[kIntLanes];
+};
+
+/// Calls `work(lane)` for each active one.
 template <class Work>
-HWY_INLINE Ints for_active_lanes(IntMask active, int otherwise, Ints a, Ints b, const Work& work) {
-  HWY_ALIGN std::int32_t lanes[3][kIntLanes];
-  hn::Store(a, kI32, lanes[0]);
-  hn::Store(b, kI32, lanes[1]);
-  hn::Store(ints(otherwise), kI32, lanes[2]);
+HWY_INLINE void for_lanes(IntMask active, const Work& work) {
   for (std::uint64_t bits = mask_bits(kI32, active); bits != 0; bits &= bits - 1) {
-    const int i = std::countr_zero(bits);
-    lanes[2][i] = work(lanes[0][i], lanes[1][i]);
+    work(std::countr_zero(bits));
   }
-  return hn::Load(kI32, lanes[2]);
 }
 
 /// Lanes of neighbouring cells, from (`first_x`, `y`) on. Reads repeat the border outward.

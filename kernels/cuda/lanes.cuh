@@ -48,26 +48,39 @@ COSTVOL_LANES auto gather_near(const T* from, int index, int /*lowest*/) {
   return load_lanes(from + index);
 }
 
+class Spilled {
+ public:
+  Spilled() = default;
+  COSTVOL_LANES explicit Spilled(int value) : value_(value) {}
+
+  COSTVOL_LANES int& operator[](int /*lane*/) { return value_; }
+  COSTVOL_LANES int operator[](int /*lane*/) const { return value_; }
+  COSTVOL_LANES int lanes() const { return value_; }
+
+ private:
+  int value_;
+};
+
 template <class Work>
-COSTVOL_LANES int for_active_lanes(bool active, int otherwise, int a, int b, const Work& work) {
-  return active ? work(a, b) : otherwise;
+COSTVOL_LANES void for_lanes(bool active, const Work& work) {
+  if (active) work(0);
 }
 
 struct Cells {
   Size size;
-  int column;
+  int first_x;
   int y;
 
-  COSTVOL_LANES int x() const { return column; }
+  COSTVOL_LANES int x() const { return first_x; }
 
   template <class T>
   COSTVOL_LANES auto read(const Plane<T>& plane, int dx = 0, int dy = 0) const {
     return load_lanes(
-        &plane(clamped(column + dx, 0, size.width - 1), clamped(y + dy, 0, size.height - 1)));
+        &plane(clamped(first_x + dx, 0, size.width - 1), clamped(y + dy, 0, size.height - 1)));
   }
   template <class T>
   COSTVOL_LANES void write(const Plane<T>& plane, T value) const {
-    plane(column, y) = value;
+    plane(first_x, y) = value;
   }
 };
 

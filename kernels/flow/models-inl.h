@@ -77,11 +77,14 @@ class ModelChoice {
 
 COSTVOL_LANES void compute(const AssignModels& step, const Cells& at) {
   const auto stride = static_cast<int>(step.lengths.stride);
-  const Ints place =
-      for_active_lanes(at.x() < step.size.width, 0, at.x(), ints(at.y),
-                       [&](int x, int y) { return static_cast<int>(step.routes(x, y)); });
-  const Ints source_y = for_active_lanes(at.x() < step.size.width, 0, place, ints(stride),
-                                         [](int offset, int length) { return offset / length; });
+  Spilled places(ints(0));
+  Spilled rows(ints(0));
+  for_lanes(at.x() < step.size.width, [&](int lane) {
+    places[lane] = static_cast<int>(step.routes(at.first_x + lane, at.y));
+    rows[lane] = places[lane] / stride;
+  });
+  const Ints place = places.lanes();
+  const Ints source_y = rows.lanes();
   const auto fetch = [&](const Plane<float>& plane) { return gather(plane.data, place); };
   const PlanarFlow<Floats> plane{fetch_model(step.models.affine, fetch),
                                  {fetch(step.models.tilt.u), fetch(step.models.tilt.v)}};

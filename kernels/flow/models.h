@@ -51,18 +51,19 @@ COSTVOL_HOST_DEVICE inline int step_length(Colour a, Colour b) {
 /// The cells that a fit looks at: the 3x3 around its own, and then ever wider rings.
 struct SupportRings {
   static constexpr int kRings = 7;
-  static constexpr int kPerRing = 16;
+  static constexpr int kMostPerRing = 16;
   struct Sample {
     std::int8_t x;
     std::int8_t y;
   };
 
-  Sample samples[kRings][kPerRing];
+  Sample samples[kRings][kMostPerRing];
   int counts[kRings];
   /// A match further than this from the model, in pixels, has no weight.
   float tolerances[kRings];
 
-  static const SupportRings& standard();
+  static const SupportRings& dense();
+  static const SupportRings& sparse();
 };
 
 /// Grows each match's model ring by ring. The model so far weighs the next ring, so matches on

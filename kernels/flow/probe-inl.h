@@ -53,37 +53,84 @@ COSTVOL_LANES auto with_cost(MatchingCost cost, const Work& work) {
   return work(std::integral_constant<Cost, Cost::subtract>());
 }
 
-/// Compares the seeds of some cells with pixels of the other image.
+inline constexpr int kAround = 8;
+/// The pixels or cells around one, row by row.
+COSTVOL_LANES Offset around(int i) {
+  const int place = i < kAround / 2 ? i : i + 1;
+  return {place % 3 - 1, place / 3 - 1};
+}
+
+/// Compares the seeds of some cells with pixels of the other image. Lanes that are not `wanted`
+/// take no time, and get kOutsideCost.
 class Probe {
  public:
   COSTVOL_LANES Probe(const DescribedPair& pair, const Cells& at)
       : centres_(centres_of(at, pair.image)),
-        own_(offsets_in(pair.own, centres_.u + kFirstTap, centres_.v + kFirstTap)),
+        own_(first_taps(pair.own, centres_.u, centres_.v)),
         exists_(at.x() < at.size.width),
         pair_(pair) {}
 
-  /// kOutsideCost in the lanes that are not `wanted`, which take no time.
+  COSTVOL_LANES Ints cost(const IntVector& flow) const { return cost(flow, exists_); }
+
   COSTVOL_LANES Ints cost(const IntVector& flow, IntMask wanted) const {
     const Ints x = centres_.u + flow.u;
     const Ints y = centres_.v + flow.v;
-    const IntMask active = both(both(wanted, exists_), is_inside(pair_.image, x, y));
-    const Ints other = offsets_in(pair_.other, x + kFirstTap, y + kFirstTap);
+    const Spilled other(first_taps(pair_.other, x, y));
+    Spilled costs(ints(kOutsideCost));
+    compare(both(wanted, is_inside(pair_.image, x, y)),
+            [&](int lane, const auto& cost_at) { costs[lane] = cost_at(other[lane]); });
+    return costs.lanes();
+  }
+
+  /// The costs one pixel from `flow`, which is quicker than asking for each.
+  COSTVOL_LANES void costs_around(const IntVector& flow, IntMask wanted,
+                                  Ints (&costs)[kAround]) const {
+    const Ints x = centres_.u + flow.u;
+    const Ints y = centres_.v + flow.v;
+    const IntMask active = both(wanted, is_inside(pair_.image, x, y));
+    const Spilled middle(first_taps(pair_.other, x, y));
+    const Spilled left(first_taps(pair_.other, x - 1, y));
+    const int stride = pair_.other.stride();
+    Spilled found[kAround] = {};
+    compare(active, [&](int lane, const auto& cost_at) {
+      // The pixel on the right follows the one on the left in a split plane.
+      const int columns[3] = {left[lane], middle[lane], left[lane] + 1};
+      COSTVOL_UNROLL
+      for (int i = 0; i < kAround; ++i) {
+        found[i][lane] = cost_at(columns[around(i).x + 1] + around(i).y * stride);
+      }
+    });
+    COSTVOL_UNROLL
+    for (int i = 0; i < kAround; ++i) {
+      costs[i] = where(both(active, is_inside(pair_.image, x + around(i).x, y + around(i).y)),
+                       found[i].lanes(), ints(kOutsideCost));
+    }
+  }
+
+ private:
+  COSTVOL_LANES static Ints first_taps(const SplitPlane<Feature>& features, Ints x, Ints y) {
+    return offsets_in(features, x + kFirstTap, y + kFirstTap);
+  }
+
+  /// Calls `work(lane, cost_at)`, where `cost_at` takes a first tap in the other image.
+  template <class Work>
+  COSTVOL_LANES void compare(IntMask active, const Work& work) const {
     const Feature* const own_features = pair_.own.data;
     const Feature* const other_features = pair_.other.data;
     const int stride = pair_.own.stride();
-    return with_cost(pair_.cost, [&](auto kind) {
-      return for_active_lanes(active, kOutsideCost, own_, other, [&](int from, int to) {
-        return descriptor_cost<decltype(kind)::value>(load_descriptor(own_features + from, stride),
-                                                      load_descriptor(other_features + to, stride));
+    with_cost(pair_.cost, [&](auto kind) {
+      for_lanes(both(active, exists_), [&](int lane) {
+        const Descriptor own = load_descriptor(own_features + own_[lane], stride);
+        work(lane, [&](int tap) {
+          return descriptor_cost<decltype(kind)::value>(
+              own, load_descriptor(other_features + tap, stride));
+        });
       });
     });
   }
 
-  COSTVOL_LANES Ints cost(const IntVector& flow) const { return cost(flow, exists_); }
-
- private:
   IntVector centres_;
-  Ints own_;
+  Spilled own_;
   IntMask exists_;
   const DescribedPair& pair_;
 };

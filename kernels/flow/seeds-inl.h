@@ -41,55 +41,57 @@ COSTVOL_LANES void compute(const InheritSeeds& step, const Cells& at) {
   at.write(step.to.cost, lowest);
 }
 
-/// The pixels or cells around one, row by row.
-COSTVOL_LANES Offset around(int i) {
-  const int place = i < 4 ? i : i + 1;
-  return {place % 3 - 1, place / 3 - 1};
-}
-
 COSTVOL_LANES void compute(const ImproveSeeds& step, const Cells& at) {
   const Probe probe(step.pair, at);
-  IntVector neighbours[8];
+  IntVector neighbours[kAround];
   COSTVOL_UNROLL
-  for (int i = 0; i < 8; ++i) neighbours[i] = read(at, step.from.flow, around(i).x, around(i).y);
-  const auto roughness = [&](const IntVector& flow) {
-    Ints sum = ints(0);
+  for (int i = 0; i < kAround; ++i) {
+    neighbours[i] = read(at, step.from.flow, around(i).x, around(i).y);
+  }
+  const auto energy_of = [&](const IntVector& flow, Ints cost) {
+    Ints roughness = ints(0);
     COSTVOL_UNROLL
     for (const IntVector& neighbour : neighbours) {
       const Ints distance = magnitude(neighbour.u - flow.u) + magnitude(neighbour.v - flow.v);
-      sum = sum + smaller(distance, ImproveSeeds::kSmoothLimit);
+      roughness = roughness + smaller(distance, ImproveSeeds::kSmoothLimit);
     }
-    return sum * step.smoothness;
+    return cost * 10 + roughness * step.smoothness;
   };
 
   const IntVector start = read(at, step.from.flow);
   IntVector best = start;
   Ints best_cost = at.read(step.from.cost);
-  Ints lowest = best_cost * 10 + roughness(best);
-  const auto consider = [&](const IntVector& flow, IntMask wanted) {
-    if (!any(wanted)) return;
-    const Ints penalty = roughness(flow);
-    const Ints cost = probe.cost(flow, both(wanted, penalty < lowest));
-    const Ints energy = cost * 10 + penalty;
+  Ints lowest = energy_of(best, best_cost);
+  const auto consider = [&](const IntVector& flow, Ints cost) {
+    const Ints energy = energy_of(flow, cost);
     const IntMask wins = both(energy < lowest, cost < kOutsideCost);
     best = where(wins, flow, best);
     best_cost = where(wins, cost, best_cost);
     lowest = where(wins, energy, lowest);
   };
 
+  // A flow that is a pixel from the best is left to the look around.
   Offset source{1, 0};
   for (int i = 0; i < 8; ++i) {
     source = i == 4 ? step.far_seed : Offset{-source.y, source.x};
     const IntVector flow = read(at, step.from.flow, source.x, source.y);
-    consider(flow, both(differ(flow, best), differ(flow, start)));
+    const IntMask is_new = both(larger(magnitude(flow.u - best.u), magnitude(flow.v - best.v)) > 1,
+                                differ(flow, start));
+    if (any(is_new)) consider(flow, probe.cost(flow, is_new));
   }
+
   const IntVector centre = best;
   IntMask is_restless = at.x() < step.size.width;
   if (step.skips_settled) {
     is_restless = either(differ(centre, start), differ(read(at, step.to.flow), start));
   }
-  for (int i = 0; i < 8; ++i) {
-    consider({centre.u + around(i).x, centre.v + around(i).y}, is_restless);
+  if (any(is_restless)) {
+    Ints costs[kAround];
+    probe.costs_around(centre, is_restless, costs);
+    COSTVOL_UNROLL
+    for (int i = 0; i < kAround; ++i) {
+      consider({centre.u + around(i).x, centre.v + around(i).y}, costs[i]);
+    }
   }
   write(at, step.to.flow, best);
   at.write(step.to.cost, best_cost);

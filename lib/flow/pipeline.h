@@ -162,8 +162,8 @@ class Pipeline {
 
   // From the forward matches to a flow for every pixel.
   void interpolate() const {
-    run(kernels::FitModels{cells_, kernels::SupportRings::standard(), memory_.matches[0],
-                           memory_.planes, memory_.lengths});
+    run(kernels::FitModels{cells_, *settings_.rings, memory_.matches[0], memory_.planes,
+                           memory_.lengths});
     done("fit");
     kernels::spread_models(backend_,
                            {cells_, memory_.cell_colours, memory_.lengths, memory_.routes});

@@ -1,9 +1,10 @@
 // How much work each preset does.
 #pragma once
 
-#include <optional>
+#include <algorithm>
 
 #include "costvol/flow.h"
+#include "kernels/flow/models.h"
 #include "kernels/flow/search.h"
 
 namespace costvol::flow {
@@ -24,6 +25,7 @@ struct Settings {
   bool seeks_objects;
   int finest_rounds;  ///< Of ImproveSeeds.
   int coarser_rounds;
+  const kernels::SupportRings* rings;
   int exchanges;
   /// Each matches again, against the second image as warped by the flow so far. That undoes zoom,
   /// turn and slant, so matches grow into surfaces where the plain images were too unlike.
@@ -34,8 +36,17 @@ struct Settings {
 };
 
 inline Settings settings_for(const FlowOptions& options) {
-  if (options.preset == Preset::fast) return {options.cost, false, 2, 5, 0, 0, 1, 5, 0.1F};
-  return {options.cost, true, 3, 5, 2, 2, 4, 5, 0.03F};
+  const bool is_fast = options.preset == Preset::fast;
+  return {.cost = options.cost,
+          .seeks_objects = !is_fast,
+          .finest_rounds = is_fast ? 2 : 3,
+          .coarser_rounds = 5,
+          .rings = is_fast ? &kernels::SupportRings::sparse() : &kernels::SupportRings::dense(),
+          .exchanges = is_fast ? 0 : 2,
+          .rematches = is_fast ? 0 : 3,
+          .warps = is_fast ? 1 : 4,
+          .sweeps = 5,
+          .least_slope = is_fast ? 0.1F : 0.03F};
 }
 
 inline kernels::Size size_of_level(kernels::Size image, int level) {
