@@ -37,9 +37,6 @@ struct Taps {
     has_first = first >= 0 && first < size;
     has_second = first >= -1 && first < size - 1;
   }
-
-  /// Whether the second pixel has any weight. A NaN there must not show otherwise.
-  COSTVOL_HOST_DEVICE bool uses_second() const { return has_second && fraction > 0; }
 };
 
 /// The layers of each slice are the batch. One with null data is absent.

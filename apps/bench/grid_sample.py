@@ -2,7 +2,7 @@
 
 Usage: python3 grid_sample.py [cuda|cpu]
 
-Turning the field into a grid is not timed, and there is no inside mask. The CPU has two threads.
+Turning the field into a grid is not timed. The CPU has two threads.
 """
 
 import itertools

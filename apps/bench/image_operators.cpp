@@ -184,10 +184,7 @@ void add_warp(const Group& group, const char* op, int field_planes) {
   };
   group.add(op, "forward", [=] {
     return Contest{[=, image = group.random(shape, 1), field = make_field(),
-                    out = group.random(shape, 2),
-                    inside = group.random({shape[0], 1, shape[2], shape[3]}, 3)] {
-      warp(context, image, field, out, inside);
-    }};
+                    out = group.random(shape, 2)] { warp(context, image, field, out); }};
   });
   const auto add_backward = [&](const char* name, bool scatters, bool deterministic) {
     group.add(op, name, [=] {

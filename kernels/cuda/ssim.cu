@@ -5,7 +5,7 @@
 namespace costvol::kernels {
 namespace {
 
-constexpr int kResidentBlocks = 4;
+constexpr int kResidentBlocks = 3;
 // A mean over the channels waits after the rest of the shared memory, which limits the segment's
 // height.
 constexpr int kChannelSumBytes = 31 << 10;
@@ -13,7 +13,7 @@ constexpr int kChannelSumBytes = 31 << 10;
 template <class Real>
 struct Shared {
   QuadTile<Real> column_means;
-  RealTile<Real> values;
+  RealTile<Real> values;  ///< They start as the differences.
   WeightedSum room[kStripWidth / kWarp];
 };
 
@@ -69,6 +69,7 @@ __global__ void __launch_bounds__(kStripWidth, resident_blocks<Real>(kResidentBl
 #pragma unroll
       for (int i = 0; i < kRows; ++i) {
         differences[kRadius + i] = a[i] - b[i];
+        shared.values(i, thread_index()) = differences[i];
         shared.column_means(i, thread_index()) = filter.push(formula, powers_of(a[i], b[i]));
       }
       if (y + kRows < segment.rows.end) fetch(y + kRows + kRadius);
@@ -80,16 +81,17 @@ __global__ void __launch_bounds__(kStripWidth, resident_blocks<Real>(kResidentBl
         weights = Column<Real>(args.mask, segment.batch, 0, x).fetch(rows);
       __syncthreads();
       const auto means = run.template filter<kRadius>(formula, shared.column_means);
-      PerStep<Real> values;
+      PerStep<Real> values = run.read(shared.values);
 #pragma unroll
-      for (int i = 0; i < kRows; ++i) values[i] = Similarity(formula, means[i]).value(formula);
+      for (int i = 0; i < kRows; ++i) {
+        values[i] =
+            fma(formula.l1_factor, fabs(values[i]), Similarity(formula, means[i]).value(formula));
+      }
       run.write(values, shared.values);
       __syncthreads();
 
 #pragma unroll
-      for (int i = 0; i < kRows; ++i) {
-        values[i] = fma(formula.l1_factor, fabs(differences[i]), shared.values(i, thread_index()));
-      }
+      for (int i = 0; i < kRows; ++i) values[i] = shared.values(i, thread_index());
       if (args.groups > 0) {
         widen(args.mask, weights);
         add_step(values, args.mask.data != nullptr ? weights : ones_in(rows), sum, weight);
@@ -126,10 +128,9 @@ int channel_sum_row_bytes(const SsimArgs& args) {
 }
 
 Strips strips_for(const SsimArgs& args) {
-  return Strips::plan(
-      args, args.map_rows, args.map_columns, args.channels() / args.channels_per_task(),
-      args.radius, kResidentBlocks,
-      args.averages ? kChannelSumBytes / channel_sum_row_bytes(args) : kLongestSegment);
+  return Strips(args, args.map_rows, args.map_columns, args.channels() / args.channels_per_task(),
+                args.radius, kResidentBlocks,
+                args.averages ? kChannelSumBytes / channel_sum_row_bytes(args) : kLongestSegment);
 }
 
 }  // namespace
@@ -143,20 +144,20 @@ void write_means(const Cuda& cuda, const SsimArgs& args, const WeightedSum* shar
 }
 
 std::int64_t ssim_scratch_bytes(const Cuda& /*cuda*/, const SsimArgs& args) {
-  return args.groups > 0 ? strips_for(args).blocks(args) * sizeof(WeightedSum) : 0;
+  return args.groups > 0 ? strips_for(args).blocks * sizeof(WeightedSum) : 0;
 }
 
 void ssim(const Cuda& cuda, const SsimArgs& args, Scratch scratch) {
   const Strips strips = strips_for(args);
   auto* const shares = reinterpret_cast<WeightedSum*>(scratch.data);
-  const int sum_bytes = args.averages ? strips.segment.height * channel_sum_row_bytes(args) : 0;
+  const int sum_bytes = args.averages ? strips.height * channel_sum_row_bytes(args) : 0;
   with_real_and_radius(args, [&](auto zero, auto radius) {
     using Real = decltype(zero);
     launch(cuda, ssim_kernel<Real, decltype(radius)::value>,
-           LaunchShape{strips.blocks(args), kStripWidth, int{sizeof(Shared<Real>)} + sum_bytes},
-           args, args.formula<Real>(), strips, shares);
+           LaunchShape{strips.blocks, kStripWidth, int{sizeof(Shared<Real>)} + sum_bytes}, args,
+           args.formula<Real>(), strips, shares);
   });
-  if (args.groups > 0) write_means(cuda, args, shares, strips.blocks(args));
+  if (args.groups > 0) write_means(cuda, args, shares, strips.blocks);
 }
 
 }  // namespace costvol::kernels

@@ -27,9 +27,9 @@ struct Shared {
 struct Workspace {
   Workspace(Arena& arena, const SsimBackwardArgs& backward) {
     const SsimArgs& args = backward.forward;
-    strips = Strips::plan(args, args.a.rows, args.a.columns, args.channels(), 2 * args.radius,
-                          kResidentBlocks, kLongestSegment);
-    if (args.means.data != nullptr) shares = arena.take<WeightedSum>(strips.blocks(args));
+    strips = Strips(args, args.a.rows, args.a.columns, args.channels(), 2 * args.radius,
+                    kResidentBlocks, kLongestSegment);
+    if (args.means.data != nullptr) shares = arena.take<WeightedSum>(strips.blocks);
     if (args.mask.data == nullptr) return;
     mask_blocks = divide_up(4 * gpu::capacity().multiprocessors, args.groups);
     mask_sums = arena.take<double>(std::int64_t{mask_blocks} * args.groups);
@@ -73,11 +73,10 @@ __global__ void __launch_bounds__(kBlockThreads)
   if (thread_index() == 0) sums[blockIdx.x] = total.sum;
 }
 
-// `SsimBackwardArgs::factor` for one image. The whole block takes part.
+// `SsimBackwardArgs::factor` for one ribbon. The whole block takes part.
 template <class Real>
-__device__ Real factor_of(const SsimBackwardArgs& backward, const Workspace& memory, int batch,
+__device__ Real factor_of(const SsimBackwardArgs& backward, const Workspace& memory, int group,
                           WeightedSum* room) {
-  const int group = backward.forward.groups > 1 ? batch : 0;
   WeightedSum mask;
   if (memory.mask_blocks > 0) {
     for (int i = thread_index(); i < memory.mask_blocks; i += kStripWidth) {
@@ -154,7 +153,7 @@ __global__ void __launch_bounds__(kStripWidth, resident_blocks<Real>(kResidentBl
   wait_for_earlier_kernel();
   let_next_kernel_start();
   fetch(segment.rows.begin - 4 * kRadius);
-  const Real factor = factor_of<Real>(backward, memory, segment.batch, shared.room);
+  const Real factor = factor_of<Real>(backward, memory, segment.ribbon, shared.room);
 
   ColumnFilter<Real, kRadius> mean_filter;
   ColumnFilter<Real, kRadius> slope_filter;
@@ -171,6 +170,10 @@ __global__ void __launch_bounds__(kStripWidth, resident_blocks<Real>(kResidentBl
     for (int i = 0; i < kRows; ++i) {
       shared.kept[newest].weights(i, thread_index()) = weights[i];
       shared.half_filtered(i, thread_index()) = mean_filter.push(formula, powers_of(a[i], b[i]));
+    }
+    if (y + kRows <= segment.rows.begin - 2 * kRadius) {  // No window is complete yet.
+      fetch(y + kRows);
+      continue;
     }
     __syncthreads();
 
@@ -262,7 +265,7 @@ void ssim_backward(const Cuda& cuda, const SsimBackwardArgs& backward, Scratch s
              args, memory.mask_blocks, memory.mask_sums);
     });
   }
-  const std::int64_t blocks = memory.strips.blocks(args);
+  const std::int64_t blocks = memory.strips.blocks;
   with_real_and_radius(args, [&](auto zero, auto radius) {
     using Real = decltype(zero);
     launch(cuda, ssim_backward_kernel<Real, decltype(radius)::value>,

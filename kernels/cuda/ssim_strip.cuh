@@ -1,4 +1,4 @@
-// What both SSIM kernels are made of. A block walks down a strip of one plane, a few rows a step.
+// What both SSIM kernels are made of. A block walks down a strip of columns, a few rows a step.
 //
 // Down the columns, each thread has one column and keeps its unfinished window sums in registers,
 // so a pixel is read once, straight from global memory. Along the rows, each thread has a run of
@@ -6,6 +6,7 @@
 #pragma once
 
 #include "kernels/cuda/staging.cuh"
+#include "kernels/cuda/stepped.cuh"
 #include "kernels/ssim.h"
 
 namespace costvol::kernels {
@@ -52,58 +53,73 @@ struct PerStep {
   __device__ const T& operator[](int i) const { return values[i]; }
 };
 
-/// Cuts the part of each plane that has outputs into strips, and those into segments.
+/// Lays the planes side by side as a ribbon, with a border between them, so that no width wastes
+/// threads. Each mean has a ribbon of its own. Ribbons are cut into strips, and those into
+/// segments.
 struct Strips {
-  Span rows;
-  Span columns;
-  Size segment;
-  Size count;
-  int planes;  ///< Of one image.
-
-  /// A long segment spends less on its halo, but there must be enough to keep every multiprocessor
-  /// busy with `resident` blocks until the end.
-  static Strips plan(const SsimArgs& args, Span rows, Span columns, int planes, int halo,
-                     int resident, int longest) {
+  Strips() = default;
+  /// The outputs lie in `output_rows` and `output_columns` of `planes_per_image` planes.
+  Strips(const SsimArgs& args, Span output_rows, Span output_columns, int planes_per_image,
+         int halo, int resident, int longest)
+      : rows(output_rows),
+        columns(output_columns),
+        planes(planes_per_image),
+        images(args.groups > 1 ? 1 : args.batches()),
+        pitch(args.size().width + (args.reflects ? 2 : 1) * halo),
+        across(task_count(divide_up<std::int64_t>(std::int64_t{pitch} * planes * images - halo,
+                                                  kStripWidth - 2 * halo))) {
+    // A long segment spends less on its halo, but there must be enough of them to keep every
+    // multiprocessor busy until the end. A free place among its `resident` blocks costs a third.
     const int step = args.a.dtype == DType::float64 ? kStep<double> : kStep<float>;
-    const int width = kStripWidth - 2 * halo;
-    const int across = divide_up(columns.length(), width);
-    const std::int64_t strips = std::int64_t{across} * planes * args.batches();
+    const std::int64_t strips = std::int64_t{across} * (args.batches() / images);
     const std::int64_t multiprocessors = gpu::capacity().multiprocessors;
-    int height = 0;
     std::int64_t least = INT64_MAX;
     for (int steps = 2 * halo / step + 1; steps * step - 2 * halo <= longest; ++steps) {
-      const int tried = steps * step - 2 * halo;
-      const std::int64_t turns =
-          divide_up(strips * divide_up(rows.length(), tried), multiprocessors);
-      const std::int64_t time = (2 * steps + 1) * round_up<std::int64_t>(turns, resident);
-      if (time < least) {
-        least = time;
-        height = tried;
-      }
+      const int segments = divide_up(rows.length(), steps * step - 2 * halo);
+      const std::int64_t turns = divide_up(strips * segments, multiprocessors);
+      const std::int64_t time = steps * (2 * turns + round_up<std::int64_t>(turns, resident));
+      if (time >= least) continue;
+      least = time;
+      height = steps * step - 2 * halo;
+      down = segments;
     }
-    return {rows, columns, {width, height}, {across, divide_up(rows.length(), height)}, planes};
+    blocks = strips * down;
   }
 
-  std::int64_t blocks(const SsimArgs& args) const { return count.area() * planes * args.batches(); }
+  Span rows;
+  Span columns;
+  int planes;
+  int images;  ///< Of a ribbon.
+  int pitch;   ///< From one plane of a ribbon to the next.
+  int across;
+  int down = 0;
+  int height = 0;
+  std::int64_t blocks = 0;
 };
 
 /// The block's segment, and the thread's column in it.
 struct Segment {
   __device__ Segment(const SsimArgs& args, const Strips& strips, int halo) {
     TaskIndex task(blockIdx.x);
-    const int left = strips.columns.begin + strips.segment.width * task.next(strips.count.width);
-    const int top = strips.rows.begin + strips.segment.height * task.next(strips.count.height);
-    plane = task.next(strips.planes);
-    batch = task.rest();
-    rows = strips.rows.within({top, top + strips.segment.height});
-    x = left - halo + thread_index();
-    owns_column = strips.columns.within({left, left + strips.segment.width}).contains(x);
+    const std::int64_t place =
+        std::int64_t{kStripWidth - 2 * halo} * task.next(strips.across) + thread_index();
+    const int top = strips.rows.begin + strips.height * task.next(strips.down);
+    ribbon = task.rest();
+    rows = strips.rows.within({top, top + strips.height});
+    const std::int64_t number = place / strips.pitch;
+    const std::int64_t image = number / strips.planes;
+    x = static_cast<int>(place - number * strips.pitch) - halo;
+    plane = static_cast<int>(number - image * strips.planes);
+    batch = ribbon + smaller(static_cast<int>(image), strips.images - 1);
+    owns_column = image < strips.images && strips.columns.contains(x) &&
+                  Span{halo, kStripWidth - halo}.contains(thread_index());
     if (args.reflects) x = reflected(x, args.size().width);
   }
 
+  int ribbon;
+  Span rows;
   int batch;
   int plane;
-  Span rows;
   int x;  ///< Mirrored into the image, if the border is.
   bool owns_column;
 };
@@ -142,7 +158,7 @@ class Column {
     const char* from = at(rows.first());
     return gather([&](int i, auto load) {
       const Real bits = rows.has(i) ? load(from) : 0;
-      from = below(from);
+      from = stepped(from, row_bytes());
       return bits;
     });
   }
@@ -160,7 +176,7 @@ class Column {
       using T = decltype(zero);
       char* to = at(rows.first());
 #pragma unroll
-      for (int i = 0; i < kStep<Real>; ++i, to = below(to)) {
+      for (int i = 0; i < kStep<Real>; ++i, to = stepped(to, row_bytes())) {
         if (rows.has(i)) __stwb(reinterpret_cast<T*>(to), static_cast<T>(values[i]));
       }
     });
@@ -186,14 +202,6 @@ class Column {
 
   __device__ std::int64_t row_bytes() const { return slice_.row_stride * slice_.element_bytes; }
   __device__ char* at(int row) const { return top_ + row * row_bytes(); }
-
-  // One addition. The compiler would rather work each row's address out anew, in five instructions.
-  template <class Byte>
-  __device__ Byte* below(Byte* element) const {
-    element += row_bytes();
-    asm("" : "+l"(element));
-    return element;
-  }
 
   const Slice& slice_;
   char* top_;

@@ -5,42 +5,44 @@ namespace costvol::kernels {
 namespace {
 
 // Feature maps have few pixels and many channels, so several blocks share those.
-constexpr int kMostChannels = 16;
+constexpr int kMostChannels = 6 * kChannelsAtOnce;
 
 template <class T, bool kIsFlow>
 __global__ void __launch_bounds__(kBlockThreads)
     warp_kernel(const __grid_constant__ WarpArgs args, PixelGrid grid, Divisor channel_runs) {
   using Real = RealFor<T>;
-  PixelGrid::Pixel at = grid.pixel();
+  constexpr int kCorners = Sample<Real, kIsFlow>::kCorners;
+  PixelColumn at = grid.column();
   const int first = channel_runs.split(at.layer) * kMostChannels;
-  if (!args.size().contains(at.x, at.y)) return;
-  const Sample<Real, kIsFlow> sample(args, at);
-  if (args.inside.data != nullptr && first == 0) {
-    const bool is_inside = sample.across.is_inside && sample.down.is_inside;
-    *args.inside.at<T>(at.layer, 0, at.y, at.x) = static_cast<T>(is_inside ? 1.0F : 0.0F);
-  }
+  if (at.x >= args.size().width) return;
+  const T* const plane = args.image.at<T>(at.layer, first, 0, 0);
+  T* const out_column = args.out.at<T>(at.layer, first, 0, at.x);
 
-  const T* from = sample.template corner_in<T>(args.image, at.layer, first);
-  T* to = args.out.at<T>(at.layer, first, at.y, at.x);
-  for (int left = smaller(args.channels() - first, kMostChannels); left > 0;
-       left -= kChannelsAtOnce) {
-    Corners<Real> corners[kChannelsAtOnce];
-#pragma unroll
-    for (int c = 0; c < kChannelsAtOnce; ++c, from += args.image.plane_stride) {
-      corners[c] = read_corners(args.image, from, [&](int row, int column) {
-        return c < left && sample.uses(row, column);
-      });
+  for_each_sample<Real, kIsFlow>(args, at, [&](int y, const Sample<Real, kIsFlow>& sample) {
+    if (args.inside.data != nullptr && first == 0) {
+      const bool is_inside = sample.across.is_inside && sample.down.is_inside;
+      *args.inside.at<T>(at.layer, 0, y, at.x) = static_cast<T>(is_inside ? 1.0F : 0.0F);
     }
+    CornerReader<T, kCorners> reader(args.image, plane, sample);
+    T* to = out_column + y * args.out.row_stride;
+#pragma unroll 1
+    for (int left = smaller(args.channels() - first, kMostChannels); left > 0;
+         left -= kChannelsAtOnce) {
+      T corners[kChannelsAtOnce][kCorners];
 #pragma unroll
-    for (int c = 0; c < kChannelsAtOnce; ++c, to += args.out.plane_stride) {
-      Real value = 0;
-#pragma unroll
-      for (int i = 0; i < (kIsFlow ? 4 : 2); ++i) {
-        value = fma(sample.weight(i / 2, i % 2), corners[c].values[i / 2][i % 2], value);
+      for (int c = 0; c < kChannelsAtOnce; ++c) {
+        reader.next([&](int corner) { return c < left && sample.uses(corner); }, corners[c]);
       }
-      if (c < left) *to = static_cast<T>(value);
+#pragma unroll
+      for (int c = 0; c < kChannelsAtOnce; ++c, to = stepped(to, args.out.plane_stride)) {
+        Real value = 0;
+#pragma unroll
+        for (int i = 0; i < kCorners; ++i)
+          value = fma(sample.weight(i), static_cast<Real>(corners[c][i]), value);
+        if (c < left) __stwb(to, static_cast<T>(value));
+      }
     }
-  }
+  });
 }
 
 }  // namespace

@@ -38,10 +38,10 @@ struct Workspace {
 
   /// The power of two that turns a plane's terms into whole numbers, whose sum cannot overflow.
   __device__ int fixed_shift(std::int64_t plane) const {
-    return 60 - term_bits - (exponents[plane] - kExponentBias);
+    return 60 - term_bits - (__ldg(exponents + plane) - kExponentBias);
   }
 
-  static constexpr int kExponentBias = 2000;  ///< Makes every exponent positive.
+  static constexpr int kExponentBias = 1100;  ///< Makes every exponent positive.
 
   Slice sums;
   bool is_separate = false;  ///< Otherwise the sums are the gradient itself.
@@ -71,140 +71,158 @@ __global__ void __launch_bounds__(kBlockThreads)
   if (lane_index() == 0) atomicMax(exponents + blockIdx.x / blocks, exponent);
 }
 
-template <class Real>
-__device__ void add_fixed(Fixed* sum, Real term, int shift) {
-  if (isfinite(term)) {
-    atomicAdd(sum, 2 * static_cast<Fixed>(llrint(ldexp(term, shift - 1))));
-  } else {
-    atomicOr(sum, kNotFinite);
-  }
+// As ldexp, but quick: it does not look for special cases. A double's range takes two factors.
+__device__ double times_two_to(double value, int exponent) {
+  const auto power = [](int part) { return __hiloint2double((part + 1023) << 20, 0); };
+  return value * power(exponent / 2) * power(exponent - exponent / 2);
 }
 
-// Adds one channel of a warp's pixels to the image's gradient. The whole warp takes part.
-template <class Real, bool kIsFlow>
+// Adds a warp's pixels to the image's gradient, one channel after another. The whole warp takes
+// part.
+template <class Sum, class Real, bool kIsFlow>
 class Scatter {
  public:
   __device__ Scatter(const Workspace& memory, const Sample<Real, kIsFlow>& sample, int layer,
                      bool is_live)
       : memory_(memory),
-        sample_(sample),
-        is_live_(is_live),
         plane_(std::int64_t{layer} * memory.sums.planes),
-        offset_(memory.sums.offset(layer, 0, sample.down.first, sample.across.first)) {
+        first_(memory.sums.at<Sum>(layer, 0, sample.down.first, sample.across.first)) {
     const bool follows =
         (__shfl_up_sync(kAllLanes, sample.across.first, 1) + 1 == sample.across.first) &
         (__shfl_up_sync(kAllLanes, sample.down.first, 1) == sample.down.first);
     const unsigned takers = __ballot_sync(kAllLanes, follows && is_live) & ~1U;
     takes_ = (takers >> lane_index() & 1) != 0;
     gives_ = (takers >> lane_index() & 2) != 0;
+#pragma unroll
+    for (int i = 0; i < kCorners; ++i)
+      weights_[i] = is_live && sample.has(i) ? sample.weight(i) : 0;
   }
 
-  __device__ void next_channel(Real gradient) {
-    const int shift = memory_.exponents != nullptr ? memory_.fixed_shift(plane_) : 0;
+  __device__ void next(Real gradient) {
+    const auto term = [&](int corner) {
+      return weights_[corner] != 0 ? gradient * weights_[corner] : 0;
+    };
 #pragma unroll
-    for (int row = 0; row < (kIsFlow ? 2 : 1); ++row) {
-      const auto term = [&](int column) {
-        return is_live_ && sample_.uses(row, column) ? gradient * sample_.weight(row, column) : 0;
-      };
-      const Real given = __shfl_up_sync(kAllLanes, term(1), 1);
-      const std::int64_t left = offset_ + row * memory_.sums.row_stride;
-      add(left, takes_ ? term(0) + given : term(0), shift);
-      add(left + 1, gives_ ? 0 : term(1), shift);
+    for (int left = 0; left < kCorners; left += 2) {
+      const Real given = __shfl_up_sync(kAllLanes, term(left + 1), 1);
+      Sum* const sum = left == 0 ? first_ : first_ + memory_.sums.row_stride;
+      add(sum, takes_ ? term(left) + given : term(left));
+      add(sum + 1, gives_ ? 0 : term(left + 1));
     }
     ++plane_;
-    offset_ += memory_.sums.plane_stride;
+    first_ += memory_.sums.plane_stride;
   }
 
  private:
+  static constexpr int kCorners = Sample<Real, kIsFlow>::kCorners;
+
   // A term outside the image is zero.
-  __device__ void add(std::int64_t offset, Real term, int shift) const {
+  __device__ void add(Sum* sum, Real term) const {
     if (term == 0) return;
-    if (memory_.exponents == nullptr) {
-      atomicAdd(static_cast<Real*>(memory_.sums.data) + offset, term);
+    if constexpr (std::is_same_v<Sum, Real>) {
+      atomicAdd(sum, term);
+    } else if (isfinite(term)) {
+      atomicAdd(
+          sum, 2 * static_cast<Fixed>(llrint(times_two_to(term, memory_.fixed_shift(plane_) - 1))));
     } else {
-      add_fixed(static_cast<Fixed*>(memory_.sums.data) + offset, term, shift);
+      atomicOr(sum, kNotFinite);
     }
   }
 
   const Workspace& memory_;
-  const Sample<Real, kIsFlow>& sample_;
-  bool is_live_;
+  std::int64_t plane_;
+  Sum* first_;
   bool takes_;
   bool gives_;
-  std::int64_t plane_;
-  std::int64_t offset_;
+  Real weights_[kCorners];
 };
 
-template <class T, bool kIsFlow>
+struct NoScatter {
+  template <class... Arguments>
+  __device__ explicit NoScatter(const Arguments&...) {}
+  __device__ void next(double /*gradient*/) {}
+};
+
+template <class T, bool kIsFlow, class ImageGradient>
 __global__ void __launch_bounds__(kBlockThreads)
     warp_backward_kernel(const __grid_constant__ WarpArgs args,
                          const __grid_constant__ Slice grad_field,
                          const __grid_constant__ Workspace memory, PixelGrid grid) {
   using Real = RealFor<T>;
-  PixelGrid::Pixel at = grid.pixel();
-  if (at.y >= args.size().height) return;
+  constexpr int kCorners = Sample<Real, kIsFlow>::kCorners;
+  PixelColumn at = grid.column();
   const bool is_live = at.x < args.size().width;
+  const bool gathers = is_live && grad_field.data != nullptr;
   at.x = smaller(at.x, args.size().width - 1);
-  const Sample<Real, kIsFlow> sample(args, at);
-  Scatter<Real, kIsFlow> scatter(memory, sample, at.layer, is_live);
-  const bool gathers = grad_field.data != nullptr;
+  const T* const plane = args.image.at<T>(at.layer, 0, 0, 0);
+  const T* const out_column = args.out.at<T>(at.layer, 0, 0, at.x);
+  Real* const field_column = grad_field.at<Real>(at.layer, 0, 0, at.x);
 
-  const T* from = sample.template corner_in<T>(args.image, at.layer, 0);
-  const T* grad_out = args.out.at<T>(at.layer, 0, at.y, at.x);
-  Real grad_u = 0;
-  Real grad_v = 0;
-  for (int left = args.channels(); left > 0; left -= kChannelsAtOnce) {
-    Real gradients[kChannelsAtOnce];
-    Corners<Real> corners[kChannelsAtOnce];
+  for_each_sample<Real, kIsFlow>(args, at, [&](int y, const Sample<Real, kIsFlow>& sample) {
+    ImageGradient scatter(memory, sample, at.layer, is_live);
+    CornerReader<T, kCorners> reader(args.image, plane, sample);
+    const T* grad_out = out_column + y * args.out.row_stride;
+    Real slopes[4] = {};  // Along the sides of the sample's cell: upper, lower, left and right.
+#pragma unroll 1
+    for (int left = args.channels(); left > 0; left -= kChannelsAtOnce) {
+      T gradients[kChannelsAtOnce];
+      T corners[kChannelsAtOnce][kCorners];
 #pragma unroll
-    for (int c = 0; c < kChannelsAtOnce; ++c) {
-      gradients[c] = static_cast<Real>(c < left ? __ldg(grad_out) : T{});
-      corners[c] = read_corners(args.image, from, [&](int row, int column) {
-        return gathers && c < left && sample.has(row, column);
-      });
-      grad_out += args.out.plane_stride;
-      from += args.image.plane_stride;
-    }
+      for (int c = 0; c < kChannelsAtOnce;
+           ++c, grad_out = stepped(grad_out, args.out.plane_stride)) {
+        gradients[c] = c < left ? __ldg(grad_out) : T{};
+        reader.next([&](int corner) { return gathers && c < left && sample.has(corner); },
+                    corners[c]);
+      }
 #pragma unroll
-    for (int c = 0; c < kChannelsAtOnce; ++c) {
-      if (memory.sums.data != nullptr && c < left) scatter.next_channel(gradients[c]);
-      const auto& [upper, lower] = corners[c].values;
-      const auto mix = [](Real first, Real second, Real fraction) {
-        return fma(fraction, second - first, first);
-      };
-      grad_u += gradients[c] *
-                (kIsFlow ? mix(upper[1] - upper[0], lower[1] - lower[0], sample.down.fraction)
-                         : upper[0] - upper[1]);
-      grad_v +=
-          gradients[c] * mix(lower[0] - upper[0], lower[1] - upper[1], sample.across.fraction);
+      for (int c = 0; c < kChannelsAtOnce; ++c) {
+        const auto gradient = static_cast<Real>(gradients[c]);
+        if (c < left) scatter.next(gradient);
+        const auto add = [&](int side, int from, int to) {
+          slopes[side] +=
+              gradient * (static_cast<Real>(corners[c][to]) - static_cast<Real>(corners[c][from]));
+        };
+        add(0, 0, 1);
+        if constexpr (kIsFlow) {
+          add(1, 2, 3);
+          add(2, 0, 2);
+          add(3, 1, 3);
+        }
+      }
     }
-  }
-  if (!gathers || !is_live) return;
-  *grad_field.at<Real>(at.layer, 0, at.y, at.x) = sample.across.has_slope ? grad_u : 0;
-  if (kIsFlow) *grad_field.at<Real>(at.layer, 1, at.y, at.x) = sample.down.has_slope ? grad_v : 0;
+    if (!gathers) return;
+    const auto between = [&](int side, Real fraction) {
+      return fma(fraction, slopes[side + 1] - slopes[side], slopes[side]);
+    };
+    Real* const to = field_column + y * grad_field.row_stride;
+    *to = !sample.across.has_slope ? 0 : kIsFlow ? between(0, sample.down.fraction) : -slopes[0];
+    if (kIsFlow)
+      to[grad_field.plane_stride] = sample.down.has_slope ? between(2, sample.across.fraction) : 0;
+  });
 }
 
-// From sums of their own to the image's gradient.
+// From sums of their own to the image's gradient. The grid's layers are all the planes.
 template <class T>
 __global__ void __launch_bounds__(kBlockThreads)
     publish_kernel(const __grid_constant__ Workspace memory,
                    const __grid_constant__ Slice grad_image, PixelGrid grid) {
   using Real = RealFor<T>;
-  const auto [layer, x, y] = grid.pixel();
-  if (x >= grad_image.columns.end || y >= grad_image.rows.end) return;
+  const auto [layer, x, top, end] = grid.column();
+  if (x >= grad_image.columns.end) return;
+  const int channel = layer % grad_image.planes;
+  const std::int64_t first = memory.sums.offset(0, layer, 0, x);
+  T* const to = grad_image.at<T>(layer / grad_image.planes, channel, 0, x);
 #pragma unroll 4
-  for (int plane = 0; plane < grad_image.planes; ++plane) {
-    Real sum = 0;
+  for (int y = top; y < end; y += kBlockRows) {
+    const std::int64_t from = first + y * memory.sums.row_stride;
+    Real sum = NAN;
     if (memory.exponents == nullptr) {
-      sum = __ldg(memory.sums.at<Real>(layer, plane, y, x));
-    } else {
-      const Fixed fixed = __ldg(memory.sums.at<Fixed>(layer, plane, y, x));
-      const int shift = memory.fixed_shift(std::int64_t{layer} * grad_image.planes + plane);
-      sum = (fixed & kNotFinite) != 0
-                ? NAN
-                : ldexp(static_cast<Real>(static_cast<std::int64_t>(fixed)), -shift);
+      sum = __ldg(static_cast<Real*>(memory.sums.data) + from);
+    } else if (const Fixed fixed = __ldg(static_cast<Fixed*>(memory.sums.data) + from);
+               (fixed & kNotFinite) == 0) {
+      sum = times_two_to(static_cast<std::int64_t>(fixed), -memory.fixed_shift(layer));
     }
-    *grad_image.at<T>(layer, plane, y, x) = static_cast<T>(sum);
+    to[y * grad_image.row_stride] = static_cast<T>(sum);
   }
 }
 
@@ -224,6 +242,8 @@ void warp_backward(const Cuda& cuda, const WarpBackwardArgs& backward, Scratch s
   }
   with_element_and_field(args, [&](auto zero, auto is_flow) {
     using T = decltype(zero);
+    using Real = RealFor<T>;
+    constexpr bool kIsFlow = decltype(is_flow)::value;
     if (memory.exponents != nullptr) {
       const int blocks = smaller(divide_up(args.size().height, kBlockRows), 256);
       launch(cuda, exponent_kernel<T>,
@@ -231,10 +251,13 @@ void warp_backward(const Cuda& cuda, const WarpBackwardArgs& backward, Scratch s
              args.out, blocks, memory.exponents);
     }
     const PixelGrid grid(args.size(), args.batches());
-    launch(cuda, warp_backward_kernel<T, decltype(is_flow)::value>, grid.shape(), args,
-           backward.grad_field, memory, grid);
+    auto* kernel = warp_backward_kernel<T, kIsFlow, Scatter<Real, Real, kIsFlow>>;
+    if (memory.sums.data == nullptr) kernel = warp_backward_kernel<T, kIsFlow, NoScatter>;
+    if (memory.exponents != nullptr)
+      kernel = warp_backward_kernel<T, kIsFlow, Scatter<Fixed, Real, kIsFlow>>;
+    launch(cuda, kernel, grid.shape(), args, backward.grad_field, memory, grid);
     if (memory.is_separate) {
-      const PixelGrid image_grid(args.image_size(), args.batches());
+      const PixelGrid image_grid(args.image_size(), std::int64_t{args.batches()} * args.channels());
       launch(cuda, publish_kernel<T>, image_grid.shape(), memory, backward.grad_image, image_grid);
     }
   });
