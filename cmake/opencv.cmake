@@ -9,7 +9,7 @@ endif()
 
 find_package(OpenCV 4 CONFIG QUIET)
 find_path(COSTVOL_OPENCV_INCLUDE_DIR opencv2/core.hpp PATH_SUFFIXES opencv4)
-foreach(module core imgproc imgcodecs calib3d quality)
+foreach(module core imgproc imgcodecs calib3d optflow quality video videoio)
   if(TARGET opencv_${module})
     add_library(costvol_opencv_${module} INTERFACE IMPORTED)
     target_link_libraries(costvol_opencv_${module} INTERFACE opencv_${module})

@@ -35,19 +35,22 @@ add_library(costvol_matching
   flow/matcher.cpp
   flow/volume_search.cpp
   flow/workspace.cpp
+  io/field_files.cpp
   io/file.cpp
   io/flo.cpp
-  io/flow_files.cpp
   io/image_files.cpp
   io/jpeg.cpp
-  io/map_files.cpp
+  io/kitti.cpp
   io/npy.cpp
   io/pfm.cpp
   io/png.cpp
-  eval/disparity_score.cpp
-  eval/flow_datasets.cpp
-  eval/flow_score.cpp
-  eval/stereo_datasets.cpp)
+  eval/colours.cpp
+  eval/dataset.cpp
+  eval/layouts.cpp
+  eval/recipes.cpp
+  eval/score.cpp
+  eval/scoreboard.cpp
+  eval/submission.cpp)
 target_include_directories(costvol_matching PUBLIC include)
 target_compile_features(costvol_matching PUBLIC cxx_std_17)
 target_link_libraries(costvol_matching PRIVATE PNG::PNG JPEG::JPEG Threads::Threads)

@@ -6,8 +6,11 @@ add_executable(costvol_tests
   accuracy_test.cpp
   core_test.cpp
   costs_test.cpp
+  dataset_test.cpp
   diagnosis_test.cpp
   filter_stages_test.cpp
+  flow_stages_test.cpp
+  flow_test.cpp
   io_test.cpp
   matcher_test.cpp
   matching_stages_test.cpp
@@ -15,15 +18,18 @@ add_executable(costvol_tests
   operator_pitfalls_test.cpp
   operators_test.cpp
   pitfalls_test.cpp
+  score_test.cpp
   ssim_test.cpp
   warp_test.cpp
   window_test.cpp
   reference/filters.cpp
+  reference/flow.cpp
   reference/image_operators.cpp
   reference/matching.cpp
   reference/operators.cpp
   reference/pipeline.cpp
   support/backends.cpp
+  support/flow_scenes.cpp
   support/operator_test.cpp
   support/scenes.cpp
   support/stage_test.cpp
@@ -51,7 +57,7 @@ if(COSTVOL_WITH_OPENCV)
   target_link_libraries(costvol_tests PRIVATE costvol::opencv)
 endif()
 if(TARGET costvol_command)
-  target_sources(costvol_tests PRIVATE command_test.cpp)
+  target_sources(costvol_tests PRIVATE command_test.cpp eval_command_test.cpp)
   add_dependencies(costvol_tests costvol_command costvol_refine_disparity)
 endif()
 

@@ -1,11 +1,12 @@
-// Scoring, and accuracy on real scenes. The bounds are the figures in docs/benchmarks.md.
+// Accuracy on real scenes. The bounds are the figures in docs/benchmarks.md.
 #include <cstdlib>
 #include <set>
 
+#include "costvol/dataset.h"
 #include "costvol/diagnosis.h"
+#include "costvol/flow.h"
 #include "costvol/io.h"
-#include "eval/disparity_score.h"
-#include "eval/stereo_datasets.h"
+#include "costvol/score.h"
 #include "support/backends.h"
 #include "support/scenes.h"
 
@@ -13,7 +14,14 @@ namespace costvol::test {
 namespace {
 
 namespace fs = std::filesystem;
-using Samples = std::vector<eval::StereoSampleFiles>;
+
+struct Sample {
+  std::string name;
+  Array first;
+  Array second;
+  GroundTruth truth;
+};
+using Samples = std::vector<Sample>;
 
 // Empty unless COSTVOL_DATA has the folder.
 fs::path benchmark_folder(const char* name) {
@@ -25,11 +33,15 @@ constexpr const char* kNoData = "COSTVOL_DATA does not have the documented pairs
 
 // The bounds hold for these pairs, so a fuller download is cut down to them. Empty if any is
 // absent.
-Samples documented(const char* name, Samples (*list)(const fs::path&),
-                   const std::set<std::string>& names) {
-  const fs::path folder = benchmark_folder(name);
-  Samples samples = folder.empty() ? Samples() : list(folder);
-  std::erase_if(samples, [&](const auto& sample) { return !names.contains(sample.name); });
+Samples documented(const fs::path& folder, Task task, const std::set<std::string>& names) {
+  if (folder.empty()) return {};
+  const Dataset dataset(folder, task);
+  Samples samples;
+  for (const DatasetPair& pair : dataset.pairs()) {
+    if (!names.contains(pair.name) || !pair.has_truth()) continue;
+    samples.push_back(
+        {pair.name, read_image(pair.first), read_image(pair.second), dataset.load_truth(pair)});
+  }
   return samples.size() == names.size() ? samples : Samples();
 }
 
@@ -38,70 +50,71 @@ Samples kitti_pairs() {
   for (int index = 1; index <= 155; index = index == 14 ? 150 : index + 1) {
     names.insert(std::to_string(1'000'000 + index).substr(1) + "_10");
   }
-  return documented("kitti2015/training", eval::kitti_samples, names);
+  return documented(benchmark_folder("kitti2015"), Task::stereo, names);
 }
 
 Samples middlebury_pairs() {
-  return documented("middlebury/trainingQ", eval::middlebury_samples,
+  return documented(benchmark_folder("middlebury/trainingQ"), Task::stereo,
                     {"Adirondack", "ArtL", "Jadeplant", "MotorcycleE", "PianoL", "Teddy"});
 }
 
-double outlier_percent(const Context& context, const Samples& samples, eval::OutlierRule rule,
+constexpr OutlierRule kOverOnePixel{1, 0};
+
+double outlier_percent(const Context& context, const Samples& samples, OutlierRule rule,
                        Preset preset, std::int64_t memory_limit = StereoOptions().memory_limit,
                        MatchingCost cost = MatchingCost::census) {
-  eval::DisparityScore total;
-  for (const eval::StereoSampleFiles& files : samples) {
-    const eval::StereoSample sample = files.load();
-    StereoOptions options = options_for(preset, sample.range);
+  Score total;
+  for (const auto& [name, left, right, truth] : samples) {
+    StereoOptions options = options_for(preset, {0, truth.disparity_count.value_or(128) - 1});
     options.memory_limit = memory_limit;
     options.cost = cost;
-    const Array disparity(DType::float32, sample.truth.shape());
-    StereoMatcher(context, options).match(sample.left, sample.right, disparity);
-    total += eval::score_disparity(disparity, sample.truth, rule);
+    const Array disparity(DType::float32, truth.widest().shape());
+    StereoMatcher(context, options).match(left, right, disparity);
+    total += score(disparity, truth.visible ? truth.visible : truth.all, rule);
   }
-  return total.outlier_percent();
+  return total.all.outlier_percent();
 }
 
-TEST(Score, FollowsKittisRules) {
-  const float none = std::nanf("");
-  // Filled, the rows are 10 10 10 50, then -1 throughout, then twice 104 104 106 106.
-  const std::vector<float> estimate = {none, 10,  none, 50,   none, none, none, none,
-                                       104,  104, 106,  none, none, none, none, none};
-  const std::vector<float> truth = {13,  13.5F, 50,  none, 10,  none, none, none,
-                                    100, none,  100, none, 100, none, none, 100};
-  const eval::DisparityScore score =
-      eval::score_disparity({estimate.data(), {4, 4}}, {truth.data(), {4, 4}}, eval::kKittiD1);
-  EXPECT_EQ(score.pixels, 8);
-  EXPECT_EQ(score.outliers, 5);
-  EXPECT_EQ(score.estimated, 3);
+ErrorSums flow_errors(const Context& context, const Samples& samples, const FlowOptions& options) {
+  FlowMatcher matcher(context, options);
+  Score total;
+  for (const Sample& sample : samples) {
+    const Array flow(DType::float32, sample.truth.all.shape());
+    matcher.match(sample.first, sample.second, flow);
+    total += score(flow, sample.truth.all);
+  }
+  return total.all;
 }
 
-TEST(Score, GivesTheDevkitsCounts) {
+TEST(Devkit, OurScoresGiveItsCounts) {
   const fs::path folder = benchmark_folder("kitti-devkit-example");
   if (folder.empty()) GTEST_SKIP() << kNoData;
-  const eval::DisparityScore score =
-      eval::score_disparity(read_disparity(folder / "disp_est.png"),
-                            read_disparity(folder / "disp_gt.png"), eval::kKittiD1);
-  EXPECT_EQ(score.outliers, 15164);
-  EXPECT_EQ(score.pixels, 111326);
-  EXPECT_EQ(score.estimated, 111127);
+  const Score disparity =
+      score(read_field(folder / "disp_est.png"), read_field(folder / "disp_gt.png"));
+  EXPECT_EQ(disparity.all.outliers, 15164);
+  EXPECT_EQ(disparity.all.pixels, 111326);
+  EXPECT_EQ(disparity.estimated.outliers, 14967);
+  EXPECT_EQ(disparity.estimated.pixels, 111127);
+  const Score flow = score(read_field(folder / "flow_est.png"), read_field(folder / "flow_gt.png"));
+  EXPECT_EQ(flow.all.outliers, 23031);
+  EXPECT_EQ(flow.estimated.pixels, 111326);
 }
 
 using Accuracy = BackendTest;
 
 TEST_P(Accuracy, OnTheSample) {
-  const Samples samples = eval::middlebury_samples(samples_folder());
-  EXPECT_LT(outlier_percent(context, samples, eval::kOverOnePixel, Preset::fast), 8.4);
-  EXPECT_LT(outlier_percent(context, samples, eval::kOverOnePixel, Preset::accurate), 7.7);
+  const Samples samples = documented(samples_folder(), Task::stereo, {"Motorcycle"});
+  EXPECT_LT(outlier_percent(context, samples, kOverOnePixel, Preset::fast), 8.4);
+  EXPECT_LT(outlier_percent(context, samples, kOverOnePixel, Preset::accurate), 7.7);
 }
 
 TEST_P(Accuracy, OnKittiWholeAndInBands) {
   const Samples samples = kitti_pairs();
   if (samples.empty()) GTEST_SKIP() << kNoData;
   for (const auto& [preset, bound] : {std::pair{Preset::fast, 4.15}, {Preset::accurate, 3.7}}) {
-    const double whole = outlier_percent(context, samples, eval::kKittiD1, preset);
+    const double whole = outlier_percent(context, samples, {}, preset);
     EXPECT_LT(whole, bound);
-    EXPECT_LT(outlier_percent(context, samples, eval::kKittiD1, preset, 48 << 20), whole + 0.1);
+    EXPECT_LT(outlier_percent(context, samples, {}, preset, 48 << 20), whole + 0.1);
   }
 }
 
@@ -112,8 +125,7 @@ TEST_P(Accuracy, OfTheOtherCostsOnKitti) {
                                     {MatchingCost::multiply, 4.5},
                                     {MatchingCost::subtract, 4.7}}) {
     for (const Preset preset : kPresets) {
-      EXPECT_LT(outlier_percent(context, samples, eval::kKittiD1, preset,
-                                StereoOptions().memory_limit, cost),
+      EXPECT_LT(outlier_percent(context, samples, {}, preset, StereoOptions().memory_limit, cost),
                 bound);
     }
   }
@@ -122,8 +134,47 @@ TEST_P(Accuracy, OfTheOtherCostsOnKitti) {
 TEST_P(Accuracy, OnMiddlebury) {
   const Samples samples = middlebury_pairs();
   if (samples.empty()) GTEST_SKIP() << kNoData;
-  EXPECT_LT(outlier_percent(context, samples, eval::kOverOnePixel, Preset::fast), 11.85);
-  EXPECT_LT(outlier_percent(context, samples, eval::kOverOnePixel, Preset::accurate), 10.05);
+  EXPECT_LT(outlier_percent(context, samples, kOverOnePixel, Preset::fast), 11.85);
+  EXPECT_LT(outlier_percent(context, samples, kOverOnePixel, Preset::accurate), 10.05);
+}
+
+TEST_P(Accuracy, OfFlowOnKitti) {
+  Samples samples = documented(benchmark_folder("kitti2015"), Task::flow,
+                               {"000002_10", "000003_10", "000007_10"});
+  const Samples older = documented(benchmark_folder("kitti2012"), Task::flow,
+                                   {"000027_10", "000074_10", "000138_10"});
+  if (samples.empty() || older.empty()) GTEST_SKIP() << kNoData;
+  samples.insert(samples.end(), older.begin(), older.end());
+  for (const auto& [options, bound] : {std::pair<FlowOptions, double>{{Preset::fast}, 14},
+                                       {{Preset::accurate}, 10},
+                                       {{Preset::fast, MatchingCost::multiply}, 14},
+                                       {{Preset::accurate, MatchingCost::multiply}, 10},
+                                       {{Preset::fast, MatchingCost::subtract}, 14},
+                                       {{Preset::accurate, MatchingCost::subtract}, 10}}) {
+    EXPECT_LT(flow_errors(context, samples, options).outlier_percent(), bound);
+  }
+}
+
+TEST_P(Accuracy, OfFlowOnSintel) {
+  const Samples samples = documented(
+      benchmark_folder("sintel"), Task::flow,
+      {"clean/alley_1/frame_0002", "clean/market_5/frame_0002", "final/alley_1/frame_0002",
+       "final/bandage_1/frame_0035", "final/market_5/frame_0002", "final/temple_3/frame_0022"});
+  if (samples.empty()) GTEST_SKIP() << kNoData;
+  const ErrorSums fast = flow_errors(context, samples, {Preset::fast});
+  EXPECT_LT(fast.outlier_percent(), 14.5);
+  EXPECT_LT(fast.epe(), 4.8);
+  const ErrorSums accurate = flow_errors(context, samples, {Preset::accurate});
+  EXPECT_LT(accurate.outlier_percent(), 9.95);
+  EXPECT_LT(accurate.epe(), 3.85);
+}
+
+TEST_P(Accuracy, OfFlowOnMiddlebury) {
+  const Samples samples = documented(benchmark_folder("middlebury-flow"), Task::flow,
+                                     {"Grove2", "RubberWhale", "Urban2"});
+  if (samples.empty()) GTEST_SKIP() << kNoData;
+  EXPECT_LT(flow_errors(context, samples, {Preset::fast}).epe(), 0.26);
+  EXPECT_LT(flow_errors(context, samples, {Preset::accurate}).epe(), 0.19);
 }
 
 COSTVOL_RUN_ON(Accuracy, both_devices());
@@ -140,19 +191,19 @@ TEST(RealPairs, GetARangeThatHoldsThemAndNoFalseAlarm) {
   if (kitti.empty() || middlebury.empty()) GTEST_SKIP() << kNoData;
   const Context context = Context::cpu();
   for (const Samples& samples : {kitti, middlebury}) {
-    for (const eval::StereoSampleFiles& files : samples) {
-      SCOPED_TRACE(files.name);
-      const eval::StereoSample sample = files.load();
-      const PairDiagnosis diagnosis = diagnose_pair(context, sample.left, sample.right, {{0, 191}});
+    for (const Sample& sample : samples) {
+      SCOPED_TRACE(sample.name);
+      const PairDiagnosis diagnosis =
+          diagnose_pair(context, sample.first, sample.second, {{0, 191}});
       for (const PairProblem& problem : diagnosis.problems) ADD_FAILURE() << problem.message;
       EXPECT_EQ(diagnosis.scene_range.min, 0);
       EXPECT_LT(diagnosis.scene_range.max, 192);
-      EXPECT_GT(share_inside(to_grid(context, sample.truth), diagnosis.scene_range), 0.995);
+      EXPECT_GT(share_inside(to_grid(context, sample.truth.visible), diagnosis.scene_range), 0.995);
       EXPECT_TRUE(
-          diagnose_pair(context, sample.right, sample.left).has(PairProblem::Kind::swapped));
-      const std::int64_t height = sample.left.shape()[0];
-      EXPECT_TRUE(diagnose_pair(context, sample.left.slice(0, 3, height),
-                                sample.right.slice(0, 0, height - 3))
+          diagnose_pair(context, sample.second, sample.first).has(PairProblem::Kind::swapped));
+      const std::int64_t height = sample.first.shape()[0];
+      EXPECT_TRUE(diagnose_pair(context, sample.first.slice(0, 3, height),
+                                sample.second.slice(0, 0, height - 3))
                       .has(PairProblem::Kind::unrectified));
     }
   }

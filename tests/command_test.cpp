@@ -1,14 +1,10 @@
 // The costvol command and the example, run as a user runs them.
-#include <sys/wait.h>
+#include "support/command.h"
 
 #include <cmath>
-#include <nlohmann/json.hpp>
 
-#include "costvol/io.h"
 #include "costvol/system.h"
-#include "support/expect.h"
-#include "support/files.h"
-#include "support/scenes.h"
+#include "support/flow_scenes.h"
 
 namespace costvol::test {
 namespace {
@@ -16,55 +12,6 @@ namespace {
 namespace fs = std::filesystem;
 using testing::AllOf;
 using testing::HasSubstr;
-
-struct Outcome {
-  int status;
-  std::string output;
-  std::string errors;
-};
-
-class Command : public FolderTest {
- protected:
-  Command() {
-    write_png(folder / "left.png", pair.left);
-    write_png(folder / "right.png", pair.right);
-  }
-
-  Outcome run(const std::string& arguments, const std::string& shell_setup = "true") const {
-    const fs::path path = fs::read_symlink("/proc/self/exe").parent_path() / program;
-    const std::string line = "cd '" + folder.string() + "' && " + shell_setup + " && '" +
-                             path.string() + "' " + arguments + " >stdout 2>stderr";
-    const int status = std::system(line.c_str());
-    return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, contents_of(folder / "stdout"),
-            contents_of(folder / "stderr")};
-  }
-
-  // The one line of a run that must fail, and leave its output and the folder as they were.
-  std::string refusal(const std::string& arguments, const std::string& shell_setup = "true") const {
-    for (const char* name : {"old.pfm", "stdout", "stderr"}) write(name, "precious");
-    const std::ptrdiff_t files = file_count();
-    const Outcome outcome = run(arguments, shell_setup);
-    EXPECT_THAT(outcome.status, testing::AnyOf(1, 2)) << arguments;
-    EXPECT_EQ(outcome.output, "");
-    EXPECT_EQ(std::ranges::count(outcome.errors, '\n'), 1) << outcome.errors;
-    EXPECT_EQ(contents_of(folder / "old.pfm"), "precious");
-    EXPECT_EQ(file_count(), files);
-    return outcome.errors;
-  }
-
-  Grid<float> map_in(const char* name) const {
-    return to_grid(Context::cpu(1), read_disparity(folder / name));
-  }
-
-  nlohmann::json report_of(const std::string& arguments) const {
-    const Outcome outcome = run(arguments + " --json");
-    EXPECT_EQ(outcome.status, 0) << outcome.errors;
-    return nlohmann::json::parse(outcome.output);
-  }
-
-  const Pair pair = box_pair(240, 150);
-  std::string program = "costvol";
-};
 
 TEST_F(Command, WritesWhatTheLibraryComputes) {
   const Outcome outcome = run(
@@ -209,6 +156,47 @@ TEST_F(Command, ChecksADisparityAgainstItsImages) {
   EXPECT_FALSE(report_of(start).contains("ssim"));
   EXPECT_THAT(run(start + "--check").output,
               testing::ContainsRegex("photometric loss 0.00.. and SSIM [01][.].* over 9"));
+}
+
+TEST_F(Command, WritesTheFlowThatTheLibraryComputes) {
+  const auto report = report_of(
+      "flow left.png right.png -o f.flo --confidence c.pfm --occlusion o.png "
+      "--preset fast --cost subtract --threads 1 --repeat 2 --check");
+  const Context host = Context::cpu(1);
+  const Array flow = read_flow(folder / "f.flo");
+  const Array mask = read_image(folder / "o.png");
+  const auto mask_at = [&](int x, int y) { return mask.at<std::uint8_t>(y, x); };
+  EXPECT_TRUE(same_bits({component_of(host, flow, 0), component_of(host, flow, 1), map_in("c.pfm"),
+                         reference::make_grid<float>(240, 150, mask_at)},
+                        flow_between(host, {Preset::fast, MatchingCost::subtract}, pair)));
+  EXPECT_EQ(report.at("cost"), "subtract");
+  EXPECT_GT(report.at("compute_ms"), 0);
+  EXPECT_NEAR(report.at("mean_length"), kWallDisparity + (kBoxDisparity - kWallDisparity) / 9.0,
+              0.5);
+  EXPECT_GT(report.at("ssim"), 0.85);
+
+  const std::string picture = COSTVOL_WITH_OPENCV != 0 ? " --picture p.png" : "";
+  EXPECT_THAT(run("flow left.png right.png -o f.png --initial f.flo" + picture).output,
+              HasSubstr("Wrote f.png"));
+  EXPECT_NEAR(read_flow(folder / "f.png").at<float>(75, 120, 0), -kBoxDisparity, 0.1);
+  EXPECT_EQ(fs::exists(folder / "p.png"), !picture.empty());
+}
+
+TEST_F(Command, RefusesWhatFlowCannotDo) {
+  write_png(folder / "small.png", pair.right.slice(1, 0, 200));
+  ASSERT_EQ(run("flow small.png small.png -o small.flo --preset fast").status, 0);
+  const std::string start = "flow left.png right.png -o f.flo ";
+  EXPECT_THAT(refusal("flow left.png small.png -o f.flo"),
+              HasSubstr("left.png is 240x150 and small.png is 200x150"));
+  EXPECT_THAT(refusal("flow left.png right.png -o old.pfm"),
+              HasSubstr("must be .flo, .png or .npy"));
+  EXPECT_THAT(refusal("flow left.png right.png -o right.png"),
+              HasSubstr("would overwrite an input"));
+  EXPECT_THAT(refusal(start + "--occlusion old.pfm"), HasSubstr("must be .png"));
+  EXPECT_THAT(refusal(start + "--cost abs-diff"), HasSubstr("--cost"));
+  EXPECT_THAT(refusal(start + "--initial small.flo"), HasSubstr("small.flo is 200x150"));
+  EXPECT_THAT(refusal(start + "--occlusion o.png", "ulimit -f 200"),
+              HasSubstr("f.flo: cannot write"));
 }
 
 TEST_F(Command, GivesTheSsimOfScikitImage) {

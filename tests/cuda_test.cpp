@@ -8,8 +8,8 @@
 #include "costvol/system.h"
 #include "support/backends.h"
 #include "support/expect.h"
+#include "support/flow_scenes.h"
 #include "support/operator_test.h"
-#include "support/scenes.h"
 
 namespace costvol::test {
 namespace {
@@ -75,6 +75,26 @@ TEST_F(CUDA, AGraphReplaysOnNewFrames) {
       copy(context, pair.right, right);
       ASSERT_EQ(cudaGraphLaunch(replay.get(), stream), cudaSuccess);
       EXPECT_TRUE(same_bits(to_grid(context, disparity), on_cpu(pair)));
+    }
+  }
+}
+
+TEST_F(CUDA, AGraphOfFlowReplaysOnNewFrames) {
+  for (const FlowOptions& flow_options :
+       {FlowOptions{Preset::fast}, {}, {Preset::accurate, MatchingCost::subtract}}) {
+    FlowMatcher matcher(context, flow_options);
+    matcher.reserve(200, 300);
+    const Array first(DType::uint16, {200, 300, 1}, context.device());
+    const Array second(DType::uint16, {200, 300, 1}, context.device());
+    const Array flow(DType::float32, {200, 300, 2}, context.device());
+
+    const auto replay = captured([&] { matcher.match(first, second, flow); });
+    for (const Pair& pair : {deep_pair(5, 200), deep_pair(31, 4)}) {
+      copy(context, pair.left, first);
+      copy(context, pair.right, second);
+      ASSERT_EQ(cudaGraphLaunch(replay.get(), stream), cudaSuccess);
+      EXPECT_TRUE(same_bits(component_of(context, flow, 0),
+                            flow_between(Context::cpu(), flow_options, pair).u));
     }
   }
 }

@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "support/expect.h"
+#include "support/fields.h"
 #include "support/files.h"
 #include "support/scenes.h"
 
@@ -17,8 +18,8 @@ using namespace std::string_literals;
 using testing::AllOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
-
-const float kNone = std::numeric_limits<float>::quiet_NaN();
+using testing::IsNan;
+using testing::NanSensitiveFloatEq;
 
 std::string big_endian(std::uint64_t value) {
   return {static_cast<char>(value >> 24), static_cast<char>(value >> 16),
@@ -44,12 +45,6 @@ std::string png_file(int width, int height, const std::string& format, const std
 
 std::string npy_file(const std::string& dictionary, const std::string& body) {
   return "\x93NUMPY\1\0"s + static_cast<char>(dictionary.size()) + '\0' + dictionary + body;
-}
-
-template <class T>
-std::vector<T> values_of(const Array& array) {
-  const auto* const first = static_cast<const T*>(array.data());
-  return {first, first + element_count(array.shape())};
 }
 
 class Io : public FolderTest {
@@ -174,11 +169,52 @@ TEST_F(Io, BadDisparityFilesNameTheCause) {
   EXPECT_THAT(disparity_error("Pf\n-2 2\n-1\n1234"), HasSubstr("claims to be -2x2"));
   EXPECT_THAT(disparity_error("Pf\nx"), HasSubstr("damaged PFM"));
   EXPECT_THAT(disparity_error(npy("<i4", "(1, 2)")), HasSubstr("float32 or float64"));
-  EXPECT_THAT(disparity_error(npy("<f4", "(1, 1, 2)")), HasSubstr("(height, width)"));
+  EXPECT_THAT(disparity_error(npy("<f4", "(2, 1, 1)")), HasSubstr("(height, width)"));
+  EXPECT_THAT(disparity_error(npy("<f4", "(1, 1, 2)")), HasSubstr("a 1x1 flow field, not"));
   const std::string whole = npy("<f4", "(1, 2)");
   for (std::size_t length = 0; length < whole.size(); ++length) {
     EXPECT_THAT(disparity_error(whole.substr(0, length)), HasSubstr("bad: "));
   }
+}
+
+TEST_F(Io, FlowFormatsKeepEveryValueThatFits) {
+  const Array flow = flow_of({{1.5, -2.25, kNone, 3}, {-512, 511.984375, 512, 0}});
+  for (const auto& [name, misfits] : {std::pair{"f.flo", 0}, {"f.npy", 0}, {"f.png", 1}}) {
+    EXPECT_EQ(write_flow(folder / name, flow), misfits);
+    const Array read = read_flow(folder / name);
+    ASSERT_EQ(read.shape(), flow.shape());
+    EXPECT_THAT(values_of(read), ElementsAre(1.5, -2.25, IsNan(), IsNan(), -512, 511.984375,
+                                             NanSensitiveFloatEq(misfits == 0 ? 512 : kNone),
+                                             NanSensitiveFloatEq(misfits == 0 ? 0 : kNone)));
+  }
+  EXPECT_EQ(write_flow(folder / "f.flo", flow_of({{2e9, 0}})), 1);
+}
+
+TEST_F(Io, ReadsFlowAsOthersWriteIt) {
+  const std::string two = "\0\0\0\x40"s;
+  const std::string half = "\0\0\0\x3F"s;
+  const std::string flo = "PIEH\2\0\0\0\1\0\0\0"s + two + half + "\xF9\x02\x15\x50" + two;
+  EXPECT_THAT(values_of(read_flow(write("f", flo))), ElementsAre(2, 0.5, IsNan(), IsNan()));
+  EXPECT_THAT(values_of(read_flow(write(
+                  "f", "PF\n1 2\n-1\n" + two + two + "\0\0\0\0"s + half + two + "\0\0\0\0"s))),
+              ElementsAre(0.5, 2, 2, 2));
+  for (std::size_t length = 0; length < flo.size(); ++length) {
+    EXPECT_THROW(read_flow(write("f", flo.substr(0, length))), FileError);
+  }
+  EXPECT_THAT(
+      error_from<FileError>([&] { read_flow(samples_folder() / "Motorcycle/disp0GT.pfm"); }),
+      HasSubstr("a 741x500 disparity map, not a flow field"));
+}
+
+TEST_F(Io, AMaskIsWhatIsNotZeroUnlessItIsMiddleburys) {
+  const auto read = [&](const Array& image) {
+    write_png(folder / "mask.png", image);
+    return values_of<std::uint8_t>(read_mask(folder / "mask.png"));
+  };
+  EXPECT_THAT(read(mask_of({{0, 128, 255}})), ElementsAre(0, 0, 1));
+  EXPECT_THAT(read(mask_of({{0, 128, 1}})), ElementsAre(0, 1, 1));
+  EXPECT_THAT(read(array_of<std::uint16_t>({{0, 0, 0, 9, 0, 300, 0, 0}}, {1, 2, 4})),
+              ElementsAre(0, 1));
 }
 
 TEST_F(Io, WritingReplacesALinksTargetAndLeavesNothingElse) {

@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <new>
 
+#include "costvol/flow.h"
 #include "stereo/tiling.h"
 #include "stereo/workspace.h"
 #include "support/backends.h"
@@ -130,6 +131,23 @@ TEST_P(Memory, ALaterFrameAllocatesNothing) {
     matcher.match(image, image, {maps[0], maps[1], maps[2]});
     EXPECT_EQ(allocations, before);
     EXPECT_GT(before, 0);
+  }
+}
+
+TEST_P(Memory, ALaterFlowFrameAllocatesNothing) {
+  const Pair pair = box_pair(300, 200);
+  const Array first = copy_to(context, pair.left, context.device());
+  const Array second = copy_to(context, pair.right, context.device());
+  const Array flow(DType::float32, {200, 300, 2}, context.device());
+  const Array confidence(DType::float32, {200, 300}, context.device());
+  const Array occlusion(DType::uint8, {200, 300}, context.device());
+  for (const MatchingCost cost : {MatchingCost::census, MatchingCost::multiply}) {
+    FlowMatcher matcher(context, {Preset::accurate, cost});
+    matcher.match(first, second, {flow, confidence, occlusion});
+    matcher.match(first, second, flow, flow);  // A GPU loads each kernel at its first launch.
+    const std::int64_t before = allocations;
+    matcher.match(first, second, {flow, confidence, occlusion}, flow);
+    EXPECT_EQ(allocations, before);
   }
 }
 

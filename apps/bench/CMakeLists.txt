@@ -2,7 +2,7 @@ find_package(benchmark REQUIRED)
 
 add_executable(costvol_bench
   accuracy.cpp image_operators.cpp inputs.cpp main.cpp operator_cases.cpp operators.cpp
-  peaks_cpu.cpp peer_ssim.cpp speed.cpp timer.cpp)
+  peaks_cpu.cpp peer_flow.cpp peer_ssim.cpp peer_stereo.cpp speed.cpp timer.cpp)
 set_target_properties(costvol_bench PROPERTIES OUTPUT_NAME costvol-bench)
 costvol_compile_options(costvol_bench)
 costvol_use_internals(costvol_bench)
@@ -14,16 +14,15 @@ if(COSTVOL_WITH_CUDA)
   target_link_libraries(costvol_bench PRIVATE CUDA::cudart_static)
 endif()
 
-if(COSTVOL_WITH_OPENCV AND TARGET costvol_opencv_calib3d)
-  target_sources(costvol_bench PRIVATE peer_opencv.cpp)
+if(COSTVOL_WITH_OPENCV)
   target_link_libraries(costvol_bench PRIVATE
-    costvol::opencv costvol_opencv_calib3d costvol_opencv_imgproc costvol_opencv_core)
-else()
-  target_sources(costvol_bench PRIVATE peer_none.cpp)
-endif()
-
-if(COSTVOL_WITH_OPENCV AND TARGET costvol_opencv_quality)
-  set_source_files_properties(peer_ssim.cpp PROPERTIES
-    COMPILE_DEFINITIONS COSTVOL_WITH_OPENCV_QUALITY=1)
-  target_link_libraries(costvol_bench PRIVATE costvol_opencv_quality costvol_opencv_core)
+    costvol::opencv costvol_opencv_imgproc costvol_opencv_core)
+  foreach(module calib3d optflow quality video)
+    if(TARGET costvol_opencv_${module})
+      string(TOUPPER ${module} name)
+      set_property(SOURCE peer_flow.cpp peer_ssim.cpp peer_stereo.cpp
+        APPEND PROPERTY COMPILE_DEFINITIONS COSTVOL_WITH_OPENCV_${name}=1)
+      target_link_libraries(costvol_bench PRIVATE costvol_opencv_${module})
+    endif()
+  endforeach()
 endif()

@@ -1,70 +1,112 @@
 // Scores each method on each dataset. Only the counters matter here: the time includes file I/O.
 #include <benchmark/benchmark.h>
 
-#include <functional>
-
 #include "benchmarks.h"
+#include "core/field.h"
+#include "costvol/flow.h"
+#include "costvol/score.h"
 #include "inputs.h"
 #include "peer.h"
 
 namespace costvol::bench {
 namespace {
 
-using Estimator = std::function<Array(const eval::StereoSample&)>;
+// It gives nothing if the build lacks the method.
+using Estimator = std::function<Array(const Sample&)>;
 
-void score(benchmark::State& state, const Dataset& dataset, const Estimator& estimate) {
-  eval::DisparityScore total;
+void score_suite(benchmark::State& state, const Suite& suite, OutlierRule rule,
+                 const Estimator& estimate) {
+  Score total;
+  double pairs = 0;
   for ([[maybe_unused]] const auto iteration : state) {
-    for (const eval::StereoSampleFiles& files : dataset.samples) {
-      const eval::StereoSample sample = files.load();
-      total += eval::score_disparity(estimate(sample), sample.truth, dataset.rule);
-    }
+    suite.for_samples([&](const Sample& sample) {
+      const Array result = estimate(sample);
+      if (!result) return false;
+      const bool takes_stereo_as_flow = is_flow(result) && !is_flow(sample.truth);
+      total += score(result, takes_stereo_as_flow ? as_flow(sample.truth) : sample.truth, rule);
+      ++pairs;
+      return true;
+    });
   }
-  state.counters["pairs"] = static_cast<double>(dataset.samples.size());
-  state.counters["outlier_percent"] = total.outlier_percent();
+  if (pairs == 0) return state.SetLabel("not in this build");
+  state.counters["pairs"] = pairs;
+  state.counters["outlier_percent"] = total.all.outlier_percent();
+  state.counters["epe"] = total.all.epe();
   state.counters["density_percent"] = 100 * total.density();
 }
 
-Estimator costvol_estimator(const Method& method, std::int64_t memory_limit) {
-  return [=](const eval::StereoSample& sample) {
+void add(const std::string& name, const Suite& suite, OutlierRule rule, const Estimator& estimate) {
+  benchmark::RegisterBenchmark(name.c_str(), score_suite, suite, rule, estimate)
+      ->Iterations(1)
+      ->Unit(benchmark::kMillisecond);
+}
+
+Estimator stereo_estimator(const Method& method, std::int64_t memory_limit) {
+  return [=](const Sample& sample) {
     StereoOptions options;
     options.preset = method.preset;
     options.cost = method.cost;
     options.range = sample.range;
     options.memory_limit = memory_limit;
     Array disparity(DType::float32, sample.truth.shape());
-    StereoMatcher(method.context, options).match(sample.left, sample.right, disparity);
+    StereoMatcher(method.context, options).match(sample.first, sample.second, disparity);
     return disparity;
   };
 }
 
-Estimator peer_estimator(int threads) {
-  return [=](const eval::StereoSample& sample) {
-    const std::unique_ptr<Peer> peer = make_peer(sample.left, sample.right, sample.range, threads);
-    peer->match();
-    return peer->disparity();
+Estimator flow_estimator(const Method& method) {
+  return [=](const Sample& sample) {
+    Array flow(DType::float32, {sample.truth.shape()[0], sample.truth.shape()[1], 2});
+    FlowMatcher(method.context, {method.preset, method.cost})
+        .match(sample.first, sample.second, flow);
+    return flow;
   };
+}
+
+Array result_of(const std::unique_ptr<Peer>& peer) {
+  if (!peer) return {};
+  peer->match();
+  return peer->result();
+}
+
+void add_stereo(const Suite& suite, const std::vector<Method>& methods, int threads) {
+  const std::string start = concat("accuracy/", suite.name, "/");
+  const bool is_middlebury = suite.datasets.front().benchmark() == Benchmark::middlebury;
+  const OutlierRule rule = is_middlebury ? OutlierRule{1, 0} : OutlierRule();
+  for (const Method& method : methods) {
+    add(start + method.name, suite, rule, stereo_estimator(method, StereoOptions().memory_limit));
+    if (suite.name != "kitti2015" || method.cost != MatchingCost::census) continue;
+    for (const std::int64_t mebibytes : {64, 16}) {
+      add(concat(start, method.name, "/limit_", mebibytes, "MiB"), suite, rule,
+          stereo_estimator(method, mebibytes << 20));
+    }
+  }
+  add(start + "sgbm_3way", suite, rule, [=](const Sample& sample) {
+    return result_of(make_sgbm_3way(sample.first, sample.second, sample.range, threads));
+  });
+}
+
+void add_flow(const std::string& name, const Suite& suite, const std::vector<Method>& methods,
+              int threads) {
+  const std::string start = concat("flow_accuracy/", name, "/");
+  for (const Method& method : methods) {
+    if (method.serves_flow()) add(start + method.name, suite, {}, flow_estimator(method));
+  }
+  add(start + "dis_medium", suite, {}, [=](const Sample& sample) {
+    return result_of(make_dis_medium(sample.first, sample.second, threads));
+  });
+  add(start + "dense_rlof", suite, {}, [=](const Sample& sample) {
+    return result_of(make_dense_rlof(sample.first, sample.second, threads));
+  });
 }
 
 }  // namespace
 
 void register_accuracy(const std::vector<Method>& methods, int threads) {
-  for (const Dataset& dataset : find_datasets()) {
-    const auto add = [&](const std::string& name, const Estimator& estimate) {
-      benchmark::RegisterBenchmark(("accuracy/" + dataset.name + "/" + name).c_str(), score,
-                                   dataset, estimate)
-          ->Iterations(1)
-          ->Unit(benchmark::kMillisecond);
-    };
-    for (const Method& method : methods) {
-      add(method.name, costvol_estimator(method, StereoOptions().memory_limit));
-      if (dataset.name != "kitti2015" || method.cost != MatchingCost::census) continue;
-      for (const std::int64_t mebibytes : {64, 16}) {
-        add(method.name + "/limit_" + std::to_string(mebibytes) + "MiB",
-            costvol_estimator(method, mebibytes << 20));
-      }
-    }
-    if (has_peer()) add("sgbm_3way", peer_estimator(threads));
+  for (const Suite& suite : find_suites(Task::stereo)) add_stereo(suite, methods, threads);
+  for (const Suite& suite : find_suites(Task::flow)) add_flow(suite.name, suite, methods, threads);
+  for (const Suite& suite : find_suites(Task::stereo)) {
+    add_flow(suite.name + "_stereo", suite, methods, threads);
   }
 }
 

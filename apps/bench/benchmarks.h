@@ -13,6 +13,8 @@ struct Method {
   Context context;
   Preset preset;
   MatchingCost cost = MatchingCost::census;
+
+  bool serves_flow() const { return cost != MatchingCost::abs_diff; }
 };
 
 void register_speed(const std::vector<Method>& methods, int threads);

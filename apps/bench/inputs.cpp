@@ -1,73 +1,97 @@
 #include "inputs.h"
 
 #include <cstdlib>
-#include <filesystem>
-#include <fstream>
 #include <random>
 
-#include "core/message.h"
-#include "costvol/stereo.h"
+#include "core/field.h"
+#include "costvol/io.h"
 
 namespace costvol::bench {
 namespace {
 
-// (height, width, 2).
-Array real_flow() {
+namespace fs = std::filesystem;
+
+// Empty if it is absent.
+fs::path in_data(const char* name) {
   const char* const root = std::getenv("COSTVOL_DATA");
-  std::ifstream file(
-      concat(root != nullptr ? root : "", "/sintel/training/flow/market_5/frame_0002.flo"),
-      std::ios::binary);
-  if (std::int32_t header[3]; file.read(reinterpret_cast<char*>(header), sizeof header)) {
-    Array flow(DType::float32, {header[2], header[1], 2});
-    if (!file.read(static_cast<char*>(flow.data()), 4 * element_count(flow.shape()))) {
-      fail<FileError>("Sintel's flow file ends early");
-    }
-    return flow;
-  }
+  return root != nullptr && fs::exists(fs::path(root) / name) ? fs::path(root) / name : fs::path();
+}
+
+Array real_flow() {
+  const fs::path file = in_data("sintel/training/flow/market_5/frame_0002.flo");
+  if (!file.empty()) return read_flow(file);
   const Context host = Context::cpu(1);
-  const Array disparity = copy_to(host, timing_sample().truth, {});
+  const Array disparity = copy_to(host, timing_sample(Task::stereo).truth, {});
   fill_holes(host, disparity);
-  Array flow(DType::float32, {disparity.shape()[0], disparity.shape()[1], 2});
-  for (int y = 0; y < flow.shape()[0]; ++y) {
-    for (int x = 0; x < flow.shape()[1]; ++x) {
-      flow.at<float>(y, x, 0) = -disparity.at<float>(y, x);
-      flow.at<float>(y, x, 1) = 0;
-    }
-  }
-  return flow;
+  return as_flow(disparity);
+}
+
+Sample first_sample(Task task) {
+  const std::vector<Suite> suites = find_suites(task);
+  if (suites.empty() && task == Task::flow) return timing_sample(Task::stereo);
+  if (suites.empty())
+    fail<FileError>("no images found: set COSTVOL_DATA, or run in the repository");
+  Sample first;
+  suites.front().for_samples([&](const Sample& sample) {
+    first = sample;
+    return false;
+  });
+  return first;
 }
 
 }  // namespace
 
-std::vector<Dataset> find_datasets() {
-  namespace fs = std::filesystem;
-  std::vector<Dataset> datasets;
-  const auto add = [&](const char* name, const fs::path& folder, auto list,
-                       eval::OutlierRule rule) {
-    if (!fs::exists(folder)) return;
-    Dataset dataset{name, list(folder), rule};
-    if (!dataset.samples.empty()) datasets.push_back(std::move(dataset));
-  };
-  if (const char* const root = std::getenv("COSTVOL_DATA")) {
-    add("kitti2015", fs::path(root) / "kitti2015/training", eval::kitti_samples, eval::kKittiD1);
-    add("kitti2012", fs::path(root) / "kitti2012/training", eval::kitti_samples, eval::kKittiD1);
-    add("middlebury", fs::path(root) / "middlebury/trainingQ", eval::middlebury_samples,
-        eval::kOverOnePixel);
+void Suite::for_samples(const std::function<bool(const Sample&)>& visit) const {
+  for (const Dataset& dataset : datasets) {
+    for (const DatasetPair& pair : dataset.pairs()) {
+      if (!pair.has_truth()) continue;
+      const GroundTruth truth = dataset.load_truth(pair);
+      const bool is_stereo = dataset.task() == Task::stereo;
+      const Sample sample{pair.name,
+                          read_image(pair.first),
+                          read_image(pair.second),
+                          is_stereo && truth.visible ? truth.visible : truth.widest(),
+                          {0, truth.disparity_count.value_or(128) - 1}};
+      if (!visit(sample)) return;
+    }
   }
-  add("sample", fs::exists(COSTVOL_SAMPLES) ? COSTVOL_SAMPLES : "data", eval::middlebury_samples,
-      eval::kOverOnePixel);
-  return datasets;
 }
 
-const eval::StereoSample& timing_sample() {
-  static const eval::StereoSample sample = [] {
-    const std::vector<Dataset> datasets = find_datasets();
-    if (datasets.empty()) {
-      fail<FileError>("no images found: set COSTVOL_DATA, or run in the repository");
+std::vector<Suite> find_suites(Task task) {
+  std::vector<Suite> suites;
+  const auto add = [&](const char* name, std::initializer_list<fs::path> folders) {
+    Suite suite{name, {}};
+    for (const fs::path& folder : folders) {
+      if (fs::exists(folder)) suite.datasets.emplace_back(folder, task);
     }
-    return datasets.front().samples.front().load();
-  }();
-  return sample;
+    if (!suite.datasets.empty()) suites.push_back(std::move(suite));
+  };
+  if (task == Task::flow) {
+    add("kitti", {in_data("kitti2015"), in_data("kitti2012")});
+    add("sintel", {in_data("sintel")});
+    add("middlebury", {in_data("middlebury-flow")});
+    return suites;
+  }
+  add("kitti2015", {in_data("kitti2015")});
+  add("kitti2012", {in_data("kitti2012")});
+  add("middlebury", {in_data("middlebury")});
+  add("sample", {fs::exists(COSTVOL_SAMPLES) ? COSTVOL_SAMPLES : "data"});
+  return suites;
+}
+
+const Sample& timing_sample(Task task) {
+  static const Sample stereo = first_sample(Task::stereo);
+  if (task == Task::stereo) return stereo;
+  static const Sample flow = first_sample(Task::flow);
+  return flow;
+}
+
+Array as_flow(const ConstView& disparity) {
+  Array flow(DType::float32, {disparity.shape()[0], disparity.shape()[1], 2});
+  for_pixels(flow, [&](std::int64_t x, std::int64_t y) {
+    set_value(flow, x, y, {-disparity.at<float>(y, x), 0});
+  });
+  return flow;
 }
 
 Array tiled(const ConstView& image, int width, int height) {

@@ -1,25 +1,41 @@
 // The images that are timed and scored.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
-#include "eval/disparity_score.h"
-#include "eval/stereo_datasets.h"
+#include "costvol/dataset.h"
+#include "costvol/stereo.h"
 
 namespace costvol::bench {
 
-struct Dataset {
+struct Sample {
   std::string name;
-  std::vector<eval::StereoSampleFiles> samples;
-  eval::OutlierRule rule;
+  Array first;
+  Array second;
+  Array truth;  ///< For stereo without the occluded pixels, where those are known.
+  DisparityRange range;
 };
 
-/// Those under COSTVOL_DATA, and last the repository's own sample.
-std::vector<Dataset> find_datasets();
+/// Pairs that are scored together.
+struct Suite {
+  std::string name;
+  std::vector<Dataset> datasets;
 
-/// The first pair of the first dataset. Timing needs a real one, as some stages follow the data.
-const eval::StereoSample& timing_sample();
+  /// Calls `visit` for each pair that has ground truth, until it gives false.
+  void for_samples(const std::function<bool(const Sample&)>& visit) const;
+};
+
+/// Those under COSTVOL_DATA. For stereo, the repository's own sample comes last.
+std::vector<Suite> find_suites(Task task);
+
+/// The first pair of the first suite, or else a stereo pair. Timing needs a real one, as some
+/// stages follow the data.
+const Sample& timing_sample(Task task);
+
+/// A disparity d is the flow (-d, 0).
+Array as_flow(const ConstView& disparity);
 
 /// Crops or repeats an 8-bit image to a size, which keeps its texture and disparities as they are.
 Array tiled(const ConstView& image, int width, int height);

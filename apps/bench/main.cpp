@@ -60,7 +60,8 @@ int run(std::vector<char*> arguments) {
   }
   benchmark::AddCustomContext("cpu_target", cpu_target());
   benchmark::AddCustomContext("threads", std::to_string(threads));
-  benchmark::AddCustomContext("timed_pair", timing_sample().name);
+  benchmark::AddCustomContext("timed_stereo_pair", timing_sample(Task::stereo).name);
+  benchmark::AddCustomContext("timed_flow_pair", timing_sample(Task::flow).name);
 
   register_speed(methods, threads);
   register_accuracy(methods, threads);

@@ -1,4 +1,4 @@
-// OpenCV's semi-global matcher in its 3-way mode, and its SSIM, where the build has them.
+// OpenCV's methods. Each function gives nothing if the build lacks its module.
 #pragma once
 
 #include <functional>
@@ -12,17 +12,18 @@ namespace costvol::bench {
 class Peer {
  public:
   virtual ~Peer() = default;
-  /// The matching alone: the images are already grey, and the result stays in OpenCV's format.
+  /// The matching alone: the images are already converted, and the result stays in OpenCV's format.
   virtual void match() = 0;
-  virtual Array disparity() const = 0;
+  virtual Array result() const = 0;
 };
 
-bool has_peer();
-std::unique_ptr<Peer> make_peer(const ConstView& left, const ConstView& right, DisparityRange range,
-                                int threads);
+std::unique_ptr<Peer> make_sgbm_3way(const ConstView& left, const ConstView& right,
+                                     DisparityRange range, int threads);
+std::unique_ptr<Peer> make_dis_medium(const ConstView& first, const ConstView& second, int threads);
+std::unique_ptr<Peer> make_dense_rlof(const ConstView& first, const ConstView& second, int threads);
 
 /// Runs QualitySSIM on the memory of two float32 images (1, C, H, W), which it takes as
-/// channels-last. It is empty if the build lacks that module.
+/// channels-last.
 std::function<void()> make_ssim_peer(const View& a, const View& b, int threads);
 
 }  // namespace costvol::bench

@@ -7,6 +7,7 @@
 
 #include "benchmarks.h"
 #include "core/message.h"
+#include "costvol/flow.h"
 #include "inputs.h"
 #include "peer.h"
 #include "timer.h"
@@ -17,29 +18,37 @@ namespace {
 struct Shape {
   int width;
   int height;
-  int disparities;
+  int disparities = 0;  ///< None for flow.
 
-  std::string name() const { return concat(width, "x", height, "x", disparities); }
-  double cells() const { return static_cast<double>(width) * height * disparities; }
+  std::string name() const {
+    return concat(width, "x", height, disparities > 0 ? concat("x", disparities) : "");
+  }
+  double pixels() const { return static_cast<double>(width) * height; }
 };
 
-constexpr Shape kKitti{1242, 375, 128};
 // The last two are ten times KITTI: in pixels alone, and at a finer scale.
-constexpr Shape kShapes[] = {kKitti,           {640, 480, 64},    {741, 500, 70},
+constexpr Shape kShapes[] = {{1242, 375, 128}, {640, 480, 64},    {741, 500, 70},
                              {1242, 375, 256}, {1920, 1080, 256}, {3928, 1186, 128},
                              {2780, 838, 256}};
 
-// A warmed-up matcher, with its images and output on its device.
-struct Frame {
-  Frame(const Method& method, Shape shape)
-      : host_left(tiled(timing_sample().left, shape.width, shape.height)),
-        host_right(tiled(timing_sample().right, shape.width, shape.height)),
-        left(copy_to(method.context, host_left, method.context.device())),
-        right(copy_to(method.context, host_right, method.context.device())),
-        disparity(DType::float32, {shape.height, shape.width}, method.context.device()),
-        matcher(method.context, options_for(method, shape)) {
-    match();
-  }
+constexpr Shape kFlowShapes[] = {{1242, 375}, {640, 480}, {1920, 1080}, {3840, 2160}};
+
+// The images on the host, and with an output on the method's device.
+struct Views {
+  Views(const Method& method, Task task, Shape shape, const Dims& result_shape)
+      : host_first(tiled(timing_sample(task).first, shape.width, shape.height)),
+        host_second(tiled(timing_sample(task).second, shape.width, shape.height)),
+        first(copy_to(method.context, host_first, method.context.device())),
+        second(copy_to(method.context, host_second, method.context.device())),
+        result(DType::float32, result_shape, method.context.device()) {}
+
+  Array host_first, host_second, first, second, result;
+};
+
+struct StereoFrame : Views {
+  StereoFrame(const Method& method, Shape shape)
+      : Views(method, Task::stereo, shape, {shape.height, shape.width}),
+        matcher(method.context, options_for(method, shape)) {}
 
   static StereoOptions options_for(const Method& method, Shape shape) {
     StereoOptions options;
@@ -49,20 +58,39 @@ struct Frame {
     return options;
   }
 
-  void match() { matcher.match(left, right, disparity); }
+  void match() { matcher.match(first, second, result); }
+  std::pair<const char*, std::unique_ptr<Peer>> make_peer(int threads) const {
+    return {"sgbm_3way", make_sgbm_3way(host_first, host_second, matcher.options().range, threads)};
+  }
 
-  Array host_left, host_right, left, right, disparity;
   StereoMatcher matcher;
 };
 
+struct FlowFrame : Views {
+  FlowFrame(const Method& method, Shape shape)
+      : Views(method, Task::flow, shape, {shape.height, shape.width, 2}),
+        matcher(method.context, {method.preset, method.cost}) {}
+
+  void match() { matcher.match(first, second, result); }
+  std::pair<const char*, std::unique_ptr<Peer>> make_peer(int threads) const {
+    if (matcher.options().preset == Preset::fast) {
+      return {"dis_medium", make_dis_medium(host_first, host_second, threads)};
+    }
+    return {"dense_rlof", make_dense_rlof(host_first, host_second, threads)};
+  }
+
+  FlowMatcher matcher;
+};
+
 // The peer takes turns with costvol, so that a machine's drifting speed cancels out of the ratio.
+template <class Frame>
 void time_frames(benchmark::State& state, const Method& method, Shape shape, int threads) {
   Frame frame(method, shape);
+  frame.match();
   const std::unique_ptr<Timer> timer = make_timer(method.context);
-  const std::unique_ptr<Peer> peer =
-      method.context.device().is_cuda()
-          ? nullptr
-          : make_peer(frame.host_left, frame.host_right, frame.matcher.options().range, threads);
+  const char* peer_name = "";
+  std::unique_ptr<Peer> peer;
+  if (!method.context.device().is_cuda()) std::tie(peer_name, peer) = frame.make_peer(threads);
   if (peer) peer->match();
 
   std::vector<double> own_times;
@@ -73,15 +101,22 @@ void time_frames(benchmark::State& state, const Method& method, Shape shape, int
     if (peer) peer_times.push_back(timer->seconds_for([&] { peer->match(); }));
   }
   state.counters["median_ms"] = 1e3 * median(own_times);
-  state.counters["ps_per_cell"] = 1e12 * median(own_times) / shape.cells();
+  const double per_pixel = median(own_times) / shape.pixels();
+  if (shape.disparities > 0) {
+    state.counters["ps_per_cell"] = 1e12 * per_pixel / shape.disparities;
+  } else {
+    state.counters["ns_per_pixel"] = 1e9 * per_pixel;
+  }
   state.counters["peak_MiB"] = static_cast<double>(frame.matcher.memory_bytes()) / (1 << 20);
   if (!peer) return;
-  state.counters["sgbm_3way_ms"] = 1e3 * median(peer_times);
+  state.counters[concat(peer_name, "_ms")] = 1e3 * median(peer_times);
   state.counters["speedup"] = median(peer_times) / median(own_times);
 }
 
-void time_stages(benchmark::State& state, const Method& method) {
-  Frame frame(method, kKitti);
+template <class Frame>
+void time_stages(benchmark::State& state, const Method& method, Shape shape) {
+  Frame frame(method, shape);
+  frame.match();
   const std::unique_ptr<Timer> timer = make_timer(method.context);
   std::vector<const char*> stages;
   frame.matcher.observe_stages([&](const char* stage) {
@@ -95,7 +130,7 @@ void time_stages(benchmark::State& state, const Method& method) {
     timer->start();
     frame.match();
     const std::vector<double> laps = timer->laps();
-    std::map<std::string, double> of_frame;  // A stage may run once for each view.
+    std::map<std::string, double> of_frame;  // A stage may run several times.
     double total = 0;
     for (std::size_t i = 0; i < laps.size(); ++i) {
       of_frame[stages[i]] += laps[i];
@@ -107,22 +142,30 @@ void time_stages(benchmark::State& state, const Method& method) {
   for (const auto& [stage, seconds] : times) state.counters[stage + "_ms"] = 1e3 * median(seconds);
 }
 
+// The stages, and the costs other than census, are timed at the first shape alone.
+template <class Frame>
+void add(const char* prefix, const Method& method, std::span<const Shape> shapes, int threads) {
+  const auto name = [&](const char* kind, Shape shape) {
+    return concat(prefix, kind, "/", method.name, "/", shape.name());
+  };
+  for (const Shape shape : method.cost == MatchingCost::census ? shapes : shapes.first(1)) {
+    benchmark::RegisterBenchmark(name("speed", shape).c_str(), time_frames<Frame>, method, shape,
+                                 threads)
+        ->UseManualTime()
+        ->Unit(benchmark::kMillisecond);
+  }
+  benchmark::RegisterBenchmark(name("stages", shapes[0]).c_str(), time_stages<Frame>, method,
+                               shapes[0])
+      ->UseManualTime()
+      ->Unit(benchmark::kMillisecond);
+}
+
 }  // namespace
 
 void register_speed(const std::vector<Method>& methods, int threads) {
+  for (const Method& method : methods) add<StereoFrame>("", method, kShapes, threads);
   for (const Method& method : methods) {
-    // The other costs are timed at the first shape alone.
-    for (const Shape shape :
-         std::span(kShapes, method.cost == MatchingCost::census ? std::size(kShapes) : 1)) {
-      benchmark::RegisterBenchmark(concat("speed/", method.name, "/", shape.name()).c_str(),
-                                   time_frames, method, shape, threads)
-          ->UseManualTime()
-          ->Unit(benchmark::kMillisecond);
-    }
-    benchmark::RegisterBenchmark(concat("stages/", method.name, "/", kKitti.name()).c_str(),
-                                 time_stages, method)
-        ->UseManualTime()
-        ->Unit(benchmark::kMillisecond);
+    if (method.serves_flow()) add<FlowFrame>("flow_", method, kFlowShapes, threads);
   }
 }
 

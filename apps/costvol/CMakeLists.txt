@@ -2,7 +2,11 @@ find_package(CLI11 2.1 REQUIRED)
 find_package(nlohmann_json 3.10 REQUIRED)
 
 add_executable(costvol_command
-  check.cpp disparity.cpp files.cpp info.cpp main.cpp planes.cpp run_options.cpp ssim.cpp)
+  check.cpp command_line.cpp console.cpp convert.cpp disparity.cpp eval.cpp files.cpp flow.cpp
+  info.cpp json.cpp main.cpp matcher_options.cpp pair_report.cpp planes.cpp run_options.cpp
+  score.cpp show.cpp ssim.cpp
+  eval/evaluation.cpp eval/findings.cpp eval/report.cpp eval/thumbnails.cpp)
+target_include_directories(costvol_command PRIVATE .)
 set_target_properties(costvol_command PROPERTIES OUTPUT_NAME costvol)
 costvol_compile_options(costvol_command)
 costvol_use_internals(costvol_command)

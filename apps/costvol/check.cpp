@@ -1,7 +1,6 @@
 #include "check.h"
 
 #include <cmath>
-#include <nlohmann/json.hpp>
 
 #include "core/message.h"
 #include "costvol/ssim.h"
@@ -58,10 +57,6 @@ Mask whole_windows(const Array& inside) {
 }
 
 }  // namespace
-
-nlohmann::ordered_json Check::json() const {
-  return {{"photometric_loss", photometric_loss}, {"ssim", ssim}, {"checked_share", checked_share}};
-}
 
 std::string Check::line() const {
   if (checked_share == 0) return "Check: too few pixels have a value\n";

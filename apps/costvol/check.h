@@ -1,7 +1,6 @@
 // --check: how well a disparity or a flow explains its images, where there is no ground truth.
 #pragma once
 
-#include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <string>
 
@@ -19,8 +18,6 @@ struct Check {
   double ssim;
   double checked_share;
 
-  /// Keys for the command's report.
-  nlohmann::ordered_json json() const;
   /// For the console, with its line break.
   std::string line() const;
 };

@@ -1,20 +1,17 @@
 // The subcommands. Each adds its options, and a callback that does its work or throws.
 #pragma once
 
-#include <CLI/CLI.hpp>
+#include "command_line.h"
 
 namespace costvol::cli {
 
-void add_disparity(CLI::App& app);
-void add_ssim(CLI::App& app);
-void add_info(CLI::App& app);
-
-inline CLI::Option* add_file_option(CLI::App& command, const char* name, std::string& path,
-                                    const char* help) {
-  return command.add_option(name, path, help)
-      ->type_name("FILE")
-      ->check(
-          [](const std::string& given) { return given.empty() ? "the file name is empty" : ""; });
-}
+void add_disparity(Command& parent);
+void add_flow(Command& parent);
+void add_eval(Command& parent);
+void add_score(Command& parent);
+void add_convert(Command& parent);
+void add_show(Command& parent);
+void add_ssim(Command& parent);
+void add_info(Command& parent);
 
 }  // namespace costvol::cli

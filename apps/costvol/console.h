@@ -1,19 +1,35 @@
-// Standard error: one line per message, whatever a file name holds.
+// Standard error: one line per message, whatever a file name holds. Any thread may print.
 #pragma once
 
-#include <algorithm>
-#include <iostream>
+#include <chrono>
+#include <cstdint>
+#include <optional>
 #include <string>
 
 namespace costvol::cli {
 
-inline void print_line(const char* severity, std::string message) {
-  std::ranges::replace_if(
-      message, [](unsigned char c) { return c < ' '; }, ' ');
-  std::cerr << "costvol: " << severity << ": " << message << '\n';
-}
+/// With a space for each control character.
+std::string on_one_line(std::string text);
 
-inline void print_error(const std::string& message) { print_line("error", message); }
-inline void print_warning(const std::string& message) { print_line("warning", message); }
+void print_error(const std::string& message);
+void print_warning(const std::string& message);
+
+/// A line that counts the work and estimates the time left, if standard error is a terminal.
+class Progress {
+ public:
+  /// `total` may be unknown. `things` is a plural.
+  Progress(std::optional<std::int64_t> total, const char* things);
+  ~Progress();
+  Progress(const Progress&) = delete;
+  Progress& operator=(const Progress&) = delete;
+
+  void advance();
+
+ private:
+  std::optional<std::int64_t> total_;
+  const char* things_;
+  std::int64_t done_ = 0;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
 
 }  // namespace costvol::cli

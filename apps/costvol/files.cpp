@@ -1,11 +1,10 @@
 #include "files.h"
 
 #include <filesystem>
-#include <iostream>
 
-#include "costvol/error.h"
-
+#include "core/field.h"
 #include "costvol/opencv.h"
+#include "io/file.h"
 
 namespace costvol::cli {
 namespace {
@@ -14,17 +13,25 @@ namespace fs = std::filesystem;
 
 constexpr bool kHasOpenCv = COSTVOL_WITH_OPENCV != 0;
 
-// OpenCV prints its own lines about a damaged file, beside the error that it causes.
-class MutedErrors {
- public:
-  MutedErrors() : saved_(std::cerr.rdbuf(nullptr)) {}
-  ~MutedErrors() { std::cerr.rdbuf(saved_); }
-  MutedErrors(const MutedErrors&) = delete;
-  MutedErrors& operator=(const MutedErrors&) = delete;
+void check_format(const OutputFile& output) {
+  switch (output.kind) {
+    case OutputFile::Kind::map:
+      return check_map_extension(output.path);
+    case OutputFile::Kind::flow:
+      return check_flow_extension(output.path);
+    case OutputFile::Kind::page:
+      if (io::extension_of(output.path).starts_with(".htm")) return;
+      fail<FileError>(output.path, ": cannot write: the extension must be .html");
+    case OutputFile::Kind::mask:
+      if (io::extension_of(output.path) == ".png") return;
+      fail<FileError>(output.path, ": cannot write: the extension must be .png");
+    case OutputFile::Kind::picture:
+      if constexpr (kHasOpenCv) return opencv::check_picture_extension(output.path);
+      fail(output.option, ": pictures need a build with OpenCV");
+  }
+}
 
- private:
-  std::streambuf* saved_;
-};
+}  // namespace
 
 bool is_same_file(const fs::path& a, const fs::path& b) {
   std::error_code absent;
@@ -35,25 +42,45 @@ bool is_same_file(const fs::path& a, const fs::path& b) {
   return resolved(a) == resolved(b);
 }
 
-void check_format(const OutputFile& output) {
-  if (output.kind == OutputFile::Kind::map) {
-    check_map_extension(output.path);
-  } else if constexpr (kHasOpenCv) {
-    opencv::check_picture_extension(output.path);
-  } else {
-    throw InvalidArgument(std::string(output.option) + ": pictures need a build with OpenCV");
-  }
-}
-
-}  // namespace
-
 Array load_image(const std::string& path) {
   if constexpr (kHasOpenCv) {
-    const MutedErrors muted;
     return opencv::read_image(path);
   } else {
     return read_image(path);
   }
+}
+
+ImagePair::ImagePair(const std::string& first_path, const std::string& second_path)
+    : first(load_image(first_path)), second(load_image(second_path)) {
+  if (size_text(first) != size_text(second)) {
+    fail(first_path, " is ", size_text(first), " and ", second_path, " is ", size_text(second),
+         "; the images must be the same size");
+  }
+}
+
+Array moved_to(const Context& context, const Array& array, Device device) {
+  return !array || array.device() == device ? array : copy_to(context, array, device);
+}
+
+void save_field(const std::string& path, const ConstView& field, FileBatch& batch,
+                std::vector<std::string>& warnings) {
+  const std::int64_t misfits = (is_flow(field) ? write_flow : write_disparity)(path, field, &batch);
+  if (misfits == 0) return;
+  const char* advice =
+      "disparities are negative or at least 256, which a KITTI PNG cannot hold, and were written "
+      "as no value; use .pfm or .npy";
+  if (is_flow(field)) {
+    advice = io::extension_of(path) == ".png"
+                 ? "flow vectors reach 512 px or more, which a KITTI PNG cannot hold, and were "
+                   "written as no value; use .flo or .npy"
+                 : "flow vectors are beyond 1e9 px, and were written as no value; use .npy";
+  }
+  warnings.push_back(concat(path, ": ", misfits, " ", advice));
+}
+
+void save_flow_picture(const std::string& path, const ConstView& flow, std::optional<float> reach,
+                       FileBatch& batch) {
+  if constexpr (kHasOpenCv) opencv::write_picture(path, opencv::draw_flow(flow, reach), &batch);
 }
 
 void save_disparity_picture(const std::string& path, const ConstView& disparity,

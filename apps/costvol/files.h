@@ -1,6 +1,7 @@
 // The command's files, with or without OpenCV in the build.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -9,13 +10,33 @@
 
 namespace costvol::cli {
 
+/// Either may not exist yet.
+bool is_same_file(const std::filesystem::path& a, const std::filesystem::path& b);
+
 Array load_image(const std::string& path);
+
+struct ImagePair {
+  /// Throws, with both names, unless the images are of one size.
+  ImagePair(const std::string& first_path, const std::string& second_path);
+
+  Array first;
+  Array second;
+};
+
+/// The array itself if it is absent or already there, and else a copy.
+Array moved_to(const Context& context, const Array& array, Device device);
+
+/// Takes disparity or flow. Adds a warning if the format cannot hold all values.
+void save_field(const std::string& path, const ConstView& field, FileBatch& batch,
+                std::vector<std::string>& warnings);
 
 void save_disparity_picture(const std::string& path, const ConstView& disparity,
                             DisparityRange range, FileBatch& batch);
+void save_flow_picture(const std::string& path, const ConstView& flow, std::optional<float> reach,
+                       FileBatch& batch);
 
 struct OutputFile {
-  enum class Kind { map, picture };
+  enum class Kind { map, flow, mask, picture, page };
   const char* option;
   std::string path;  ///< Empty if it was not asked for.
   Kind kind;

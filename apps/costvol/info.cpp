@@ -22,9 +22,8 @@ void print_info() {
 
 }  // namespace
 
-void add_info(CLI::App& app) {
-  app.add_subcommand("info", "Print the version, the CPU target and the GPUs")
-      ->callback(print_info);
+void add_info(Command& parent) {
+  parent.subcommand("info", "Print the version, the CPU target and the GPUs").on_run(print_info);
 }
 
 }  // namespace costvol::cli

@@ -4,44 +4,39 @@
 
 #include "commands.h"
 #include "console.h"
-#include "costvol/system.h"
 
+namespace costvol::cli {
 namespace {
 
 constexpr int kFailure = 1;
 constexpr int kBadUsage = 2;
 
 int run(int argc, char** argv) {
-  CLI::App app("Disparity from stereo images, on the CPU or a CUDA GPU.", "costvol");
-  app.set_version_flag("--version", "costvol " + costvol::version());
-  app.require_subcommand(0, 1);
-  for (const auto add :
-       {costvol::cli::add_disparity, costvol::cli::add_ssim, costvol::cli::add_info})
-    add(app);
   try {
-    app.parse(argc, argv);
-    if (app.get_subcommands().empty()) throw CLI::RequiredError("A command");
-  } catch (const CLI::Success& request) {
-    return app.exit(request);
-  } catch (const CLI::ParseError& error) {
-    costvol::cli::print_error(std::string(error.what()) + " (see --help)");
+    run_command_line(argc, argv, "Disparity and optical flow, on the CPU or a CUDA GPU.",
+                     [](Command& top) {
+                       for (const auto add : {add_disparity, add_flow, add_eval, add_score,
+                                              add_convert, add_show, add_ssim, add_info})
+                         add(top);
+                     });
+    if (std::cout.flush()) return 0;
+    print_error("cannot write to standard output");
+  } catch (const UsageError& error) {
+    print_error(std::string(error.what()) + " (see --help)");
     return kBadUsage;
+  } catch (const std::bad_alloc&) {
+    print_error("out of memory");
+  } catch (const std::exception& error) {
+    print_error(error.what());
   }
-  if (std::cout.flush()) return 0;
-  costvol::cli::print_error("cannot write to standard output");
   return kFailure;
 }
 
 }  // namespace
+}  // namespace costvol::cli
 
 int main(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);  // A file size limit then fails like a full disk, and cleans up.
-  try {
-    return run(argc, argv);
-  } catch (const std::bad_alloc&) {
-    costvol::cli::print_error("out of memory");
-  } catch (const std::exception& error) {
-    costvol::cli::print_error(error.what());
-  }
-  return kFailure;
+  std::cerr.rdbuf(nullptr);  // OpenCV prints its own lines there, beside the errors that it causes.
+  return costvol::cli::run(argc, argv);
 }

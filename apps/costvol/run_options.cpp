@@ -1,13 +1,11 @@
 #include "run_options.h"
 
 #include <algorithm>
-
 #include <chrono>
 #include <optional>
 #include <vector>
 
 #include "costvol/error.h"
-#include "validators.h"
 
 namespace costvol::cli {
 namespace {
@@ -16,29 +14,24 @@ std::optional<int> cuda_index(const std::string& device) {
   if (device == "cuda") return 0;
   if (!device.starts_with("cuda:")) return std::nullopt;
   int index = -1;
-  const bool is_number = parse_number(device.substr(device.find(':') + 1), index).empty();
+  const bool is_number = parse_number(device.substr(device.find(':') + 1), index);
   return is_number && index >= 0 ? std::optional(index) : std::nullopt;
-}
-
-std::string check_device(const std::string& device) {
-  const bool is_known = device == "auto" || device == "cpu" || cuda_index(device);
-  return is_known ? "" : device + " is not auto, cpu, cuda or cuda:N";
 }
 
 }  // namespace
 
-void RunOptions::add_to(CLI::App& command) {
-  command.add_option("--device", device, "auto (a GPU if there is one), cpu, cuda or cuda:N")
-      ->check(check_device)
-      ->capture_default_str();
-  command.add_option("--threads", threads, "CPU threads; 0 means one per core")
-      ->transform(whole_number(0, Context::kMaxThreads));
-  command.add_option("--repeat", repeat, "Compute this many times and report the median time")
-      ->transform(whole_number(1, 1'000'000));
-  command.add_flag("--json", json, "Report as JSON on standard output");
+void DeviceOptions::add_to(Command& command) {
+  command.option("--device", "DEVICE", device, "auto (a GPU if there is one), cpu, cuda or cuda:N",
+                 [this](const std::string& text) {
+                   device = text;
+                   const bool is_known = text == "auto" || text == "cpu" || cuda_index(text);
+                   return is_known ? "" : text + " is not auto, cpu, cuda or cuda:N";
+                 });
+  command.whole_number("--threads", threads, 0, Context::kMaxThreads,
+                       "CPU threads; 0 means one per core");
 }
 
-Context RunOptions::make_context() const {
+Context DeviceOptions::make_context() const {
   const std::optional<int> index = cuda_index(device);
   if (!index) return device == "cpu" ? Context::cpu(threads) : Context::automatic(threads);
   try {
@@ -46,6 +39,13 @@ Context RunOptions::make_context() const {
   } catch (const DeviceError& error) {
     throw DeviceError("--device " + device + ": " + error.what());
   }
+}
+
+void RunOptions::add_to(Command& command) {
+  DeviceOptions::add_to(command);
+  command.whole_number("--repeat", repeat, 1, 1'000'000,
+                       "Compute this many times and report the median time");
+  command.flag("--json", json, kJsonHelp);
 }
 
 double RunOptions::median_milliseconds(const Context& context,

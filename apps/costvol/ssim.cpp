@@ -2,33 +2,29 @@
 
 #include <cmath>
 #include <iostream>
-#include <map>
-#include <nlohmann/json.hpp>
 
 #include "commands.h"
 #include "core/message.h"
 #include "files.h"
 #include "io/file.h"
+#include "json.h"
+#include "matcher_options.h"
 #include "planes.h"
 #include "run_options.h"
-#include "validators.h"
 
 namespace costvol::cli {
 namespace {
 
-const std::map<std::string, SsimWindow> kWindows = {{"gaussian", SsimWindow::gaussian},
-                                                    {"box", SsimWindow::box}};
-const std::map<std::string, SsimBorder> kBorders = {
+const Names<SsimWindow> kWindows = {{"gaussian", SsimWindow::gaussian}, {"box", SsimWindow::box}};
+const Names<SsimBorder> kBorders = {
     {"valid", SsimBorder::valid}, {"reflect", SsimBorder::reflect}, {"zero", SsimBorder::zero}};
 
 struct Arguments {
   std::string a;
   std::string b;
   std::string map;
-  std::string window = "gaussian";
-  std::string border = "valid";
   std::optional<float> white_level;
-  SsimOptions ssim;
+  SsimOptions ssim{SsimResult::mean, SsimBorder::valid};
   RunOptions run;
 };
 
@@ -78,10 +74,8 @@ void save_map(const std::string& path, const Array& map) {
 }
 
 void run(const Arguments& arguments) {
-  SsimOptions options = arguments.ssim;
-  options.result = SsimResult::mean;
-  options.window = kWindows.at(arguments.window);
-  options.border = kBorders.at(arguments.border);
+  const SsimOptions& options = arguments.ssim;
+  if (options.size % 2 == 0) fail<UsageError>("--size: ", options.size, " is not odd");
   check_outputs({arguments.a, arguments.b}, {{"--map", arguments.map, OutputFile::Kind::map}});
   const Array a = load_image(arguments.a);
   const Array b = load_image(arguments.b);
@@ -98,14 +92,13 @@ void run(const Arguments& arguments) {
   if (!arguments.map.empty()) save_map(arguments.map, compute_map(context, images, options));
 
   if (arguments.run.json) {
-    const nlohmann::ordered_json json = {{"ssim", similarity},
-                                         {"width", a.shape()[1]},
-                                         {"height", a.shape()[0]},
-                                         {"channels", colour_count(a)},
-                                         {"white_level", images.white_level},
-                                         {"device", to_string(context.device())},
-                                         {"compute_ms", milliseconds}};
-    std::cout << json.dump(2) << '\n';
+    print_json({{"ssim", similarity},
+                {"width", a.shape()[1]},
+                {"height", a.shape()[0]},
+                {"channels", colour_count(a)},
+                {"white_level", images.white_level},
+                {"device", to_string(context.device())},
+                {"compute_ms", milliseconds}});
     return;
   }
   std::cout << "SSIM " << std::fixed << std::setprecision(6) << similarity << '\n';
@@ -114,34 +107,20 @@ void run(const Arguments& arguments) {
 
 }  // namespace
 
-void add_ssim(CLI::App& app) {
+void add_ssim(Command& parent) {
   const auto arguments = std::make_shared<Arguments>();
-  CLI::App& command = *app.add_subcommand("ssim", "Compare two images by structural similarity");
-  add_file_option(command, "A", arguments->a, "One image")->required();
-  add_file_option(command, "B", arguments->b, "The other")->required();
-  add_file_option(command, "--map", arguments->map,
-                  "The SSIM of each pixel: 16-bit .png, .pfm or .npy");
-  command.add_option("--window", arguments->window, "The window's weights")
-      ->check(CLI::IsMember(kWindows))
-      ->capture_default_str();
-  command.add_option("--size", arguments->ssim.size, "The window's side")
-      ->transform(whole_number(1, SsimOptions::kMaxSize))
-      ->check([](const std::string& size) {
-        return std::stoi(size) % 2 == 0 ? size + " is not odd" : "";
-      })
-      ->capture_default_str();
-  command.add_option("--sigma", arguments->ssim.sigma, "The Gaussian's standard deviation")
-      ->check(positive_number())
-      ->capture_default_str();
-  command.add_option("--border", arguments->border, "What the window sees beyond the image")
-      ->check(CLI::IsMember(kBorders))
-      ->capture_default_str();
-  command
-      .add_option("--white-level", arguments->white_level,
-                  "The value of white; by default it follows from the images")
-      ->check(positive_number());
+  SsimOptions& options = arguments->ssim;
+  Command command = parent.subcommand("ssim", "Compare two images by structural similarity");
+  command.path("A", arguments->a, "One image", Command::Need::required);
+  command.path("B", arguments->b, "The other", Command::Need::required);
+  command.path("--map", arguments->map, "The SSIM of each pixel: 16-bit .png, .pfm or .npy");
+  command.choice("--window", options.window, kWindows, "The window's weights");
+  command.whole_number("--size", options.size, 1, SsimOptions::kMaxSize, "The window's odd side");
+  command.positive_number("--sigma", options.sigma, "The Gaussian's standard deviation");
+  command.choice("--border", options.border, kBorders, "What the window sees beyond the image");
+  add_white_level(command, arguments->white_level);
   arguments->run.add_to(command);
-  command.callback([arguments] { run(*arguments); });
+  command.on_run([arguments] { run(*arguments); });
 }
 
 }  // namespace costvol::cli

@@ -1,7 +1,7 @@
 // A warp per seed. Its lanes take neighbouring displacements, whose taps share cache lines.
 #include "kernels/flow/search.h"
 
-#include "kernels/cuda/launch.cuh"
+#include "kernels/cuda/chain.cuh"
 
 namespace costvol::kernels {
 namespace {
@@ -9,9 +9,11 @@ namespace {
 constexpr int kSeedsPerBlock = 4;
 
 __global__ void search_kernel(CensusSearch search) {
-  const int cell_x = tile_column() * kSeedsPerBlock + warp_in_block();
-  const int cell_y = tile_row();
-  if (cell_x >= search.size.width) return;
+  take_turn();
+  const int cell = static_cast<int>(blockIdx.x) * kSeedsPerBlock + warp_index();
+  const int cell_x = cell % search.size.width;
+  const int cell_y = cell / search.size.width;
+  if (cell_y >= search.size.height) return;
   const DescribedPair& pair = search.pair;
   const SearchWindow& window = search.window;
   int best = Find::kNothing;
@@ -21,7 +23,7 @@ __global__ void search_kernel(CensusSearch search) {
     const SearchWindow::Part columns = window.part_inside(x, pair.image.width);
     const SearchWindow::Part rows = window.part_inside(y, pair.image.height);
     const Descriptor own = DescribedPair::at(pair.own, x, y);
-    for (int u = columns.first + lane() * window.step; u <= columns.last;
+    for (int u = columns.first + lane_index() * window.step; u <= columns.last;
          u += kWarp * window.step) {
 #pragma unroll 4
       for (int v = rows.first; v <= rows.last; v += window.step) {
@@ -32,14 +34,16 @@ __global__ void search_kernel(CensusSearch search) {
     }
   }
   best = static_cast<int>(warp_min(best));
-  if (lane() == 0) search.finds(cell_x, cell_y) = best;
+  if (lane_index() == 0) search.finds(cell_x, cell_y) = best;
 }
 
 }  // namespace
 
 void search_census(const Cuda& cuda, const CensusSearch& search) {
-  launch(cuda, search_kernel, tile_grid(search.size, {kSeedsPerBlock, 1}),
-         dim3(kWarp, kSeedsPerBlock), search);
+  launch(
+      cuda, search_kernel,
+      chained(divide_up<std::int64_t>(search.size.area(), kSeedsPerBlock), kWarp * kSeedsPerBlock),
+      search);
 }
 
 }  // namespace costvol::kernels

@@ -2,7 +2,7 @@
 // lowest of all before it, so 32 cells at a time take two scans instead of 32 steps.
 #include "kernels/flow/models.h"
 
-#include "kernels/cuda/launch.cuh"
+#include "kernels/cuda/chain.cuh"
 
 namespace costvol::kernels {
 namespace {
@@ -35,6 +35,7 @@ __device__ void walk(const SpreadModels& spread, int count, bool starts, const C
 }
 
 __global__ void spread_kernel(SpreadModels spread, bool along_rows, bool starts) {
+  take_turn();
   const auto line = static_cast<int>(blockIdx.x);
   const int count = along_rows ? spread.size.width : spread.size.height;
   const auto cell = [&](int i) { return along_rows ? Offset{i, line} : Offset{line, i}; };
@@ -47,8 +48,8 @@ __global__ void spread_kernel(SpreadModels spread, bool along_rows, bool starts)
 
 void spread_models(const Cuda& cuda, const SpreadModels& spread) {
   for (int round = 0; round < SpreadModels::kRounds; ++round) {
-    launch(cuda, spread_kernel, spread.size.height, kWarp, spread, true, round == 0);
-    launch(cuda, spread_kernel, spread.size.width, kWarp, spread, false, false);
+    launch(cuda, spread_kernel, chained(spread.size.height, kWarp), spread, true, round == 0);
+    launch(cuda, spread_kernel, chained(spread.size.width, kWarp), spread, false, false);
   }
 }
 

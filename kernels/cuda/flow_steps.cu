@@ -1,8 +1,7 @@
 // Runs the flow steps with a thread for each pixel or cell.
-//
-// A frame is a long chain of short kernels, so each may start while the one before it drains.
 #include "kernels/flow/steps.h"
 
+#include "kernels/cuda/chain.cuh"
 #include "kernels/cuda/lanes.cuh"
 #include "kernels/flow/steps-inl.h"
 
@@ -28,15 +27,18 @@ __device__ void compute_at(const BothWays<Step>& step, int x, int row) {
 }
 
 template <class Step>
-__global__ void step_kernel(const __grid_constant__ Step step, Size extent) {
-  const auto [x, y] = this_pixel();
-  if (extent.contains(x, y)) compute_at(step, x, y);
+__global__ void step_kernel(const __grid_constant__ Step step, PositionGrid grid) {
+  take_turn();
+  grid.at_own([&](int x, int y) { compute_at(step, x, y); });
 }
 
-__global__ void relax_kernel(const __grid_constant__ Relax step, int half_sweep) {
-  const auto [index, y] = this_pixel();
-  const int x = 2 * index + (y + half_sweep) % 2;
-  if (step.size.contains(x, y)) relax_pixels(step, half_sweep, Pixels{x, y});
+__global__ void relax_kernel(const __grid_constant__ Relax step, PositionGrid grid,
+                             int half_sweep) {
+  take_turn();
+  grid.at_own([&](int index, int y) {
+    const int x = 2 * index + (y + half_sweep) % 2;
+    if (x < step.size.width) relax_pixels(step, half_sweep, Pixels{x, y});
+  });
 }
 
 }  // namespace
@@ -46,15 +48,16 @@ void run(const Cuda& cuda, const FlowStep& any_step) {
   std::visit(
       [&](const auto& step) {
         using Step = std::decay_t<decltype(step)>;
-        launch_per_pixel(cuda, on_gpu::step_kernel<Step>, extent_of(step), step, extent_of(step));
+        const PositionGrid grid(extent_of(step));
+        launch(cuda, on_gpu::step_kernel<Step>, grid.shape(), step, grid);
       },
       any_step);
 }
 
 void relax(const Cuda& cuda, const Relax& step) {
+  const PositionGrid grid({divide_up(step.size.width, 2), step.size.height});
   for (int half_sweep = 0; half_sweep < step.half_sweeps(); ++half_sweep) {
-    launch_per_pixel(cuda, on_gpu::relax_kernel, {divide_up(step.size.width, 2), step.size.height},
-                     step, half_sweep);
+    launch(cuda, on_gpu::relax_kernel, grid.shape(), step, grid, half_sweep);
   }
 }
 

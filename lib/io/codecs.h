@@ -14,12 +14,10 @@ std::string encode_png(const ConstView& image);
 
 inline bool is_jpeg(std::string_view bytes) { return bytes.starts_with("\xFF\xD8"); }
 Array decode_jpeg(std::string_view bytes);
+/// Takes dense uint8 RGB.
+std::string encode_jpeg(const ConstView& image, int quality);
 
-/// The float formats hold float32, with NaN for no value.
-enum class Field {
-  disparity,  ///< (height, width)
-  flow,       ///< (height, width, 2)
-};
+// The float formats hold a disparity map or a flow field, with NaN for no value.
 
 inline bool is_pfm(std::string_view bytes) {
   return bytes.starts_with("Pf") || bytes.starts_with("PF");
@@ -33,7 +31,7 @@ Array decode_flo(std::string_view bytes);
 std::string encode_flo(const ConstView& flow);
 
 inline bool is_npy(std::string_view bytes) { return bytes.starts_with("\x93NUMPY"); }
-Array decode_npy(std::string_view bytes, Field field);
+Array decode_npy(std::string_view bytes);
 std::string encode_npy(const ConstView& map);
 
 }  // namespace costvol::io

@@ -1,4 +1,6 @@
-#include "core/view_checks.h"
+#include <algorithm>
+
+#include "core/field.h"
 #include "costvol/io.h"
 #include "io/codecs.h"
 #include "io/file.h"
@@ -11,6 +13,31 @@ Array read_image(const std::filesystem::path& path) {
     if (io::is_jpeg(bytes)) return io::decode_jpeg(bytes);
     fail<FileError>("it is not a PNG or JPEG image");
   });
+}
+
+Array read_mask(const std::filesystem::path& path) {
+  const Array image = read_image(path);
+  const int colours = image.shape()[2] < 3 ? 1 : 3;
+  const auto level_at = [&](std::int64_t x, std::int64_t y) {
+    int level = 0;
+    for (int c = 0; c < colours; ++c) {
+      level =
+          std::max<int>(level, image.dtype() == DType::uint8 ? image.at<std::uint8_t>(y, x, c)
+                                                             : image.at<std::uint16_t>(y, x, c));
+    }
+    return level;
+  };
+  constexpr int kOccluded = 128;
+  bool is_middlebury = true;
+  for_pixels(image, [&](std::int64_t x, std::int64_t y) {
+    const int level = level_at(x, y);
+    if (level != 0 && level != kOccluded && level != 255) is_middlebury = false;
+  });
+  Array mask(DType::uint8, {image.shape()[0], image.shape()[1]});
+  for_pixels(image, [&](std::int64_t x, std::int64_t y) {
+    mask.at<std::uint8_t>(y, x) = level_at(x, y) > (is_middlebury ? kOccluded : 0) ? 1 : 0;
+  });
+  return mask;
 }
 
 void write_png(const std::filesystem::path& path, const ConstView& image, FileBatch* batch) {

@@ -4,6 +4,8 @@
 
 #include <jerror.h>
 
+#include <cstdlib>
+
 #include "io/codecs.h"
 #include "io/file.h"
 #include "io/long_jump.h"
@@ -25,23 +27,60 @@ void on_message(j_common_ptr codec, int level) {
   if (level < 0 && !is_harmless) on_error(codec);
 }
 
-struct Reader {
-  LongJumpGuard guard{"damaged or unsupported JPEG"};
-  jpeg_error_mgr errors{};
-  jpeg_decompress_struct codec{};
+// A compressor or a decompressor, whose errors become exceptions.
+template <class Codec>
+struct Guarded {
+  explicit Guarded(const char* failure) : guard(failure) {
+    codec.err = jpeg_std_error(&errors);
+    codec.client_data = &guard;
+    errors.error_exit = on_error;
+    errors.emit_message = on_message;
+  }
+  ~Guarded() { jpeg_destroy(reinterpret_cast<j_common_ptr>(&codec)); }
+  Guarded(const Guarded&) = delete;
+  Guarded& operator=(const Guarded&) = delete;
 
-  ~Reader() { jpeg_destroy_decompress(&codec); }
+  LongJumpGuard guard;
+  jpeg_error_mgr errors{};
+  Codec codec{};
+};
+
+// libjpeg allocates this, and the caller frees it.
+struct Encoded {
+  unsigned char* bytes = nullptr;
+  unsigned long length = 0;
+
+  ~Encoded() { std::free(bytes); }
 };
 
 }  // namespace
 
+std::string encode_jpeg(const ConstView& image, int quality) {
+  Encoded encoded;
+  Guarded<jpeg_compress_struct> writer("cannot encode a JPEG");
+  jpeg_compress_struct& codec = writer.codec;
+  writer.guard.run([&] {
+    jpeg_create_compress(&codec);
+    jpeg_mem_dest(&codec, &encoded.bytes, &encoded.length);
+    codec.image_height = static_cast<JDIMENSION>(image.shape()[0]);
+    codec.image_width = static_cast<JDIMENSION>(image.shape()[1]);
+    codec.input_components = 3;
+    codec.in_color_space = JCS_RGB;
+    jpeg_set_defaults(&codec);
+    jpeg_set_quality(&codec, quality, TRUE);
+    jpeg_start_compress(&codec, TRUE);
+    while (codec.next_scanline < codec.image_height) {
+      auto* row = const_cast<JSAMPROW>(&image.at<std::uint8_t>(codec.next_scanline));
+      jpeg_write_scanlines(&codec, &row, 1);
+    }
+    jpeg_finish_compress(&codec);
+  });
+  return {reinterpret_cast<const char*>(encoded.bytes), encoded.length};
+}
+
 Array decode_jpeg(std::string_view bytes) {
-  Reader reader;
+  Guarded<jpeg_decompress_struct> reader("damaged or unsupported JPEG");
   jpeg_decompress_struct& codec = reader.codec;
-  codec.err = jpeg_std_error(&reader.errors);
-  codec.client_data = &reader.guard;
-  reader.errors.error_exit = on_error;
-  reader.errors.emit_message = on_message;
   reader.guard.run([&] {
     jpeg_create_decompress(&codec);
     jpeg_mem_src(&codec, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());

@@ -30,7 +30,7 @@ std::string_view value_of(std::string_view dictionary, std::string_view key) {
   return dictionary.substr(start);
 }
 
-Dims parse_shape(std::string_view text, Field field) {
+Dims parse_shape(std::string_view text) {
   std::string tuple(text.substr(0, std::min<std::size_t>(text.find(')'), 64)));
   std::ranges::replace_if(
       tuple, [](char c) { return c == '(' || c == ','; }, ' ');
@@ -40,14 +40,14 @@ Dims parse_shape(std::string_view text, Field field) {
   std::int64_t width = 0;
   std::int64_t depth = 0;
   std::string more;
-  const bool is_flow = field == Field::flow;
-  if (!(sizes >> height >> width) || (is_flow && (!(sizes >> depth) || depth != 2)) ||
-      sizes >> more) {
-    fail<FileError>("the array's shape must be ", is_flow ? "(height, width, 2) for a flow field"
-                                                          : "(height, width) for a disparity map");
+  const bool has_two = static_cast<bool>(sizes >> height >> width);
+  const bool has_three = has_two && sizes >> depth;
+  if (!has_two || (has_three && depth != 2) || sizes >> more) {
+    fail<FileError>("the array's shape must be (height, width) for a disparity map, or ",
+                    "(height, width, 2) for a flow field");
   }
   check_claimed_size(width, height);
-  return is_flow ? Dims{height, width, 2} : Dims{height, width};
+  return has_three ? Dims{height, width, 2} : Dims{height, width};
 }
 
 // Fortran's order is C's, with the axes reversed.
@@ -71,11 +71,11 @@ Array read_body(std::string_view body, std::endian order, const Dims& shape, boo
 
 }  // namespace
 
-Array decode_npy(std::string_view bytes, Field field) {
+Array decode_npy(std::string_view bytes) {
   const auto [dictionary, body] = split(bytes);
   const std::string_view type = value_of(dictionary, "descr").substr(1, 3);
   const bool is_fortran = value_of(dictionary, "fortran_order").starts_with("True");
-  const Dims shape = parse_shape(value_of(dictionary, "shape"), field);
+  const Dims shape = parse_shape(value_of(dictionary, "shape"));
   const std::endian order = type.starts_with('>') ? std::endian::big : std::endian::little;
   if (type.ends_with("f4")) return read_body<float>(body, order, shape, is_fortran);
   if (type.ends_with("f8")) return read_body<double>(body, order, shape, is_fortran);

@@ -1,6 +1,8 @@
 // PFM: "Pf", width, height and a scale as text, then floats with the bottom row first.
+// "PF" has three channels. The Scene Flow datasets keep flow in the first two.
 #include <sstream>
 
+#include "core/field.h"
 #include "io/codecs.h"
 #include "io/file.h"
 #include "io/raw_floats.h"
@@ -16,22 +18,28 @@ Array decode_pfm(std::string_view bytes) {
   std::int64_t height = 0;
   double scale = 0;
   header >> magic >> width >> height >> scale;
-  if (magic == "PF") fail<FileError>("it is a 3-channel PFM; a disparity map has 1 channel");
   int separator = header.get();
   if (separator == '\r' && header.peek() == '\n') separator = header.get();
-  if (!header || magic != "Pf" || scale == 0 || std::isspace(separator) == 0) {
+  if (!header || magic.size() != 2 || scale == 0 || std::isspace(separator) == 0) {
     fail<FileError>(
         "damaged PFM: the header must be Pf, a width, a height and a scale other than 0");
   }
   check_claimed_size(width, height);
   const std::string_view body = bytes.substr(header.tellg());
-  check_body_length<float>(body, width * height);
+  const std::int64_t depth = magic == "PF" ? 3 : 1;
+  check_body_length<float>(body, width * height * depth);
 
-  Array map(DType::float32, {height, width});
-  const View bottom_up(&map.at<float>(height - 1, 0), map.shape(), {-width, 1});
+  Array values(DType::float32, depth == 1 ? Dims{height, width} : Dims{height, width, depth});
+  const View bottom_up(&values.at<float>(height - 1), {height, width * depth}, {-width * depth, 1});
   // Only the scale's sign counts: Middlebury writes 1/255 there without scaling its values.
   read_floats<float>(body, scale < 0 ? std::endian::little : std::endian::big, bottom_up);
-  return map;
+  if (depth == 1) return values;
+  for_pixels(values, [&](std::int64_t x, std::int64_t y) {
+    if (std::abs(values.at<float>(y, x, 2)) > 0) {
+      fail<FileError>("it is a 3-channel PFM picture; a flow field has 0 in its third channel");
+    }
+  });
+  return copy_to(Context::cpu(1), values.slice(2, 0, 2), Device::cpu());
 }
 
 std::string encode_pfm(const ConstView& map) {

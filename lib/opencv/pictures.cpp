@@ -4,6 +4,7 @@
 #include "core/message.h"
 #include "core/view_checks.h"
 #include "costvol/opencv.h"
+#include "eval/colours.h"
 #include "opencv/mat.h"
 
 namespace costvol::opencv {
@@ -11,16 +12,42 @@ namespace {
 
 // Narrower pictures are padded, so that the scale stays legible.
 constexpr int kLeastWidth = 320;
+const cv::Scalar kBackground = cv::Scalar::all(32);
+const cv::Scalar kInk = cv::Scalar::all(255);
 
-// The colour map's darkest blue would pass for the black of no value, so it is left out.
-cv::Mat colourise(const cv::Mat& values, double low, double high) {
-  constexpr double kFirstLevel = 12;
-  const double gain = (255 - kFirstLevel) / (high - low);
-  cv::Mat levels;
-  values.convertTo(levels, CV_8U, gain, kFirstLevel - low * gain);
-  cv::Mat colours;
-  cv::applyColorMap(levels, colours, cv::COLORMAP_TURBO);
-  return colours;
+// The strip below a picture. Its text and marks grow with the picture, in steps of a `unit`.
+struct Legend {
+  static constexpr double kTextScale = 0.42;
+
+  Legend(const cv::Mat& picture, int height)
+      : unit(std::clamp(picture.cols / 800, 1, 8)),
+        strip(height * unit, std::max(picture.cols, kLeastWidth), CV_8UC3, kBackground) {}
+
+  void write(const std::string& text, int x, int baseline) {
+    cv::putText(strip, text, {x, baseline * unit}, cv::FONT_HERSHEY_SIMPLEX, kTextScale * unit,
+                kInk, unit, cv::LINE_AA);
+  }
+  void write_centred(const std::string& text, int x, int baseline) {
+    const cv::Size size =
+        cv::getTextSize(text, cv::FONT_HERSHEY_SIMPLEX, kTextScale * unit, unit, nullptr);
+    write(text, x - size.width / 2, baseline);
+  }
+
+  cv::Mat below(cv::Mat picture) const {
+    cv::copyMakeBorder(picture, picture, 0, 0, 0, strip.cols - picture.cols, cv::BORDER_CONSTANT,
+                       kBackground);
+    picture.push_back(strip);
+    return picture;
+  }
+
+  int unit;
+  cv::Mat strip;
+};
+
+void check_field(const std::string& name, const ConstView& field) {
+  require_host(name.c_str(), field);
+  require_between((name + ": height").c_str(), field.shape()[0], 1, kMaxImageSide);
+  require_between((name + ": width").c_str(), field.shape()[1], 1, kMaxImageSide);
 }
 
 // The smallest of 1, 2, 5, 10, 20 and so on that needs at most `most_ticks`.
@@ -32,55 +59,67 @@ int tick_step(int span, int most_ticks) {
   }
 }
 
-cv::Mat draw_scale(int width, int low, int high) {
-  const int unit = std::clamp(width / 800, 1, 8);
+Legend draw_scale(const cv::Mat& picture, int low, int high) {
+  Legend legend(picture, 58);
+  const int unit = legend.unit;
   const int side = 24 * unit;
-  const int bar_width = width - 2 * side;
-  const cv::Scalar white = cv::Scalar::all(255);
-  cv::Mat scale(58 * unit, width, CV_8UC3, cv::Scalar::all(32));
-  const auto write_centred = [&](const std::string& text, int x, int baseline) {
-    const double size = 0.42 * unit;
-    const int text_width =
-        cv::getTextSize(text, cv::FONT_HERSHEY_SIMPLEX, size, unit, nullptr).width;
-    cv::putText(scale, text, {x - text_width / 2, baseline * unit}, cv::FONT_HERSHEY_SIMPLEX, size,
-                white, unit, cv::LINE_AA);
-  };
-
-  cv::Mat ramp(1, bar_width, CV_32F);
-  for (int x = 0; x < bar_width; ++x) ramp.at<float>(x) = static_cast<float>(x);
-  cv::repeat(colourise(ramp, 0, bar_width - 1), 12 * unit, 1,
-             scale(cv::Rect(side, 6 * unit, bar_width, 12 * unit)));
+  const int bar_width = legend.strip.cols - 2 * side;
+  for (int x = 0; x < bar_width; ++x) {
+    const auto [red, green, blue] = eval::disparity_colour(x / (bar_width - 1.0));
+    legend.strip(cv::Rect(side + x, 6 * unit, 1, 12 * unit)) = cv::Scalar(red, green, blue);
+  }
 
   const int step = tick_step(high - low, bar_width / (60 * unit));
   for (int value = low + (step - low % step) % step; value <= high; value += step) {
     const int x =
         side + static_cast<int>(std::int64_t{value - low} * (bar_width - 1) / (high - low));
-    cv::line(scale, {x, 18 * unit}, {x, 22 * unit}, white, unit);
-    write_centred(std::to_string(value), x, 35);
+    cv::line(legend.strip, {x, 18 * unit}, {x, 22 * unit}, kInk, unit);
+    legend.write_centred(std::to_string(value), x, 35);
   }
-  write_centred("disparity in pixels; black: no value", width / 2, 52);
-  return scale;
+  legend.write_centred("disparity in pixels; black: no value", legend.strip.cols / 2, 52);
+  return legend;
+}
+
+Legend draw_wheel(const cv::Mat& picture, float reach) {
+  Legend legend(picture, 76);
+  const int radius = 32 * legend.unit;
+  const int centre = 38 * legend.unit;
+  for (int y = -radius; y <= radius; ++y) {
+    for (int x = -radius; x <= radius; ++x) {
+      if (x * x + y * y >= radius * radius) continue;
+      const auto share = [&](int offset) {
+        return static_cast<float>(offset) / static_cast<float>(radius);
+      };
+      legend.strip.at<eval::Rgb>(centre + y, centre + x) = eval::flow_colour(share(x), share(y));
+    }
+  }
+  const int left = 2 * centre + 6 * legend.unit;
+  legend.write("flow, as seen from the centre", left, 24);
+  legend.write(concat("rim: ", reach, " px; darker: more"), left, 42);
+  legend.write("black: no value", left, 60);
+  return legend;
 }
 
 }  // namespace
 
 Array draw_disparity(const ConstView& disparity, DisparityRange range) {
   require_float_map("draw_disparity: disparity", disparity);
-  require_host("draw_disparity: disparity", disparity);
-  require_between("draw_disparity: height", disparity.shape()[0], 1, kMaxImageSide);
-  require_between("draw_disparity: width", disparity.shape()[1], 1, kMaxImageSide);
+  check_field("draw_disparity: disparity", disparity);
   range.validate();
-  const int high = std::max(range.max, range.min + 1);
+  const cv::Mat picture = to_mat(eval::paint_disparity(disparity, range));
+  return to_array(
+      draw_scale(picture, range.min, std::max(range.max, range.min + 1)).below(picture));
+}
 
-  cv::Mat values = to_mat(disparity);
-  constexpr double kNoValue = -1e9;
-  cv::patchNaNs(values, kNoValue);
-  cv::Mat picture = colourise(values, range.min, high);
-  picture.setTo(0, values == kNoValue);
-  cv::copyMakeBorder(picture, picture, 0, 0, 0, std::max(kLeastWidth - picture.cols, 0),
-                     cv::BORDER_CONSTANT, cv::Scalar::all(32));
-  picture.push_back(draw_scale(picture.cols, range.min, high));
-  return to_array(swap_red_and_blue(picture));
+Array draw_flow(const ConstView& flow, std::optional<float> reach) {
+  require_flow_field("draw_flow: flow", flow);
+  check_field("draw_flow: flow", flow);
+  if (!reach) reach = eval::usual_reach(flow);
+  if (!(*reach > 0 && std::isfinite(*reach))) {
+    fail("draw_flow: reach is ", *reach, "; it must be positive and finite");
+  }
+  const cv::Mat picture = to_mat(eval::paint_flow(flow, *reach));
+  return to_array(draw_wheel(picture, *reach).below(picture));
 }
 
 }  // namespace costvol::opencv

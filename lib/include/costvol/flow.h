@@ -25,7 +25,7 @@ struct FlowOptions {
   /// `census`, `multiply` or `subtract`.
   MatchingCost cost = MatchingCost::census;
   /// The value of white, as in StereoOptions. A live camera should set it.
-  std::optional<float> white_level;
+  std::optional<float> white_level = std::nullopt;
 
   /// Throws InvalidArgument naming the field that is out of bounds.
   void validate() const;

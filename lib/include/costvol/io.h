@@ -43,18 +43,21 @@ Array read_image(const std::filesystem::path& path);
 void write_png(const std::filesystem::path& path, const ConstView& image,
                FileBatch* batch = nullptr);
 
-/// Reads a KITTI PNG, PFM or NPY file, recognised by content, as float32 (height, width) with NaN
-/// for no value.
+/// Reads an image as uint8 (height, width), with 1 where any colour is not 0. An image of only 0,
+/// 128 and 255 is Middlebury's, whose 128 marks occlusions and gives 0.
+Array read_mask(const std::filesystem::path& path);
+
+/// Reads a KITTI PNG, PFM, FLO or NPY file, recognised by content. It gives float32 with NaN for no
+/// value: (height, width) for a disparity map, and (height, width, 2) for a flow field.
+Array read_field(const std::filesystem::path& path);
+/// The same, but the other kind is an error.
 Array read_disparity(const std::filesystem::path& path);
+Array read_flow(const std::filesystem::path& path);
 
 /// Writes KITTI `.png`, `.pfm` or `.npy`, by extension. Returns how many values did not fit and
 /// were written as no value: a KITTI PNG holds nothing below 0 or from 256 up.
 [[nodiscard]] std::int64_t write_disparity(const std::filesystem::path& path,
                                            const ConstView& disparity, FileBatch* batch = nullptr);
-
-/// Reads a FLO, KITTI PNG or NPY file, recognised by content, as float32 (height, width, 2) with
-/// NaN in both components for no value.
-Array read_flow(const std::filesystem::path& path);
 
 /// Writes `.flo`, KITTI `.png` or `.npy`, by extension. Returns how many pixels did not fit and
 /// were written as no value: a KITTI PNG holds components from -512 to just below 512.

@@ -1,19 +1,14 @@
+#include "peer.h"
+
+#if COSTVOL_WITH_OPENCV_CALIB3D
 #include <limits>
 #include <opencv2/calib3d.hpp>
-#include <opencv2/imgproc.hpp>
 
 #include "core/memory.h"
-#include "opencv/mat.h"
-#include "peer.h"
+#include "peer_images.h"
 
 namespace costvol::bench {
 namespace {
-
-cv::Mat to_grey(const ConstView& image) {
-  cv::Mat mat = opencv::to_mat(image);
-  if (mat.channels() >= 3) cv::cvtColor(mat, mat, cv::COLOR_RGB2GRAY);
-  return mat;
-}
 
 class Sgbm3Way final : public Peer {
  public:
@@ -27,12 +22,12 @@ class Sgbm3Way final : public Peer {
 
   void match() override { matcher_->compute(left_, right_, sixteenths_); }
 
-  Array disparity() const override {
-    Array result(DType::float32, {left_.rows, left_.cols});
-    cv::Mat pixels(left_.size(), CV_32F, result.data());
+  Array result() const override {
+    Array disparity(DType::float32, {left_.rows, left_.cols});
+    cv::Mat pixels(left_.size(), CV_32F, disparity.data());
     sixteenths_.convertTo(pixels, CV_32F, 1.0 / 16);
     pixels.setTo(std::numeric_limits<float>::quiet_NaN(), pixels < matcher_->getMinDisparity());
-    return result;
+    return disparity;
   }
 
  private:
@@ -44,12 +39,21 @@ class Sgbm3Way final : public Peer {
 
 }  // namespace
 
-bool has_peer() { return true; }
+}  // namespace costvol::bench
+#endif
 
-std::unique_ptr<Peer> make_peer(const ConstView& left, const ConstView& right, DisparityRange range,
-                                int threads) {
+namespace costvol::bench {
+
+std::unique_ptr<Peer> make_sgbm_3way([[maybe_unused]] const ConstView& left,
+                                     [[maybe_unused]] const ConstView& right,
+                                     [[maybe_unused]] DisparityRange range,
+                                     [[maybe_unused]] int threads) {
+#if COSTVOL_WITH_OPENCV_CALIB3D
   cv::setNumThreads(threads);
   return std::make_unique<Sgbm3Way>(left, right, range);
+#else
+  return nullptr;
+#endif
 }
 
 }  // namespace costvol::bench

@@ -1,0 +1,46 @@
+#include <iostream>
+
+#include "commands.h"
+#include "console.h"
+#include "core/field.h"
+#include "files.h"
+
+namespace costvol::cli {
+namespace {
+
+struct Arguments {
+  std::string input;
+  std::string output;
+};
+
+void run(const Arguments& arguments) {
+  using Kind = OutputFile::Kind;
+  const Array field = read_field(arguments.input);
+  try {
+    check_outputs({arguments.input},
+                  {{"OUT", arguments.output, is_flow(field) ? Kind::flow : Kind::map}});
+  } catch (const FileError& error) {
+    fail<FileError>(error.what(), " (", arguments.input, " is ", describe_field(field), ")");
+  }
+  FileBatch batch;
+  std::vector<std::string> warnings;
+  save_field(arguments.output, field, batch, warnings);
+  batch.commit();
+  for (const std::string& warning : warnings) print_warning(warning);
+  std::cout << "Wrote " << arguments.output << ", " << describe_field(field) << '\n';
+}
+
+}  // namespace
+
+void add_convert(Command& parent) {
+  const auto arguments = std::make_shared<Arguments>();
+  Command command = parent.subcommand("convert", "Write disparity or flow in another format");
+  command.path("IN", arguments->input, "A KITTI .png, .pfm, .flo or .npy file",
+               Command::Need::required);
+  command.path("OUT", arguments->output,
+               "KITTI .png, .npy, and .pfm for disparity or .flo for flow",
+               Command::Need::required);
+  command.on_run([arguments] { run(*arguments); });
+}
+
+}  // namespace costvol::cli

@@ -1,0 +1,198 @@
+#include "eval/evaluation.h"
+
+#include <algorithm>
+
+#include "console.h"
+#include "core/field.h"
+#include "io/file.h"
+#include "overlap.h"
+
+namespace costvol::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+// A pair on its way through the stages.
+struct Job {
+  const DatasetPair* pair;
+  PairFindings found;
+  GroundTruth truth = {};
+  std::optional<ImagePair> images = std::nullopt;
+  Array image = {};  ///< For the report.
+  Array estimate = {};
+  bool has_bad_result = false;
+
+  // Once a stage has failed, the later ones are skipped. A failing GPU would fail every pair.
+  template <class Stage>
+  void attempt(const Stage& stage) {
+    try {
+      if (found.error.empty()) stage();
+    } catch (const DeviceError&) {
+      throw;
+    } catch (const Error& error) {
+      found.error = error.what();
+    }
+  }
+};
+
+bool is_there(const fs::path& path) {
+  std::error_code unreadable;
+  return fs::exists(fs::symlink_status(path, unreadable));
+}
+
+void make_folders(const fs::path& folder) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (error) fail<FileError>(folder.string(), ": cannot make the folder: ", error.message());
+}
+
+class Evaluation {
+ public:
+  Evaluation(const EvaluationFiles& files, Findings& findings)
+      : files_(files), dataset_(findings.dataset), findings_(findings) {}
+
+  std::vector<const DatasetPair*> choose_pairs() const {
+    std::vector<const DatasetPair*> chosen;
+    int without_images = 0;
+    for (const DatasetPair& pair : dataset_.pairs()) {
+      if (!pair.has_truth() && files_.save.empty()) continue;
+      // One image without the other is damage, not a partial download.
+      if (files_.results.empty() && !is_there(pair.first) && !is_there(pair.second)) {
+        ++without_images;
+      } else {
+        chosen.push_back(&pair);
+      }
+    }
+    if (chosen.empty()) {
+      fail<FileError>(dataset_.folder().string(),
+                      without_images > 0
+                          ? ": no pair with ground truth has images; --results scores without them"
+                          : ": no pair has ground truth; --save writes results without it");
+    }
+    if (without_images > 0) {
+      findings_.notes.push_back(
+          concat("Images are absent for ", without_images, " pairs with ground truth."));
+    }
+    return chosen;
+  }
+
+  void check_save_folder(const std::vector<const DatasetPair*>& pairs) const {
+    for (const DatasetPair* pair : pairs) {
+      const fs::path target = saved_path(*pair);
+      // KITTI 2012's results are named like all its own files.
+      const fs::path folder = target.parent_path();
+      bool is_input = false;
+      for (const char* kind : {"image_0", "image_1", "colored_0", "colored_1", "disp_noc",
+                               "disp_occ", "flow_noc", "flow_occ"}) {
+        is_input = is_input || is_same_file(folder, dataset_.folder() / kind);
+      }
+      if (is_input || (!pair->truth.empty() && is_same_file(target, pair->truth))) {
+        fail("--save ", files_.save, ": ", target.string(),
+             " would overwrite the benchmark's own file");
+      }
+    }
+    make_folders(saved_path(*pairs.front()).parent_path());
+    check_writable(saved_path(*pairs.front()));
+  }
+
+  Job read(const DatasetPair& pair) const {
+    Job job{&pair, {pair.name}};
+    job.attempt([&] {
+      job.truth = dataset_.load_truth(pair);
+      if (files_.results.empty()) {
+        job.image = job.images.emplace(pair.first, pair.second).first;
+        return;
+      }
+      job.has_bad_result = true;
+      job.estimate = read_result(pair, job.truth);
+      job.has_bad_result = false;
+      if (!files_.report.empty() && is_there(pair.first)) job.image = load_image(pair.first);
+    });
+    return job;
+  }
+
+  void finish(Job& job) const {
+    job.attempt([&] {
+      if (!files_.save.empty()) save(job);
+      if (!job.pair->has_truth()) return;
+      // So that scoring the saved files gives the same figures.
+      if (files_.results.empty()) job.estimate = dataset_.as_submitted(job.estimate);
+      job.found.values = findings_.board.add(*job.pair, job.truth, job.estimate);
+      if (files_.report.empty()) return;
+      job.found.page = make_page(findings_, job.pair->name, job.image, job.estimate, job.truth);
+    });
+    if (!job.found.error.empty()) print_error(job.pair->name + ": " + job.found.error);
+    findings_.withholds_totals = findings_.withholds_totals || job.has_bad_result;
+    findings_.pairs.push_back(std::move(job.found));
+  }
+
+ private:
+  std::string method() const { return files_.method.empty() ? "costvol" : files_.method; }
+
+  fs::path saved_path(const DatasetPair& pair) const {
+    return files_.save / dataset_.result_path(pair, method());
+  }
+
+  Array read_result(const DatasetPair& pair, const GroundTruth& truth) const {
+    const fs::path path = dataset_.find_result(files_.results, pair, files_.method);
+    Array result = read_field(path);
+    if (result.shape() == truth.widest().shape()) return result;
+    fail<FileError>(path.string(), ": it is ", describe_field(result), " and the ground truth is ",
+                    describe_field(truth.widest()), "; they must be alike");
+  }
+
+  void save(const Job& job) const {
+    const fs::path path = saved_path(*job.pair);
+    make_folders(path.parent_path());
+    FileBatch batch;
+    std::vector<std::string> warnings;
+    save_field(path, job.estimate, batch, warnings);
+    if (dataset_.benchmark() == Benchmark::middlebury && dataset_.task() == Task::stereo) {
+      batch.add(path.parent_path() / concat("time", method(), ".txt"),
+                concat(std::fixed, job.found.compute_ms / 1000, "\n"));
+    }
+    batch.commit();
+    for (const std::string& warning : warnings) print_warning(warning);
+  }
+
+  const EvaluationFiles& files_;
+  const Dataset& dataset_;
+  Findings& findings_;
+};
+
+}  // namespace
+
+void evaluate(const EvaluationFiles& files, const Estimator& estimate, Findings& findings) {
+  findings.notes = findings.dataset.absences();
+  const Evaluation evaluation(files, findings);
+  const std::vector<const DatasetPair*> pairs = evaluation.choose_pairs();
+  if (!files.save.empty()) evaluation.check_save_folder(pairs);
+  if (!files.results.empty()) io::sorted_entries(files.results);  // One error, not one per pair.
+
+  Progress progress(std::ssize(pairs), "pairs");
+  auto next = pairs.begin();
+  run_overlapped(
+      [&] { return next == pairs.end() ? std::nullopt : std::optional(evaluation.read(**next++)); },
+      [&](Job& job) {
+        if (!job.images) return;
+        job.attempt([&] {
+          const auto start = std::chrono::steady_clock::now();
+          job.estimate = estimate(*job.images, job.truth.disparity_count);
+          const auto spent = std::chrono::steady_clock::now() - start;
+          job.found.compute_ms = std::chrono::duration<double, std::milli>(spent).count();
+        });
+      },
+      [&](Job job) {
+        evaluation.finish(job);
+        progress.advance();
+      });
+
+  if (const int failed = findings.failed_pairs(); failed > 0) {
+    findings.notes.push_back(concat("INCOMPLETE: ", failed, " of ", pairs.size(), " pairs failed",
+                                    findings.withholds_totals
+                                        ? ". There are no totals while a result is missing or bad."
+                                        : ", and are not in the totals."));
+  }
+}
+
+}  // namespace costvol::cli

@@ -1,0 +1,26 @@
+// Reads the next item and writes the last while the current one is computed.
+#pragma once
+
+#include <future>
+#include <utility>
+
+namespace costvol::cli {
+
+/// `read()` gives an optional item, and nothing at the end. `compute(item)` changes it on the
+/// calling thread, and `write(item)` consumes it. Each sees the items in order, and at most three
+/// exist at once. An exception from any of them ends the run, after the items before it have been
+/// written.
+template <class Read, class Compute, class Write>
+void run_overlapped(const Read& read, const Compute& compute, const Write& write) {
+  std::future<void> written;
+  auto next = std::async(std::launch::async, read);
+  while (auto item = next.get()) {
+    next = std::async(std::launch::async, read);
+    compute(*item);
+    if (written.valid()) written.get();
+    written = std::async(std::launch::async, write, std::move(*item));
+  }
+  if (written.valid()) written.get();
+}
+
+}  // namespace costvol::cli

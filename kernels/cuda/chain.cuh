@@ -1,0 +1,45 @@
+// A long chain of short kernels, each of which starts while the one before it drains.
+#pragma once
+
+#include "kernels/cuda/divisor.cuh"
+#include "kernels/cuda/launch.cuh"
+
+namespace costvol::kernels {
+
+/// The first call in each kernel of a chain.
+__device__ inline void take_turn() {
+  wait_for_earlier_kernel();
+  let_next_kernel_start();
+}
+
+inline LaunchShape chained(std::int64_t blocks, int threads) {
+  return {blocks, threads, 0, gpu::capacity().overlaps_kernels};
+}
+
+/// A thread for each position, and a warp for 32 of a row. Blocks are small, so that a pyramid's
+/// small levels still spread over the GPU.
+class PositionGrid {
+ public:
+  explicit PositionGrid(Size size) : size_(size), across_(divide_up(size.width, kWarp)) {}
+
+  LaunchShape shape() const {
+    return chained(std::int64_t{across_.value()} * divide_up(size_.height, kRows), kWarp * kRows);
+  }
+
+  /// Calls `work(x, y)` if the thread has a position.
+  template <class Work>
+  __device__ void at_own(const Work& work) const {
+    int rest = static_cast<int>(blockIdx.x);
+    const int x = across_.split(rest) * kWarp + lane_index();
+    const int y = rest * kRows + warp_index();
+    if (size_.contains(x, y)) work(x, y);
+  }
+
+ private:
+  static constexpr int kRows = 4;
+
+  Size size_;
+  Divisor across_;
+};
+
+}  // namespace costvol::kernels

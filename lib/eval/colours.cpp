@@ -1,0 +1,112 @@
+#include "eval/colours.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <vector>
+
+#include "core/field.h"
+
+namespace costvol::eval {
+namespace {
+
+// Red, yellow, green, cyan, blue, magenta and red again. The gaps follow how many hues the eye
+// tells apart between them (Baker and others, 2011).
+struct Hue {
+  float step;
+  std::array<float, 3> colour;
+};
+constexpr Hue kHues[] = {{0, {1, 0, 0}},  {15, {1, 1, 0}}, {21, {0, 1, 0}}, {25, {0, 1, 1}},
+                         {36, {0, 0, 1}}, {49, {1, 0, 1}}, {55, {1, 0, 0}}};
+// The published wheel ends a step short of red, and pictures are compared with its own.
+constexpr float kLastStep = 54;
+
+// Turbo's darkest blue would pass for the black of no value, so it is left out.
+constexpr Rgb kTurbo[] = {
+    {61, 53, 139},  {69, 94, 211},  {70, 133, 250}, {51, 173, 247}, {27, 208, 213}, {31, 233, 175},
+    {74, 248, 128}, {132, 255, 81}, {180, 248, 54}, {217, 228, 54}, {244, 199, 58}, {254, 164, 49},
+    {249, 120, 30}, {234, 78, 13},  {206, 45, 4},   {169, 22, 1},   {122, 4, 3}};
+
+// The value that a share of a field's pixels stay below, or 0 if none has one.
+template <class Measure>
+double quantile(const ConstView& field, double share, const Measure& measure) {
+  std::vector<double> values;
+  for_pixels(field, [&](std::int64_t x, std::int64_t y) {
+    const FieldValue value = value_at(field, x, y);
+    if (value.has_value()) values.push_back(measure(value));
+  });
+  if (values.empty()) return 0;
+  const auto place = values.begin() + std::llround(share * static_cast<double>(values.size() - 1));
+  std::ranges::nth_element(values, place);
+  return std::clamp<double>(*place, -kMaxImageSide, kMaxImageSide);
+}
+
+}  // namespace
+
+Rgb disparity_colour(double share) {
+  if (std::isnan(share)) return {};
+  constexpr int kSteps = std::size(kTurbo) - 1;
+  const double place = std::clamp(share, 0.0, 1.0) * kSteps;
+  const int last = std::min(static_cast<int>(place), kSteps - 1);
+  Rgb colour;
+  for (int i = 0; i < 3; ++i) {
+    colour[i] = static_cast<std::uint8_t>(
+        std::lround(std::lerp(kTurbo[last][i], kTurbo[last + 1][i], place - last)));
+  }
+  return colour;
+}
+
+Rgb error_colour(double tolerances) {
+  for (const ErrorBand& band : kErrorBands) {
+    if (tolerances <= band.limit) return band.colour;
+  }
+  return {};
+}
+
+Rgb flow_colour(float u, float v) {
+  const float length = std::hypot(u, v);
+  if (!std::isfinite(length)) return {};
+  const float turn = std::atan2(v, u) / (2 * std::numbers::pi_v<float>);
+  const float step = (turn < 0 ? turn + 1 : turn) * kLastStep;
+  const Hue* next = &kHues[1];
+  while (next->step < step) ++next;
+  const Hue& last = next[-1];
+  const float between = (step - last.step) / (next->step - last.step);
+  Rgb colour;
+  for (int i = 0; i < 3; ++i) {
+    const float full = std::lerp(last.colour[i], next->colour[i], between);
+    const float level = length <= 1 ? std::lerp(1.0F, full, length) : 0.75F * full;
+    colour[i] = static_cast<std::uint8_t>(std::lround(255 * level));
+  }
+  return colour;
+}
+
+DisparityRange usual_range(const ConstView& disparity) {
+  const auto as_it_is = [](FieldValue value) { return value.u; };
+  return {static_cast<int>(std::floor(quantile(disparity, 0.001, as_it_is))),
+          static_cast<int>(std::ceil(quantile(disparity, 0.999, as_it_is)))};
+}
+
+float usual_reach(const ConstView& flow) {
+  const double high = quantile(flow, 0.99, [](FieldValue value) { return value.length(); });
+  for (double decade = 1;; decade *= 10) {
+    for (const double figure : {1.0, 1.5, 2.0, 3.0, 4.0, 5.0, 6.0, 8.0}) {
+      if (figure * decade >= high) return static_cast<float>(figure * decade);
+    }
+  }
+}
+
+Array paint_disparity(const ConstView& disparity, DisparityRange range) {
+  const double span = std::max(range.max - range.min, 1);
+  return paint(disparity.shape()[1], disparity.shape()[0], [&](std::int64_t x, std::int64_t y) {
+    return disparity_colour((value_at(disparity, x, y).u - range.min) / span);
+  });
+}
+
+Array paint_flow(const ConstView& flow, float reach) {
+  return paint(flow.shape()[1], flow.shape()[0], [&](std::int64_t x, std::int64_t y) {
+    return flow_colour(flow.at<float>(y, x, 0) / reach, flow.at<float>(y, x, 1) / reach);
+  });
+}
+
+}  // namespace costvol::eval

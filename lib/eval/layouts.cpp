@@ -1,0 +1,212 @@
+#include "eval/layouts.h"
+
+#include <algorithm>
+#include <charconv>
+#include <set>
+
+#include "io/file.h"
+
+namespace costvol::eval {
+namespace {
+
+namespace fs = std::filesystem;
+using Names = std::set<std::string>;
+
+bool is_there(const fs::path& path) {
+  std::error_code unreadable;
+  // A broken link counts, so that it is reported and not taken for a partial download.
+  return fs::exists(fs::symlink_status(path, unreadable));
+}
+
+fs::path if_there(const fs::path& path) { return is_there(path) ? path : fs::path(); }
+
+bool has_any(const fs::path& folder, std::initializer_list<const char*> names) {
+  return std::ranges::any_of(names, [&](const char* name) { return is_there(folder / name); });
+}
+
+// The first that is there, or else the first.
+fs::path first_of(const fs::path& folder, std::initializer_list<const char*> names) {
+  for (const char* name : names) {
+    if (is_there(folder / name)) return folder / name;
+  }
+  return folder / *names.begin();
+}
+
+// Without the hidden ones, which archives from macOS bring. None, if it is no folder.
+Names names_in(const fs::path& folder) {
+  Names names;
+  if (std::error_code error; !fs::is_directory(folder, error)) return names;
+  for (const fs::path& entry : io::sorted_entries(folder)) {
+    if (!entry.filename().string().starts_with('.')) names.insert(entry.filename().string());
+  }
+  return names;
+}
+
+std::vector<DatasetPair> list_kitti(const fs::path& set, bool is_2012, Task task) {
+  const fs::path left = is_2012 ? first_of(set, {"image_0", "colored_0"}) : set / "image_2";
+  const char* const right = !is_2012                       ? "image_3"
+                            : left.filename() == "image_0" ? "image_1"
+                                                           : "colored_1";
+  const auto truth = [&](const char* region) {
+    if (task == Task::flow) return set / concat("flow_", region);
+    return set / concat("disp_", region, is_2012 ? "" : "_0");
+  };
+  Names files = names_in(left);
+  files.merge(names_in(truth("occ")));
+  files.merge(names_in(truth("noc")));
+
+  constexpr std::string_view kFirstFrame = "_10.png";
+  std::vector<DatasetPair> pairs;
+  for (const std::string& file : files) {
+    if (!file.ends_with(kFirstFrame)) continue;
+    const std::string scene = file.substr(0, file.size() - kFirstFrame.size());
+    const DatasetPair pair{
+        .name = scene + "_10",
+        .first = left / file,
+        .second = task == Task::flow ? left / (scene + "_11.png") : set / right / file,
+        .truth = if_there(truth("occ") / file),
+        .visible_truth = if_there(truth("noc") / file),
+        .objects = is_2012 ? fs::path() : if_there(set / "obj_map" / file)};
+    if (pair.has_truth() || is_there(pair.second)) pairs.push_back(pair);
+  }
+  return pairs;
+}
+
+std::vector<DatasetPair> list_middlebury_stereo(const fs::path& set) {
+  std::vector<DatasetPair> pairs;
+  for (const std::string& name : names_in(set)) {
+    const fs::path scene = set / name;
+    if (!has_any(scene, {"im0.png", "disp0GT.pfm"})) continue;
+    pairs.push_back({.name = name,
+                     .first = scene / "im0.png",
+                     .second = scene / "im1.png",
+                     .truth = if_there(scene / "disp0GT.pfm"),
+                     .occlusions = if_there(scene / "mask0nocc.png"),
+                     .calibration = if_there(scene / "calib.txt")});
+  }
+  return pairs;
+}
+
+// The set is the folder of the images, which may be absent.
+std::vector<DatasetPair> list_middlebury_flow(const fs::path& set) {
+  const bool is_test = set.filename().string().starts_with("eval");
+  const fs::path truths = is_test ? fs::path() : set.parent_path() / "other-gt-flow";
+  Names scenes = names_in(set);
+  scenes.merge(names_in(truths));
+  std::vector<DatasetPair> pairs;
+  for (const std::string& name : scenes) {
+    const DatasetPair pair{name, set / name / "frame10.png", set / name / "frame11.png",
+                           is_test ? fs::path() : if_there(truths / name / "flow10.flo")};
+    if (pair.has_truth() || is_there(pair.first)) pairs.push_back(pair);
+  }
+  return pairs;
+}
+
+// "frame_0008.png" for "frame_0007", and nothing for other names.
+std::optional<std::string> frame_after(std::string_view frame) {
+  constexpr std::string_view kPrefix = "frame_";
+  unsigned number = 0;
+  if (!frame.starts_with(kPrefix)) return std::nullopt;
+  const auto [stop, error] = std::from_chars(frame.begin() + kPrefix.size(), frame.end(), number);
+  if (error != std::errc() || stop != frame.end()) return std::nullopt;
+  return concat(kPrefix, std::setfill('0'), std::setw(4), number + 1, ".png");
+}
+
+std::vector<DatasetPair> list_sintel(const fs::path& set) {
+  // Without any images, the ground truth still serves to score the results of both passes.
+  const bool has_images = has_any(set, {"clean", "final"});
+  std::vector<DatasetPair> pairs;
+  for (const char* pass : {"clean", "final"}) {
+    const fs::path listed = set / (has_images ? pass : "flow");
+    for (const std::string& scene : names_in(listed)) {
+      for (const fs::path file : names_in(listed / scene)) {
+        const std::optional<std::string> next = frame_after(file.stem().string());
+        if (!next || file.extension() != (has_images ? ".png" : ".flo")) continue;
+        const std::string frame = scene + "/" + file.stem().string();
+        const DatasetPair pair{.name = concat(pass, "/", frame),
+                               .first = set / pass / (frame + ".png"),
+                               .second = set / pass / scene / *next,
+                               .truth = if_there(set / "flow" / (frame + ".flo")),
+                               .occlusions = if_there(set / "occlusions" / (frame + ".png")),
+                               .invalid = if_there(set / "invalid" / (frame + ".png"))};
+        // In a download with only some frames, the last of a run starts no pair.
+        if (is_there(pair.second) || !has_images ||
+            (pair.has_truth() && (pairs.empty() || pairs.back().second != pair.first))) {
+          pairs.push_back(pair);
+        }
+      }
+    }
+  }
+  return pairs;
+}
+
+std::optional<FoundSet> recognise(const fs::path& folder, Task task) {
+  if (has_any(folder, {"disp_noc_0", "disp_occ_0", "obj_map"})) {
+    return FoundSet{Benchmark::kitti2015, folder};
+  }
+  // KITTI 2012's multi-view extension has an image_2 as well.
+  if (has_any(folder, {"disp_noc", "disp_occ", "image_0", "colored_0"})) {
+    return FoundSet{Benchmark::kitti2012, folder};
+  }
+  if (is_there(folder / "image_2")) return FoundSet{Benchmark::kitti2015, folder};
+  if (task == Task::stereo) {
+    if (list_middlebury_stereo(folder).empty()) return std::nullopt;
+    return FoundSet{Benchmark::middlebury, folder};
+  }
+  const std::string name = folder.filename().string();
+  if (name.starts_with("other-data") || name.starts_with("eval-data")) {
+    return FoundSet{Benchmark::middlebury, folder};
+  }
+  if (has_any(folder, {"other-data", "other-data-gray", "other-gt-flow"})) {
+    return FoundSet{Benchmark::middlebury, first_of(folder, {"other-data", "other-data-gray"})};
+  }
+  if (has_any(folder, {"clean", "final", "flow"})) return FoundSet{Benchmark::sintel, folder};
+  return std::nullopt;
+}
+
+// So that the last part is the folder's name.
+fs::path with_own_name(const fs::path& folder) {
+  fs::path path = folder.lexically_normal();
+  if (path.filename().empty()) path = path.parent_path();
+  return path.filename() == "." || path.filename() == ".." ? fs::canonical(folder) : path;
+}
+
+}  // namespace
+
+FoundSet find_set(const fs::path& folder, Task task) {
+  io::sorted_entries(folder);  // It says why a folder cannot be read.
+  const fs::path root = with_own_name(folder);
+  if (const auto set = recognise(root, task)) return *set;
+  for (const char* name : {"training", "trainingQ", "trainingH", "trainingF", "testing", "test",
+                           "testQ", "testH", "testF", "eval-data", "eval-data-gray"}) {
+    for (const fs::path& candidate : {root / name, root / "MiddEval3" / name}) {
+      if (!is_there(candidate)) continue;
+      if (const auto set = recognise(candidate, task)) return *set;
+    }
+  }
+  fail<FileError>(folder.string(), ": no ", to_string(task),
+                  " benchmark is here or in its training folder; that would have image_2 (KITTI "
+                  "2015), image_0 (KITTI 2012), ",
+                  task == Task::stereo ? "or SCENE/im0.png (Middlebury)"
+                                       : "other-data (Middlebury), or clean and final (Sintel)");
+}
+
+std::vector<DatasetPair> list_pairs(const FoundSet& set, Task task) {
+  if (set.benchmark == Benchmark::sintel) return list_sintel(set.folder);
+  if (set.benchmark != Benchmark::middlebury) {
+    return list_kitti(set.folder, set.benchmark == Benchmark::kitti2012, task);
+  }
+  return task == Task::stereo ? list_middlebury_stereo(set.folder)
+                              : list_middlebury_flow(set.folder);
+}
+
+std::int64_t count_sintel_truths(const fs::path& set) {
+  std::int64_t files = 0;
+  for (const std::string& scene : names_in(set / "flow")) {
+    files += std::ranges::count_if(names_in(set / "flow" / scene),
+                                   [](const std::string& name) { return name.ends_with(".flo"); });
+  }
+  return files * (is_there(set / "clean") == is_there(set / "final") ? 2 : 1);
+}
+
+}  // namespace costvol::eval

@@ -1,0 +1,21 @@
+// How each benchmark lays out its download.
+#pragma once
+
+#include "costvol/dataset.h"
+
+namespace costvol::eval {
+
+struct FoundSet {
+  Benchmark benchmark;
+  std::filesystem::path folder;
+};
+
+/// Throws FileError, with what it looked for, unless `folder` is a set or has one.
+FoundSet find_set(const std::filesystem::path& folder, Task task);
+
+std::vector<DatasetPair> list_pairs(const FoundSet& set, Task task);
+
+/// Sintel's flow files, once for each pass that is there: the pairs that all frames would make.
+std::int64_t count_sintel_truths(const std::filesystem::path& set);
+
+}  // namespace costvol::eval

@@ -1,0 +1,122 @@
+// Disparity, flow and confidence files.
+#include <algorithm>
+#include <cfloat>
+
+#include "core/field.h"
+#include "costvol/io.h"
+#include "io/codecs.h"
+#include "io/file.h"
+#include "io/kitti.h"
+
+namespace costvol {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Clears both components wherever one is beyond the limit, and counts those that were numbers.
+std::int64_t clear_misfits(const View& field, double limit) {
+  std::int64_t misfits = 0;
+  for_pixels(field, [&](std::int64_t x, std::int64_t y) {
+    const auto [u, v] = value_at(field, x, y);
+    if (std::abs(u) <= limit && std::abs(v) <= limit) return;
+    if (!std::isnan(u) && !std::isnan(v)) ++misfits;
+    set_value(field, x, y, kNoValue);
+  });
+  return misfits;
+}
+
+void check_field(const char* name, const ConstView& field, bool must_be_flow) {
+  must_be_flow ? require_flow_field(name, field) : require_float_map(name, field);
+  require_host(name, field);
+  if (element_count(field.shape()) == 0) fail(name, " is empty");
+}
+
+// The extension has been checked.
+std::int64_t write_field(const fs::path& path, const ConstView& field, FileBatch* batch) {
+  const std::string extension = io::extension_of(path);
+  if (extension == ".png") {
+    const io::KittiPixels kitti = io::to_kitti(field);
+    io::write_file(path, io::encode_png(kitti.png), batch);
+    return kitti.misfits;
+  }
+  if (!is_flow(field)) {
+    io::write_file(path, extension == ".pfm" ? io::encode_pfm(field) : io::encode_npy(field),
+                   batch);
+    return 0;
+  }
+  const bool is_flo = extension == ".flo";
+  const Array fitting = copy_to(Context::cpu(1), field, Device::cpu());
+  const std::int64_t misfits = clear_misfits(fitting, is_flo ? io::kLargestFlo : FLT_MAX);
+  io::write_file(path, is_flo ? io::encode_flo(fitting) : io::encode_npy(fitting), batch);
+  return misfits;
+}
+
+Array read_field_of_kind(const fs::path& path, bool must_be_flow) {
+  Array field = read_field(path);
+  if (is_flow(field) == must_be_flow) return field;
+  fail<FileError>(path.string(), ": it is ", describe_field(field), ", not ",
+                  must_be_flow ? "a flow field" : "a disparity map");
+}
+
+}  // namespace
+
+Array read_field(const fs::path& path) {
+  Array field = io::decode_file(path, [](std::string_view bytes) {
+    if (io::is_png(bytes)) return io::from_kitti(io::decode_png(bytes));
+    if (io::is_pfm(bytes)) return io::decode_pfm(bytes);
+    if (io::is_flo(bytes)) return io::decode_flo(bytes);
+    if (io::is_npy(bytes)) return io::decode_npy(bytes);
+    fail<FileError>("it is not a KITTI PNG, PFM, FLO or NPY file");
+  });
+  if (is_flow(field)) clear_misfits(field, FLT_MAX);
+  return field;
+}
+
+Array read_disparity(const fs::path& path) { return read_field_of_kind(path, false); }
+Array read_flow(const fs::path& path) { return read_field_of_kind(path, true); }
+
+std::int64_t write_disparity(const fs::path& path, const ConstView& disparity, FileBatch* batch) {
+  check_field("write_disparity: disparity", disparity, false);
+  check_map_extension(path);
+  return write_field(path, disparity, batch);
+}
+
+std::int64_t write_flow(const fs::path& path, const ConstView& flow, FileBatch* batch) {
+  check_field("write_flow: flow", flow, true);
+  check_flow_extension(path);
+  return write_field(path, flow, batch);
+}
+
+void write_confidence(const fs::path& path, const ConstView& confidence, FileBatch* batch) {
+  check_field("write_confidence: confidence", confidence, false);
+  check_map_extension(path);
+  if (io::extension_of(path) != ".png") {
+    write_field(path, confidence, batch);
+    return;
+  }
+  const Array png(DType::uint16, confidence.shape());
+  for_pixels(confidence, [&](std::int64_t x, std::int64_t y) {
+    const float value = confidence.at<float>(y, x);
+    if (!(value >= 0 && value <= 1)) {
+      fail("write_confidence: a value is ", value, "; it must be from 0 to 1");
+    }
+    png.at<std::uint16_t>(y, x) = static_cast<std::uint16_t>(std::lround(value * 65535));
+  });
+  io::write_file(path, io::encode_png(png), batch);
+}
+
+void check_map_extension(const fs::path& path) {
+  const std::string extension = io::extension_of(path);
+  if (extension != ".png" && extension != ".pfm" && extension != ".npy") {
+    fail<FileError>(path.string(), ": cannot write: the extension must be .png, .pfm or .npy");
+  }
+}
+
+void check_flow_extension(const fs::path& path) {
+  const std::string extension = io::extension_of(path);
+  if (extension != ".flo" && extension != ".png" && extension != ".npy") {
+    fail<FileError>(path.string(), ": cannot write: the extension must be .flo, .png or .npy");
+  }
+}
+
+}  // namespace costvol
