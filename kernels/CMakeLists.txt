@@ -28,4 +28,5 @@ set_source_files_properties(cuda/flow_steps.cu TARGET_DIRECTORY costvol_matching
 
 costvol_add_kernels(costvol
   BOTH band_backward lookup product ssim_backward warp_backward window
+  CPU streamed_copy
   CUDA band_backward_tensor lookup_backward lookup_features)

@@ -52,6 +52,8 @@ std::unique_ptr<Peer> make_dense_rlof([[maybe_unused]] const ConstView& first,
                                       [[maybe_unused]] const ConstView& second,
                                       [[maybe_unused]] int threads) {
 #if COSTVOL_WITH_OPENCV_OPTFLOW
+  // It samples every sixth pixel each way, and fails with 32767 samples or more.
+  if (first.shape()[0] * first.shape()[1] > 1'100'000) return nullptr;
   return std::make_unique<FlowPeer>(cv::optflow::createOptFlow_DenseRLOF(), to_bgr(first),
                                     to_bgr(second), threads);
 #else

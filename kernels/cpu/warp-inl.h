@@ -1,5 +1,5 @@
 // What both warp kernels are made of. The samples of a run of pixels are found once, in vectors, by
-// the rule of `Taps`. Each channel then gathers its corners.
+// the rule of `Taps`. Each channel then reads its corners.
 #if defined(COSTVOL_WARP_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef COSTVOL_WARP_INL_H
 #undef COSTVOL_WARP_INL_H
@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <cstring>
 
 #include "kernels/cpu/reals-inl.h"
 #include "kernels/warp.h"
@@ -149,16 +150,21 @@ template <class Real>
 class RunCorners {
  public:
   RunCorners(const Slice& image, const RunSamples<Real>& samples)
-      : image_(image), samples_(samples) {}
+      : image_(image), samples_(samples) {
+    if constexpr (std::is_same_v<Real, float>) {
+      reads_pairs_ = image.dtype == DType::float32 && image.column_stride == 1 &&
+                     image.columns.end > 1 &&
+                     image.rows.end * std::abs(image.row_stride) + image.columns.end <= INT32_MAX;
+      if (reads_pairs_) find_pairs();
+    }
+  }
 
   void read(int batch, int plane) {
-    const std::int64_t reach = image_.rows.end * std::abs(image_.row_stride) +
-                               image_.columns.end * std::abs(image_.column_stride);
     if constexpr (std::is_same_v<Real, float>) {
+      if (reads_pairs_) return read_pairs(image_.at<float>(batch, plane, 0, 0));
       if (image_.dtype == DType::float16) return read_each(image_.at<Float16>(batch, plane, 0, 0));
       if (image_.dtype == DType::bfloat16)
         return read_each(image_.at<BFloat16>(batch, plane, 0, 0));
-      if (reach <= INT32_MAX) return gather(image_.at<float>(batch, plane, 0, 0));
     }
     read_each(image_.at<Real>(batch, plane, 0, 0));
   }
@@ -173,16 +179,38 @@ class RunCorners {
   }
 
  private:
-  HWY_NOINLINE void gather(const float* plane) {
+  // Both corners of a row come from one pair of neighbours, in one load. That is several times as
+  // quick as two gathers.
+  HWY_INLINE Ints pair_columns(int i) const {
+    return hn::Min(load_ints(samples_.across.pixels[0] + i), ints(image_.columns.end - 2));
+  }
+
+  void find_pairs() {
     const Ints row_stride = ints(static_cast<int>(image_.row_stride));
-    const Ints column_stride = ints(static_cast<int>(image_.column_stride));
     for (int row = 0; row < samples_.rows; ++row) {
-      for (int i = 0, count = samples_.count; i < count; i += kIntLanes) {
-        const Ints start = load_ints(samples_.down.pixels[row] + i) * row_stride;
+      for (int i = 0; i < samples_.count; i += kIntLanes) {
+        hn::Store(load_ints(samples_.down.pixels[row] + i) * row_stride + pair_columns(i),
+                  kTag<std::int32_t>, pair_offsets_[row] + i);
+      }
+    }
+  }
+
+  HWY_NOINLINE void read_pairs(const float* plane) {
+    const int count = samples_.count;
+    HWY_ALIGN float pairs[2 * kLongestRun];
+    for (int row = 0; row < samples_.rows; ++row) {
+      const std::int32_t* const offsets = pair_offsets_[row];
+      COSTVOL_UNROLL
+      for (int i = 0; i < count; ++i)
+        std::memcpy(pairs + 2 * i, plane + offsets[i], 2 * sizeof(float));
+      for (int i = 0; i < count; i += kIntLanes) {
+        Reals<float> left;
+        Reals<float> right;
+        hn::LoadInterleaved2(kF32, pairs + 2 * i, left, right);
         for (int column = 0; column < 2; ++column) {
-          const Ints offsets =
-              start + load_ints(samples_.across.pixels[column] + i) * column_stride;
-          hn::Store(hn::GatherIndex(kF32, plane, offsets), kF32, values_[row][column] + i);
+          const auto is_left = load_ints(samples_.across.pixels[column] + i) == pair_columns(i);
+          hn::Store(hn::IfThenElse(hn::RebindMask(kF32, is_left), left, right), kF32,
+                    values_[row][column] + i);
         }
       }
     }
@@ -206,6 +234,8 @@ class RunCorners {
 
   const Slice& image_;
   const RunSamples<Real>& samples_;
+  bool reads_pairs_ = false;
+  HWY_ALIGN std::int32_t pair_offsets_[2][kLongestRun];
   HWY_ALIGN Real values_[2][2][kLongestRun];
 };
 

@@ -1,20 +1,26 @@
 // A window's row is one run of bytes on both sides, unless the seam or the padding cuts it. Tasks
-// take whole rows of windows, and write them in the order of memory.
+// take whole rows of windows, and read them in the order of memory, which the prefetcher follows.
+// The scattered writes of a large tensor bypass the cache, so they wait for no reads.
 #include "kernels/window.h"
 
 #include <algorithm>
 #include <cstring>
 
+#include "kernels/cpu/streamed_copy.h"
+
 namespace costvol::kernels {
 namespace {
 
+// A smaller result is likely to be in the cache still when it is used.
+constexpr std::int64_t kLeastStreamedBytes = 16 << 20;
+
 // Neighbouring pixels of one row.
-struct Pixels {
+struct PixelRow {
   std::byte* data;
   std::int64_t pixel_stride;
   std::int64_t channel_stride;
 
-  Pixels(const Slice& slice, int layer, int y, int x)
+  PixelRow(const Slice& slice, int layer, int y, int x)
       : data(static_cast<std::byte*>(slice.data) +
              slice.offset(layer, y, x, 0) * slice.element_bytes),
         pixel_stride(slice.row_stride),
@@ -23,10 +29,15 @@ struct Pixels {
 
 class Mover {
  public:
-  explicit Mover(const WindowArgs& args) : args_(args), grid_(args.grid) {}
+  explicit Mover(const WindowArgs& args)
+      : args_(args),
+        grid_(args.grid),
+        streams_(args.windows.layers * std::int64_t{grid_.x.window} * grid_.y.window *
+                     args.channels() * args.map.element_bytes >=
+                 kLeastStreamedBytes) {}
 
   void move_row_of_windows(int number) const {
-    if (args_.merges) {
+    if (!args_.merges) {
       for (int i = 0; i < grid_.y.window; ++i) {
         for (int u = 0; u < grid_.x.count; ++u) move_row(number, u, i);
       }
@@ -35,6 +46,7 @@ class Mover {
         for (int i = 0; i < grid_.y.window; ++i) move_row(number, u, i);
       }
     }
+    if (streams_) finish_streamed_copies();
   }
 
  private:
@@ -45,9 +57,9 @@ class Mover {
       const int x = grid_.x.source(u * grid_.x.window + j);
       const int count =
           std::min(grid_.x.window - j, (x < grid_.x.size ? grid_.x.size : grid_.x.padded()) - x);
-      const Pixels in_window(args_.windows, number * grid_.x.count + u, i, j);
+      const PixelRow in_window(args_.windows, number * grid_.x.count + u, i, j);
       if (x < grid_.x.size && y < grid_.y.size) {
-        const Pixels in_map(args_.map, number / grid_.y.count, y, x);
+        const PixelRow in_map(args_.map, number / grid_.y.count, y, x);
         args_.merges ? copy(&in_window, in_map, count) : copy(&in_map, in_window, count);
       } else if (!args_.merges) {
         copy(nullptr, in_window, count);
@@ -57,14 +69,14 @@ class Mover {
   }
 
   // Null `from` gives zeros.
-  void copy(const Pixels* from, const Pixels& to, int count) const {
+  void copy(const PixelRow* from, const PixelRow& to, int count) const {
     const int channels = args_.channels();
     const int bytes = args_.map.element_bytes;
     if (from == nullptr || to.channel_stride != 1 || from->channel_stride != 1) {
       return with_word_type(args_.map.dtype, [&]<class T>(T zero) {
         for (int x = 0; x < count; ++x) {
           for (int c = 0; c < channels; ++c) {
-            const auto at = [&](const Pixels& side) {
+            const auto at = [&](const PixelRow& side) {
               return side.data +
                      (x * side.pixel_stride + c * side.channel_stride) * std::int64_t{sizeof(T)};
             };
@@ -76,14 +88,15 @@ class Mover {
     }
     const int joined = to.pixel_stride == channels && from->pixel_stride == channels ? count : 1;
     for (int x = 0; x < count; x += joined) {
-      std::memcpy(to.data + x * to.pixel_stride * bytes,
-                  from->data + x * from->pixel_stride * bytes,
-                  std::int64_t{joined} * channels * bytes);
+      (streams_ ? streamed_copy : std::memcpy)(to.data + x * to.pixel_stride * bytes,
+                                               from->data + x * from->pixel_stride * bytes,
+                                               std::int64_t{joined} * channels * bytes);
     }
   }
 
   const WindowArgs& args_;
   const WindowGrid& grid_;
+  bool streams_;
 };
 
 }  // namespace

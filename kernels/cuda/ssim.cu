@@ -8,30 +8,29 @@ namespace {
 constexpr int kResidentBlocks = 3;
 // A mean over the channels waits after the rest of the shared memory, which limits the segment's
 // height.
-constexpr int kChannelSumBytes = 31 << 10;
+constexpr int kChannelSumBytes = 40 << 10;
 
 template <class Real>
 struct Shared {
   QuadTile<Real> column_means;
-  RealTile<Real> values;  ///< They start as the differences.
+  RealTile<Real> values;
   WeightedSum room[kStripWidth / kWarp];
 };
 
 // Gives true when `values` have become the mean over all channels.
 template <class Real>
-__device__ bool average_channels(int channel, int channels, const StepRows<Real>& rows, Real* sums,
-                                 PerStep<Real>& values) {
+__device__ bool average_channels(int channel, int channels, Real* sums, PerStep<Real>& values) {
   const Real share = Real{1} / static_cast<Real>(channels);
 #pragma unroll
   for (int i = 0; i < kStep<Real>; ++i) {
-    if (!rows.has(i)) continue;
-    Real& sum = sums[i * kStripWidth];
-    sum = values[i] = fma(values[i], share, channel > 0 ? sum : 0);
+    values[i] = fma(values[i], share, channel > 0 ? sums[i * kStripWidth] : 0);
   }
+#pragma unroll
+  for (int i = 0; i < kStep<Real>; ++i) sums[i * kStripWidth] = values[i];
   return channel == channels - 1;
 }
 
-template <class Real, int kRadius>
+template <class Element, int kRadius, class Real = RealOf<Element>>
 __global__ void __launch_bounds__(kStripWidth, resident_blocks<Real>(kResidentBlocks))
     ssim_kernel(const __grid_constant__ SsimArgs args,
                 const __grid_constant__ SsimFormula<Real> formula,
@@ -48,8 +47,8 @@ __global__ void __launch_bounds__(kStripWidth, resident_blocks<Real>(kResidentBl
 
   for (int turn = 0; turn < args.channels_per_task(); ++turn) {
     const int channel = segment.plane + turn;
-    const Column<Real> column_a(args.a, segment.batch, channel, x);
-    const Column<Real> column_b(args.b, segment.batch, channel, x);
+    const Column<Element> column_a(args.a, segment.batch, channel, x);
+    const Column<Element> column_b(args.b, segment.batch, channel, x);
     ColumnFilter<Real, kRadius> filter;
     Real differences[kRadius + kRows] = {};  // From the step's first row of outputs on.
     PerStep<Real> a;
@@ -62,14 +61,13 @@ __global__ void __launch_bounds__(kStripWidth, resident_blocks<Real>(kResidentBl
     fetch(segment.rows.begin - kRadius);
 
     for (int y = segment.rows.begin - 2 * kRadius; y < segment.rows.end; y += kRows) {
-      widen(args.a, a);
-      widen(args.a, b);
+      widen<Element>(args.a, a);
+      widen<Element>(args.a, b);
 #pragma unroll
       for (int i = 0; i < kRadius; ++i) differences[i] = differences[i + kRows];
 #pragma unroll
       for (int i = 0; i < kRows; ++i) {
         differences[kRadius + i] = a[i] - b[i];
-        shared.values(i, thread_index()) = differences[i];
         shared.column_means(i, thread_index()) = filter.push(formula, powers_of(a[i], b[i]));
       }
       if (y + kRows < segment.rows.end) fetch(y + kRows + kRadius);
@@ -78,27 +76,27 @@ __global__ void __launch_bounds__(kStripWidth, resident_blocks<Real>(kResidentBl
       const StepRows<Real> rows(y, segment);
       PerStep<Real> weights;
       if (args.mask.data != nullptr)
-        weights = Column<Real>(args.mask, segment.batch, 0, x).fetch(rows);
+        weights = Column<Element>(args.mask, segment.batch, 0, x).fetch(rows);
       __syncthreads();
       const auto means = run.template filter<kRadius>(formula, shared.column_means);
-      PerStep<Real> values = run.read(shared.values);
+      PerStep<Real> values;
 #pragma unroll
-      for (int i = 0; i < kRows; ++i) {
-        values[i] =
-            fma(formula.l1_factor, fabs(values[i]), Similarity(formula, means[i]).value(formula));
-      }
+      for (int i = 0; i < kRows; ++i) values[i] = Similarity(formula, means[i]).value(formula);
       run.write(values, shared.values);
       __syncthreads();
 
 #pragma unroll
-      for (int i = 0; i < kRows; ++i) values[i] = shared.values(i, thread_index());
+      for (int i = 0; i < kRows; ++i) {
+        values[i] = fma(formula.l1_factor, fabs(differences[i]), shared.values(i, thread_index()));
+      }
       if (args.groups > 0) {
-        widen(args.mask, weights);
+        widen<Element>(args.mask, weights);
         add_step(values, args.mask.data != nullptr ? weights : ones_in(rows), sum, weight);
       } else if (!args.averages ||
-                 average_channels(turn, args.channels(), rows,
-                                  channel_sums + (y - segment.rows.begin) * kStripWidth, values)) {
-        Column<Real>(args.map, segment.batch, channel, x).store(rows, values);
+                 average_channels(
+                     turn, args.channels(),
+                     channel_sums + (y - segment.rows.begin + 2 * kRadius) * kStripWidth, values)) {
+        Column<Element>(args.map, segment.batch, channel, x).store(rows, values);
       }
     }
   }
@@ -130,7 +128,8 @@ int channel_sum_row_bytes(const SsimArgs& args) {
 Strips strips_for(const SsimArgs& args) {
   return Strips(args, args.map_rows, args.map_columns, args.channels() / args.channels_per_task(),
                 args.radius, kResidentBlocks,
-                args.averages ? kChannelSumBytes / channel_sum_row_bytes(args) : kLongestSegment);
+                args.averages ? kChannelSumBytes / channel_sum_row_bytes(args) - 2 * args.radius
+                              : kLongestSegment);
 }
 
 }  // namespace
@@ -150,10 +149,11 @@ std::int64_t ssim_scratch_bytes(const Cuda& /*cuda*/, const SsimArgs& args) {
 void ssim(const Cuda& cuda, const SsimArgs& args, Scratch scratch) {
   const Strips strips = strips_for(args);
   auto* const shares = reinterpret_cast<WeightedSum*>(scratch.data);
-  const int sum_bytes = args.averages ? strips.height * channel_sum_row_bytes(args) : 0;
-  with_real_and_radius(args, [&](auto zero, auto radius) {
-    using Real = decltype(zero);
-    launch(cuda, ssim_kernel<Real, decltype(radius)::value>,
+  const int sum_bytes =
+      args.averages ? (strips.height + 2 * args.radius) * channel_sum_row_bytes(args) : 0;
+  with_element_and_radius(args, [&](auto zero, auto radius) {
+    using Real = RealOf<decltype(zero)>;
+    launch(cuda, ssim_kernel<decltype(zero), decltype(radius)::value>,
            LaunchShape{strips.blocks, kStripWidth, int{sizeof(Shared<Real>)} + sum_bytes}, args,
            args.formula<Real>(), strips, shares);
   });

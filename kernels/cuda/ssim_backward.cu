@@ -118,7 +118,7 @@ __device__ void scale_edges(Size size, int x, int first, Real factor, PerStep<Re
     values[i] *= (edge_rows >> i & 1) != 0 ? inner * factor : inner;
 }
 
-template <class Real, int kRadius>
+template <class Element, int kRadius, class Real = RealOf<Element>>
 __global__ void __launch_bounds__(kStripWidth, resident_blocks<Real>(kResidentBlocks))
     ssim_backward_kernel(const __grid_constant__ SsimBackwardArgs backward,
                          const __grid_constant__ SsimFormula<Real> formula,
@@ -131,10 +131,10 @@ __global__ void __launch_bounds__(kStripWidth, resident_blocks<Real>(kResidentBl
   const Run<Real> run;
   const int x = segment.x;
   const auto column_of = [&](const Slice& slice) {
-    return Column<Real>(slice, segment.batch, segment.plane, x);
+    return Column<Element>(slice, segment.batch, segment.plane, x);
   };
-  const Column<Real> column_a = column_of(args.a);
-  const Column<Real> column_b = column_of(args.b);
+  const Column<Element> column_a = column_of(args.a);
+  const Column<Element> column_b = column_of(args.b);
 
   // A step with gradients from row y on has the map's rows one radius below, and the images' two.
   PerStep<Real> a;
@@ -162,9 +162,9 @@ __global__ void __launch_bounds__(kStripWidth, resident_blocks<Real>(kResidentBl
   int newest = 0;
   for (int y = segment.rows.begin - 4 * kRadius; y < segment.rows.end; y += kRows) {
     newest = newest == kKept - 1 ? 0 : newest + 1;
-    widen(args.a, a);
-    widen(args.a, b);
-    widen(backward.pixel_weights(), weights);
+    widen<Element>(args.a, a);
+    widen<Element>(args.a, b);
+    widen<Element>(backward.pixel_weights(), weights);
     if (args.reflects) scale_edges(args.size(), x, y + kRadius, Real{2}, weights);
 #pragma unroll
     for (int i = 0; i < kRows; ++i) {
@@ -200,8 +200,8 @@ __global__ void __launch_bounds__(kStripWidth, resident_blocks<Real>(kResidentBl
     if (y + kRows < segment.rows.end) fetch(y + kRows);
     __syncthreads();
 
-    widen(args.a, own_a);
-    widen(args.a, own_b);
+    widen<Element>(args.a, own_a);
+    widen<Element>(args.a, own_b);
     PerStep<Real> own_weights;
     PerStep<Real> grad_s;
     PerStep<Real> grad_d;
@@ -266,9 +266,9 @@ void ssim_backward(const Cuda& cuda, const SsimBackwardArgs& backward, Scratch s
     });
   }
   const std::int64_t blocks = memory.strips.blocks;
-  with_real_and_radius(args, [&](auto zero, auto radius) {
-    using Real = decltype(zero);
-    launch(cuda, ssim_backward_kernel<Real, decltype(radius)::value>,
+  with_element_and_radius(args, [&](auto zero, auto radius) {
+    using Real = RealOf<decltype(zero)>;
+    launch(cuda, ssim_backward_kernel<decltype(zero), decltype(radius)::value>,
            LaunchShape{blocks, kStripWidth, sizeof(Shared<Real>),
                        has_mask && gpu::capacity().overlaps_kernels},
            backward, args.formula<Real>(), memory);

@@ -143,82 +143,85 @@ class StepRows {
   unsigned bits_;
 };
 
+/// The kernels are compiled for each size of element: float, double, or the bits of a 16-bit type.
+/// With a choice at run time, the loads of both kinds would meet in a move, which waits for them.
+template <class Element>
+using RealOf = std::conditional_t<sizeof(Element) == 2, float, Element>;
+
 /// One column of one plane. Reading is split in two, so that work can go on while the data travels:
 /// what `fetch` gives must go through `widen`.
-template <class Real>
+template <class Element>
 class Column {
  public:
+  using Real = RealOf<Element>;
+
   __device__ Column(const Slice& slice, int batch, int plane, int x)
-      : slice_(slice),
-        top_(static_cast<char*>(slice.data) +
-             slice.offset(batch, plane, 0, x) * slice.element_bytes) {}
+      : slice_(slice), top_(slice.at<Element>(batch, plane, 0, x)) {}
 
-  /// Zero for the rows that are not touched.
-  __device__ PerStep<Real> fetch(const StepRows<Real>& rows) const {
-    const char* from = at(rows.first());
-    return gather([&](int i, auto load) {
-      const Real bits = rows.has(i) ? load(from) : 0;
-      from = stepped(from, row_bytes());
-      return bits;
-    });
-  }
-
-  /// Of an image that is mirrored if `reflects`. The whole warp takes part.
-  __device__ PerStep<Real> fetch(const StepRows<Real>& rows, bool reflects) const {
+  /// Zero for the rows that are not touched. If the image `reflects`, all are, and the whole warp
+  /// takes part.
+  __device__ PerStep<Real> fetch(const StepRows<Real>& rows, bool reflects = false) const {
     const int first = rows.first();
-    if (!reflects || (first >= 0 && first + kStep<Real> <= slice_.rows.end)) return fetch(rows);
-    const int one = reflected(first + lane_index() % kStep<Real>, slice_.rows.end);
-    return gather([&](int i, auto load) { return load(at(__shfl_sync(kAllLanes, one, i))); });
-  }
-
-  __device__ void store(const StepRows<Real>& rows, const PerStep<Real>& values) const {
-    with_stored_type<Real>(slice_.dtype, [&](auto zero) {
-      using T = decltype(zero);
-      char* to = at(rows.first());
+    const Element* from[kStep<Real>] = {at(first)};
+    const bool is_mirrored = reflects && (first < 0 || first + kStep<Real> > slice_.rows.end);
+    if (is_mirrored) {
+      const int one = reflected(first + lane_index() % kStep<Real>, slice_.rows.end);
 #pragma unroll
-      for (int i = 0; i < kStep<Real>; ++i, to = stepped(to, row_bytes())) {
-        if (rows.has(i)) __stwb(reinterpret_cast<T*>(to), static_cast<T>(values[i]));
-      }
-    });
-  }
-
- private:
-  template <class Read>
-  __device__ PerStep<Real> gather(const Read& read) const {
-    PerStep<Real> bits;
-    const auto read_all = [&](auto load) {
-#pragma unroll
-      for (int i = 0; i < kStep<Real>; ++i) bits[i] = read(i, load);
-    };
-    if (sizeof(Real) == 4 && slice_.element_bytes == 2) {
-      read_all([](const void* from) {
-        return __uint_as_float(__ldg(static_cast<const std::uint16_t*>(from)));
-      });
+      for (int i = 0; i < kStep<Real>; ++i) from[i] = at(__shfl_sync(kAllLanes, one, i));
     } else {
-      read_all([](const void* from) { return __ldg(static_cast<const Real*>(from)); });
+#pragma unroll
+      for (int i = 1; i < kStep<Real>; ++i) from[i] = stepped(from[i - 1], slice_.row_stride);
+    }
+    PerStep<Real> bits;
+#pragma unroll
+    for (int i = 0; i < kStep<Real>; ++i) {
+      const Element element = is_mirrored || rows.has(i) ? __ldg(from[i]) : Element{};
+      if constexpr (sizeof(Element) == 2) {
+        bits[i] = __uint_as_float(element);
+      } else {
+        bits[i] = element;
+      }
     }
     return bits;
   }
 
-  __device__ std::int64_t row_bytes() const { return slice_.row_stride * slice_.element_bytes; }
-  __device__ char* at(int row) const { return top_ + row * row_bytes(); }
+  __device__ void store(const StepRows<Real>& rows, const PerStep<Real>& values) const {
+    const auto store_as = [&](auto zero) {
+      using T = decltype(zero);
+      T* to = reinterpret_cast<T*>(at(rows.first()));
+#pragma unroll
+      for (int i = 0; i < kStep<Real>; ++i, to = stepped(to, slice_.row_stride)) {
+        if (rows.has(i)) __stwb(to, static_cast<T>(values[i]));
+      }
+    };
+    if constexpr (sizeof(Element) == 2) {
+      slice_.dtype == DType::float16 ? store_as(__half{}) : store_as(__nv_bfloat16{});
+    } else {
+      store_as(Element{});
+    }
+  }
+
+ private:
+  __device__ Element* at(int row) const { return top_ + row * slice_.row_stride; }
 
   const Slice& slice_;
-  char* top_;
+  Element* top_;
 };
 
-template <class Real>
-__device__ void widen(const Slice& from, PerStep<Real>& values) {
-  with_stored_type<Real>(from.dtype, [&](auto zero) {
-    if constexpr (sizeof zero == 2) {
+template <class Element>
+__device__ void widen(const Slice& from, PerStep<RealOf<Element>>& values) {
+  if constexpr (sizeof(Element) == 2) {
+    if (from.data == nullptr) return;
+    const auto convert = [&](auto to_float) {
 #pragma unroll
-      for (Real& value : values.values) {
-        const auto bits = static_cast<std::uint16_t>(__float_as_uint(value));
-        value = std::is_same_v<decltype(zero), __half> ? __half2float(__ushort_as_half(bits))
-                                                       : __uint_as_float(unsigned{bits} << 16);
-      }
+      for (float& value : values.values) value = to_float(__float_as_uint(value));
+    };
+    if (from.dtype == DType::float16) {
+      convert([](unsigned bits) { return __half2float(__ushort_as_half(bits)); });
+    } else {
+      convert([](unsigned bits) { return __uint_as_float(bits << 16); });
     }
-  });
+  }
 }
 
 /// The weights of a mean that has no mask.
@@ -374,14 +377,15 @@ __device__ WeightedSum block_total(WeightedSum own, WeightedSum* room) {
 void write_means(const Cuda& cuda, const SsimArgs& args, const WeightedSum* shares,
                  std::int64_t blocks);
 
-/// Calls `work(zero, radius)`, with a Real and a constant.
+/// Calls `work(zero, radius)`, with an element and a constant.
 template <int kRadius = 0, class Work>
-void with_real_and_radius(const SsimArgs& args, const Work& work) {
+void with_element_and_radius(const SsimArgs& args, const Work& work) {
   if (args.radius == kRadius) {
-    with_real_type(args.a.dtype,
-                   [&](auto zero) { work(zero, std::integral_constant<int, kRadius>()); });
+    constexpr std::integral_constant<int, kRadius> kConstant;
+    if (args.a.element_bytes == 2) return work(std::uint16_t{}, kConstant);
+    with_real_type(args.a.dtype, [&](auto zero) { work(zero, kConstant); });
   } else if constexpr (kRadius < kMaxSsimRadius) {
-    with_real_and_radius<kRadius + 1>(args, work);
+    with_element_and_radius<kRadius + 1>(args, work);
   }
 }
 

@@ -1,0 +1,13 @@
+// A copy whose destination bypasses the cache.
+#pragma once
+
+#include <cstddef>
+
+namespace costvol::kernels {
+
+/// As `memcpy`.
+void* streamed_copy(void* to, const void* from, std::size_t bytes) noexcept;
+/// Call this before another thread reads what this one has copied.
+void finish_streamed_copies();
+
+}  // namespace costvol::kernels
