@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
 project(costvol VERSION 0.1.0
-  DESCRIPTION "Cost volumes and stereo matching on CPU and CUDA" LANGUAGES CXX)
+  DESCRIPTION "Stereo matching, optical flow and cost volumes on CPU and CUDA" LANGUAGES CXX)
 
 set(COSTVOL_CUDA AUTO CACHE STRING "Build the CUDA back end: ON, OFF, or AUTO if nvcc is found")
 set(COSTVOL_OPENCV AUTO CACHE STRING "Build costvol::opencv: ON, OFF, or AUTO if OpenCV is found")
