@@ -2,10 +2,16 @@
 function(costvol_compile_options target)
   set_target_properties(${target} PROPERTIES
     CXX_STANDARD 20 CXX_STANDARD_REQUIRED ON CXX_EXTENSIONS OFF
-    CUDA_STANDARD 17 CUDA_STANDARD_REQUIRED ON POSITION_INDEPENDENT_CODE ON)
+    CUDA_STANDARD 17 CUDA_STANDARD_REQUIRED ON POSITION_INDEPENDENT_CODE ON
+    CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
   target_compile_definitions(${target} PRIVATE
     COSTVOL_WITH_CUDA=$<BOOL:${COSTVOL_WITH_CUDA}>
     COSTVOL_WITH_OPENCV=$<BOOL:${COSTVOL_WITH_OPENCV}>)
+
+  # A project that sets no build type would get kernels that are many times as slow.
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES AND NOT CMAKE_CXX_FLAGS MATCHES "-O")
+    target_compile_options(${target} PRIVATE -O3 -DNDEBUG)
+  endif()
 
   set(cxx -Wall -Wextra -Wpedantic -Wshadow)
   set(cuda -Xcompiler=-Wall,-Wextra)

@@ -1,5 +1,7 @@
-# Defines costvol_highway: the system's Highway, or a pinned release where there is none.
+# Defines costvol_highway: the system's Highway, or a pinned release where there is none. Sets
+# COSTVOL_FETCHED_HIGHWAY, in which case the library carries it.
 find_package(hwy 1.0.3 CONFIG QUIET)
+set(COSTVOL_FETCHED_HIGHWAY OFF)
 if(NOT TARGET hwy::hwy AND NOT TARGET hwy)
   message(STATUS "costvol: fetching Highway, as the system has no version 1.0.3 or later")
   include(FetchContent)
@@ -8,19 +10,33 @@ if(NOT TARGET hwy::hwy AND NOT TARGET hwy)
   foreach(part CONTRIB EXAMPLES INSTALL TESTS)
     set(HWY_ENABLE_${part} OFF CACHE BOOL "Not needed by costvol")
   endforeach()
+  set(HWY_FORCE_STATIC_LIBS ON CACHE BOOL "costvol carries Highway")
   FetchContent_MakeAvailable(highway)
+  set(COSTVOL_FETCHED_HIGHWAY ON)
 endif()
 
-add_library(costvol_highway INTERFACE)
+set(COSTVOL_HIGHWAY_LIBRARY hwy)
 if(TARGET hwy::hwy)
-  target_link_libraries(costvol_highway INTERFACE hwy::hwy)
-else()
-  target_link_libraries(costvol_highway INTERFACE hwy)
+  set(COSTVOL_HIGHWAY_LIBRARY hwy::hwy)
 endif()
+add_library(costvol_highway INTERFACE)
+target_link_libraries(costvol_highway INTERFACE ${COSTVOL_HIGHWAY_LIBRARY})
+
 # The kernels need a vector width that is known at compile time. Other x86 targets would add build
 # time, but no instruction that the kernels use.
-set(targets "HWY_AVX3|HWY_AVX2|HWY_SSE4|HWY_NEON|HWY_EMU128|HWY_SCALAR")
+set(known AVX3 AVX2 SSE4 NEON)
 if(NOT hwy_FOUND OR hwy_VERSION VERSION_GREATER_EQUAL 1.1)
-  string(APPEND targets "|HWY_NEON_WITHOUT_AES")  # Such as the Raspberry Pi 4.
+  list(APPEND known NEON_WITHOUT_AES)  # Such as the Raspberry Pi 4.
 endif()
+set(targets "HWY_EMU128|HWY_SCALAR")
+foreach(target ${COSTVOL_CPU_TARGETS})
+  if(NOT target IN_LIST known AND NOT target STREQUAL "ALL")
+    message(FATAL_ERROR "COSTVOL_CPU_TARGETS has ${target}; it must be ALL, or some of ${known}")
+  endif()
+endforeach()
+foreach(target ${known})
+  if(target IN_LIST COSTVOL_CPU_TARGETS OR "ALL" IN_LIST COSTVOL_CPU_TARGETS)
+    string(APPEND targets "|HWY_${target}")
+  endif()
+endforeach()
 target_compile_definitions(costvol_highway INTERFACE "HWY_DISABLED_TARGETS=(~(${targets}))")

@@ -18,15 +18,17 @@ costvol_add_kernels(costvol_matching
   CPU aggregate_columns aggregate_rows reals volume
   CUDA aggregate aggregate_wide band_tensor pack)
 
-# With no fused multiply-add, flow is the same on every back end.
 target_sources(costvol_matching PRIVATE flow/models.cpp)
-costvol_add_kernels(costvol_matching BOTH flow_search flow_spread flow_steps)
-set_source_files_properties(cpu/flow_steps.cpp TARGET_DIRECTORY costvol_matching
-  PROPERTIES COMPILE_OPTIONS "-ffp-contract=off;-fno-math-errno")
-set_source_files_properties(cuda/flow_steps.cu TARGET_DIRECTORY costvol_matching
+costvol_add_kernels(costvol_matching
+  BOTH flow_search flow_spread flow_steps remap reproject
+  CPU streamed_copy)
+
+# With no fused multiply-add, these give the same bits on every back end.
+set_source_files_properties(cpu/flow_steps.cpp cpu/reproject.cpp TARGET_DIRECTORY costvol_matching
+  PROPERTIES COMPILE_OPTIONS "-ffp-contract=off;-fno-math-errno;-fno-trapping-math")
+set_source_files_properties(cuda/flow_steps.cu cuda/reproject.cu TARGET_DIRECTORY costvol_matching
   PROPERTIES COMPILE_OPTIONS --fmad=false)
 
-costvol_add_kernels(costvol
+costvol_add_kernels(costvol_operators
   BOTH band_backward lookup product ssim_backward warp_backward window
-  CPU streamed_copy
   CUDA band_backward_tensor lookup_backward lookup_features)

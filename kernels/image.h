@@ -117,5 +117,7 @@ struct ConvertImageArgs {
 
 void convert_image(const Cpu& cpu, const ConvertImageArgs& args);
 void convert_image(const Cuda& cuda, const ConvertImageArgs& args);
+/// One row, on the calling thread.
+void convert_image_row(const ConvertImageArgs& args, int y);
 
 }  // namespace costvol::kernels

@@ -1,12 +1,19 @@
 find_package(Threads REQUIRED)
 find_package(PNG REQUIRED)
 find_package(JPEG REQUIRED)
+find_package(Eigen3 3.4 CONFIG REQUIRED)
+costvol_find_parsers(missing)
+if(missing)
+  message(FATAL_ERROR "costvol needs ${missing}")
+endif()
 
-# What the matchers and the command need. It stands alone so that the demo need not build the rest.
-add_library(costvol_matching
+# The code is compiled in private archives, whose every symbol the apps and tests can use. This one
+# has what the command needs, so that the demo builds no more.
+add_library(costvol_matching STATIC
   core/array.cpp
   core/backend.cpp
   core/context.cpp
+  core/image_size.cpp
   core/keeping_allocator.cpp
   core/memory.cpp
   core/system.cpp
@@ -35,6 +42,14 @@ add_library(costvol_matching
   flow/matcher.cpp
   flow/volume_search.cpp
   flow/workspace.cpp
+  geometry/entries.cpp
+  geometry/pipeline.cpp
+  geometry/rectifier.cpp
+  geometry/reproject.cpp
+  geometry/rig.cpp
+  geometry/rig_files.cpp
+  geometry/rig_formats.cpp
+  io/cloud_files.cpp
   io/field_files.cpp
   io/file.cpp
   io/flo.cpp
@@ -51,9 +66,9 @@ add_library(costvol_matching
   eval/score.cpp
   eval/scoreboard.cpp
   eval/submission.cpp)
+set(private_libraries PNG::PNG JPEG::JPEG Threads::Threads costvol_yaml costvol_xml)
 target_include_directories(costvol_matching PUBLIC include)
-target_compile_features(costvol_matching PUBLIC cxx_std_17)
-target_link_libraries(costvol_matching PRIVATE PNG::PNG JPEG::JPEG Threads::Threads)
+target_link_libraries(costvol_matching PUBLIC Eigen3::Eigen PRIVATE ${private_libraries})
 set_source_files_properties(core/system.cpp PROPERTIES
   COMPILE_DEFINITIONS COSTVOL_VERSION="${PROJECT_VERSION}")
 
@@ -63,17 +78,16 @@ else()
   target_sources(costvol_matching PRIVATE core/gpu_none.cpp)
 endif()
 
-add_library(costvol
+add_library(costvol_operators STATIC
   ops/correlation.cpp
   ops/lookup.cpp
   ops/row_pairs.cpp
   ops/ssim_backward.cpp
   ops/warp_backward.cpp
   ops/window.cpp)
-add_library(costvol::costvol ALIAS costvol)
-target_link_libraries(costvol PUBLIC costvol_matching)
+target_link_libraries(costvol_operators PUBLIC costvol_matching)
 
-foreach(target costvol_matching costvol)
+foreach(target costvol_matching costvol_operators)
   costvol_compile_options(${target})
   costvol_use_internals(${target})
   target_link_libraries(${target} PRIVATE costvol_highway)
@@ -83,12 +97,53 @@ foreach(target costvol_matching costvol)
   endif()
 endforeach()
 
-if(COSTVOL_WITH_OPENCV)
-  add_library(costvol_opencv opencv/image_files.cpp opencv/mat.cpp opencv/pictures.cpp)
-  add_library(costvol::opencv ALIAS costvol_opencv)
-  costvol_compile_options(costvol_opencv)
-  costvol_use_internals(costvol_opencv)
-  target_link_libraries(costvol_opencv
-    PUBLIC costvol_matching
-    PRIVATE costvol_opencv_imgcodecs costvol_opencv_imgproc costvol_opencv_core)
+# Makes a library for users, static or shared, from the objects of private archives.
+function(costvol_add_public_library target name)
+  list(TRANSFORM ARGN REPLACE ".+" "$<TARGET_OBJECTS:\\0>" OUTPUT_VARIABLE objects)
+  add_library(${target} ${objects})
+  add_library(costvol::${name} ALIAS ${target})
+  set(symbols ${PROJECT_SOURCE_DIR}/cmake/exported_symbols.map)
+  # Structs of options may grow with each minor version, so each has its own soname.
+  set_target_properties(${target} PROPERTIES
+    EXPORT_NAME ${name} LINKER_LANGUAGE CXX LINK_DEPENDS ${symbols} INSTALL_RPATH $ORIGIN
+    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+  target_compile_features(${target} PUBLIC cxx_std_17)
+  target_link_options(${target} PRIVATE
+    LINKER:--version-script=${symbols} LINKER:--exclude-libs,ALL LINKER:--as-needed)
+  if(COSTVOL_SANITIZE)
+    target_link_options(${target} PUBLIC -fsanitize=${COSTVOL_SANITIZE})
+  endif()
+endfunction()
+
+if(COSTVOL_FETCHED_HIGHWAY)
+  costvol_add_public_library(costvol costvol costvol_matching costvol_operators hwy)
+else()
+  costvol_add_public_library(costvol costvol costvol_matching costvol_operators)
+  target_link_libraries(costvol PRIVATE ${COSTVOL_HIGHWAY_LIBRARY})
+endif()
+target_include_directories(costvol PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+target_link_libraries(costvol PUBLIC Eigen3::Eigen PRIVATE ${private_libraries})
+if(COSTVOL_WITH_CUDA)
+  target_link_libraries(costvol PRIVATE
+    $<BUILD_INTERFACE:CUDA::cudart_static> $<INSTALL_INTERFACE:costvol::cuda_runtime>)
+endif()
+
+if(NOT COSTVOL_WITH_OPENCV)
+  return()
+endif()
+set(public_modules costvol_opencv_core costvol_opencv_calib3d costvol_opencv_video)
+set(private_modules costvol_opencv_imgcodecs costvol_opencv_imgproc)
+add_library(costvol_with_opencv STATIC
+  opencv/adapters.cpp opencv/image_files.cpp opencv/mat.cpp opencv/pictures.cpp
+  opencv/rectification.cpp)
+costvol_compile_options(costvol_with_opencv)
+costvol_use_internals(costvol_with_opencv)
+target_link_libraries(costvol_with_opencv
+  PUBLIC costvol_matching ${public_modules} PRIVATE ${private_modules})
+
+costvol_add_public_library(costvol_opencv opencv costvol_with_opencv)
+target_link_libraries(costvol_opencv PUBLIC costvol ${public_modules} PRIVATE ${private_modules})
+if(BUILD_SHARED_LIBS)
+  # It takes its own copy of the few hidden helpers that it uses. None of them has any state.
+  target_link_libraries(costvol_opencv PRIVATE costvol_matching)
 endif()

@@ -46,7 +46,7 @@ target_compile_definitions(costvol_tests PRIVATE
 # Full optimisation of test code would cost more build time than it saves.
 target_compile_options(costvol_tests PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
 target_link_libraries(costvol_tests PRIVATE
-  costvol::costvol costvol_highway GTest::gmock_main nlohmann_json::nlohmann_json ZLIB::ZLIB)
+  costvol_operators costvol_highway GTest::gmock_main nlohmann_json::nlohmann_json ZLIB::ZLIB)
 
 if(COSTVOL_WITH_CUDA)
   target_sources(costvol_tests PRIVATE cuda_test.cpp)
@@ -54,11 +54,11 @@ if(COSTVOL_WITH_CUDA)
 endif()
 if(COSTVOL_WITH_OPENCV)
   target_sources(costvol_tests PRIVATE opencv_test.cpp)
-  target_link_libraries(costvol_tests PRIVATE costvol::opencv)
+  target_link_libraries(costvol_tests PRIVATE costvol_with_opencv costvol_opencv_imgproc)
 endif()
 if(TARGET costvol_command)
   target_sources(costvol_tests PRIVATE command_test.cpp eval_command_test.cpp)
-  add_dependencies(costvol_tests costvol_command costvol_refine_disparity)
+  add_dependencies(costvol_tests costvol_command costvol_examples)
 endif()
 
 # The list depends on the CPU, so it is made where the tests run.

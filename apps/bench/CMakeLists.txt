@@ -7,7 +7,7 @@ set_target_properties(costvol_bench PROPERTIES OUTPUT_NAME costvol-bench)
 costvol_compile_options(costvol_bench)
 costvol_use_internals(costvol_bench)
 target_compile_definitions(costvol_bench PRIVATE COSTVOL_SAMPLES="${PROJECT_SOURCE_DIR}/data")
-target_link_libraries(costvol_bench PRIVATE costvol::costvol costvol_highway benchmark::benchmark)
+target_link_libraries(costvol_bench PRIVATE costvol_operators costvol_highway benchmark::benchmark)
 
 if(COSTVOL_WITH_CUDA)
   target_sources(costvol_bench PRIVATE peaks_gpu.cu)
@@ -16,7 +16,7 @@ endif()
 
 if(COSTVOL_WITH_OPENCV)
   target_link_libraries(costvol_bench PRIVATE
-    costvol::opencv costvol_opencv_imgproc costvol_opencv_core)
+    costvol_with_opencv costvol_opencv_imgproc costvol_opencv_core)
   foreach(module calib3d optflow quality video)
     if(TARGET costvol_opencv_${module})
       string(TOUPPER ${module} name)

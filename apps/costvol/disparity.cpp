@@ -1,12 +1,11 @@
-#include <cmath>
 #include <iostream>
 
 #include "commands.h"
-#include "core/message.h"
+#include "core/field.h"
 #include "costvol/diagnosis.h"
-#include "files.h"
+#include "depth_options.h"
+#include "frames/run.h"
 #include "matcher_options.h"
-#include "pair_report.h"
 #include "run_options.h"
 
 namespace costvol::cli {
@@ -19,133 +18,248 @@ struct Arguments {
   std::string picture;
   std::string confidence;
   std::string right_output;
+  std::string depth;
+  std::string cloud;
   bool check = false;
   StereoArguments matcher;
+  DepthArguments geometry;
   RunOptions run;
 };
 
 struct Result {
+  Array depth;
+  Array cloud;
   Array disparity;
   Array confidence;
   Array right_disparity;
+  Array left;
+  Array right;
 };
-
-struct Plan {
-  DisparityRange range;
-  const char* range_origin;  ///< For the summary.
-};
-
-Plan examine_pair(const StereoArguments& arguments, const Context& context, const ImagePair& images,
-                  std::vector<std::string>& warnings) {
-  std::optional<DisparityRange> known = arguments.given_range();
-  if (!known && arguments.min_disparity) known = {*arguments.min_disparity, kMaxImageSide};
-  const PairDiagnosis diagnosis = diagnose_pair(context, images.first, images.second, known);
-  for (const PairProblem& problem : diagnosis.problems) warnings.push_back(problem.message);
-  if (arguments.max_disparity) return {*known, ""};
-  return {arguments.completed_by(diagnosis.scene_range), diagnosis.has(PairProblem::Kind::no_match)
-                                                             ? ", a guess: set --max-disparity"
-                                                             : ", found by a coarse match"};
-}
 
 double density_of(const Array& disparity) {
-  const auto* const values = static_cast<const float*>(disparity.data());
-  const std::int64_t count = element_count(disparity.shape());
-  const auto known = std::count_if(values, values + count, [](float d) { return !std::isnan(d); });
-  return static_cast<double>(known) / static_cast<double>(count);
-}
-
-// The time is that of the matcher alone, with the images already on its device.
-Result compute(const Arguments& arguments, const Context& context, const StereoOptions& options,
-               const ImagePair& images, PairReport& report) {
-  const Dims shape{images.first.shape()[0], images.first.shape()[1]};
-  const auto map_for = [&](const std::string& path) {
-    return path.empty() ? Array() : Array(DType::float32, shape, context.device());
-  };
-  StereoMatcher matcher(context, options);
-  try {
-    matcher.reserve(shape[0], shape[1]);
-  } catch (const InvalidArgument& error) {
-    fail("--memory-limit: ", error.what());
-  }
-  const Array left = moved_to(context, images.first, context.device());
-  const Array right = moved_to(context, images.second, context.device());
-  Result result{map_for(arguments.output), map_for(arguments.confidence),
-                map_for(arguments.right_output)};
-  report.compute_ms = arguments.run.median_milliseconds(context, [&] {
-    matcher.match(left, right, {result.disparity, result.confidence, result.right_disparity});
+  std::int64_t known = 0;
+  for_pixels(disparity, [&](std::int64_t x, std::int64_t y) {
+    known += value_at(disparity, x, y).has_value() ? 1 : 0;
   });
-  report.memory_bytes = matcher.memory_bytes();
-  for (Array* map : {&result.disparity, &result.confidence, &result.right_disparity}) {
-    *map = moved_to(context, *map, Device::cpu());
-  }
-  return result;
+  return static_cast<double>(known) / static_cast<double>(element_count(disparity.shape()));
 }
 
-void save(const Arguments& arguments, const Result& result, DisparityRange range,
-          PairReport& report) {
-  FileBatch batch;
-  if (!arguments.picture.empty()) {
-    save_disparity_picture(arguments.picture, result.disparity, range, batch);
+// Sets itself up from the first pair, and then serves all.
+class Matcher {
+ public:
+  Matcher(const Arguments& arguments, std::optional<StereoRig> rig, bool has_many_frames,
+          RunReport& report)
+      : arguments_(arguments),
+        rig_(std::move(rig)),
+        has_many_frames_(has_many_frames),
+        report_(report) {}
+
+  // The time is that of the computing alone, with the images already on the device.
+  Result compute(const FramePair& pair) {
+    if (!matcher_ && !pipeline_) set_up(pair);
+    const Array left = moved_to(context_, pair.first, context_.device());
+    const Array right = moved_to(context_, pair.second, context_.device());
+    Result result = make_result(pair);
+    const DepthOutputs outputs{result.depth,      result.cloud,           result.disparity,
+                               result.confidence, result.right_disparity, result.left,
+                               result.right};
+    try {
+      pipeline_ ? pipeline_->reserve(left, right, outputs)
+                : matcher_->reserve(left.shape()[0], left.shape()[1]);
+    } catch (const InvalidArgument& error) {
+      const bool is_of_limit =
+          std::string_view(error.what()).find("memory_limit") != std::string_view::npos;
+      fail(is_of_limit ? "--memory-limit" : pair.name, ": ", error.what());
+    }
+    report_.compute_ms.add(arguments_.run.median_milliseconds(context_, [&] {
+      if (pipeline_) return pipeline_->run(left, right, outputs);
+      matcher_->match(left, right,
+                      {outputs.disparity, outputs.confidence, outputs.right_disparity});
+    }));
+    for (Array* array : {&result.depth, &result.cloud, &result.disparity, &result.confidence,
+                         &result.right_disparity, &result.left, &result.right}) {
+      *array = moved_to(context_, *array, Device::cpu());
+    }
+
+    report_.size = image_size(result.disparity);
+    report_.memory_bytes = pipeline_ ? pipeline_->memory_bytes() : matcher_->memory_bytes();
+    density_.add(density_of(result.disparity));
+    if (arguments_.check) {
+      report_.add(check_field(context_, pipeline_ ? result.left : pair.first,
+                              pipeline_ ? result.right : pair.second, result.disparity,
+                              options_.white_level));
+    }
+    return result;
   }
-  if (result.confidence) write_confidence(arguments.confidence, result.confidence, &batch);
-  if (result.right_disparity) {
-    save_field(arguments.right_output, result.right_disparity, batch, report.warnings);
+
+  DisparityRange range() const { return options_.range; }
+
+  void print_report() const {
+    if (report_.warnings.empty() && density_.value() < 0.01) {
+      report_.warnings.emplace_back(
+          "hardly any pixel has a value; check --white-level and the range");
+    }
+    arguments_.run.json ? print_json() : print_text();
   }
-  save_field(arguments.output, result.disparity, batch, report.warnings);
-  batch.commit();
-  report.files = {arguments.output, arguments.right_output, arguments.confidence,
-                  arguments.picture};
+
+ private:
+  void set_up(const FramePair& pair) {
+    if (!rig_) {
+      choose_range(pair.first, pair.second);
+      matcher_.emplace(context_, options_);
+      return;
+    }
+    const Rectification rectification =
+        arguments_.geometry.rectification(*rig_, image_size(pair.first), report_.warnings);
+    has_maps_ = static_cast<bool>(rectification.left_map);
+    const Array left = image_like(pair.first, *rectification.rig.size, Device::cpu());
+    const Array right = image_like(pair.second, *rectification.rig.size, Device::cpu());
+    Rectifier(Context::cpu(arguments_.run.threads), rectification)
+        .rectify(pair.first, pair.second, left, right);
+    choose_range(left, right);
+    pipeline_.emplace(context_, rectification, options_, arguments_.geometry.options());
+  }
+
+  void choose_range(const Array& left, const Array& right) {
+    const StereoArguments& given = arguments_.matcher;
+    std::optional<DisparityRange> known = given.given_range();
+    if (!known && given.min_disparity) known = {*given.min_disparity, kMaxImageSide};
+    const PairDiagnosis diagnosis = diagnose_pair(context_, left, right, known);
+    for (const PairProblem& problem : diagnosis.problems)
+      report_.warnings.push_back(problem.message);
+    if (given.max_disparity) {
+      options_.range = *known;
+      return;
+    }
+    DisparityRange found = diagnosis.scene_range;
+    range_origin_ = ", found by a coarse match";
+    if (has_many_frames_) {
+      found.max = std::max({found.max * 3 / 2, found.max, image_size(left).width / 8});
+      range_origin_ =
+          ", from the first frame and a margin: set --max-disparity if things come nearer";
+    }
+    if (diagnosis.has(PairProblem::Kind::no_match))
+      range_origin_ = ", a guess: set --max-disparity";
+    options_.range = given.completed_by(found);
+  }
+
+  static Array image_like(const Array& image, ImageSize size, Device device) {
+    return {image.dtype(), {size.height, size.width, image.shape()[2]}, device};
+  }
+
+  Result make_result(const FramePair& pair) const {
+    const Device device = context_.device();
+    const ImageSize size = pipeline_ ? *pipeline_->rig().size : image_size(pair.first);
+    const auto map_for = [&](const std::string& path) {
+      return path.empty() ? Array() : Array(DType::float32, {size.height, size.width}, device);
+    };
+    const bool keeps_images = pipeline_ && arguments_.check;
+    return {map_for(arguments_.depth),
+            arguments_.cloud.empty() ? Array()
+                                     : Array(DType::float32, pipeline_->cloud_shape(), device),
+            Array(DType::float32, {size.height, size.width}, device),
+            map_for(arguments_.confidence),
+            map_for(arguments_.right_output),
+            keeps_images ? image_like(pair.first, size, device) : Array(),
+            keeps_images ? image_like(pair.second, size, device) : Array()};
+  }
+
+  void print_json() const {
+    Json::Object keys = {{"min_disparity", range().min},
+                         {"max_disparity", range().max},
+                         {"range_estimated", !arguments_.matcher.max_disparity},
+                         {"density", density_.value()}};
+    if (pipeline_) {
+      const RectifiedRig& rig = pipeline_->rig();
+      keys.insert(keys.end(), {{"baseline", rig.baseline},
+                               {"fx", rig.fx},
+                               {"fy", rig.fy},
+                               {"cx", rig.cx},
+                               {"cy", rig.cy},
+                               {"doffs", rig.doffs},
+                               {"remapped", has_maps_}});
+    }
+    report_.print_json(context_, keys);
+  }
+
+  void print_text() const {
+    if (pipeline_) {
+      std::cout << "Baseline " << pipeline_->rig().baseline << " m, focal length "
+                << pipeline_->rig().fx << " px; the images "
+                << (has_maps_ ? "were rectified\n" : "were taken as rectified\n");
+    }
+    std::cout << "Disparity range " << range().min << " to " << range().max << range_origin_
+              << '\n';
+    report_.print_text(context_, concat(std::fixed, std::setprecision(1), 100 * density_.value(),
+                                        " % of the pixels have a value"));
+  }
+
+  const Arguments& arguments_;
+  std::optional<StereoRig> rig_;
+  bool has_many_frames_;
+  RunReport& report_;
+  Context context_ = arguments_.run.make_context();
+  StereoOptions options_ = arguments_.matcher.options;
+  const char* range_origin_ = "";
+  bool has_maps_ = false;
+  Mean density_;
+  std::optional<StereoMatcher> matcher_;
+  std::optional<DepthPipeline> pipeline_;
+};
+
+Saver saver_for(const FrameOutputs& outputs, const std::string& frame, const Result& result,
+                DisparityRange range) {
+  return [=, &outputs](FileBatch& batch, std::vector<std::string>& warnings) {
+    const auto path = [&](const char* option) { return outputs.path(option, frame); };
+    if (!path("--picture").empty())
+      save_disparity_picture(path("--picture"), result.disparity, range, batch);
+    if (result.confidence) write_confidence(path("--confidence"), result.confidence, &batch);
+    if (result.right_disparity)
+      save_field(path("--right-output"), result.right_disparity, batch, warnings);
+    if (result.depth) save_depth(path("--depth"), result.depth, batch, warnings);
+    if (result.cloud) write_cloud(path("--cloud"), result.cloud, &batch);
+    if (!path("--output").empty()) save_field(path("--output"), result.disparity, batch, warnings);
+  };
 }
 
 void run(const Arguments& arguments) {
   using Kind = OutputFile::Kind;
-  const bool has_range = arguments.matcher.given_range().has_value();
-  check_outputs({arguments.left, arguments.right},
-                {{"--output", arguments.output, Kind::map},
-                 {"--right-output", arguments.right_output, Kind::map},
-                 {"--confidence", arguments.confidence, Kind::map},
-                 {"--picture", arguments.picture, Kind::picture}});
-  const ImagePair images(arguments.left, arguments.right);
+  const bool gives_depth = !arguments.depth.empty() || !arguments.cloud.empty();
+  if (arguments.output.empty() && !gives_depth)
+    fail<UsageError>("--output, --depth or --cloud is required");
+  arguments.matcher.given_range();
+  std::optional<StereoRig> rig = arguments.geometry.read(gives_depth);
+  PairSource source(arguments.left, arguments.right, PairSource::Lone::side_by_side);
+  const FrameOutputs outputs(source, arguments.geometry.calibration,
+                             {{"--output", arguments.output, Kind::map},
+                              {"--right-output", arguments.right_output, Kind::map},
+                              {"--confidence", arguments.confidence, Kind::map},
+                              {"--depth", arguments.depth, Kind::map},
+                              {"--cloud", arguments.cloud, Kind::cloud},
+                              {"--picture", arguments.picture, Kind::picture}});
 
-  const Context context = arguments.run.make_context();
-  StereoOptions options = arguments.matcher.options;
-  PairReport report{images.first.shape(), options.preset, options.cost};
-  const auto [range, range_origin] =
-      examine_pair(arguments.matcher, context, images, report.warnings);
-  options.range = range;
-  const Result result = compute(arguments, context, options, images, report);
-  const double density = density_of(result.disparity);
-  if (report.warnings.empty() && density < 0.01) {
-    report.warnings.emplace_back("hardly any pixel has a value; check --white-level and the range");
-  }
-  if (arguments.check) {
-    report.check =
-        check_field(context, images.first, images.second, result.disparity, options.white_level);
-  }
-  save(arguments, result, range, report);
-
-  if (arguments.run.json) {
-    report.print_json(context, {{"min_disparity", range.min},
-                                {"max_disparity", range.max},
-                                {"range_estimated", !has_range},
-                                {"density", density}});
-    return;
-  }
-  std::cout << "Disparity range " << range.min << " to " << range.max << range_origin << '\n';
-  report.print_text(context, concat(std::fixed, std::setprecision(1), 100 * density,
-                                    " % of the pixels have a value"));
+  RunReport report{arguments.matcher.options.preset, arguments.matcher.options.cost};
+  Matcher matcher(arguments, std::move(rig), !source.is_single_pair(), report);
+  const auto compute = [&](const FramePair& pair) {
+    const Result result = matcher.compute(pair);
+    return saver_for(outputs, pair.name, result, matcher.range());
+  };
+  run_frames(source, outputs, compute, report);
+  matcher.print_report();
 }
 
 }  // namespace
 
 void add_disparity(Command& parent) {
-  constexpr auto kRequired = Command::Need::required;
   const auto arguments = std::make_shared<Arguments>();
-  Command command = parent.subcommand("disparity", "Compute disparity from a rectified pair");
-  command.path("LEFT", arguments->left, "The left image", kRequired);
-  command.path("RIGHT", arguments->right, "The right image", kRequired);
-  command.path("-o,--output", arguments->output, "The disparity: KITTI .png, .pfm or .npy",
-               kRequired);
+  Command command = parent.subcommand(
+      "disparity", "Compute disparity, depth and point clouds from stereo images");
+  command.path("LEFT", arguments->left, "The left image, or a folder or video of them",
+               Command::Need::required);
+  command.path("RIGHT", arguments->right, "The right one; without it, LEFT has both side by side");
+  command.path("-o,--output", arguments->output,
+               "The disparity: KITTI .png, .pfm or .npy. For many frames, each output is a folder, "
+               "or has {} for the frame's name");
   arguments->matcher.add_to(command,
                             "The highest disparity, inclusive; by default a coarse match finds it");
   command.flag("--check", arguments->check, kCheckHelp);
@@ -153,6 +267,10 @@ void add_disparity(Command& parent) {
   command.path("--confidence", arguments->confidence,
                "Confidence from 0 to 1: 16-bit .png, .pfm or .npy");
   command.path("--right-output", arguments->right_output, "The right image's disparity");
+  command.path("--depth", arguments->depth,
+               "Depth: .pfm or .npy in metres, or .png in millimetres");
+  command.path("--cloud", arguments->cloud, "A coloured point cloud in metres: .ply or .pcd");
+  arguments->geometry.add_to(command);
   arguments->run.add_to(command);
   command.on_run([arguments] { run(*arguments); });
 }

@@ -13,24 +13,6 @@ namespace fs = std::filesystem;
 
 constexpr bool kHasOpenCv = COSTVOL_WITH_OPENCV != 0;
 
-void check_format(const OutputFile& output) {
-  switch (output.kind) {
-    case OutputFile::Kind::map:
-      return check_map_extension(output.path);
-    case OutputFile::Kind::flow:
-      return check_flow_extension(output.path);
-    case OutputFile::Kind::page:
-      if (io::extension_of(output.path).starts_with(".htm")) return;
-      fail<FileError>(output.path, ": cannot write: the extension must be .html");
-    case OutputFile::Kind::mask:
-      if (io::extension_of(output.path) == ".png") return;
-      fail<FileError>(output.path, ": cannot write: the extension must be .png");
-    case OutputFile::Kind::picture:
-      if constexpr (kHasOpenCv) return opencv::check_picture_extension(output.path);
-      fail(output.option, ": pictures need a build with OpenCV");
-  }
-}
-
 }  // namespace
 
 bool is_same_file(const fs::path& a, const fs::path& b) {
@@ -40,6 +22,12 @@ bool is_same_file(const fs::path& a, const fs::path& b) {
     return fs::weakly_canonical(fs::absolute(path, absent), absent);
   };
   return resolved(a) == resolved(b);
+}
+
+void make_folders(const fs::path& folder) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (error) fail<FileError>(folder.string(), ": cannot make the folder: ", error.message());
 }
 
 Array load_image(const std::string& path) {
@@ -78,6 +66,15 @@ void save_field(const std::string& path, const ConstView& field, FileBatch& batc
   warnings.push_back(concat(path, ": ", misfits, " ", advice));
 }
 
+void save_depth(const std::string& path, const ConstView& depth, FileBatch& batch,
+                std::vector<std::string>& warnings) {
+  if (const std::int64_t misfits = write_depth(path, depth, &batch); misfits > 0) {
+    warnings.push_back(concat(path, ": ", misfits,
+                              " depths are not from 1 to 65535 mm, which a PNG holds, and were "
+                              "written as no value; use .pfm or .npy"));
+  }
+}
+
 void save_flow_picture(const std::string& path, const ConstView& flow, std::optional<float> reach,
                        FileBatch& batch) {
   if constexpr (kHasOpenCv) opencv::write_picture(path, opencv::draw_flow(flow, reach), &batch);
@@ -87,6 +84,26 @@ void save_disparity_picture(const std::string& path, const ConstView& disparity,
                             DisparityRange range, FileBatch& batch) {
   if constexpr (kHasOpenCv) {
     opencv::write_picture(path, opencv::draw_disparity(disparity, range), &batch);
+  }
+}
+
+void check_format(const OutputFile& output) {
+  switch (output.kind) {
+    case OutputFile::Kind::map:
+      return check_map_extension(output.path);
+    case OutputFile::Kind::flow:
+      return check_flow_extension(output.path);
+    case OutputFile::Kind::cloud:
+      return check_cloud_extension(output.path);
+    case OutputFile::Kind::page:
+      if (io::extension_of(output.path).starts_with(".htm")) return;
+      fail<FileError>(output.path, ": cannot write: the extension must be .html");
+    case OutputFile::Kind::mask:
+      if (io::extension_of(output.path) == ".png") return;
+      fail<FileError>(output.path, ": cannot write: the extension must be .png");
+    case OutputFile::Kind::picture:
+      if constexpr (kHasOpenCv) return opencv::check_picture_extension(output.path);
+      fail(output.option, ": pictures need a build with OpenCV");
   }
 }
 

@@ -13,6 +13,8 @@ namespace costvol::cli {
 /// Either may not exist yet.
 bool is_same_file(const std::filesystem::path& a, const std::filesystem::path& b);
 
+void make_folders(const std::filesystem::path& folder);
+
 Array load_image(const std::string& path);
 
 struct ImagePair {
@@ -30,18 +32,22 @@ Array moved_to(const Context& context, const Array& array, Device device);
 void save_field(const std::string& path, const ConstView& field, FileBatch& batch,
                 std::vector<std::string>& warnings);
 
+void save_depth(const std::string& path, const ConstView& depth, FileBatch& batch,
+                std::vector<std::string>& warnings);
+
 void save_disparity_picture(const std::string& path, const ConstView& disparity,
                             DisparityRange range, FileBatch& batch);
 void save_flow_picture(const std::string& path, const ConstView& flow, std::optional<float> reach,
                        FileBatch& batch);
 
 struct OutputFile {
-  enum class Kind { map, flow, mask, picture, page };
+  enum class Kind { map, flow, mask, cloud, picture, page };
   const char* option;
   std::string path;  ///< Empty if it was not asked for.
   Kind kind;
 };
 
+void check_format(const OutputFile& output);
 /// Fails before any work if an output has no known format, cannot be written, or would replace an
 /// input or another output.
 void check_outputs(const std::vector<std::string>& inputs, const std::vector<OutputFile>& outputs);

@@ -1,12 +1,9 @@
 #include "costvol/flow.h"
 
-#include <cmath>
-
 #include "commands.h"
 #include "core/field.h"
-#include "files.h"
+#include "frames/run.h"
 #include "matcher_options.h"
-#include "pair_report.h"
 #include "run_options.h"
 
 namespace costvol::cli {
@@ -21,6 +18,7 @@ struct Arguments {
   std::string confidence;
   std::string occlusion;
   std::optional<float> max_flow;
+  bool warm_start = false;
   bool check = false;
   FlowOptions matcher;
   RunOptions run;
@@ -32,97 +30,110 @@ struct Result {
   Array occlusion;
 };
 
-Array load_initial(const std::string& path, const ConstView& image) {
-  if (path.empty()) return {};
-  Array initial = read_flow(path);
-  if (size_text(initial) != size_text(image)) {
-    fail(path, " is ", size_text(initial), " and the images are ", size_text(image),
-         "; they must be the same size");
-  }
-  return initial;
-}
+// Serves all pairs.
+class Matcher {
+ public:
+  Matcher(const Arguments& arguments, RunReport& report) : arguments_(arguments), report_(report) {}
 
-// The time is that of the matcher alone, with the images already on its device.
-Result compute(const Arguments& arguments, const Context& context, const ImagePair& images,
-               const Array& host_initial, PairReport& report) {
-  const std::int64_t height = images.first.shape()[0];
-  const std::int64_t width = images.first.shape()[1];
-  const Device device = context.device();
-  FlowMatcher matcher(context, arguments.matcher);
-  matcher.reserve(height, width);
-  const Array first = moved_to(context, images.first, device);
-  const Array second = moved_to(context, images.second, device);
-  const Array initial = moved_to(context, host_initial, device);
-  const auto map_for = [&](const std::string& path, DType dtype) {
-    return path.empty() ? Array() : Array(dtype, {height, width}, device);
-  };
-  Result result{Array(DType::float32, {height, width, 2}, device),
-                map_for(arguments.confidence, DType::float32),
-                map_for(arguments.occlusion, DType::uint8)};
-  report.compute_ms = arguments.run.median_milliseconds(context, [&] {
-    matcher.match(first, second, {result.flow, result.confidence, result.occlusion}, initial);
-  });
-  report.memory_bytes = matcher.memory_bytes();
-  for (Array* field : {&result.flow, &result.confidence, &result.occlusion}) {
-    *field = moved_to(context, *field, Device::cpu());
-  }
-  return result;
-}
+  // The time is that of the matcher alone, with the images already on its device.
+  Result compute(const FramePair& pair) {
+    const Device device = context_.device();
+    const ImageSize size = image_size(pair.first);
+    matcher_.reserve(size.height, size.width);
+    const Array first = moved_to(context_, pair.first, device);
+    const Array second = moved_to(context_, pair.second, device);
+    const Array initial = guess_for(size);
+    const auto map_for = [&](const std::string& path, DType dtype) {
+      return path.empty() ? Array() : Array(dtype, {size.height, size.width}, device);
+    };
+    Result result{Array(DType::float32, {size.height, size.width, 2}, device),
+                  map_for(arguments_.confidence, DType::float32),
+                  map_for(arguments_.occlusion, DType::uint8)};
+    report_.compute_ms.add(arguments_.run.median_milliseconds(context_, [&] {
+      matcher_.match(first, second, {result.flow, result.confidence, result.occlusion}, initial);
+    }));
+    previous_ = result.flow;
+    for (Array* field : {&result.flow, &result.confidence, &result.occlusion}) {
+      *field = moved_to(context_, *field, Device::cpu());
+    }
 
-void save(const Arguments& arguments, const Result& result, PairReport& report) {
-  FileBatch batch;
-  if (!arguments.picture.empty()) {
-    save_flow_picture(arguments.picture, result.flow, arguments.max_flow, batch);
+    report_.size = size;
+    report_.memory_bytes = matcher_.memory_bytes();
+    measure(result.flow);
+    if (arguments_.check) {
+      report_.add(check_field(context_, pair.first, pair.second, result.flow,
+                              arguments_.matcher.white_level));
+    }
+    return result;
   }
-  if (result.confidence) write_confidence(arguments.confidence, result.confidence, &batch);
-  if (result.occlusion) write_png(arguments.occlusion, result.occlusion, &batch);
-  save_field(arguments.output, result.flow, batch, report.warnings);
-  batch.commit();
-  report.files = {arguments.output, arguments.confidence, arguments.occlusion, arguments.picture};
-}
 
-struct Lengths {
-  double mean = 0;
-  double longest = 0;
+  void print_report() const {
+    if (arguments_.run.json) {
+      return report_.print_json(
+          context_,
+          {{"mean_length", mean_length_.value()}, {"max_length", max_length_}, {"density", 1.0}});
+    }
+    report_.print_text(
+        context_, concat(std::fixed, std::setprecision(1), "pixels move by ", mean_length_.value(),
+                         " px on average, and ", max_length_, " px at most"));
+  }
+
+ private:
+  Array guess_for(ImageSize size) const {
+    if (previous_)
+      return arguments_.warm_start && image_size(previous_) == size ? previous_ : Array();
+    if (arguments_.initial.empty()) return {};
+    const Array initial = read_flow(arguments_.initial);
+    if (image_size(initial) != size) {
+      fail(arguments_.initial, " is ", size_text(initial), " and the images are ", to_string(size),
+           "; they must be the same size");
+    }
+    return moved_to(context_, initial, context_.device());
+  }
+
+  void measure(const Array& flow) {
+    for_pixels(flow, [&](std::int64_t x, std::int64_t y) {
+      const double length = value_at(flow, x, y).length();
+      mean_length_.add(length);
+      max_length_ = std::max(max_length_, length);
+    });
+  }
+
+  const Arguments& arguments_;
+  RunReport& report_;
+  Context context_ = arguments_.run.make_context();
+  FlowMatcher matcher_{context_, arguments_.matcher};
+  Array previous_;
+  Mean mean_length_;
+  double max_length_ = 0;
 };
-
-Lengths lengths_of(const Array& flow) {
-  const auto pixels = static_cast<double>(flow.shape()[0] * flow.shape()[1]);
-  Lengths lengths;
-  for_pixels(flow, [&](std::int64_t x, std::int64_t y) {
-    const double length = value_at(flow, x, y).length();
-    lengths.mean += length / pixels;
-    lengths.longest = std::max(lengths.longest, length);
-  });
-  return lengths;
-}
 
 void run(const Arguments& arguments) {
   using Kind = OutputFile::Kind;
-  check_outputs({arguments.first, arguments.second, arguments.initial},
-                {{"--output", arguments.output, Kind::flow},
-                 {"--confidence", arguments.confidence, Kind::map},
-                 {"--occlusion", arguments.occlusion, Kind::mask},
-                 {"--picture", arguments.picture, Kind::picture}});
-  const ImagePair images(arguments.first, arguments.second);
-  const Array initial = load_initial(arguments.initial, images.first);
+  if (arguments.max_flow && arguments.picture.empty())
+    fail<UsageError>("--max-flow needs --picture");
+  PairSource source(arguments.first, arguments.second, PairSource::Lone::consecutive);
+  const FrameOutputs outputs(source, {arguments.initial},
+                             {{"--output", arguments.output, Kind::flow},
+                              {"--confidence", arguments.confidence, Kind::map},
+                              {"--occlusion", arguments.occlusion, Kind::mask},
+                              {"--picture", arguments.picture, Kind::picture}});
 
-  const Context context = arguments.run.make_context();
-  PairReport report{images.first.shape(), arguments.matcher.preset, arguments.matcher.cost};
-  const Result result = compute(arguments, context, images, initial, report);
-  if (arguments.check) {
-    report.check = check_field(context, images.first, images.second, result.flow,
-                               arguments.matcher.white_level);
-  }
-  save(arguments, result, report);
-
-  const auto [mean, longest] = lengths_of(result.flow);
-  if (arguments.run.json) {
-    report.print_json(context, {{"mean_length", mean}, {"max_length", longest}, {"density", 1.0}});
-    return;
-  }
-  report.print_text(context, concat(std::fixed, std::setprecision(1), "pixels move by ", mean,
-                                    " px on average, and ", longest, " px at most"));
+  RunReport report{arguments.matcher.preset, arguments.matcher.cost};
+  Matcher matcher(arguments, report);
+  const auto compute = [&](const FramePair& pair) -> Saver {
+    return [&, frame = pair.name, result = matcher.compute(pair)](
+               FileBatch& batch, std::vector<std::string>& warnings) {
+      const auto path = [&](const char* option) { return outputs.path(option, frame); };
+      if (!arguments.picture.empty())
+        save_flow_picture(path("--picture"), result.flow, arguments.max_flow, batch);
+      if (result.confidence) write_confidence(path("--confidence"), result.confidence, &batch);
+      if (result.occlusion) write_png(path("--occlusion"), result.occlusion, &batch);
+      save_field(path("--output"), result.flow, batch, warnings);
+    };
+  };
+  run_frames(source, outputs, compute, report);
+  matcher.print_report();
 }
 
 }  // namespace
@@ -130,12 +141,19 @@ void run(const Arguments& arguments) {
 void add_flow(Command& parent) {
   constexpr auto kRequired = Command::Need::required;
   const auto arguments = std::make_shared<Arguments>();
-  Command command = parent.subcommand("flow", "Compute optical flow between two frames");
-  command.path("FIRST", arguments->first, "The first frame", kRequired);
-  command.path("SECOND", arguments->second, "The second frame", kRequired);
-  command.path("-o,--output", arguments->output, "The flow: .flo, KITTI .png or .npy", kRequired);
+  Command command = parent.subcommand("flow", "Compute optical flow between frames");
+  command.path("FIRST", arguments->first, "The first frame, or a folder or video of frames",
+               kRequired);
+  command.path("SECOND", arguments->second,
+               "The second; without it, each frame is matched to the next");
+  command.path("-o,--output", arguments->output,
+               "The flow: .flo, KITTI .png or .npy. For many frames, each output is a folder, or "
+               "has {} for the frame's name",
+               kRequired);
   add_flow_options(command, arguments->matcher);
-  command.path("--initial", arguments->initial, "A guess, such as the previous frame's flow");
+  command.path("--initial", arguments->initial, "A guess for the first pair's flow");
+  command.flag("--warm-start", arguments->warm_start,
+               "Take each pair's flow as the guess for the next");
   command.flag("--check", arguments->check, kCheckHelp);
   command.path("--picture", arguments->picture, "A colour picture of the flow, with a legend");
   command.positive_number("--max-flow", arguments->max_flow, kMaxFlowHelp);

@@ -13,7 +13,7 @@ constexpr int kBadUsage = 2;
 
 int run(int argc, char** argv) {
   try {
-    run_command_line(argc, argv, "Disparity and optical flow, on the CPU or a CUDA GPU.",
+    run_command_line(argc, argv, "Disparity, depth and optical flow, on the CPU or a CUDA GPU.",
                      [](Command& top) {
                        for (const auto add : {add_disparity, add_flow, add_eval, add_score,
                                               add_convert, add_show, add_ssim, add_info})

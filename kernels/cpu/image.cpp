@@ -107,10 +107,12 @@ void find_peak(const Cpu& cpu, const PeakArgs& args) {
   });
 }
 
+void convert_image_row(const ConvertImageArgs& args, int y) {
+  HWY_DYNAMIC_DISPATCH(convert_row)(args, args.white.resolve(args.image.dtype), y);
+}
+
 void convert_image(const Cpu& cpu, const ConvertImageArgs& args) {
-  const auto convert = HWY_DYNAMIC_DISPATCH(convert_row);
-  const float white = args.white.resolve(args.image.dtype);
-  cpu.for_rows(args.image.size.height, [&](int y) { convert(args, white, y); });
+  cpu.for_rows(args.image.size.height, [&](int y) { convert_image_row(args, y); });
 }
 
 }  // namespace costvol::kernels

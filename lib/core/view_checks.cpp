@@ -59,6 +59,14 @@ void require_float_map(const char* name, const ConstView& view) {
   }
 }
 
+void require_cloud(const char* name, const ConstView& view) {
+  const std::int64_t floats = view.rank() == 3 ? view.shape()[2] : 0;
+  if (view.dtype() != DType::float32 || (floats != 3 && floats != 4 && floats != 8)) {
+    fail(name, " is ", to_string(view.dtype()), " ", to_string(view.shape()),
+         "; it must be float32 (height, width, floats), with 3, 4 or 8 floats a point");
+  }
+}
+
 bool has_distinct_elements(const ConstView& output) {
   if (element_count(output.shape()) == 0) return true;
   // Each axis must step over everything that the axes with smaller strides cover.

@@ -18,6 +18,9 @@ void require_float_map(const char* name, const ConstView& view);
 /// The view must be float32 (height, width, 2).
 void require_flow_field(const char* name, const ConstView& view);
 
+/// The view must be float32 (height, width, 3, 4 or 8).
+void require_cloud(const char* name, const ConstView& view);
+
 /// No two indices of an output may name the same element.
 bool has_distinct_elements(const ConstView& output);
 void require_distinct_elements(const char* name, const ConstView& output);

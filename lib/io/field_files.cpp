@@ -1,4 +1,4 @@
-// Disparity, flow and confidence files.
+// Disparity, flow, confidence and depth files.
 #include <algorithm>
 #include <cfloat>
 
@@ -7,6 +7,7 @@
 #include "io/codecs.h"
 #include "io/file.h"
 #include "io/kitti.h"
+#include "kernels/reproject.h"
 
 namespace costvol {
 namespace {
@@ -103,6 +104,21 @@ void write_confidence(const fs::path& path, const ConstView& confidence, FileBat
     png.at<std::uint16_t>(y, x) = static_cast<std::uint16_t>(std::lround(value * 65535));
   });
   io::write_file(path, io::encode_png(png), batch);
+}
+
+std::int64_t write_depth(const fs::path& path, const ConstView& depth, FileBatch* batch) {
+  check_field("write_depth: depth", depth, false);
+  check_map_extension(path);
+  if (io::extension_of(path) != ".png") return write_field(path, depth, batch);
+  const Array png(DType::uint16, depth.shape());
+  std::int64_t misfits = 0;
+  for_pixels(depth, [&](std::int64_t x, std::int64_t y) {
+    const float metres = depth.at<float>(y, x);
+    png.at<std::uint16_t>(y, x) = kernels::to_millimetres(metres);
+    if (png.at<std::uint16_t>(y, x) == 0 && !std::isnan(metres)) ++misfits;
+  });
+  io::write_file(path, io::encode_png(png), batch);
+  return misfits;
 }
 
 void check_map_extension(const fs::path& path) {

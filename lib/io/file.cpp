@@ -20,8 +20,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::int64_t kMaxFileBytes = std::int64_t{16} << 30;
-
 struct CloseFile {
   void operator()(std::FILE* file) const { std::fclose(file); }
 };
@@ -81,13 +79,14 @@ class PendingFile {
   File file_;
 };
 
-std::string read_file(const fs::path& path) {
+std::string read_file(const fs::path& path, std::int64_t most_bytes) {
   const File file(std::fopen(path.c_str(), "rbe"));
   if (!file) fail_to("read", path, errno);
   std::error_code not_a_regular_file;
   const std::uintmax_t size = fs::file_size(path, not_a_regular_file);
   const auto check_length = [&](std::uintmax_t length) {
-    if (length > kMaxFileBytes) fail<FileError>(path.string(), ": the file is larger than 16 GiB");
+    if (std::cmp_less_equal(length, most_bytes)) return;
+    fail<FileError>(path.string(), ": the file is larger than ", mebibytes(most_bytes));
   };
   std::string bytes;
   if (!not_a_regular_file) {

@@ -12,8 +12,10 @@
 
 namespace costvol::io {
 
+inline constexpr std::int64_t kMaxFileBytes = std::int64_t{16} << 30;
+
 /// An empty file is an error.
-std::string read_file(const std::filesystem::path& path);
+std::string read_file(const std::filesystem::path& path, std::int64_t most_bytes = kMaxFileBytes);
 
 /// The file appears complete or not at all: now, or when the batch is committed if there is one.
 void write_file(const std::filesystem::path& path, std::string_view bytes, FileBatch* batch);

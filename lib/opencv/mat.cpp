@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/message.h"
+#include "costvol/opencv_adapters.h"
 
 namespace costvol::opencv {
 namespace {
@@ -14,12 +15,30 @@ struct Depth {
   int code;
 };
 
-constexpr std::array<Depth, 4> kDepths = {{{DType::uint8, CV_8U},
+constexpr std::array<Depth, 5> kDepths = {{{DType::uint8, CV_8U},
                                            {DType::uint16, CV_16U},
+                                           {DType::float16, CV_16F},
                                            {DType::float32, CV_32F},
                                            {DType::float64, CV_64F}}};
 
 }  // namespace
+
+View view_of(cv::Mat& mat) {
+  const auto* const depth = std::ranges::find(kDepths, mat.depth(), &Depth::code);
+  if (depth == kDepths.end() || mat.dims > 2) {
+    fail("view_of: mat is ", cv::typeToString(mat.type()), " with ", mat.dims,
+         " axes; it must have 2, and be 8U, 16U or float");
+  }
+  Dims shape{mat.rows, mat.cols};
+  Dims strides{mat.empty() ? 0 : static_cast<std::int64_t>(mat.step1()), mat.channels()};
+  if (mat.channels() > 1) {
+    shape.push_back(mat.channels());
+    strides.push_back(1);
+  }
+  return {mat.data, depth->dtype, shape, strides};
+}
+
+ConstView view_of(const cv::Mat& mat) { return view_of(const_cast<cv::Mat&>(mat)); }
 
 cv::Mat to_mat(const ConstView& image) {
   const Dims& shape = image.shape();

@@ -90,7 +90,8 @@ Legend draw_wheel(const cv::Mat& picture, float reach) {
       const auto share = [&](int offset) {
         return static_cast<float>(offset) / static_cast<float>(radius);
       };
-      legend.strip.at<eval::Rgb>(centre + y, centre + x) = eval::flow_colour(share(x), share(y));
+      const auto [red, green, blue] = eval::flow_colour(share(x), share(y));
+      legend.strip.at<cv::Vec3b>(centre + y, centre + x) = {red, green, blue};
     }
   }
   const int left = 2 * centre + 6 * legend.unit;

@@ -40,12 +40,6 @@ bool is_there(const fs::path& path) {
   return fs::exists(fs::symlink_status(path, unreadable));
 }
 
-void make_folders(const fs::path& folder) {
-  std::error_code error;
-  fs::create_directories(folder, error);
-  if (error) fail<FileError>(folder.string(), ": cannot make the folder: ", error.message());
-}
-
 class Evaluation {
  public:
   Evaluation(const EvaluationFiles& files, Findings& findings)

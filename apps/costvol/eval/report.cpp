@@ -127,7 +127,7 @@ std::string legends_html(const Findings& findings) {
   for (const auto& [limit, colour] : eval::kErrorBands) {
     const bool is_dark = colour[1] < 130;
     html += concat(
-        "<span class=\"band\" style=\"background:rgb(", int{colour[0]}, ",", int{colour[1]}, ",",
+        R"(<span class="band" style="background:rgb()", int{colour[0]}, ",", int{colour[1]}, ",",
         int{colour[2]}, ");color:", is_dark ? "#fff" : "#000", "\">",
         std::isinf(limit) ? "more" : concat("&le; ", std::setprecision(3), limit * rule.pixels),
         "</span>");

@@ -6,6 +6,7 @@
 #include "costvol/context.h"
 #include "costvol/view.h"
 
+#pragma GCC visibility push(default)
 namespace costvol {
 
 /// A dense row-major array in host or GPU memory. It is a View, so it goes wherever one does.
@@ -28,3 +29,4 @@ void copy(const Context& context, const ConstView& from, const View& to);
 Array copy_to(const Context& context, const ConstView& from, Device device);
 
 }  // namespace costvol
+#pragma GCC visibility pop

@@ -8,6 +8,7 @@
 
 struct CUstream_st;
 
+#pragma GCC visibility push(default)
 namespace costvol {
 
 /// The same type as cudaStream_t, without CUDA's headers.
@@ -74,3 +75,4 @@ class Context {
 };
 
 }  // namespace costvol
+#pragma GCC visibility pop

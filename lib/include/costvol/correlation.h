@@ -13,6 +13,7 @@
 #include "costvol/operands.h"
 #include "costvol/view.h"
 
+#pragma GCC visibility push(default)
 namespace costvol {
 
 /// For `a` and `b` of shape (N, C, H, W), which are zero outside the image:
@@ -84,3 +85,4 @@ void correlation_backward(const Context& context, const ConstView& a, const Cons
                           const CorrelationOptions& options);
 
 }  // namespace costvol
+#pragma GCC visibility pop

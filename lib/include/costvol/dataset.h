@@ -8,6 +8,7 @@
 
 #include "costvol/array.h"
 
+#pragma GCC visibility push(default)
 namespace costvol {
 
 enum class Task { stereo, flow };
@@ -82,3 +83,4 @@ class Dataset {
 };
 
 }  // namespace costvol
+#pragma GCC visibility pop

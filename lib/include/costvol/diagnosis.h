@@ -10,6 +10,7 @@
 #include "costvol/stereo.h"
 #include "costvol/view.h"
 
+#pragma GCC visibility push(default)
 namespace costvol {
 
 /// A range that holds the scene with a margin, from a coarse match of up to half the image's width
@@ -43,3 +44,4 @@ PairDiagnosis diagnose_pair(const Context& context, const ConstView& left, const
                             std::optional<DisparityRange> range = std::nullopt);
 
 }  // namespace costvol
+#pragma GCC visibility pop

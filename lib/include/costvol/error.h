@@ -3,6 +3,7 @@
 
 #include <stdexcept>
 
+#pragma GCC visibility push(default)
 namespace costvol {
 
 /// The base of every error. The message is one line that names the cause.
@@ -36,3 +37,4 @@ class OutOfMemory : public Error {
 };
 
 }  // namespace costvol
+#pragma GCC visibility pop

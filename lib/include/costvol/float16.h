@@ -7,6 +7,7 @@
 
 #include "costvol/host_device.h"
 
+#pragma GCC visibility push(default)
 namespace costvol {
 namespace detail {
 
@@ -79,3 +80,4 @@ struct BFloat16 {
 };
 
 }  // namespace costvol
+#pragma GCC visibility pop

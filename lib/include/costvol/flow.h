@@ -14,6 +14,7 @@
 #include "costvol/matching.h"
 #include "costvol/view.h"
 
+#pragma GCC visibility push(default)
 namespace costvol {
 
 /// The most pixels that a frame may have.
@@ -83,3 +84,4 @@ class FlowMatcher {
 };
 
 }  // namespace costvol
+#pragma GCC visibility pop

@@ -1,4 +1,5 @@
-// Image, disparity and flow files. Failures throw FileError, with the path and the cause.
+// Image, disparity, flow, depth and cloud files. Failures throw FileError, with the path and the
+// cause.
 //
 // A file is written under a temporary name and then renamed, so a failure never leaves a partial
 // file or harms an existing one. Views must be in host memory.
@@ -12,6 +13,7 @@
 
 #include "costvol/array.h"
 
+#pragma GCC visibility push(default)
 namespace costvol {
 
 /// The most pixels that a file may claim.
@@ -68,11 +70,23 @@ Array read_flow(const std::filesystem::path& path);
 void write_confidence(const std::filesystem::path& path, const ConstView& confidence,
                       FileBatch* batch = nullptr);
 
+/// Takes float32 metres. Writes `.pfm` or `.npy` in metres, or a 16-bit `.png` in millimetres.
+/// Returns how many values did not fit and were written as no value: a PNG holds 1 to 65535 mm.
+[[nodiscard]] std::int64_t write_depth(const std::filesystem::path& path, const ConstView& depth,
+                                       FileBatch* batch = nullptr);
+
+/// Takes a cloud as in DepthOutputs. Writes a binary `.pcd`, which stays organised, or a binary
+/// `.ply`, which has only the points that exist.
+void write_cloud(const std::filesystem::path& path, const ConstView& cloud,
+                 FileBatch* batch = nullptr);
+
 /// Throws now if no file can be created at `path`. It leaves nothing behind.
 void check_writable(const std::filesystem::path& path);
 /// Throws now unless the extension is one that disparity and confidence can be written with.
 void check_map_extension(const std::filesystem::path& path);
-/// The same for flow.
+/// The same for flow, and for clouds.
 void check_flow_extension(const std::filesystem::path& path);
+void check_cloud_extension(const std::filesystem::path& path);
 
 }  // namespace costvol
+#pragma GCC visibility pop

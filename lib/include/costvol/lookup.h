@@ -10,6 +10,7 @@
 #include "costvol/operands.h"
 #include "costvol/view.h"
 
+#pragma GCC visibility push(default)
 namespace costvol {
 
 /// For `a` of shape (N, C, H, W), `b` of shape (N, C, H2, W2), which is zero outside, and `coords`
@@ -45,3 +46,4 @@ void lookup_backward(const Context& context, const ConstView& a, const ConstView
                      const View& grad_b, const LookupOptions& options = {});
 
 }  // namespace costvol
+#pragma GCC visibility pop

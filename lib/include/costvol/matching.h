@@ -1,6 +1,7 @@
 // What the stereo and flow matchers share.
 #pragma once
 
+#pragma GCC visibility push(default)
 namespace costvol {
 
 /// The longest image side, and the largest size of a disparity.
@@ -20,3 +21,4 @@ enum class MatchingCost {
 };
 
 }  // namespace costvol
+#pragma GCC visibility pop

@@ -8,6 +8,7 @@
 #include "costvol/io.h"
 #include "costvol/stereo.h"
 
+#pragma GCC visibility push(default)
 namespace costvol::opencv {
 
 /// As `costvol::read_image`, and also TIFF, PGM, BMP and whatever else OpenCV decodes. Float files
@@ -31,3 +32,4 @@ void write_picture(const std::filesystem::path& path, const ConstView& picture,
 void check_picture_extension(const std::filesystem::path& path);
 
 }  // namespace costvol::opencv
+#pragma GCC visibility pop

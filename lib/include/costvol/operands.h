@@ -10,6 +10,7 @@
 // - A call gives the same bits on every run and for any number of threads.
 #pragma once
 
+#pragma GCC visibility push(default)
 namespace costvol {
 
 /// How two feature values are compared. The results are summed over the channels.
@@ -29,3 +30,4 @@ struct PerAxis {
 };
 
 }  // namespace costvol
+#pragma GCC visibility pop

@@ -7,6 +7,7 @@
 #include "costvol/operands.h"
 #include "costvol/view.h"
 
+#pragma GCC visibility push(default)
 namespace costvol {
 
 /// For `a` of shape (N, H, W1, C) and `b` of shape (N, H, W2, C):
@@ -33,3 +34,4 @@ void row_pairs_backward(const Context& context, const ConstView& a, const ConstV
                         const RowPairsOptions& options = {});
 
 }  // namespace costvol
+#pragma GCC visibility pop

@@ -8,6 +8,7 @@
 
 #include "costvol/array.h"
 
+#pragma GCC visibility push(default)
 namespace costvol {
 
 /// An error makes an outlier if it is above both limits. The default is KITTI 2015's D1 and Fl.
@@ -53,3 +54,4 @@ Score score(const ConstView& estimate, const ConstView& truth, const OutlierRule
 Array fill_like_kitti(const ConstView& estimate);
 
 }  // namespace costvol
+#pragma GCC visibility pop

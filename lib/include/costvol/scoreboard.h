@@ -13,6 +13,7 @@
 #include "costvol/dataset.h"
 #include "costvol/score.h"
 
+#pragma GCC visibility push(default)
 namespace costvol {
 
 /// One cell of a table.
@@ -56,3 +57,4 @@ class Scoreboard {
 };
 
 }  // namespace costvol
+#pragma GCC visibility pop

@@ -9,6 +9,7 @@
 #include "costvol/operands.h"
 #include "costvol/view.h"
 
+#pragma GCC visibility push(default)
 namespace costvol {
 
 enum class SsimWindow { gaussian, box };
@@ -99,3 +100,4 @@ void photometric_loss_with_gradients(const Context& context, const ConstView& a,
                                      double grad_out = 1);
 
 }  // namespace costvol
+#pragma GCC visibility pop

@@ -15,6 +15,7 @@
 #include "costvol/matching.h"
 #include "costvol/view.h"
 
+#pragma GCC visibility push(default)
 namespace costvol {
 
 /// Both ends are included. Left pixel x with disparity d shows what right pixel x - d shows.
@@ -141,3 +142,4 @@ class StereoMatcher {
 void fill_holes(const Context& context, const View& disparity);
 
 }  // namespace costvol
+#pragma GCC visibility pop

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace costvol {
 
 /// "major.minor.patch".
@@ -28,3 +29,4 @@ struct GpuSurvey {
 GpuSurvey find_gpus();
 
 }  // namespace costvol
+#pragma GCC visibility pop

@@ -10,6 +10,7 @@
 
 #include "costvol/float16.h"
 
+#pragma GCC visibility push(default)
 namespace costvol {
 
 enum class DType { uint8, uint16, float32, float64, float16, bfloat16 };
@@ -162,3 +163,4 @@ class View : public ConstView {
 };
 
 }  // namespace costvol
+#pragma GCC visibility pop

@@ -7,6 +7,7 @@
 #include "costvol/operands.h"
 #include "costvol/view.h"
 
+#pragma GCC visibility push(default)
 namespace costvol {
 
 /// What lies beyond the image.
@@ -46,3 +47,4 @@ void warp_backward(const Context& context, const ConstView& image, const ConstVi
                    const WarpOptions& options = {});
 
 }  // namespace costvol
+#pragma GCC visibility pop

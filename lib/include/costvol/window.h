@@ -8,6 +8,7 @@
 #include "costvol/operands.h"
 #include "costvol/view.h"
 
+#pragma GCC visibility push(default)
 namespace costvol {
 
 /// A `map` of shape (N, H, W, C) is padded with zeros at the bottom and right, to H' and W', so
@@ -42,3 +43,4 @@ void window_mask(const Context& context, const Dims& map_shape, const View& mask
                  const WindowOptions& options = {});
 
 }  // namespace costvol
+#pragma GCC visibility pop

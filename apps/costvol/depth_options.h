@@ -1,0 +1,29 @@
+// The options of `disparity` that lead to depth: the calibration, and the limits.
+#pragma once
+
+#include "command_line.h"
+#include "costvol/depth.h"
+
+namespace costvol::cli {
+
+struct DepthArguments {
+  std::vector<std::string> calibration;
+  RigOptions rig;
+  bool is_rectified = false;
+  std::optional<float> zoom;
+  std::optional<float> min_depth;
+  std::optional<float> max_depth;
+  double min_confidence = 0;
+
+  void add_to(Command& command);
+
+  /// Nothing without a calibration, which is a usage error if `is_needed` or any option here is
+  /// given.
+  std::optional<StereoRig> read(bool is_needed) const;
+  /// It may add a warning.
+  Rectification rectification(const StereoRig& stereo_rig, ImageSize images,
+                              std::vector<std::string>& warnings) const;
+  DepthOptions options() const;
+};
+
+}  // namespace costvol::cli

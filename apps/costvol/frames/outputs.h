@@ -1,0 +1,28 @@
+// Where each pair's files go.
+#pragma once
+
+#include <string_view>
+
+#include "files.h"
+#include "frames/pairs.h"
+
+namespace costvol::cli {
+
+/// For many frames, an output names a folder, or a file with {} for the frame's name.
+class FrameOutputs {
+ public:
+  /// It makes the folders, and checks the files as `check_outputs` does.
+  FrameOutputs(const PairSource& source, std::vector<std::string> other_inputs,
+               std::vector<OutputFile> outputs);
+
+  /// Empty if the option was not given.
+  std::string path(std::string_view option, const std::string& frame) const;
+  /// Those that were asked for, with their {}.
+  std::vector<std::string> patterns() const;
+
+ private:
+  bool has_patterns_;
+  std::vector<OutputFile> outputs_;
+};
+
+}  // namespace costvol::cli

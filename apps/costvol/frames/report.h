@@ -1,0 +1,54 @@
+// What `disparity` and `flow` both say about a run.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "check.h"
+#include "costvol/context.h"
+#include "costvol/image_size.h"
+#include "costvol/matching.h"
+#include "json.h"
+
+namespace costvol::cli {
+
+/// Of the values that are not NaN.
+class Mean {
+ public:
+  void add(double value);
+  double value() const;
+
+ private:
+  double sum_ = 0;
+  std::int64_t count_ = 0;
+};
+
+/// Each figure is the mean over the frames.
+struct RunReport {
+  Preset preset;
+  MatchingCost cost;
+  ImageSize size = {};  ///< Of the last frame.
+  std::optional<std::int64_t> frames =
+      std::nullopt;  ///< Those that were written, if there are many.
+  std::int64_t failed_frames = 0;
+  std::int64_t memory_bytes = 0;
+  Mean compute_ms = {};
+  struct Checks {
+    Mean photometric_loss;
+    Mean ssim;
+    Mean checked_share;
+  };
+  std::optional<Checks> checks = std::nullopt;
+  std::vector<std::string> warnings = {};
+  std::vector<std::string> files = {};
+
+  void add(const Check& check);
+
+  /// Both print the warnings too, and then throw if frames have failed. `own_keys` and `remark` are
+  /// what only one command has to say.
+  void print_json(const Context& context, const Json::Object& own_keys) const;
+  void print_text(const Context& context, const std::string& remark) const;
+};
+
+}  // namespace costvol::cli

@@ -1,0 +1,78 @@
+#include "frames/run.h"
+
+#include "console.h"
+#include "core/message.h"
+#include "overlap.h"
+
+namespace costvol::cli {
+namespace {
+
+struct Job {
+  FramePair pair;
+  Saver save = {};
+};
+
+// A long video could warn about every frame.
+class FirstWarnings {
+ public:
+  void add(const std::vector<std::string>& warnings) {
+    for (const std::string& warning : warnings) {
+      if (++count_ <= kMost) kept_.push_back(warning);
+    }
+  }
+
+  void move_to(std::vector<std::string>& warnings) {
+    warnings.insert(warnings.end(), kept_.begin(), kept_.end());
+    if (count_ > kMost) warnings.push_back(concat("and ", count_ - kMost, " more like these"));
+  }
+
+ private:
+  static constexpr std::int64_t kMost = 10;
+  std::vector<std::string> kept_;
+  std::int64_t count_ = 0;
+};
+
+}  // namespace
+
+void run_frames(PairSource& source, const FrameOutputs& outputs,
+                const std::function<Saver(const FramePair& pair)>& compute, RunReport& report) {
+  std::optional<Progress> progress;
+  if (!source.is_single_pair()) progress.emplace(source.count(), "frames");
+  FirstWarnings warnings;
+  std::int64_t written = 0;
+  run_overlapped(
+      [&]() -> std::optional<Job> {
+        std::optional<FramePair> pair = source.next();
+        return pair ? std::optional(Job{std::move(*pair)}) : std::nullopt;
+      },
+      [&](Job& job) {
+        if (job.pair.error.empty()) {
+          job.save = compute(job.pair);
+        } else if (source.is_single_pair()) {
+          fail<FileError>(job.pair.error);
+        } else {
+          print_error(job.pair.name + ": " + job.pair.error);
+          ++report.failed_frames;
+        }
+      },
+      [&](const Job& job) {
+        if (job.save) {
+          FileBatch batch;
+          std::vector<std::string> own;
+          job.save(batch, own);
+          batch.commit();
+          warnings.add(own);
+          ++written;
+        }
+        if (progress) progress->advance();
+      });
+
+  if (written == 0)
+    fail<FileError>(source.paths().front(), ": it has no pair of frames that can be read");
+  if (!source.is_single_pair()) report.frames = written;
+  warnings.add(source.warnings());
+  warnings.move_to(report.warnings);
+  report.files = outputs.patterns();
+}
+
+}  // namespace costvol::cli

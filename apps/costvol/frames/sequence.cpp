@@ -1,0 +1,114 @@
+#include "frames/sequence.h"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <cstring>
+#include <set>
+
+#include "core/message.h"
+#include "files.h"
+#include "io/file.h"
+
+namespace costvol::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool has_extension_among(const fs::path& path, std::initializer_list<std::string_view> extensions) {
+  return std::ranges::count(extensions, io::extension_of(path)) > 0;
+}
+
+bool is_video(const fs::path& path) {
+  return has_extension_among(
+      path, {".avi", ".flv", ".h264", ".h265", ".m2ts", ".m4v", ".mjpeg", ".mkv", ".mov", ".mp4",
+             ".mpeg", ".mpg", ".mts", ".ogv", ".ts", ".webm", ".wmv", ".y4m"});
+}
+
+std::unique_ptr<VideoReader> open_video(const std::string& path) {
+  std::error_code error;
+  const fs::path file = fs::canonical(path, error);
+  if (error) fail<FileError>(path, ": cannot read: ", error.message());
+  const fs::path folder = fs::read_symlink("/proc/self/exe", error).parent_path();
+  fs::path module = folder / "costvol-video.so";
+  if (!fs::exists(module, error)) module = folder / COSTVOL_MODULE_DIR / module.filename();
+  if (!fs::exists(module, error))
+    fail<FileError>(path, ": video needs a build with OpenCV's videoio");
+  void* const library = dlopen(module.c_str(), RTLD_LAZY);
+  void* const symbol = library != nullptr ? dlsym(library, "costvol_open_video") : nullptr;
+  if (symbol == nullptr) fail<FileError>(path, ": cannot load the video module: ", dlerror());
+  std::unique_ptr<VideoReader> reader(
+      reinterpret_cast<decltype(&costvol_open_video)>(symbol)(file.c_str()));
+  if (!reader) fail<FileError>(path, ": it is not a video, or it is damaged");
+  return reader;
+}
+
+std::vector<fs::path> frames_in(const std::string& folder) {
+  std::vector<fs::path> files = io::sorted_entries(folder);
+  std::erase_if(files, [](const fs::path& file) {
+    return file.filename().string().starts_with('.') || !has_image_extension(file);
+  });
+  if (files.empty()) fail<FileError>(folder, ": the folder has no images");
+  std::set<fs::path> names;
+  for (const fs::path& file : files) {
+    if (!names.insert(file.stem()).second)
+      fail<FileError>(folder, ": two images are called ", file.stem().string());
+  }
+  std::ranges::sort(files, [](const fs::path& a, const fs::path& b) {
+    return strverscmp(a.c_str(), b.c_str()) < 0;
+  });
+  return files;
+}
+
+}  // namespace
+
+bool has_image_extension(const fs::path& path) {
+  return has_extension_among(
+      path, {".bmp", ".exr", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"});
+}
+
+Sequence::Sequence(const std::string& path) : path_(path) {
+  std::error_code unreadable;
+  is_folder_ = fs::is_directory(path, unreadable);
+  if (is_folder_) {
+    files_ = frames_in(path);
+  } else if (is_video(path)) {
+    video_ = open_video(path);
+  } else {
+    files_ = {path};
+  }
+}
+
+std::optional<std::int64_t> Sequence::count() const {
+  if (!video_) return std::ssize(files_);
+  return video_->frame_count() > 0 ? std::optional(video_->frame_count()) : std::nullopt;
+}
+
+std::optional<Frame> Sequence::next() {
+  if (video_) {
+    const auto [pixels, height, width, row_bytes] = video_->next();
+    if (pixels == nullptr) return std::nullopt;
+    const ConstView rgb(pixels + 2, {height, width, 3}, {row_bytes, 3, -1});
+    const std::string name = concat(std::setfill('0'), std::setw(6), position_++);
+    return Frame{name, path_, copy_to(Context::cpu(1), rgb, Device::cpu())};
+  }
+  if (position_ == std::ssize(files_)) return std::nullopt;
+  const fs::path& file = files_[position_++];
+  Frame frame{file.stem().string(), file.string()};
+  try {
+    frame.image = load_image(file);
+  } catch (const FileError& error) {
+    frame.error = error.what();
+  }
+  return frame;
+}
+
+std::string Sequence::warning() const {
+  // Many formats only estimate their count.
+  const std::int64_t claimed = count().value_or(0);
+  if (!video_ || position_ + 1 + claimed / 100 >= claimed) return "";
+  return concat(path_, " ended after ", position_, " of the ", claimed,
+                " frames that it claims; it may be damaged");
+}
+
+}  // namespace costvol::cli

@@ -1,0 +1,30 @@
+// The module that reads video. The command loads it on demand, as its libraries would add a quarter
+// of a second to every start.
+#pragma once
+
+#include <cstdint>
+
+namespace costvol::cli {
+
+class VideoReader {
+ public:
+  /// 8-bit BGR, valid until the next frame is read.
+  struct Frame {
+    const std::uint8_t* pixels;
+    std::int64_t height;
+    std::int64_t width;
+    std::int64_t row_bytes;
+  };
+
+  virtual ~VideoReader() = default;
+  /// What the file claims, or 0.
+  virtual std::int64_t frame_count() const = 0;
+  /// Its pixels are null at the end.
+  virtual Frame next() = 0;
+};
+
+}  // namespace costvol::cli
+
+/// Null if the file cannot be read as a video. The caller owns the reader.
+extern "C" [[gnu::visibility("default")]] costvol::cli::VideoReader* costvol_open_video(
+    const char* absolute_path);

@@ -1,0 +1,93 @@
+#include "geometry/rectifier.h"
+
+#include "core/field.h"
+#include "geometry/rig_checks.h"
+#include "matching/checks.h"
+
+namespace costvol {
+namespace {
+
+using kernels::RemapTable;
+
+void check_map(const char* name, const ConstView& map, ImageSize size) {
+  require_flow_field(name, map);
+  require_host(name, map);
+  if (image_size(map) != size)
+    fail(name, " is ", size_text(map), "; it must have the rig's size, ", to_string(size));
+}
+
+// Into two planes. Their rows' padding must be readable as places too.
+void encode(const ConstView& map, ImageSize raw, const View& planes) {
+  std::fill_n(&planes.at<std::int32_t>(0), element_count(planes.shape()), 0);
+  for_pixels(map, [&](std::int64_t x, std::int64_t y) {
+    const std::int32_t across = RemapTable::encode(map.at<float>(y, x, 0), raw.width);
+    const std::int32_t down = RemapTable::encode(map.at<float>(y, x, 1), raw.height);
+    const bool is_outside = across == RemapTable::kOutside || down == RemapTable::kOutside;
+    planes.at<std::int32_t>(0, y, x) = is_outside ? RemapTable::kOutside : across;
+    planes.at<std::int32_t>(1, y, x) = is_outside ? 0 : down;
+  });
+}
+
+void check_side(const Context& context, const ConstView& raw, const matching::NamedView& rectified,
+                ImageSize size) {
+  Dims shape = raw.shape();
+  shape[0] = size.height;
+  shape[1] = size.width;
+  matching::check_field(context, rectified, raw.dtype(), shape);
+  if (raw.device() != context.device() || rectified.view.device() != context.device()) {
+    fail(rectified.name, " and its raw image must be on ", to_string(context.device()));
+  }
+}
+
+}  // namespace
+
+Rectifier::Rectifier(Context context, const Rectification& rectification) {
+  const auto& [rig, raw_size, left_map, right_map] = rectification;
+  rig.validate();
+  if (!rig.size) fail("rectification: rig.size is missing");
+  State state{std::move(context), *rig.size, *rig.size};
+  if (left_map || right_map) {
+    check_map("rectification: left_map", left_map, state.size);
+    check_map("rectification: right_map", right_map, state.size);
+    require_between("rectification: raw_size.width", raw_size.width, 2, kMaxImageSide);
+    require_between("rectification: raw_size.height", raw_size.height, 2, kMaxImageSide);
+    state.raw_size = raw_size;
+    // The planes hold int32, for which there is no DType.
+    const std::int64_t stride = round_up(state.size.width, kernels::kMaxLanes);
+    const Array planes(DType::float32, {4, state.size.height, stride});
+    encode(left_map, raw_size, planes.slice(0, 0, 2));
+    encode(right_map, raw_size, planes.slice(0, 2, 4));
+    const Device device = state.context.device();
+    state.memory = device.is_cuda() ? copy_to(state.context, planes, device) : planes;
+    const auto plane = [&](int index) {
+      const auto* const first = static_cast<const std::int32_t*>(state.memory.data());
+      return kernels::Plane<const std::int32_t>{first + index * planes.strides()[0], stride};
+    };
+    state.left = {plane(0), plane(1)};
+    state.right = {plane(2), plane(3)};
+  }
+  state_ = std::make_shared<const State>(std::move(state));
+}
+
+void Rectifier::rectify(const ConstView& left, const ConstView& right, const View& rectified_left,
+                        const View& rectified_right) const {
+  const Context& context = state_->context;
+  matching::check_pair("rectify", context, {"left", left}, {"right", right});
+  geometry::check_calibrated_size(state_->raw_size, image_size(left));
+  const matching::NamedView new_left{"rectify: rectified_left", rectified_left};
+  const matching::NamedView new_right{"rectify: rectified_right", rectified_right};
+  check_side(context, left, new_left, state_->size);
+  check_side(context, right, new_right, state_->size);
+  matching::check_separate({new_left, new_right}, {{"an image", left}, {"an image", right}});
+  if (!state_->memory) {
+    copy(context, left, rectified_left);
+    copy(context, right, rectified_right);
+    return;
+  }
+  with_backend(context, context.device(), [&](const auto& backend) {
+    kernels::remap(backend,
+                   {{state_->left, left, rectified_left}, {state_->right, right, rectified_right}});
+  });
+}
+
+}  // namespace costvol

@@ -1,0 +1,18 @@
+// What a Rectifier holds, which the depth pipeline reads too.
+#pragma once
+
+#include "costvol/depth.h"
+#include "kernels/remap.h"
+
+namespace costvol {
+
+struct Rectifier::State {
+  Context context;
+  ImageSize raw_size;
+  ImageSize size;
+  Array memory = {};  ///< Of both tables. There is none if the images are rectified already.
+  kernels::RemapTable left = {};
+  kernels::RemapTable right = {};
+};
+
+}  // namespace costvol

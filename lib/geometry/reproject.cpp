@@ -1,0 +1,130 @@
+#include "geometry/reproject.h"
+
+#include "core/message.h"
+#include "core/view_checks.h"
+#include "geometry/rig_checks.h"
+#include "matching/checks.h"
+
+namespace costvol {
+namespace {
+
+static_assert(kPointXyzRgb == kernels::kColouredPointWords);
+
+// The kernel writes to its inputs only if it is given the cameras' places.
+kernels::FloatMap as_map(const ConstView& view) {
+  if (!view) return {};
+  return {const_cast<float*>(static_cast<const float*>(view.data())), view.strides()[0],
+          view.strides()[1]};
+}
+
+kernels::Projection projection_of(const RectifiedRig& rig, const DepthOptions& options) {
+  const auto narrow = [](double value) { return static_cast<float>(value); };
+  kernels::Projection projection{narrow(rig.fx * rig.baseline),
+                                 narrow(rig.doffs),
+                                 narrow(rig.cx),
+                                 narrow(rig.cy),
+                                 narrow(1 / rig.fx),
+                                 narrow(1 / rig.fy),
+                                 options.min_depth,
+                                 std::min(options.max_depth, FLT_MAX),
+                                 {}};
+  for (int i = 0; i < 12; ++i) projection.transform[i / 4][i % 4] = options.transform(i / 4, i % 4);
+  return projection;
+}
+
+void check_inputs(const Context& context, const DepthInputs& inputs, bool needs_confidence,
+                  bool needs_image) {
+  require_reachable("reproject: disparity", inputs.disparity, context);
+  const Dims& shape = inputs.disparity.shape();
+  matching::check_image_size("reproject", shape[0], shape[1]);
+  if (needs_confidence)
+    matching::check_field(context, {"reproject: confidence", inputs.confidence}, DType::float32,
+                          shape);
+  if (needs_image && !inputs.image)
+    fail("reproject: image is missing, and a coloured cloud needs it");
+  if (needs_image)
+    matching::check_pair("reproject", context, {"disparity", inputs.disparity},
+                         {"image", inputs.image});
+  matching::check_options("reproject", Preset::fast, MatchingCost::census, inputs.white_level);
+}
+
+}  // namespace
+
+namespace geometry {
+
+void check_depth_and_cloud(const Context& context, ImageSize size, const View& depth,
+                           const View& cloud) {
+  if (depth) {
+    const DType dtype = depth.dtype() == DType::uint16 ? DType::uint16 : DType::float32;
+    matching::check_field(context, {"depth: depth", depth}, dtype, {size.height, size.width});
+  }
+  if (!cloud) return;
+  require_cloud("depth: cloud", cloud);
+  matching::check_field(context, {"depth: cloud", cloud}, DType::float32,
+                        {size.height, size.width, cloud.shape()[2]});
+}
+
+kernels::ReprojectArgs reproject_args(const RectifiedRig& rig, const DepthOptions& options,
+                                      const DepthInputs& inputs, kernels::WhiteLevel white,
+                                      const View& depth, const View& cloud) {
+  kernels::ReprojectArgs args{};
+  args.size = kernels::size_of_image(inputs.disparity);
+  args.projection = projection_of(rig, options);
+  args.disparity = as_map(inputs.disparity);
+  args.confidence = as_map(inputs.confidence);
+  args.min_confidence = options.min_confidence;
+  args.metres = as_map(depth);
+  if (depth.dtype() == DType::uint16) {
+    args.metres.data = nullptr;
+    args.millimetres = static_cast<std::uint16_t*>(depth.data());
+  }
+  if (cloud) {
+    args.cloud = as_map(cloud);
+    args.word_stride = cloud.strides()[2];
+    args.words = static_cast<int>(cloud.shape()[2]);
+  }
+  if (has_colour(cloud)) args.image = kernels::as_source_image(inputs.image);
+  args.white = white;
+  args.is_bgr = options.channel_order == ChannelOrder::bgr;
+  return args;
+}
+
+}  // namespace geometry
+
+void DepthOptions::validate() const {
+  if (!(min_depth >= 0 && max_depth > min_depth)) {
+    fail("depth: min_depth is ", min_depth, " and max_depth is ", max_depth,
+         "; they must be at least 0, and rise");
+  }
+  if (!(min_confidence >= 0 && min_confidence <= 1)) {
+    fail("depth: min_confidence is ", min_confidence, "; it must be from 0 to 1");
+  }
+  if (!transform.matrix().allFinite()) fail("depth: transform is not finite");
+}
+
+void reproject(const Context& context, const RectifiedRig& rig, const DepthInputs& inputs,
+               const View& depth, const View& cloud, const DepthOptions& options) {
+  rig.validate();
+  options.validate();
+  require_float_map("reproject: disparity", inputs.disparity);
+  geometry::check_calibrated_size(rig.size, image_size(inputs.disparity));
+  geometry::check_depth_and_cloud(context, image_size(inputs.disparity), depth, cloud);
+  check_inputs(context, inputs, options.min_confidence > 0, geometry::has_colour(cloud));
+  const Device device = inputs.disparity.device();
+  for (const ConstView& view : {inputs.confidence, ConstView(depth), ConstView(cloud)}) {
+    if (view && view.device() != device) fail("reproject: all views must be on one device");
+  }
+  matching::check_separate({{"reproject: depth", depth}, {"reproject: cloud", cloud}},
+                           {{"an input", inputs.disparity},
+                            {"an input", inputs.confidence},
+                            {"an input", inputs.image}});
+  const DType dtype = inputs.image.dtype();
+  const float usual_white = dtype == DType::uint8    ? 255.0F
+                            : dtype == DType::uint16 ? 65535.0F
+                                                     : 1.0F;
+  const kernels::ReprojectArgs args = geometry::reproject_args(
+      rig, options, inputs, {inputs.white_level.value_or(usual_white)}, depth, cloud);
+  with_backend(context, device, [&](const auto& backend) { kernels::reproject(backend, args); });
+}
+
+}  // namespace costvol

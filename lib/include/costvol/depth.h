@@ -1,0 +1,126 @@
+// From a stereo rig's images to depth in metres, and to point clouds.
+//
+//   costvol::DepthPipeline pipeline(context, costvol::opencv::rectification_for(rig, size));
+//   costvol::Array depth(costvol::DType::float32, pipeline.map_shape());
+//   pipeline.run(left, right, {depth});
+#pragma once
+
+#include <Eigen/Geometry>
+#include <limits>
+#include <memory>
+
+#include "costvol/rig.h"
+#include "costvol/stereo.h"
+
+#pragma GCC visibility push(default)
+namespace costvol {
+
+enum class ChannelOrder { rgb, bgr };
+
+/// Assign it an Eigen::Isometry3f, whose own layout changes with a program's compiler flags.
+using Pose = Eigen::Transform<float, 3, Eigen::Isometry, Eigen::DontAlign>;
+
+struct DepthOptions {
+  /// Pixels beyond these limits get no depth and no point.
+  float min_depth = 0;
+  float max_depth = std::numeric_limits<float>::infinity();
+  float min_confidence = 0;
+  /// Takes the points from the rectified left camera's optical frame to yours. Depth stays in that
+  /// camera's frame.
+  Pose transform = Pose::Identity();
+  ChannelOrder channel_order = ChannelOrder::rgb;  ///< Of colour images.
+
+  /// Throws InvalidArgument naming the field that is out of bounds.
+  void validate() const;
+};
+
+/// The floats of a point: the last axis of a cloud.
+inline constexpr int kPackedXyz = 3;
+inline constexpr int kPointXyz = 4;  ///< As pcl::PointXYZ: x y z 1.
+inline constexpr int kPointXyzRgb =
+    8;  ///< As pcl::PointXYZRGB: x y z 1, the bits 0xFFRRGGBB, 0 0 0.
+
+/// Each has the rectified size and any strides. Leave out the ones that you do not need.
+struct DepthOutputs {
+  /// Along the optical axis: float32 metres with NaN for no value, or uint16 millimetres with 0,
+  /// which also stands for what is too far.
+  View depth = {};
+  /// Float32 (height, width, floats of a point). A pixel without depth has NaN in x, y and z.
+  View cloud = {};
+  /// As in StereoOutputs.
+  View disparity = {};
+  View confidence = {};
+  View right_disparity = {};
+  /// The rectified images, with the type and channels of the raw ones.
+  View left = {};
+  View right = {};
+};
+
+/// Rectifies images by bilinear sampling, to 1/128 pixel. What lies outside the raw image is 0.
+class Rectifier {
+ public:
+  /// It copies the maps to the context's device.
+  Rectifier(Context context, const Rectification& rectification);
+
+  /// All four views are on the context's device. The images are as for StereoMatcher. With a CUDA
+  /// context this only enqueues work.
+  void rectify(const ConstView& left, const ConstView& right, const View& rectified_left,
+               const View& rectified_right) const;
+
+ private:
+  friend class DepthPipeline;
+  struct State;
+  std::shared_ptr<const State> state_;
+};
+
+/// What `reproject` reads. All have the size of `disparity`.
+struct DepthInputs {
+  ConstView disparity;
+  ConstView confidence = {};  ///< Needed for `min_confidence`.
+  ConstView image = {};       ///< The rectified left image, needed for coloured points.
+  /// By default 255 for 8-bit images, 65535 for 16-bit ones, and 1 for floats.
+  std::optional<float> white_level = std::nullopt;
+};
+
+/// Turns any disparity map into depth, a cloud, or both, as in DepthOutputs. All views are on one
+/// device. A pixel whose d + doffs is not positive has no depth.
+void reproject(const Context& context, const RectifiedRig& rig, const DepthInputs& inputs,
+               const View& depth, const View& cloud = {}, const DepthOptions& options = {});
+
+/// Chains rectification, matching, depth and cloud. Use it from one thread at a time.
+///
+/// It allocates only for the first frame, and for one with more outputs or deeper images. On a CUDA
+/// context, a call whose views are all on the GPU only enqueues work, and a CUDA graph can capture
+/// it after `reserve`. Host views are copied for you, and then the call waits.
+class DepthPipeline {
+ public:
+  DepthPipeline(Context context, const Rectification& rectification,
+                const StereoOptions& matching = {}, const DepthOptions& options = {});
+  ~DepthPipeline();
+  DepthPipeline(DepthPipeline&& other) noexcept;
+  DepthPipeline& operator=(DepthPipeline&& other) noexcept;
+
+  /// A left pixel gets no value if it, or its match, lies outside the raw image.
+  void run(const ConstView& left, const ConstView& right, const DepthOutputs& outputs);
+
+  /// Allocates now for calls with views like these, whose contents it does not touch.
+  void reserve(const ConstView& left, const ConstView& right, const DepthOutputs& outputs);
+  /// The memory held, in bytes.
+  std::int64_t memory_bytes() const;
+
+  /// For a camera that moves on the robot. A captured graph keeps the options that it had.
+  void set_options(const DepthOptions& options);
+
+  const RectifiedRig& rig() const;
+  /// (height, width) of the outputs.
+  Dims map_shape() const;
+  Dims cloud_shape(int floats_per_point = kPointXyzRgb) const;
+  const Context& context() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace costvol
+#pragma GCC visibility pop

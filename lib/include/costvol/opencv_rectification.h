@@ -1,0 +1,25 @@
+// Rectification maps, made by OpenCV. Link costvol::opencv for these.
+#pragma once
+
+#include "costvol/rig.h"
+
+#pragma GCC visibility push(default)
+namespace costvol::opencv {
+
+struct RectifyOptions {
+  /// Of the rectified images. A smaller size with the same aspect shows the same view more
+  /// coarsely.
+  std::optional<ImageSize> size = std::nullopt;
+  /// Below 1 the view is wider, which a fisheye needs to keep more than its middle.
+  double zoom = 1;
+};
+
+/// For a rig's `images`, with maps unless they are rectified already and the options change
+/// nothing. A file's own rectification is kept. Otherwise the rectified cameras have the raw ones'
+/// focal length, and look the same way as far as they can. Throws if the calibration has another
+/// size.
+Rectification rectification_for(const StereoRig& rig, ImageSize images,
+                                const RectifyOptions& options = {});
+
+}  // namespace costvol::opencv
+#pragma GCC visibility pop

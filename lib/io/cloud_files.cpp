@@ -1,0 +1,77 @@
+// PCD and PLY: a header in text, and then the points, little-endian and without padding.
+#include <array>
+#include <cstring>
+
+#include "core/field.h"
+#include "costvol/io.h"
+#include "io/file.h"
+#include "kernels/reproject.h"
+
+namespace costvol {
+namespace {
+
+using Word = std::array<char, sizeof(float)>;
+
+// As bytes, since a colour's bits may be those of a NaN, which a float need not keep.
+Word word_at(const ConstView& cloud, std::int64_t x, std::int64_t y, int index) {
+  Word word;
+  std::memcpy(word.data(), &cloud.at<float>(y, x, index), word.size());
+  return word;
+}
+
+void append_words(std::string& bytes, const ConstView& cloud, std::int64_t x, std::int64_t y,
+                  std::initializer_list<int> indices) {
+  for (const int index : indices) bytes.append(word_at(cloud, x, y, index).data(), sizeof(Word));
+}
+
+std::string encode_pcd(const ConstView& cloud, bool has_colour) {
+  const Dims& shape = cloud.shape();
+  std::string bytes =
+      concat("VERSION 0.7\n",
+             has_colour ? "FIELDS x y z rgb\nSIZE 4 4 4 4\nTYPE F F F F\nCOUNT 1 1 1 1\n"
+                        : "FIELDS x y z\nSIZE 4 4 4\nTYPE F F F\nCOUNT 1 1 1\n",
+             "WIDTH ", shape[1], "\nHEIGHT ", shape[0], "\nVIEWPOINT 0 0 0 1 0 0 0\nPOINTS ",
+             shape[0] * shape[1], "\nDATA binary\n");
+  for_pixels(cloud, [&](std::int64_t x, std::int64_t y) {
+    append_words(bytes, cloud, x, y, {0, 1, 2});
+    if (has_colour) append_words(bytes, cloud, x, y, {kernels::kColourWord});
+  });
+  return bytes;
+}
+
+std::string encode_ply(const ConstView& cloud, bool has_colour) {
+  std::string body;
+  std::int64_t points = 0;
+  for_pixels(cloud, [&](std::int64_t x, std::int64_t y) {
+    if (!std::isfinite(cloud.at<float>(y, x, 2))) return;
+    ++points;
+    append_words(body, cloud, x, y, {0, 1, 2});
+    if (!has_colour) return;
+    const auto [blue, green, red, alpha] = word_at(cloud, x, y, kernels::kColourWord);
+    body += {red, green, blue};
+  });
+  return concat("ply\nformat binary_little_endian 1.0\nelement vertex ", points,
+                "\nproperty float x\nproperty float y\nproperty float z\n",
+                has_colour ? "property uchar red\nproperty uchar green\nproperty uchar blue\n" : "",
+                "end_header\n") +
+         body;
+}
+
+}  // namespace
+
+void write_cloud(const std::filesystem::path& path, const ConstView& cloud, FileBatch* batch) {
+  require_cloud("write_cloud: cloud", cloud);
+  require_host("write_cloud: cloud", cloud);
+  check_cloud_extension(path);
+  const auto encode = io::extension_of(path) == ".pcd" ? encode_pcd : encode_ply;
+  io::write_file(path, encode(cloud, cloud.shape()[2] > kernels::kColourWord), batch);
+}
+
+void check_cloud_extension(const std::filesystem::path& path) {
+  const std::string extension = io::extension_of(path);
+  if (extension != ".ply" && extension != ".pcd") {
+    fail<FileError>(path.string(), ": cannot write: the extension must be .ply or .pcd");
+  }
+}
+
+}  // namespace costvol
