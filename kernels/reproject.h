@@ -60,6 +60,7 @@ struct ReprojectArgs {
   /// Otherwise those two are only read.
   Plane<const std::int32_t> left_places;
   Plane<const std::int32_t> right_places;
+  const std::int32_t* unseen_rows;  ///< Not 0 where a row has such pixels, which few do.
 
   SourceImage image;
   WhiteLevel white;
@@ -70,6 +71,10 @@ struct ReprojectArgs {
   FloatMap cloud;              ///< The first float of each point.
   std::int64_t word_stride;
   int words;
+
+  COSTVOL_HOST_DEVICE bool has_unseen(int y) const {
+    return unseen_rows != nullptr && unseen_rows[y] != 0;
+  }
 
   COSTVOL_HOST_DEVICE bool is_unseen(int x, int y, float d) const {
     const float match = static_cast<float>(x) - d + 0.5F;

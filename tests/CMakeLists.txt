@@ -7,6 +7,7 @@ add_executable(costvol_tests
   core_test.cpp
   costs_test.cpp
   dataset_test.cpp
+  depth_test.cpp
   diagnosis_test.cpp
   filter_stages_test.cpp
   flow_stages_test.cpp
@@ -18,6 +19,8 @@ add_executable(costvol_tests
   operator_pitfalls_test.cpp
   operators_test.cpp
   pitfalls_test.cpp
+  portability_test.cpp
+  rig_test.cpp
   score_test.cpp
   ssim_test.cpp
   warp_test.cpp
@@ -31,6 +34,7 @@ add_executable(costvol_tests
   support/backends.cpp
   support/flow_scenes.cpp
   support/operator_test.cpp
+  support/rigs.cpp
   support/scenes.cpp
   support/stage_test.cpp
   support/tensors.cpp)
@@ -53,11 +57,12 @@ if(COSTVOL_WITH_CUDA)
   target_link_libraries(costvol_tests PRIVATE CUDA::cudart_static)
 endif()
 if(COSTVOL_WITH_OPENCV)
-  target_sources(costvol_tests PRIVATE opencv_test.cpp)
+  target_sources(costvol_tests PRIVATE adapters_test.cpp opencv_test.cpp rectification_test.cpp)
   target_link_libraries(costvol_tests PRIVATE costvol_with_opencv costvol_opencv_imgproc)
 endif()
 if(TARGET costvol_command)
-  target_sources(costvol_tests PRIVATE command_test.cpp eval_command_test.cpp)
+  target_sources(costvol_tests PRIVATE 
+    command_test.cpp eval_command_test.cpp robotics_command_test.cpp)
   add_dependencies(costvol_tests costvol_command costvol_examples)
 endif()
 

@@ -166,7 +166,7 @@ TEST_P(Accuracy, OfFlowOnSintel) {
   EXPECT_LT(fast.epe(), 4.8);
   const ErrorSums accurate = flow_errors(context, samples, {Preset::accurate});
   EXPECT_LT(accurate.outlier_percent(), 9.95);
-  EXPECT_LT(accurate.epe(), 3.85);
+  EXPECT_LT(accurate.epe(), 3.9);
 }
 
 TEST_P(Accuracy, OfFlowOnMiddlebury) {

@@ -218,6 +218,19 @@ TEST_F(Command, ComparesImagesOfAnyDepthWithoutTheirAlpha) {
               report_of("ssim left.png right.png").at("ssim"), 1e-12);
 }
 
+TEST_F(Command, SsimTakesWhiteFromTheTypeAndSaysIfThatLooksWrong) {
+  for (const auto& [name, image] : {std::pair{"a.png", pair.left}, {"b.png", pair.right}}) {
+    const auto dark = [&source = image](int x, int y, int c) {
+      return 4 * source.at<std::uint8_t>(y, x, c);
+    };
+    write_png(folder / name, render(240, 150, 3, DType::uint16, dark));
+  }
+  EXPECT_EQ(report_of("ssim a.png b.png").at("white_level"), 65535);
+  EXPECT_THAT(run("ssim a.png b.png").errors, HasSubstr("the values suggest 1023"));
+  EXPECT_NEAR(report_of("ssim a.png b.png --white-level 1020").at("ssim"),
+              report_of("ssim left.png right.png").at("ssim"), 1e-12);
+}
+
 TEST_F(Command, WritesTheSsimMap) {
   const double mean = report_of("ssim left.png right.png --map m.npy").at("ssim");
   const Grid<float> map = map_in("m.npy");

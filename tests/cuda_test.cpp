@@ -4,6 +4,7 @@
 #include <atomic>
 #include <thread>
 
+#include "costvol/depth.h"
 #include "costvol/diagnosis.h"
 #include "costvol/system.h"
 #include "support/backends.h"
@@ -96,6 +97,29 @@ TEST_F(CUDA, AGraphOfFlowReplaysOnNewFrames) {
       EXPECT_TRUE(same_bits(component_of(context, flow, 0),
                             flow_between(Context::cpu(), flow_options, pair).u));
     }
+  }
+}
+
+TEST_F(CUDA, AGraphOfTheDepthPipelineReplaysOnNewFrames) {
+  const Array map = render(280, 190, 2, DType::float32,
+                           [](int x, int y, int axis) { return 1.03 * (axis == 0 ? x : y); });
+  const Rectification maps{{300, 300, 140, 95, 0.1, 0, {{280, 190}}}, {300, 200}, map, map};
+  DepthPipeline pipeline(context, maps, options);
+  const Array left(DType::uint16, {200, 300, 1}, context.device());
+  const Array right(DType::uint16, {200, 300, 1}, context.device());
+  const Array depth(DType::float32, pipeline.map_shape(), context.device());
+  const Array cloud(DType::float32, pipeline.cloud_shape(), context.device());
+  pipeline.reserve(left, right, {depth, cloud});
+
+  const auto replay = captured([&] { pipeline.run(left, right, {depth, cloud}); });
+  for (const Pair& pair : {deep_pair(5, 200), deep_pair(31, 4)}) {
+    copy(context, pair.left, left);
+    copy(context, pair.right, right);
+    ASSERT_EQ(cudaGraphLaunch(replay.get(), stream), cudaSuccess);
+    Grid<float> expected(280, 190);
+    DepthPipeline(Context::cpu(), maps, options).run(pair.left, pair.right, {view_of(expected)});
+    EXPECT_EQ(agreement(to_grid(context, depth), expected, 0), 1);
+    EXPECT_EQ(agreement(component_of(context, cloud, 2), expected, 0), 1);
   }
 }
 

@@ -129,7 +129,7 @@ TEST_F(Datasets, MiddleburyFlowAveragesScenes) {
 
 TEST_F(Datasets, SintelSkipsInvalidPixelsAndKeepsItsPassesApart) {
   put(folder / "training/flow/cave/frame_0009.flo", flow_of({{0, 0, 0, 10, 40, 0, 0, 0}}));
-  put(folder / "training/flow/cave/frame_0010.flo", flow_of({{0, 0}}));
+  put(folder / "training/flow/hill/frame_0001.flo", flow_of({{0, 0}}));
   put(folder / "training/occlusions/cave/frame_0009.png", mask_of({{0, 0, 255, 0}}));
   put(folder / "training/invalid/cave/frame_0009.png", mask_of({{0, 0, 0, 255}}));
   EXPECT_EQ(Dataset(folder, Task::flow).pairs().size(), 4);
@@ -164,6 +164,8 @@ TEST_F(Datasets, ARootStandsForItsTrainingSet) {
   };
   EXPECT_THAT(error_in("", Task::flow), HasSubstr("looks like KITTI 2012, but has no flow pairs"));
   EXPECT_THAT(error_in("training/colored_0", Task::stereo), HasSubstr("no stereo benchmark"));
+  put(folder / "bare/flow_occ/000000_10.png", flow_of({{1, 2}}));
+  EXPECT_THAT(error_in("bare", Task::flow), HasSubstr("could be KITTI 2015 or 2012"));
   EXPECT_THAT(error_in("absent", Task::stereo), HasSubstr("No such file"));
 }
 
@@ -185,7 +187,7 @@ TEST_F(Datasets, ResultsAreFoundInTheSubmissionLayout) {
   const Dataset kitti(folder / "k", Task::stereo);
   const DatasetPair& pair = kitti.pairs()[0];
   EXPECT_EQ(kitti.result_path(pair, "any"), "disp_0/000000_10.png");
-  EXPECT_THAT(values_of(kitti.as_submitted(map)), ElementsAre(1, testing::IsNan()));
+  EXPECT_THAT(values_of(kitti.as_submitted(map).field), ElementsAre(1, testing::IsNan()));
   EXPECT_THAT(error_from<FileError>([&] { kitti.find_result(folder, pair); }),
               HasSubstr("disp_0/000000_10.png: the result is missing"));
   for (const char* name : {"000000_10.npy", "disp_0/000000_10.pfm", "disp_0/000000_10.png"}) {
@@ -198,11 +200,13 @@ TEST_F(Datasets, ResultsAreFoundInTheSubmissionLayout) {
   const Dataset middlebury(folder / "trainingH", Task::stereo);
   const DatasetPair& toy = middlebury.pairs()[0];
   EXPECT_EQ(middlebury.result_path(toy, "B"), "trainingH/Toy/disp0B.pfm");
-  EXPECT_EQ(middlebury.find_result(folder, toy), scene / "disp0A.pfm");
-  put(scene / "disp0B.pfm", map);
-  EXPECT_THAT(error_from<FileError>([&] { middlebury.find_result(folder, toy); }),
+  EXPECT_EQ(middlebury.find_method(folder), "A");
+  fs::create_directory_symlink(folder / "trainingH", folder / "link");
+  EXPECT_EQ(Dataset(folder / "link", Task::stereo).downscale(), 2);
+  put(folder / "Toy/disp0B.npy", map);
+  EXPECT_THAT(error_from<FileError>([&] { middlebury.find_method(folder); }),
               HasSubstr("results of A and B"));
-  EXPECT_EQ(middlebury.find_result(folder / "trainingH", toy, "B"), scene / "disp0B.pfm");
+  EXPECT_EQ(middlebury.find_result(folder, toy, "B"), folder / "Toy/disp0B.npy");
 }
 
 }  // namespace

@@ -131,6 +131,29 @@ TEST_F(Eval, SavedResultsScoreTheSameAndNoneMayBeMissing) {
   EXPECT_EQ(report.at("pairs").at(0).at("d1_all_noc"), 0);
 }
 
+TEST_F(Eval, ResultsMayLieInTheRootAndNeedNoGoodImages) {
+  put_kitti("training", {"000000", "000001"});
+  const auto direct = report_of("eval flow . --save .");
+  write("training/image_2/000000_10.png", "no image");
+  EXPECT_EQ(report_of("eval flow . --results . --report r.html").at("totals"), direct.at("totals"));
+  EXPECT_THAT(refusal("eval stereo . --results . --fill"), HasSubstr("no matcher runs"));
+}
+
+TEST_F(Eval, SintelTakesOnePassButNoGapInIt) {
+  for (const char* name :
+       {"flow/a/frame_0001.flo", "flow/a/frame_0002.flo", "mine/final/a/frame_0001.flo"}) {
+    put(folder / name, flow_of({{1, 2}}));
+  }
+  for (const char* name : {"clean/a/frame_0001.png", "final/a/frame_0001.png"})
+    put(folder / name, mask_of({{1}}));
+  EXPECT_THAT(run("eval flow . --results mine").errors,
+              HasSubstr("final/a/frame_0002.flo: the result is missing"));
+  put(folder / "mine/final/a/frame_0002.flo", flow_of({{4, 6}}));
+  const auto report = report_of("eval flow . --results mine");
+  EXPECT_EQ(report.at("totals").at("epe_all_final"), 2.5);
+  EXPECT_TRUE(report.at("totals").at("epe_all_clean").is_null());
+}
+
 TEST_F(Eval, SavesASubmissionWithoutGroundTruth) {
   put_kitti("testing", {"000007"}, false);
   EXPECT_THAT(refusal("eval flow testing"), HasSubstr("--save"));

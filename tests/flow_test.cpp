@@ -135,6 +135,17 @@ TEST_P(Flow, FindsASmallObjectThatMovesFar) {
   }
 }
 
+TEST_P(Flow, FindsItInSmallFramesAndBetweenTheSearchSteps) {
+  for (const Square& square : {Square{30, 70, 60, 150, 0},
+                               {41, 33, 60, 148, 12},
+                               {222, 150, 60, -140, -52},
+                               {67, 101, 60, 116, -92}}) {
+    const FlowResult result = flow_between(context, {}, square_pair(320, 240, square));
+    EXPECT_LT(result.error_at(square.x + 30, square.y + 30, {1.0 * square.u, 1.0 * square.v}), 0.5)
+        << square.u;
+  }
+}
+
 TEST_P(Flow, MarksWhatIsCoveredOrLeavesTheFrame) {
   for (const Preset preset : kPresets) {
     // The square covers the background's columns 160 to 179.

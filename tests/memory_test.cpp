@@ -1,8 +1,11 @@
 // The memory limit, and allocation.
+#include <malloc.h>
+
 #include <atomic>
 #include <cstdlib>
 #include <new>
 
+#include "costvol/depth.h"
 #include "costvol/flow.h"
 #include "stereo/tiling.h"
 #include "stereo/workspace.h"
@@ -149,6 +152,27 @@ TEST_P(Memory, ALaterFlowFrameAllocatesNothing) {
     matcher.match(first, second, {flow, confidence, occlusion}, flow);
     EXPECT_EQ(allocations, before);
   }
+}
+
+TEST_P(Memory, TenThousandDepthFramesAllocateNothing) {
+  const Array map = render(48, 24, 2, DType::float32,
+                           [](int x, int y, int axis) { return 0.9 * (axis == 0 ? x : y); });
+  DepthPipeline pipeline(context, {{50, 50, 24, 12, 0.1, 0, {{48, 24}}}, {48, 24}, map, map},
+                         options_for(Preset::fast, {0, 7}), {.min_confidence = 0.1F});
+  const Pair pair = box_pair(48, 24);
+  const Array left = copy_to(context, pair.left, context.device());
+  const Array right = copy_to(context, pair.right, context.device());
+  const Array depth(DType::uint16, pipeline.map_shape());
+  const Array cloud(DType::float32, pipeline.cloud_shape(), context.device());
+  pipeline.run(left, right, {depth, cloud});
+  const std::int64_t before = allocations;
+  const std::int64_t held = pipeline.memory_bytes();
+  const auto heap = [] { return mallinfo2().uordblks + mallinfo2().hblkhd; };
+  const std::size_t heap_before = heap();
+  for (int frame = 0; frame < 10'000; ++frame) pipeline.run(left, right, {depth, cloud});
+  EXPECT_EQ(allocations, before);
+  EXPECT_EQ(pipeline.memory_bytes(), held);
+  EXPECT_LT(heap(), heap_before + 10'000);
 }
 
 TEST_P(Memory, VolumesAboveTwoToThe31Work) {

@@ -1,7 +1,7 @@
 find_package(benchmark REQUIRED)
 
 add_executable(costvol_bench
-  accuracy.cpp image_operators.cpp inputs.cpp main.cpp operator_cases.cpp operators.cpp
+  accuracy.cpp depth.cpp image_operators.cpp inputs.cpp main.cpp operator_cases.cpp operators.cpp
   peaks_cpu.cpp peer_flow.cpp peer_ssim.cpp peer_stereo.cpp speed.cpp timer.cpp)
 set_target_properties(costvol_bench PROPERTIES OUTPUT_NAME costvol-bench)
 costvol_compile_options(costvol_bench)

@@ -64,6 +64,7 @@ int run(std::vector<char*> arguments) {
   benchmark::AddCustomContext("timed_flow_pair", timing_sample(Task::flow).name);
 
   register_speed(methods, threads);
+  register_depth(methods);
   register_accuracy(methods, threads);
   for (const Context& context : contexts) {
     register_operators(context);

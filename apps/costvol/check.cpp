@@ -68,7 +68,9 @@ std::string Check::line() const {
 Check check_field(const Context& context, const ConstView& first, const ConstView& second,
                   const ConstView& field, std::optional<float> white_level) {
   const Device device = context.device();
-  const PlanePair images(context, first, second, white_level);
+  const PlanePair images(context, first, second,
+                         matchers_white_levels(context, first, second, white_level),
+                         PlanePair::NotFinite::black);
   const Array warped(DType::float64, images.first.shape(), device);
   const Array inside(DType::float64, {1, 1, field.shape()[0], field.shape()[1]}, device);
   warp(context, images.second, copy_to(context, to_planes(field), device), warped, inside);

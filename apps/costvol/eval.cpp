@@ -80,17 +80,28 @@ void check_usage(const Arguments& arguments) {
   if (!files.results.empty() && !files.save.empty()) {
     fail<UsageError>("--results and --save: only the matcher's own results can be saved");
   }
-  arguments.stereo.given_range();
+  const StereoArguments& stereo = arguments.stereo;
+  const auto is_changed = [](const auto& options) {
+    return options.preset != Preset::accurate || options.cost != MatchingCost::census ||
+           options.white_level;
+  };
+  if (!files.results.empty() &&
+      (is_changed(stereo.options) || is_changed(arguments.flow) || stereo.options.fill ||
+       stereo.min_disparity || stereo.max_disparity)) {
+    fail<UsageError>("--results: no matcher runs, so its options would have no effect");
+  }
+  stereo.given_range();
   check_outputs({}, {{"--report", files.report, OutputFile::Kind::page}});
 }
 
 void run(const Arguments& arguments) {
   check_usage(arguments);
-  const EvaluationFiles& files = arguments.files;
+  EvaluationFiles files = arguments.files;
   const Dataset dataset(arguments.folder, arguments.task);
   Findings findings{dataset};
   Estimator estimator;
   if (!files.results.empty()) {
+    if (files.method.empty()) files.method = dataset.find_method(files.results);
     findings.options = {{"results", files.results}};
     if (!files.method.empty()) findings.options.emplace_back("method", files.method);
   } else if (const Context context = arguments.device.make_context();

@@ -15,18 +15,14 @@ template <class Options>
 void add_shared(Command& command, Options& options, const Names<MatchingCost>& costs) {
   command.choice("--preset", options.preset, kPresets, "Speed or accuracy");
   command.choice("--cost", options.cost, costs, "How pixels are compared");
-  add_white_level(command, options.white_level);
+  command.positive_number("--white-level", options.white_level,
+                          "The value of white; by default it follows from the images");
 }
 
 }  // namespace
 
 std::string name_of(Preset preset) { return name_of(kPresets, preset); }
 std::string name_of(MatchingCost cost) { return name_of(kCosts, cost); }
-
-void add_white_level(Command& command, std::optional<float>& white_level) {
-  command.positive_number("--white-level", white_level,
-                          "The value of white; by default it follows from the images");
-}
 
 void add_flow_options(Command& command, FlowOptions& options) {
   Names<MatchingCost> costs = kCosts;

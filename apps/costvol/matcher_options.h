@@ -13,7 +13,6 @@ inline constexpr const char* kMaxFlowHelp =
 std::string name_of(Preset preset);
 std::string name_of(MatchingCost cost);
 
-void add_white_level(Command& command, std::optional<float>& white_level);
 void add_flow_options(Command& command, FlowOptions& options);
 
 struct StereoArguments {

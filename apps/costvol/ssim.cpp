@@ -4,11 +4,12 @@
 #include <iostream>
 
 #include "commands.h"
+#include "console.h"
 #include "core/message.h"
 #include "files.h"
 #include "io/file.h"
 #include "json.h"
-#include "matcher_options.h"
+#include "matching/white_level.h"
 #include "planes.h"
 #include "run_options.h"
 
@@ -76,13 +77,18 @@ void save_map(const std::string& path, const Array& map) {
 void run(const Arguments& arguments) {
   const SsimOptions& options = arguments.ssim;
   if (options.size % 2 == 0) fail<UsageError>("--size: ", options.size, " is not odd");
+  if (options.window == SsimWindow::box && options.sigma != SsimOptions().sigma) {
+    fail<UsageError>("--sigma: a box window has none");
+  }
   check_outputs({arguments.a, arguments.b}, {{"--map", arguments.map, OutputFile::Kind::map}});
   const Array a = load_image(arguments.a);
   const Array b = load_image(arguments.b);
   check_images(arguments, options, a, b);
 
   const Context context = arguments.run.make_context();
-  const PlanePair images(context, a, b, arguments.white_level);
+  const WhiteLevels whites = {arguments.white_level.value_or(matching::full_white(a.dtype())),
+                              arguments.white_level.value_or(matching::full_white(b.dtype()))};
+  const PlanePair images(context, a, b, whites, PlanePair::NotFinite::kept);
   const Array mean(DType::float64, {1}, context.device());
   const double milliseconds = arguments.run.median_milliseconds(
       context, [&] { ssim(context, images.first, images.second, mean, options); });
@@ -91,12 +97,18 @@ void run(const Arguments& arguments) {
     fail(arguments.a, " or ", arguments.b, " has pixels that are not finite");
   if (!arguments.map.empty()) save_map(arguments.map, compute_map(context, images, options));
 
+  if (const WhiteLevels likely = matchers_white_levels(context, a, b, arguments.white_level);
+      likely != whites) {
+    const int side = likely[0] != whites[0] ? 0 : 1;
+    print_warning(concat("white was taken as ", whites[side], ", but the values suggest ",
+                         likely[side], "; --white-level sets it"));
+  }
   if (arguments.run.json) {
     print_json({{"ssim", similarity},
                 {"width", a.shape()[1]},
                 {"height", a.shape()[0]},
                 {"channels", colour_count(a)},
-                {"white_level", images.white_level},
+                {"white_level", whites[0]},
                 {"device", to_string(context.device())},
                 {"compute_ms", milliseconds}});
     return;
@@ -118,7 +130,8 @@ void add_ssim(Command& parent) {
   command.whole_number("--size", options.size, 1, SsimOptions::kMaxSize, "The window's odd side");
   command.positive_number("--sigma", options.sigma, "The Gaussian's standard deviation");
   command.choice("--border", options.border, kBorders, "What the window sees beyond the image");
-  add_white_level(command, arguments->white_level);
+  command.positive_number("--white-level", arguments->white_level,
+                          "The value of white; by default 255, 65535, or 1 for floats");
   arguments->run.add_to(command);
   command.on_run([arguments] { run(*arguments); });
 }

@@ -27,6 +27,9 @@ HWY_INLINE Ints neighbours(Ints low_words, Ints high_words) {
          hn::ShiftLeft<16>(byte_of<kNext % 4>(kNext < 4 ? low_words : high_words));
 }
 
+// A compiler that vectorised the loads by index would spend longer on moving lanes than on loading.
+HWY_INLINE int scalar_load(const volatile std::int32_t* from) { return *from; }
+
 HWY_INLINE Ints both_weights(Ints place) {
   const Ints second = place & ints(255);
   return (ints(RemapTable::kFullWeight) - second) | hn::ShiftLeft<16>(second);
@@ -39,6 +42,10 @@ bool remap_run(const RemapImage& image, int first, int count, int y) {
   const std::int32_t* const down = &image.table.y(first, y);
   const auto row_stride = static_cast<int>(image.from.row_stride);
   const int padded = round_up(count, kIntLanes);
+  const auto* const upper_row = image.from.pixel<std::uint8_t>(0, 0);
+  const auto* const lower_row = upper_row + row_stride;
+  const std::int64_t ahead = image.table.x.stride;
+  const std::int64_t source_ahead = std::int64_t{3} * row_stride;
   HWY_ALIGN std::int32_t offsets[kRun];
   Ints furthest = ints(0);
   for (int i = 0; i < padded; i += kIntLanes) {
@@ -48,21 +55,26 @@ bool remap_run(const RemapImage& image, int first, int count, int y) {
             ints(kChannels);
     furthest = hn::Max(furthest, offset);
     hn::Store(offset, kI32, offsets + i);
+    // The matcher has pushed all this out of the cache since the last frame.
+    prefetch_far(across + ahead + i);
+    prefetch_far(down + ahead + i);
+    prefetch_far(upper_row + hn::GetLane(offset) + source_ahead);
   }
   const int last =
       (image.from.size.height - 2) * row_stride + image.from.size.width * kChannels - kPairBytes;
   if (!hn::AllFalse(kI32, furthest > ints(last))) return false;
 
-  const auto* const upper_row = image.from.pixel<std::uint8_t>(0, 0);
-  const auto* const lower_row = upper_row + row_stride;
   HWY_ALIGN std::int32_t upper[2 * kRun];
   HWY_ALIGN std::int32_t lower[2 * kRun];
+#pragma GCC unroll 4
   for (int i = 0; i < padded; ++i) {
-    const int offset = offsets[i];
+    const int offset = scalar_load(offsets + i);
     std::memcpy(upper + 2 * i, upper_row + offset, kPairBytes);
     std::memcpy(lower + 2 * i, lower_row + offset, kPairBytes);
   }
 
+  auto* const output = image.output<std::uint8_t>(first, y);
+  const bool is_whole = count == padded;
   HWY_ALIGN std::uint8_t blended[kChannels * kRun];
   for (int i = 0; i < padded; i += kIntLanes) {
     Ints words[4];
@@ -80,7 +92,8 @@ bool remap_run(const RemapImage& image, int first, int count, int y) {
       return hn::DemoteTo(NarrowTag(), hn::ShiftRight<kShift>(sum));
     };
     using std::integral_constant;
-    std::uint8_t* const to = blended + kChannels * i;
+    std::uint8_t* const to = (is_whole ? output : blended) + kChannels * i;
+    prefetch_far(to + image.to.row_stride);
     if constexpr (kChannels == 1) {
       hn::StoreU(blend(integral_constant<int, 0>()), NarrowTag(), to);
     } else if constexpr (kChannels == 3) {
@@ -92,7 +105,7 @@ bool remap_run(const RemapImage& image, int first, int count, int y) {
                             NarrowTag(), to);
     }
   }
-  std::memcpy(image.output<std::uint8_t>(first, y), blended, kChannels * count);
+  if (!is_whole) std::memcpy(output, blended, kChannels * count);
   return true;
 }
 
@@ -138,8 +151,11 @@ void remap_row(const RemapImage& image, int y) {
 
 void remap(const Cpu& cpu, const RemapArgs& args) {
   const int height = args.left.to.size.height;
-  cpu.for_rows(2 * height,
-               [&](int row) { remap_row(row < height ? args.left : args.right, row % height); });
+  constexpr int kRowsPerTask = 32;
+  cpu.for_ranges(2 * height, kRowsPerTask, [&](int begin, int end) {
+    for (int row = begin; row < end; ++row)
+      remap_row(row < height ? args.left : args.right, row % height);
+  });
 }
 
 }  // namespace costvol::kernels

@@ -25,9 +25,10 @@ struct Run {
   int y;
 };
 
+// Inlined, the copy would become a string instruction, which is slow to start.
 template <class T>
-HWY_INLINE void copy_run(const T* from, std::int64_t from_stride, T* to, std::int64_t to_stride,
-                         int count) {
+HWY_NOINLINE void copy_run(const T* from, std::int64_t from_stride, T* to, std::int64_t to_stride,
+                           int count) {
   if (from_stride == 1 && to_stride == 1) {
     std::memcpy(to, from, count * sizeof(T));
     return;
@@ -35,12 +36,14 @@ HWY_INLINE void copy_run(const T* from, std::int64_t from_stride, T* to, std::in
   for (int i = 0; i < count; ++i) to[i * to_stride] = from[i * from_stride];
 }
 
+// The same run of the next row. The hardware loses track of rows that are read in pieces.
+void prefetch_below(const FloatMap& map, Run run) {
+  if (map.data == nullptr || map.column_stride != 1) return;
+  for (int i = 0; i < run.count; i += kCacheLine / sizeof(float)) prefetch_far(&map(run.first + i, run.y) + map.row_stride);
+}
+
 void forget_unseen(const ReprojectArgs& args, int y) {
-  // In most rows both cameras see everything.
-  std::int32_t lowest = 0;
-  for (int x = 0; x < args.size.width; ++x)
-    lowest |= args.left_places(x, y) | args.right_places(x, y);
-  for (int x = 0; x < args.size.width && lowest < 0; ++x) {
+  for (int x = 0; x < args.size.width; ++x) {
     if (args.is_unseen(x, y, args.disparity(x, y))) args.forget(x, y);
   }
 }
@@ -79,25 +82,34 @@ void find_colours(const ReprojectArgs& args, Run run, Colour* HWY_RESTRICT colou
   for (int i = 0; i < run.count; ++i) colours[i] = own.packed(colours[i]);
 }
 
+// `points` has room for a run, and zeros for their padding.
 template <int kWords>
-void write_points(const ReprojectArgs& args, Run run, const float* depths) {
+void write_points(const ReprojectArgs& args, Run run, const float* depths,
+                  float* HWY_RESTRICT points) {
   const Projection projection = args.projection;
-  constexpr int kPosition = smaller(kWords, 4);
-  HWY_ALIGN float points[kRun * kWords];
-  HWY_ALIGN float positions[kRun * 4];
-  float* const first_halves = kWords == kPosition ? points : positions;
-  for (int i = 0; i < run.count; ++i) {
+  HWY_ALIGN float axes[3][kRun];
+  for (int i = 0; i < round_up(run.count, kIntLanes); ++i) {
     const Point point = projection.point(run.first + i, run.y, depths[i]);
-    const float words[] = {point.x, point.y, point.z, 1};
-    for (int word = 0; word < kPosition; ++word) first_halves[i * kPosition + word] = words[word];
+    axes[0][i] = point.x;
+    axes[1][i] = point.y;
+    axes[2][i] = point.z;
+  }
+  HWY_ALIGN float positions[kRun * 4];
+  for (int i = 0; i < run.count; i += kIntLanes) {
+    const auto along = [&](int axis) HWY_ATTR { return hn::Load(kF32, axes[axis] + i); };
+    if constexpr (kWords == 3) {
+      hn::StoreInterleaved3(along(0), along(1), along(2), kF32, points + 3 * i);
+    } else {
+      hn::StoreInterleaved4(along(0), along(1), along(2), hn::Set(kF32, 1), kF32,
+                            (kWords == 4 ? points : positions) + 4 * i);
+    }
   }
   if constexpr (kWords == kColouredPointWords) {
     HWY_ALIGN Colour colours[kRun];
     find_colours(args, run, colours);
     for (int i = 0; i < run.count; ++i) {
-      const Colour second_half[4] = {colours[i]};
-      std::memcpy(points + i * kWords, positions + i * 4, sizeof second_half);
-      std::memcpy(points + i * kWords + kColourWord, second_half, sizeof second_half);
+      std::memcpy(points + i * kWords, positions + i * 4, 4 * sizeof(float));
+      std::memcpy(points + i * kWords + kColourWord, colours + i, sizeof(Colour));
     }
   }
 
@@ -115,16 +127,20 @@ void write_points(const ReprojectArgs& args, Run run, const float* depths) {
 }
 
 void reproject_rows(const ReprojectArgs& args, int begin, int end) {
+  HWY_ALIGN float depths[kRun] = {};
+  HWY_ALIGN float points[kRun * kColouredPointWords] = {};
   for (int y = begin; y < end; ++y) {
-    if (args.left_places.data != nullptr) forget_unseen(args, y);
+    if (args.has_unseen(y)) forget_unseen(args, y);
     for (int first = 0; first < args.size.width; first += kRun) {
       const Run run{first, smaller(kRun, args.size.width - first), y};
-      HWY_ALIGN float depths[kRun];
+      prefetch_below(args.disparity, run);
+      prefetch_below(args.metres, run);
       find_depths(args, run, depths);
       write_depths(args, run, depths);
-      if (args.words == 3) write_points<3>(args, run, depths);
-      if (args.words == 4) write_points<4>(args, run, depths);
-      if (args.words == kColouredPointWords) write_points<kColouredPointWords>(args, run, depths);
+      if (args.words == 3) write_points<3>(args, run, depths, points);
+      if (args.words == 4) write_points<4>(args, run, depths, points);
+      if (args.words == kColouredPointWords)
+        write_points<kColouredPointWords>(args, run, depths, points);
     }
   }
   finish_streamed_copies();

@@ -30,7 +30,7 @@ __global__ void reproject_kernel(const __grid_constant__ ReprojectArgs args) {
       has_colour ? convert_pixel(args.image.pixel<T>(x, y), args.image.channel_stride, scale).colour
                  : 0;
   float disparity = args.disparity(x, y);
-  if (args.left_places.data != nullptr && args.is_unseen(x, y, disparity)) {
+  if (args.has_unseen(y) && args.is_unseen(x, y, disparity)) {
     args.forget(x, y);
     disparity = NAN;
   }

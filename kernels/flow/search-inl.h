@@ -45,10 +45,23 @@ COSTVOL_LANES void compute(const ScanVolume& step, int cell_x, int cell_y) {
 
 COSTVOL_LANES void compute(const AdoptFinds& step, const Cells& at) {
   const Ints find = at.read(step.finds);
-  const IntVector flow{(find & Find::kMask) - Find::kBias,
-                       ((find >> Find::kBits) & Find::kMask) - Find::kBias};
+  IntVector flow{(find & Find::kMask) - Find::kBias,
+                 ((find >> Find::kBits) & Find::kMask) - Find::kBias};
   const Ints old_cost = at.read(step.seeds.cost);
-  const Ints cost = Probe(step.pair, at).cost(flow, old_cost > step.window.good_cost);
+  const Probe probe(step.pair, at);
+  const IntMask has_find = old_cost > step.window.good_cost;
+  Ints cost = probe.cost(flow, has_find);
+  if (step.window.step > 1 && any(has_find)) {
+    const IntVector centre = flow;
+    Ints costs[kAround];
+    probe.costs_around(centre, has_find, costs);
+    COSTVOL_UNROLL
+    for (int i = 0; i < kAround; ++i) {
+      flow =
+          where(costs[i] < cost, IntVector{centre.u + around(i).x, centre.v + around(i).y}, flow);
+      cost = smaller(costs[i], cost);
+    }
+  }
   const IntMask wins = cost * 100 < old_cost * step.window.winning_percent;
   write(at, step.seeds.flow, where(wins, flow, read(at, step.seeds.flow)));
   at.write(step.seeds.cost, where(wins, cost, old_cost));

@@ -82,6 +82,7 @@ struct ScanVolume {
   Plane<std::int32_t> finds;
 };
 
+/// Where the window skips pixels, a find first moves to the best of those around it.
 struct AdoptFinds {
   static constexpr Domain kDomain = Domain::cells;
   Size size;

@@ -37,7 +37,7 @@ double quantile(const ConstView& field, double share, const Measure& measure) {
   });
   if (values.empty()) return 0;
   const auto place = values.begin() + std::llround(share * static_cast<double>(values.size() - 1));
-  std::ranges::nth_element(values, place);
+  std::nth_element(values.begin(), place, values.end());
   return std::clamp<double>(*place, -kMaxImageSide, kMaxImageSide);
 }
 

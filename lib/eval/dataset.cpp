@@ -89,17 +89,12 @@ Dataset::Dataset(const fs::path& folder, Task task) : task_(task) {
   benchmark_ = set.benchmark;
   folder_ = set.folder;
   pairs_ = eval::list_pairs(set, task);
-  if (pairs_.empty()) {
-    fail<FileError>(folder_.string(), ": it looks like ", to_string(benchmark_), ", but has no ",
-                    to_string(task), " pairs");
-  }
 }
 
 int Dataset::downscale() const {
   if (benchmark_ != Benchmark::middlebury || task_ != Task::stereo) return 1;
-  const fs::path name = folder_.filename();
-  if (name == "trainingQ" || name == "testQ") return 4;
-  return name == "trainingH" || name == "testH" ? 2 : 1;
+  const std::string name = eval::middlebury_set_name(folder_);
+  return name.ends_with('Q') ? 4 : name.ends_with('H') ? 2 : 1;
 }
 
 std::vector<std::string> Dataset::absences() const {
@@ -113,6 +108,11 @@ std::vector<std::string> Dataset::absences() const {
   if (scored < truths) {
     lines.push_back(concat("Frames are absent for ", truths - scored, " of ", truths,
                            " pairs that the flow files cover."));
+  }
+  if (benchmark_ == Benchmark::middlebury && task_ == Task::stereo &&
+      eval::middlebury_set_name(folder_).empty()) {
+    lines.emplace_back(
+        "The folder is not called trainingQ, H or F, so the images count as full size.");
   }
   for (const TruthKind& kind : kinds_of_truth(benchmark_, task_)) {
     const auto lacking = std::ranges::count_if(pairs_, [&](const DatasetPair& pair) {

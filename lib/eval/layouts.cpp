@@ -117,23 +117,25 @@ std::vector<DatasetPair> list_sintel(const fs::path& set) {
   const bool has_images = has_any(set, {"clean", "final"});
   std::vector<DatasetPair> pairs;
   for (const char* pass : {"clean", "final"}) {
-    const fs::path listed = set / (has_images ? pass : "flow");
-    for (const std::string& scene : names_in(listed)) {
-      for (const fs::path file : names_in(listed / scene)) {
-        const std::optional<std::string> next = frame_after(file.stem().string());
-        if (!next || file.extension() != (has_images ? ".png" : ".flo")) continue;
-        const std::string frame = scene + "/" + file.stem().string();
-        const DatasetPair pair{.name = concat(pass, "/", frame),
-                               .first = set / pass / (frame + ".png"),
+    for (const std::string& scene : names_in(set / (has_images ? pass : "flow"))) {
+      Names frames;
+      for (const fs::path& folder : {set / pass / scene, set / "flow" / scene}) {
+        for (const std::string& file : names_in(folder)) frames.insert(fs::path(file).stem());
+      }
+      for (const std::string& frame : frames) {
+        const std::optional<std::string> next = frame_after(frame);
+        if (!next) continue;
+        const auto file_in = [&](const char* folder, const char* extension) {
+          return set / folder / scene / (frame + extension);
+        };
+        const DatasetPair pair{.name = concat(pass, "/", scene, "/", frame),
+                               .first = file_in(pass, ".png"),
                                .second = set / pass / scene / *next,
-                               .truth = if_there(set / "flow" / (frame + ".flo")),
-                               .occlusions = if_there(set / "occlusions" / (frame + ".png")),
-                               .invalid = if_there(set / "invalid" / (frame + ".png"))};
-        // In a download with only some frames, the last of a run starts no pair.
-        if (is_there(pair.second) || !has_images ||
-            (pair.has_truth() && (pairs.empty() || pairs.back().second != pair.first))) {
+                               .truth = if_there(file_in("flow", ".flo")),
+                               .occlusions = if_there(file_in("occlusions", ".png")),
+                               .invalid = if_there(file_in("invalid", ".png"))};
+        if (pair.has_truth() || (is_there(pair.first) && is_there(pair.second)))
           pairs.push_back(pair);
-        }
       }
     }
   }
@@ -176,13 +178,29 @@ fs::path with_own_name(const fs::path& folder) {
 FoundSet find_set(const fs::path& folder, Task task) {
   io::sorted_entries(folder);  // It says why a folder cannot be read.
   const fs::path root = with_own_name(folder);
-  if (const auto set = recognise(root, task)) return *set;
+  std::vector<fs::path> candidates = {root};
   for (const char* name : {"training", "trainingQ", "trainingH", "trainingF", "testing", "test",
                            "testQ", "testH", "testF", "eval-data", "eval-data-gray"}) {
-    for (const fs::path& candidate : {root / name, root / "MiddEval3" / name}) {
-      if (!is_there(candidate)) continue;
-      if (const auto set = recognise(candidate, task)) return *set;
+    candidates.insert(candidates.end(), {root / name, root / "MiddEval3" / name});
+  }
+  // Results that were saved in the root can look like a set with no pairs.
+  std::optional<FoundSet> empty;
+  for (const fs::path& candidate : candidates) {
+    if (!is_there(candidate)) continue;
+    const std::optional<FoundSet> set = recognise(candidate, task);
+    if (set && !list_pairs(*set, task).empty()) return *set;
+    if (!set && has_any(candidate, {"flow_occ", "flow_noc"})) {
+      fail<FileError>(candidate.string(),
+                      ": it could be KITTI 2015 or 2012; add the folder image_2 for the first, or "
+                      "image_0 for the second, even if it is empty");
     }
+    if (set && !empty) empty = set;
+    // A test set must not stand in for a training set that lacks this task.
+    if (set && candidate != root) break;
+  }
+  if (empty) {
+    fail<FileError>(empty->folder.string(), ": it looks like ", to_string(empty->benchmark),
+                    ", but has no ", to_string(task), " pairs");
   }
   fail<FileError>(folder.string(), ": no ", to_string(task),
                   " benchmark is here or in its training folder; that would have image_2 (KITTI "
@@ -198,6 +216,16 @@ std::vector<DatasetPair> list_pairs(const FoundSet& set, Task task) {
   }
   return task == Task::stereo ? list_middlebury_stereo(set.folder)
                               : list_middlebury_flow(set.folder);
+}
+
+std::string middlebury_set_name(const fs::path& folder) {
+  std::error_code unreadable;
+  for (const fs::path& path : {folder, fs::canonical(folder, unreadable)}) {
+    for (const char* name : {"trainingQ", "trainingH", "trainingF", "testQ", "testH", "testF"}) {
+      if (path.filename() == name) return name;
+    }
+  }
+  return "";
 }
 
 std::int64_t count_sintel_truths(const fs::path& set) {

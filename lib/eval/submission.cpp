@@ -1,6 +1,9 @@
 // Dataset: where each benchmark wants its results.
+#include <set>
+
 #include "core/field.h"
 #include "costvol/dataset.h"
+#include "eval/layouts.h"
 #include "io/file.h"
 #include "io/kitti.h"
 
@@ -14,26 +17,43 @@ bool is_there(const fs::path& path) {
   return fs::exists(path, unreadable);
 }
 
-// Middlebury's stereo results lie beside each other, as disp0NAME.pfm. Sparse ones end in _s.
-std::string only_method_in(const fs::path& scene) {
+// Middlebury's stereo results lie beside each other, as disp0NAME.pfm. Pictures of them may too, so
+// other formats count only where there is no PFM.
+std::set<std::string> methods_in(const fs::path& scene) {
   constexpr std::string_view kPrefix = "disp0";
-  std::vector<std::string> methods;
-  for (const fs::path& file : io::sorted_entries(scene)) {
+  std::set<std::string> in_pfm;
+  std::set<std::string> in_others;
+  for (const fs::path& file :
+       is_there(scene) ? io::sorted_entries(scene) : std::vector<fs::path>()) {
     const std::string stem = file.stem().string();
-    if (!stem.starts_with(kPrefix) || stem.starts_with("disp0GT") || file.extension() != ".pfm") {
-      continue;
-    }
-    const std::string method = stem.substr(kPrefix.size());
-    if (methods.empty() || method != methods.back() + "_s") methods.push_back(method);
+    if (!stem.starts_with(kPrefix) || stem.starts_with("disp0GT")) continue;
+    (file.extension() == ".pfm" ? in_pfm : in_others).insert(stem.substr(kPrefix.size()));
   }
-  if (methods.size() > 1) {
-    fail<FileError>(scene.string(), ": it has the results of ", methods[0], " and ", methods[1],
-                    "; name one method");
-  }
-  return methods.empty() ? "" : methods[0];
+  return in_pfm.empty() ? in_others : in_pfm;
+}
+
+fs::path set_name_of(const fs::path& folder) {
+  const std::string name = eval::middlebury_set_name(folder);
+  return name.empty() ? folder.filename() : fs::path(name);
 }
 
 }  // namespace
+
+std::string Dataset::find_method(const fs::path& results) const {
+  if (benchmark_ != Benchmark::middlebury || task_ != Task::stereo) return "";
+  std::set<std::string> methods;
+  for (const DatasetPair& pair : pairs_) {
+    methods.merge(methods_in(results / set_name_of(folder_) / pair.name));
+    methods.merge(methods_in(results / pair.name));
+  }
+  // NAME_s is the sparse form of NAME.
+  if (!methods.empty()) methods.erase(*methods.begin() + "_s");
+  if (methods.size() > 1) {
+    fail<FileError>(results.string(), ": it has the results of ", *methods.begin(), " and ",
+                    *methods.rbegin(), "; name one method");
+  }
+  return methods.empty() ? "" : *methods.begin();
+}
 
 fs::path Dataset::result_path(const DatasetPair& pair, const std::string& method) const {
   const bool is_stereo = task_ == Task::stereo;
@@ -43,7 +63,7 @@ fs::path Dataset::result_path(const DatasetPair& pair, const std::string& method
     case Benchmark::kitti2012:
       return pair.name + ".png";
     case Benchmark::middlebury:
-      return is_stereo ? folder_.filename() / pair.name / ("disp0" + method + ".pfm")
+      return is_stereo ? set_name_of(folder_) / pair.name / ("disp0" + method + ".pfm")
                        : fs::path(pair.name) / "flow10.flo";
     case Benchmark::sintel:
       break;
@@ -62,24 +82,21 @@ fs::path Dataset::find_result(const fs::path& results, const DatasetPair& pair,
   if (benchmark_ == Benchmark::kitti2012) places.push_back(results / "data" / usual.filename());
 
   for (fs::path place : places) {
-    if (names_methods && method.empty() && is_there(place.parent_path())) {
-      place.replace_filename("disp0" + only_method_in(place.parent_path()) + ".pfm");
-    }
     if (is_there(place)) return place;
     for (const char* extension : {".png", ".pfm", ".flo", ".npy"}) {
       if (is_there(place.replace_extension(extension))) return place;
     }
   }
-  const fs::path wanted = results / result_path(pair, method.empty() ? "NAME" : method);
-  fail<FileError>(wanted.string(), ": the result is missing");
+  fail<FileError>(usual.string(), ": the result is missing");
 }
 
-Array Dataset::as_submitted(const ConstView& field) const {
+Submitted Dataset::as_submitted(const ConstView& field) const {
   require_field("as_submitted: field", field);
   if (benchmark_ == Benchmark::kitti2015 || benchmark_ == Benchmark::kitti2012) {
-    return io::from_kitti(io::to_kitti(field).png);
+    const io::KittiPixels kitti = io::to_kitti(field);
+    return {io::from_kitti(kitti.png), kitti.misfits};
   }
-  return copy_to(Context::cpu(1), field, Device::cpu());
+  return {copy_to(Context::cpu(1), field, Device::cpu())};
 }
 
 }  // namespace costvol

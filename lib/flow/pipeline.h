@@ -114,9 +114,8 @@ class Pipeline {
                                      hint_scale,
                                      seeds[way]};
       });
-      if (!target.is_warped && level == coarsest_) {
-        search(pairs, kCoarseWindow, seeds);
-      } else if (!target.is_warped && settings_.seeks_objects && level >= kQuarterLevel) {
+      if (!target.is_warped && level == coarsest_) search(pairs, kCoarseWindow, seeds);
+      if (!target.is_warped && settings_.seeks_objects && level >= kQuarterLevel) {
         search(pairs, kObjectWindow, seeds);
       }
 

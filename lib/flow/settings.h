@@ -16,7 +16,7 @@ inline constexpr int kQuarterLevel = 2;
 
 /// Every seed of the coarsest level gets the best of this window.
 inline constexpr kernels::SearchWindow kCoarseWindow{16, 1, -1, 100};
-/// On finer levels, a seed with a poor match looks for a far better one. This finds objects that
+/// On each level, a seed with a poor match looks for a far better one. This finds objects that
 /// are too small for the levels above.
 inline constexpr kernels::SearchWindow kObjectWindow{48, 2, 50, 70};
 

@@ -164,6 +164,7 @@ void DepthPipeline::run(const ConstView& left, const ConstView& right,
       written.cloud);
   args.left_places = maps.left.x;
   args.right_places = maps.right.x;
+  args.unseen_rows = maps.unseen_rows;
   with_backend(context(), context().device(),
                [&](const auto& backend) { kernels::reproject(backend, args); });
 
@@ -178,7 +179,7 @@ void DepthPipeline::run(const ConstView& left, const ConstView& right,
 std::int64_t DepthPipeline::memory_bytes() const {
   const Array& tables = state_->rectifier.state_->memory;
   return state_->memory.bytes() + state_->matcher.memory_bytes() +
-         (tables ? element_count(tables.shape()) * size_of(tables.dtype()) : 0);
+         (tables ? element_count(tables.shape()) : 0);
 }
 
 void DepthPipeline::set_options(const DepthOptions& options) {

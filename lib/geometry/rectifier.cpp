@@ -16,16 +16,33 @@ void check_map(const char* name, const ConstView& map, ImageSize size) {
     fail(name, " is ", size_text(map), "; it must have the rig's size, ", to_string(size));
 }
 
-// Into two planes. Their rows' padding must be readable as places too.
-void encode(const ConstView& map, ImageSize raw, const View& planes) {
-  std::fill_n(&planes.at<std::int32_t>(0), element_count(planes.shape()), 0);
-  for_pixels(map, [&](std::int64_t x, std::int64_t y) {
-    const std::int32_t across = RemapTable::encode(map.at<float>(y, x, 0), raw.width);
-    const std::int32_t down = RemapTable::encode(map.at<float>(y, x, 1), raw.height);
-    const bool is_outside = across == RemapTable::kOutside || down == RemapTable::kOutside;
-    planes.at<std::int32_t>(0, y, x) = is_outside ? RemapTable::kOutside : across;
-    planes.at<std::int32_t>(1, y, x) = is_outside ? 0 : down;
-  });
+// Both tables, and then the flags of the rows, in one block. The rows' padding must be zeros, as it
+// is read as places too.
+struct Tables {
+  Tables(Arena& arena, ImageSize size) {
+    for (auto& plane : planes)
+      plane = kernels::take_plane<std::int32_t>(arena, {size.width, size.height});
+    unseen_rows = arena.take<std::int32_t>(size.height);
+  }
+
+  void encode(int side, const ConstView& map, ImageSize raw) const {
+    for_pixels(map, [&](std::int64_t x, std::int64_t y) {
+      const std::int32_t across = RemapTable::encode(map.at<float>(y, x, 0), raw.width);
+      const std::int32_t down = RemapTable::encode(map.at<float>(y, x, 1), raw.height);
+      const bool is_outside = across == RemapTable::kOutside || down == RemapTable::kOutside;
+      planes[2 * side].row(static_cast<int>(y))[x] = is_outside ? RemapTable::kOutside : across;
+      planes[2 * side + 1].row(static_cast<int>(y))[x] = is_outside ? 0 : down;
+      if (is_outside) unseen_rows[y] = 1;
+    });
+  }
+
+  kernels::Plane<std::int32_t> planes[4];
+  std::int32_t* unseen_rows;
+};
+
+Tables tables_in(const Array& block, ImageSize size) {
+  Arena arena(block.data());
+  return {arena, size};
 }
 
 void check_side(const Context& context, const ConstView& raw, const matching::NamedView& rectified,
@@ -52,19 +69,16 @@ Rectifier::Rectifier(Context context, const Rectification& rectification) {
     require_between("rectification: raw_size.width", raw_size.width, 2, kMaxImageSide);
     require_between("rectification: raw_size.height", raw_size.height, 2, kMaxImageSide);
     state.raw_size = raw_size;
-    // The planes hold int32, for which there is no DType.
-    const std::int64_t stride = round_up(state.size.width, kernels::kMaxLanes);
-    const Array planes(DType::float32, {4, state.size.height, stride});
-    encode(left_map, raw_size, planes.slice(0, 0, 2));
-    encode(right_map, raw_size, planes.slice(0, 2, 4));
+    const Array block(DType::uint8, {bytes_for<Tables>(state.size)});
+    std::fill_n(&block.at<std::uint8_t>(0), block.shape()[0], 0);
+    tables_in(block, state.size).encode(0, left_map, raw_size);
+    tables_in(block, state.size).encode(1, right_map, raw_size);
     const Device device = state.context.device();
-    state.memory = device.is_cuda() ? copy_to(state.context, planes, device) : planes;
-    const auto plane = [&](int index) {
-      const auto* const first = static_cast<const std::int32_t*>(state.memory.data());
-      return kernels::Plane<const std::int32_t>{first + index * planes.strides()[0], stride};
-    };
-    state.left = {plane(0), plane(1)};
-    state.right = {plane(2), plane(3)};
+    state.memory = device.is_cuda() ? copy_to(state.context, block, device) : block;
+    const Tables tables = tables_in(state.memory, state.size);
+    state.left = {tables.planes[0], tables.planes[1]};
+    state.right = {tables.planes[2], tables.planes[3]};
+    state.unseen_rows = tables.unseen_rows;
   }
   state_ = std::make_shared<const State>(std::move(state));
 }

@@ -13,6 +13,7 @@ struct Rectifier::State {
   Array memory = {};  ///< Of both tables. There is none if the images are rectified already.
   kernels::RemapTable left = {};
   kernels::RemapTable right = {};
+  const std::int32_t* unseen_rows = nullptr;  ///< As in ReprojectArgs.
 };
 
 }  // namespace costvol

@@ -4,6 +4,7 @@
 #include "core/view_checks.h"
 #include "geometry/rig_checks.h"
 #include "matching/checks.h"
+#include "matching/white_level.h"
 
 namespace costvol {
 namespace {
@@ -118,12 +119,9 @@ void reproject(const Context& context, const RectifiedRig& rig, const DepthInput
                            {{"an input", inputs.disparity},
                             {"an input", inputs.confidence},
                             {"an input", inputs.image}});
-  const DType dtype = inputs.image.dtype();
-  const float usual_white = dtype == DType::uint8    ? 255.0F
-                            : dtype == DType::uint16 ? 65535.0F
-                                                     : 1.0F;
-  const kernels::ReprojectArgs args = geometry::reproject_args(
-      rig, options, inputs, {inputs.white_level.value_or(usual_white)}, depth, cloud);
+  const float white = inputs.white_level.value_or(matching::full_white(inputs.image.dtype()));
+  const kernels::ReprojectArgs args =
+      geometry::reproject_args(rig, options, inputs, {white}, depth, cloud);
   with_backend(context, device, [&](const auto& backend) { kernels::reproject(backend, args); });
 }
 

@@ -8,6 +8,12 @@
 
 namespace costvol::matching {
 
+/// What is white in an image that uses its type's whole range.
+inline float full_white(DType dtype) {
+  if (dtype == DType::uint8) return 255;
+  return dtype == DType::uint16 ? 65535 : 1;
+}
+
 /// Images of one type share a level. For images on the GPU the levels may refer to `device_peaks`,
 /// two floats there that the stream has yet to fill.
 std::array<kernels::WhiteLevel, 2> find_white_levels(const Context& context, const ConstView& left,

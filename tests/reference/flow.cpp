@@ -92,6 +92,12 @@ Grid<Seed> search(const FeaturePair& pair, const kernels::SearchWindow& window) 
         if (rank(seed) < rank(best)) best = seed;
       }
     }
+    const Seed found = best;
+    for (int i = 0; i < 9 && window.step > 1; ++i) {
+      const int u = found.u + i % 3 - 1;
+      const int v = found.v + i / 3 - 1;
+      if (pair.cost(x, y, u, v) < best.cost) best = {u, v, pair.cost(x, y, u, v)};
+    }
     return best;
   });
 }

@@ -48,11 +48,14 @@ class Evaluation {
   std::vector<const DatasetPair*> choose_pairs() const {
     std::vector<const DatasetPair*> chosen;
     int without_images = 0;
+    int without_pass = 0;
     for (const DatasetPair& pair : dataset_.pairs()) {
       if (!pair.has_truth() && files_.save.empty()) continue;
       // One image without the other is damage, not a partial download.
       if (files_.results.empty() && !is_there(pair.first) && !is_there(pair.second)) {
         ++without_images;
+      } else if (lacks_whole_pass(pair)) {
+        ++without_pass;
       } else {
         chosen.push_back(&pair);
       }
@@ -66,6 +69,10 @@ class Evaluation {
     if (without_images > 0) {
       findings_.notes.push_back(
           concat("Images are absent for ", without_images, " pairs with ground truth."));
+    }
+    if (without_pass > 0) {
+      findings_.notes.push_back(
+          concat("The results have only one pass, so ", without_pass, " pairs were left out."));
     }
     return chosen;
   }
@@ -85,6 +92,7 @@ class Evaluation {
              " would overwrite the benchmark's own file");
       }
     }
+    refuse_other_task(saved_path(*pairs.front()));
     make_folders(saved_path(*pairs.front()).parent_path());
     check_writable(saved_path(*pairs.front()));
   }
@@ -100,7 +108,7 @@ class Evaluation {
       job.has_bad_result = true;
       job.estimate = read_result(pair, job.truth);
       job.has_bad_result = false;
-      if (!files_.report.empty() && is_there(pair.first)) job.image = load_image(pair.first);
+      if (!files_.report.empty()) job.image = try_image(pair.first);
     });
     return job;
   }
@@ -110,7 +118,7 @@ class Evaluation {
       if (!files_.save.empty()) save(job);
       if (!job.pair->has_truth()) return;
       // So that scoring the saved files gives the same figures.
-      if (files_.results.empty()) job.estimate = dataset_.as_submitted(job.estimate);
+      if (files_.results.empty()) round_as_submitted(job);
       job.found.values = findings_.board.add(*job.pair, job.truth, job.estimate);
       if (files_.report.empty()) return;
       job.found.page = make_page(findings_, job.pair->name, job.image, job.estimate, job.truth);
@@ -133,6 +141,40 @@ class Evaluation {
     if (result.shape() == truth.widest().shape()) return result;
     fail<FileError>(path.string(), ": it is ", describe_field(result), " and the ground truth is ",
                     describe_field(truth.widest()), "; they must be alike");
+  }
+
+  void round_as_submitted(Job& job) const {
+    const Submitted submitted = dataset_.as_submitted(job.estimate);
+    job.estimate = submitted.field;
+    if (submitted.misfits == 0 || !files_.save.empty()) return;
+    print_warning(concat(job.pair->name, ": ", submitted.misfits,
+                         " values do not fit a KITTI submission, and were scored as holes"));
+  }
+
+  // Only the report shows it, so it must not change a score.
+  static Array try_image(const fs::path& path) {
+    try {
+      return is_there(path) ? load_image(path) : Array();
+    } catch (const FileError& error) {
+      print_warning(error.what());
+      return {};
+    }
+  }
+
+  // Sintel's passes are scored apart, so a method may bring only one.
+  bool lacks_whole_pass(const DatasetPair& pair) const {
+    if (files_.results.empty() || dataset_.benchmark() != Benchmark::sintel) return false;
+    const auto has_pass = [&](const std::string& pass) {
+      return is_there(fs::path(files_.results) / pass);
+    };
+    return !has_pass(pair.name.substr(0, pair.name.find('/'))) &&
+           (has_pass("clean") || has_pass("final"));
+  }
+
+  void refuse_other_task(const fs::path& target) const {
+    if (dataset_.benchmark() != Benchmark::kitti2012 || !is_there(target)) return;
+    if (is_flow(read_field(target)) == (dataset_.task() == Task::flow)) return;
+    fail("--save ", files_.save, ": it has the other task's results, which have the same names");
   }
 
   void save(const Job& job) const {

@@ -179,6 +179,7 @@ void print_json(const Findings& findings) {
                           {"benchmark", to_string(findings.dataset.benchmark())},
                           {"task", to_string(findings.dataset.task())},
                           {"folder", findings.dataset.folder().string()},
+                          {"downscale", findings.dataset.downscale()},
                           {"options", findings.options},
                           {"scored_pairs", findings.scored_pairs()},
                           {"failed_pairs", findings.failed_pairs()},

@@ -45,6 +45,11 @@ struct GroundTruth {
   const Array& widest() const { return all ? all : visible; }
 };
 
+struct Submitted {
+  Array field;
+  std::int64_t misfits = 0;  ///< Values that were out of range, and are now holes.
+};
+
 /// A whole or partial download of one benchmark. Failures throw FileError.
 class Dataset {
  public:
@@ -61,19 +66,20 @@ class Dataset {
   /// 4 or 2 for Middlebury's quarter and half sizes, and else 1.
   int downscale() const;
 
-  /// A line for each kind of file that some pairs lack.
+  /// A line for each kind of file that some pairs lack, and for a size that is not known.
   std::vector<std::string> absences() const;
 
   GroundTruth load_truth(const DatasetPair& pair) const;
 
   /// Where a submission has the pair's result. Only Middlebury's stereo names show the `method`.
   std::filesystem::path result_path(const DatasetPair& pair, const std::string& method) const;
+  /// The one method whose results the folder has, or nothing where names show none.
+  std::string find_method(const std::filesystem::path& results) const;
   /// Looks for the pair's result there, in any format, and also without the path's first folder.
-  /// An empty `method` takes the only one there is.
   std::filesystem::path find_result(const std::filesystem::path& results, const DatasetPair& pair,
                                     const std::string& method = {}) const;
   /// What is left of a field in a submission's format. KITTI's rounds it and limits its range.
-  Array as_submitted(const ConstView& field) const;
+  Submitted as_submitted(const ConstView& field) const;
 
  private:
   Task task_;

@@ -1,0 +1,306 @@
+// Calibration files.
+#include "costvol/rig.h"
+
+#include "support/expect.h"
+#include "support/files.h"
+
+namespace costvol::test {
+namespace {
+
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+// All describe one rig: f = 700, a baseline of 0.5 m, and images of 640x480.
+const std::string kKitti = R"(calib_time: 09-Jan-2012 13:57:47
+P_rect_00: 700 0 320 0 0 700 240 0 0 0 1 0
+P_rect_01: 700 0 320 -385 0 700 240 0 0 0 1 0
+S_02: 8.0e+02 6.0e+02
+K_02: 900 0 400 0 901 300 0 0 1
+D_02: -0.3 0.1 0.001 0.002 -0.05
+R_02: 0 -1 0 1 0 0 0 0 1
+T_02: 0.06 0 0
+S_rect_02: 640 480
+R_rect_02: 1 0 0 0 1 0 0 0 1
+P_rect_02: 700 0 320 42 0 700 240 0.2 0 0 1 0.003
+S_03: 800 600
+K_03: 902 0 401 0 903 301 0 0 1
+D_03: -0.3 0.1 0 0 0
+R_03: 0 -1 0 1 0 0 0 0 1
+T_03: -0.44 0 0
+S_rect_03: 640 480
+R_rect_03: 1 0 0 0 1 0 0 0 1
+P_rect_03: 7.000000e+02 0 320 -308 0 700 240 2.1 0 0 1 0.003
+)";
+const std::string kOdometry = R"(P0: 700 0 320 0 0 700 240 0 0 0 1 0
+P1: 700 0 320 -385 0 700 240 0 0 0 1 0
+P2: 700 0 320 42 0 700 240 0 0 0 1 0
+P3: 700 0 320 -308 0 700 240 0 0 0 1 0
+Tr: 1 0 0 0 0 1 0 0 0 0 1 0
+)";
+const std::string kMiddlebury = R"(cam0=[700 0 320; 0 700 240; 0 0 1]
+cam1=[700.0 0 330; 0 700 240; 0 0 1]
+doffs=10
+baseline=500
+width=640
+height=480
+ndisp=64
+)";
+const std::string kIntrinsics = R"(%YAML:1.0
+M1: !!opencv-matrix
+   rows: 3
+   cols: 3
+   dt: d
+   data: [ 900., 0., 400., 0.,
+       901., 300., 0., 0., 1. ]
+D1: !!opencv-matrix
+   rows: 1
+   cols: 4
+   dt: d
+   data: [ -0.3, 1.0e-01, 0., 0. ]
+K2: [ [902, 0, 401], [0, 903, 301], [0, 0, 1] ]
+D2: [ -0.3, 0.1, 0, 0 ]
+)";
+const std::string kExtrinsics = R"(<?xml version="1.0"?>
+<opencv_storage>
+<R type_id="opencv-matrix"><rows>3</rows><cols>1</cols><dt>d</dt><data>0. 0.01 0.</data></R>
+<T type_id="opencv-matrix">
+  <rows>3</rows>
+  <cols>1</cols>
+  <dt>d</dt>
+  <data>
+    -5.0e-01 <!-- metres --> 0. 0.</data></T>
+<imageSize>640 480</imageSize>
+</opencv_storage>
+)";
+const std::string kProjections = R"(P1: [700, 0, 320, 0, 0, 700, 240, 0, 0, 0, 1, 0]
+P2: [700, 0, 330, -350, 0, 700, 240, 0, 0, 0, 1, 0]
+)";
+const std::string kReprojection =
+    R"({"Q": {"rows": 4, "cols": 4, "data": [1, 0, 0, -320, 0, 1, 0, -240, 0, 0, 0, 700, 0, 0, 2, 20]}}
+)";
+const std::string kRosLeft = R"(image_width: 640
+image_height: 480
+camera_name: left
+camera_matrix:
+  rows: 3
+  cols: 3
+  data: [900, 0, 400, 0, 901, 300, 0, 0, 1]
+distortion_model: equidistant
+distortion_coefficients:
+  data: [0.1, 0.01, 0, 0]
+rectification_matrix:
+  data: [1, 0, 0, 0, 1, 0, 0, 0, 1]
+projection_matrix:
+  data: [700, 0, 320, 0, 0, 700, 240, 0, 0, 0, 1, 0]
+)";
+const std::string kKalibr = R"(cam0:
+  camera_model: pinhole
+  intrinsics: [900, 901, 400, 300]
+  distortion_model: radtan
+  distortion_coeffs: [-0.3, 0.1, 0, 0]
+  resolution: [640, 480]
+cam1:
+  T_cn_cnm1:
+  - [1.0, 0, 0, -0.5]
+  - [0, 1, 0, 0]
+  - [0, 0, 1, 0]
+  - [0, 0, 0, 1]
+  intrinsics: [902, 903, 401, 301]
+  distortion_model: equidistant
+  distortion_coeffs: [0.1, 0.01, 0, 0]
+  resolution: [640, 480]
+)";
+
+std::string with(std::string text, const std::string& from, const std::string& to) {
+  EXPECT_THAT(text, HasSubstr(from));
+  for (std::size_t at = text.find(from); at != std::string::npos;
+       at = text.find(from, at + to.size())) {
+    text.replace(at, from.size(), to);
+  }
+  return text;
+}
+
+std::string ros_right() { return with(kRosLeft, "320, 0,", "320, -350,"); }
+
+std::string describe(const StereoRig& rig) {
+  std::ostringstream text;
+  if (const auto& raw = rig.raw) {
+    for (const Camera& camera : {raw->left, raw->right}) {
+      text << camera.matrix << testing::PrintToString(camera.distortion)
+           << to_string(camera.size.value_or(ImageSize()));
+    }
+    text << raw->rotation << raw->translation;
+  }
+  if (const auto& ideal = rig.rectified) {
+    text << ideal->fx << ' ' << ideal->fy << ' ' << ideal->cx << ' ' << ideal->cy << ' '
+         << ideal->baseline << ' ' << ideal->doffs << ' '
+         << to_string(ideal->size.value_or(ImageSize()));
+  }
+  return text.str();
+}
+
+class Rigs : public FolderTest {
+ protected:
+  StereoRig read(const std::string& text, const std::string& other = "",
+                 const RigOptions& options = {}) const {
+    return other.empty() ? read_rig(write("a", text), options)
+                         : read_rig(write("a", text), write("b", other), options);
+  }
+  std::string error_in(const std::string& text, const std::string& other = "",
+                       const RigOptions& options = {}) const {
+    return error_from<FileError>([&] { read(text, other, options); });
+  }
+};
+
+TEST_F(Rigs, RectifiedFormatsGiveTheSameGeometry) {
+  EXPECT_EQ(describe(read(kOdometry)), "700 700 320 240 0.5 0 0x0");
+  EXPECT_EQ(describe(read(kOdometry, "", {.cameras = {{0, 1}}})), "700 700 320 240 0.55 0 0x0");
+  EXPECT_EQ(describe(read(kMiddlebury)), "700 700 320 240 0.5 10 640x480");
+  EXPECT_EQ(describe(read(kProjections)), "700 700 320 240 0.5 10 0x0");
+  EXPECT_EQ(describe(read(kReprojection, "", {.size = {{640, 480}}})),
+            "700 700 320 240 0.5 10 640x480");
+  EXPECT_EQ(describe(read(kReprojection, "", {.metres_per_unit = 0.01})),
+            "700 700 320 240 0.005 10 0x0");
+}
+
+TEST_F(Rigs, KittiIsRawOrRectifiedByTheImagesSize) {
+  const StereoRig rig = read(kKitti);
+  EXPECT_NEAR(rig.rectified->baseline, 0.5, 1e-12);
+  EXPECT_TRUE(rig.raw->translation.isApprox(Eigen::Vector3d(-0.5, 0, 0)));
+  EXPECT_TRUE(rig.raw->rotation.isIdentity());
+  EXPECT_THAT(rig.raw->left.distortion, ElementsAre(-0.3, 0.1, 0.001, 0.002, -0.05));
+  EXPECT_TRUE(rig.needs_rectifying({800, 600}));
+  EXPECT_FALSE(rig.needs_rectifying({640, 480}));
+  EXPECT_EQ(error_from([&] {
+              rig.as_rectified({320, 240});
+            }),
+            "the calibration is for images of 640x480, and these are 320x240");
+  EXPECT_EQ(read(kKitti, "", {.cameras = {{0, 1}}}).rectified->baseline, 0.55);
+}
+
+TEST_F(Rigs, OpenCvComesInOneFileOrTwo) {
+  const StereoRig rig =
+      read(kExtrinsics, kIntrinsics, {.metres_per_unit = 0.1, .lens = Lens::fisheye});
+  EXPECT_FALSE(rig.rectified);
+  EXPECT_EQ(rig.raw->right.matrix(1, 2), 301);
+  EXPECT_EQ(rig.raw->left.lens, Lens::fisheye);
+  EXPECT_EQ(rig.raw->left.size, ImageSize({640, 480}));
+  EXPECT_NEAR(rig.raw->rotation(0, 2), std::sin(0.01), 1e-12);
+  EXPECT_EQ(rig.raw->translation.x(), -0.05);
+  const StereoRig whole = read(kIntrinsics + kProjections + "R1: [0, 0, 0]\nR2: [0, 0, 0]\n");
+  EXPECT_EQ(whole.rectified->doffs, 10);
+  EXPECT_EQ(whole.raw->translation.x(), -0.5);
+}
+
+TEST_F(Rigs, RosTakesItsFilesInEitherOrder) {
+  const StereoRig rig = read(kRosLeft, with(ros_right(), "900", "905"));
+  EXPECT_EQ(rig.rectified->baseline, 0.5);
+  EXPECT_EQ(rig.raw->right.matrix(0, 0), 905);
+  EXPECT_EQ(rig.raw->left.lens, Lens::fisheye);
+  EXPECT_TRUE(rig.needs_rectifying({640, 480}));
+  EXPECT_EQ(describe(read(with(ros_right(), "900", "905"), kRosLeft)), describe(rig));
+
+  const auto ideal = [](const std::string& text) {
+    return with(with(with(text, "equidistant", "plumb_bob"), "0.1, 0.01", "0, 0"),
+                "900, 0, 400, 0, 901, 300", "700, 0, 320, 0, 700, 240");
+  };
+  EXPECT_FALSE(read(ideal(kRosLeft), ideal(ros_right())).needs_rectifying({640, 480}));
+}
+
+TEST_F(Rigs, KalibrChainsItsCameras) {
+  const RawRig rig = *read(kKalibr).raw;
+  EXPECT_EQ(rig.left.matrix(1, 1), 901);
+  EXPECT_EQ(rig.left.lens, Lens::pinhole);
+  EXPECT_EQ(rig.right.lens, Lens::fisheye);
+  EXPECT_EQ(rig.translation.x(), -0.5);
+  const std::string three =
+      kKalibr + with(with(kKalibr.substr(kKalibr.find("cam1")), "cam1:", "cam2:"), "-0.5", "0.75");
+  EXPECT_THAT(error_in(three), HasSubstr("cam2 makes more than two"));
+  EXPECT_EQ(read(three, "", {.cameras = {{2, 0}}}).raw->translation.x(), -0.25);
+}
+
+TEST_F(Rigs, FilesAsPeopleHaveThemGiveTheSameRig) {
+  const std::pair<std::string, std::string> files[] = {{kKitti, ""},
+                                                       {kOdometry, ""},
+                                                       {kMiddlebury, ""},
+                                                       {kProjections, ""},
+                                                       {kReprojection, ""},
+                                                       {kIntrinsics, kExtrinsics},
+                                                       {kExtrinsics, kIntrinsics},
+                                                       {kRosLeft, ros_right()},
+                                                       {kKalibr, ""}};
+  for (const auto& [text, other] : files) {
+    const std::string comment = text[0] == '<' ? "" : "# cam0=1, P2: 5\n";
+    for (const std::string& variant :
+         {with(text, "\n", "\r\n"), "\xEF\xBB\xBF" + text, "\n\n" + with(text, "\n", "  \n\n"),
+          with(text, " ", "  "), comment + with(text, "\n", comment.empty() ? "\n" : " " + comment),
+          text.substr(0, text.size() - 1)}) {
+      EXPECT_EQ(describe(read(variant, other)), describe(read(text, other))) << variant;
+    }
+  }
+  const auto reordered = [](const std::string& text, const char* key) {
+    return text.substr(text.find(key)) + text.substr(0, text.find(key));
+  };
+  EXPECT_EQ(describe(read(reordered(kKitti, "R_03"))), describe(read(kKitti)));
+  EXPECT_EQ(describe(read(reordered(kKalibr, "cam1"))), describe(read(kKalibr)));
+  EXPECT_EQ(describe(read(with(reordered(kMiddlebury, "width"), "=", "\t= "))),
+            describe(read(kMiddlebury)));
+}
+
+TEST_F(Rigs, AnIncompleteOrAmbiguousFileNamesTheKey) {
+  EXPECT_THAT(error_in(with(kKitti, "D_03", "X")), HasSubstr("/a: D_03 is missing"));
+  EXPECT_THAT(error_in(with(kOdometry, "P3: 700 0", "P3: 700")),
+              HasSubstr("P3 has 11 numbers; it must have 12"));
+  EXPECT_THAT(error_in(with(kMiddlebury, "=500", "=500,5")), HasSubstr("baseline has 2 numbers"));
+  EXPECT_THAT(error_in(with(kMiddlebury, "=500", "=nan")), HasSubstr("baseline has \"nan\""));
+  EXPECT_THAT(error_in(kMiddlebury + "baseline=400\n"), HasSubstr("baseline is given twice"));
+  EXPECT_THAT(error_in(with(kMiddlebury, "doffs=10", "doffs=40")), HasSubstr("doffs is 40"));
+  EXPECT_THAT(error_in(kIntrinsics), HasSubstr("R and T are missing"));
+  EXPECT_THAT(error_in(kExtrinsics), HasSubstr("M1 is missing"));
+  EXPECT_THAT(error_in(kIntrinsics + "M2: [1, 0, 1, 0, 1, 1, 0, 0, 1]\n", kExtrinsics),
+              HasSubstr("M2 and K2 are both given"));
+  EXPECT_THAT(error_in(with(kIntrinsics, "0.1, 0, 0 ]", "0.1, 0, 0, 0 ]"), kExtrinsics,
+                       {.lens = Lens::fisheye}),
+              HasSubstr("D2 has 5 coefficients"));
+  EXPECT_THAT(error_in(kRosLeft), HasSubstr("give the other camera's file"));
+  EXPECT_THAT(error_in(kRosLeft, with(ros_right(), "equidistant", "omni")),
+              HasSubstr("/b: distortion_model is omni"));
+  EXPECT_THAT(error_in(kRosLeft, kKalibr), HasSubstr("two files must be"));
+  EXPECT_THAT(error_in(with(kKalibr, "T_cn_cnm1", "T_cam_imu")),
+              HasSubstr("cam1.T_cn_cnm1 is missing"));
+  EXPECT_THAT(error_in(with(kKalibr, "[1.0,", "[2,")), HasSubstr("is no rotation"));
+  EXPECT_THAT(error_in(kKalibr, "", {.metres_per_unit = 0.001}), HasSubstr("fixes its own unit"));
+  EXPECT_THAT(error_in(kMiddlebury, "", {.size = {{64, 48}}}),
+              AllOf(HasSubstr("640x480"), HasSubstr("64x48")));
+}
+
+TEST_F(Rigs, OnlyCamerasSideBySideAreTaken) {
+  EXPECT_THAT(error_in(with(kMiddlebury, "=500", "=0")),
+              HasSubstr("baseline gives a baseline of zero"));
+  EXPECT_THAT(error_in(kRosLeft, kRosLeft),
+              HasSubstr("projection_matrix gives a baseline of zero"));
+  EXPECT_THAT(error_in(with(kProjections, "-350, 0, 700, 240, 0", "0, 0, 700, 240, -350")),
+              HasSubstr("P2 has the cameras stacked vertically"));
+  EXPECT_THAT(error_in(kIntrinsics, with(kExtrinsics, "-5.0e-01 <!-- metres --> 0.", "0 0.2")),
+              HasSubstr("T has the cameras stacked vertically"));
+  EXPECT_THAT(error_in(with(kKalibr, "-0.5", "0.5")), HasSubstr("swapped"));
+}
+
+TEST_F(Rigs, WhatIsNoCalibrationIsAnError) {
+  EXPECT_THAT(error_in("hello"), HasSubstr("no calibration that costvol knows"));
+  EXPECT_THAT(error_in("a: [1, 2"), HasSubstr("as YAML"));
+  EXPECT_THAT(error_in("a: &x [*x]"), HasSubstr("too deep"));
+  EXPECT_THAT(error_in("\xFF\xFE" + kMiddlebury), HasSubstr("UTF-16"));
+  EXPECT_THAT(error_in(std::string(5 << 20, ' ')), HasSubstr("larger than 4.0 MiB"));
+  for (const std::string& text :
+       {kExtrinsics, kKalibr.substr(0, kKalibr.rfind("distortion_coeffs")),
+        kReprojection.substr(0, 90)}) {
+    for (std::size_t length = 0; length <= text.size(); ++length) {
+      EXPECT_THROW(read(text.substr(0, length)), FileError) << length;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace costvol::test
