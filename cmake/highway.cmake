@@ -22,21 +22,29 @@ endif()
 add_library(costvol_highway INTERFACE)
 target_link_libraries(costvol_highway INTERFACE ${COSTVOL_HIGHWAY_LIBRARY})
 
+# Every 64-bit ARM core has NEON, so there is nothing to choose at run time. Old Highway takes NEON
+# only along with AES, which the kernels never use: they run on a core without it too.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+  target_compile_definitions(costvol_highway INTERFACE HWY_COMPILE_ONLY_STATIC
+    "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
+  if(hwy_FOUND AND hwy_VERSION VERSION_LESS 1.1)
+    target_compile_options(costvol_highway INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-march=armv8-a+crypto>)
+  endif()
+  return()
+endif()
+
 # The kernels need a vector width that is known at compile time. Other x86 targets would add build
 # time, but no instruction that the kernels use.
-set(known AVX3 AVX2 SSE4 NEON)
-if(NOT hwy_FOUND OR hwy_VERSION VERSION_GREATER_EQUAL 1.1)
-  list(APPEND known NEON_WITHOUT_AES)  # Such as the Raspberry Pi 4.
+set(known AVX3 AVX2 SSE4)
+set(wanted ${COSTVOL_CPU_TARGETS})
+if(wanted STREQUAL "ALL")
+  set(wanted ${known})
 endif()
 set(targets "HWY_EMU128|HWY_SCALAR")
-foreach(target ${COSTVOL_CPU_TARGETS})
-  if(NOT target IN_LIST known AND NOT target STREQUAL "ALL")
+foreach(target ${wanted})
+  if(NOT target IN_LIST known)
     message(FATAL_ERROR "COSTVOL_CPU_TARGETS has ${target}; it must be ALL, or some of ${known}")
   endif()
-endforeach()
-foreach(target ${known})
-  if(target IN_LIST COSTVOL_CPU_TARGETS OR "ALL" IN_LIST COSTVOL_CPU_TARGETS)
-    string(APPEND targets "|HWY_${target}")
-  endif()
+  string(APPEND targets "|HWY_${target}")
 endforeach()
 target_compile_definitions(costvol_highway INTERFACE "HWY_DISABLED_TARGETS=(~(${targets}))")

@@ -15,6 +15,9 @@ struct Triple {
   Floats x;
   Floats y;
 
+  /// Empty braces would leave a NEON vector unset.
+  COSTVOL_LANES static Triple zero() { return {floats(0), floats(0), floats(0)}; }
+
   COSTVOL_LANES void add(Floats value, float px, float py) {
     one = one + value;
     x = x + value * px;
@@ -31,6 +34,8 @@ struct Moments {
   Floats xx;
   Floats xy;
   Floats yy;
+
+  COSTVOL_LANES static Moments zero() { return {Triple::zero(), floats(0), floats(0), floats(0)}; }
 
   COSTVOL_LANES void add(Floats value, float px, float py) {
     first.add(value, px, py);
@@ -64,7 +69,12 @@ struct PlaneSolution {
 class PlaneEquations {
  public:
   /// The priors hold the model near a plain shift until the matches say otherwise.
-  COSTVOL_LANES PlaneEquations() {
+  COSTVOL_LANES PlaneEquations()
+      : weights_(Moments::zero()),
+        flows_{Triple::zero(), Triple::zero()},
+        ends_{weights_, weights_},
+        end_squares_(weights_),
+        ends_by_flows_(Triple::zero()) {
     weights_.first.one = floats(1e-3F);
     weights_.xx = weights_.yy = floats(10);
     end_squares_.xx = end_squares_.yy = floats(1e6F);
@@ -109,11 +119,11 @@ class PlaneEquations {
   }
 
  private:
-  Moments weights_{};
-  Vector2<Triple> flows_{};
-  Vector2<Moments> ends_{};
-  Moments end_squares_{};
-  Triple ends_by_flows_{};
+  Moments weights_;
+  Vector2<Triple> flows_;
+  Vector2<Moments> ends_;
+  Moments end_squares_;
+  Triple ends_by_flows_;
 };
 
 COSTVOL_LANES void compute(const FitModels& step, const Cells& at) {
@@ -123,7 +133,7 @@ COSTVOL_LANES void compute(const FitModels& step, const Cells& at) {
   const FloatVector own = where(has_match, match, zero);
 
   PlaneEquations equations;
-  PlaneSolution plane{};
+  PlaneSolution plane{Triple::zero(), Triple::zero(), zero};
   Floats agreeing = floats(0);
   Floats seen = floats(1e-3F);
   for (int ring = 0; ring < (any(has_match) ? SupportRings::kRings : 0); ++ring) {

@@ -9,7 +9,7 @@ namespace costvol {
 std::string version() { return COSTVOL_VERSION; }
 
 std::string cpu_target() {
-  const std::int64_t usable = hwy::SupportedTargets() & HWY_TARGETS;
+  const std::int64_t usable = HWY_SUPPORTED_TARGETS & HWY_TARGETS;
   return hwy::TargetName(usable & -usable);  // Better targets have lower bits.
 }
 
