@@ -50,6 +50,6 @@ std::int64_t product_scratch_bytes(const Cpu& cpu, const ProductArgs& args);
 std::int64_t product_scratch_bytes(const Cuda& cuda, const ProductArgs& args);
 
 void product(const Cpu& cpu, const ProductArgs& args, Scratch scratch);
-void product(const Cuda& cuda, const ProductArgs& args, Scratch scratch);
+void product(const Cuda& cuda, const ProductArgs& given, Scratch scratch);
 
 }  // namespace costvol::kernels

@@ -29,13 +29,13 @@ struct Projection {
   float cy;
   float per_fx;
   float per_fy;
-  float min_depth;
+  float min_depth;  ///< Above 0.
   float max_depth;  ///< Finite.
   float transform[3][4];
 
   COSTVOL_HOST_DEVICE float depth(float disparity) const {
     const float z = focal_baseline / (disparity + doffs);
-    return (z > 0) & (z >= min_depth) & (z <= max_depth) ? z : NAN;
+    return z >= min_depth && z <= max_depth ? z : NAN;
   }
 
   COSTVOL_HOST_DEVICE Point point(int x, int y, float z) const {

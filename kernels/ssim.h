@@ -133,6 +133,6 @@ std::int64_t ssim_backward_scratch_bytes(const Cpu& cpu, const SsimBackwardArgs&
 std::int64_t ssim_backward_scratch_bytes(const Cuda& cuda, const SsimBackwardArgs& args);
 
 void ssim_backward(const Cpu& cpu, const SsimBackwardArgs& args, Scratch scratch);
-void ssim_backward(const Cuda& cuda, const SsimBackwardArgs& args, Scratch scratch);
+void ssim_backward(const Cuda& cuda, const SsimBackwardArgs& backward, Scratch scratch);
 
 }  // namespace costvol::kernels

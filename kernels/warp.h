@@ -68,6 +68,6 @@ std::int64_t warp_backward_scratch_bytes(const Cpu& cpu, const WarpBackwardArgs&
 std::int64_t warp_backward_scratch_bytes(const Cuda& cuda, const WarpBackwardArgs& args);
 
 void warp_backward(const Cpu& cpu, const WarpBackwardArgs& args, Scratch scratch);
-void warp_backward(const Cuda& cuda, const WarpBackwardArgs& args, Scratch scratch);
+void warp_backward(const Cuda& cuda, const WarpBackwardArgs& backward, Scratch scratch);
 
 }  // namespace costvol::kernels

@@ -145,12 +145,12 @@ TEST_P(Accuracy, OfFlowOnKitti) {
                                    {"000027_10", "000074_10", "000138_10"});
   if (samples.empty() || older.empty()) GTEST_SKIP() << kNoData;
   samples.insert(samples.end(), older.begin(), older.end());
-  for (const auto& [options, bound] : {std::pair<FlowOptions, double>{{Preset::fast}, 14},
-                                       {{Preset::accurate}, 10},
-                                       {{Preset::fast, MatchingCost::multiply}, 14},
-                                       {{Preset::accurate, MatchingCost::multiply}, 10},
-                                       {{Preset::fast, MatchingCost::subtract}, 14},
-                                       {{Preset::accurate, MatchingCost::subtract}, 10}}) {
+  for (const auto& [options, bound] : {std::pair<FlowOptions, double>{{Preset::fast}, 13.25},
+                                       {{Preset::accurate}, 8.95},
+                                       {{Preset::fast, MatchingCost::multiply}, 13.85},
+                                       {{Preset::accurate, MatchingCost::multiply}, 8.65},
+                                       {{Preset::fast, MatchingCost::subtract}, 13.65},
+                                       {{Preset::accurate, MatchingCost::subtract}, 8.35}}) {
     EXPECT_LT(flow_errors(context, samples, options).outlier_percent(), bound);
   }
 }
@@ -162,19 +162,19 @@ TEST_P(Accuracy, OfFlowOnSintel) {
        "final/bandage_1/frame_0035", "final/market_5/frame_0002", "final/temple_3/frame_0022"});
   if (samples.empty()) GTEST_SKIP() << kNoData;
   const ErrorSums fast = flow_errors(context, samples, {Preset::fast});
-  EXPECT_LT(fast.outlier_percent(), 14.5);
-  EXPECT_LT(fast.epe(), 4.8);
+  EXPECT_LT(fast.outlier_percent(), 13.85);
+  EXPECT_LT(fast.epe(), 4.655);
   const ErrorSums accurate = flow_errors(context, samples, {Preset::accurate});
-  EXPECT_LT(accurate.outlier_percent(), 9.95);
-  EXPECT_LT(accurate.epe(), 3.9);
+  EXPECT_LT(accurate.outlier_percent(), 9.85);
+  EXPECT_LT(accurate.epe(), 3.875);
 }
 
 TEST_P(Accuracy, OfFlowOnMiddlebury) {
   const Samples samples = documented(benchmark_folder("middlebury-flow"), Task::flow,
                                      {"Grove2", "RubberWhale", "Urban2"});
   if (samples.empty()) GTEST_SKIP() << kNoData;
-  EXPECT_LT(flow_errors(context, samples, {Preset::fast}).epe(), 0.26);
-  EXPECT_LT(flow_errors(context, samples, {Preset::accurate}).epe(), 0.19);
+  EXPECT_LT(flow_errors(context, samples, {Preset::fast}).epe(), 0.2395);
+  EXPECT_LT(flow_errors(context, samples, {Preset::accurate}).epe(), 0.1875);
 }
 
 COSTVOL_RUN_ON(Accuracy, both_devices());

@@ -35,7 +35,7 @@ class Datasets : public FolderTest {
   }
 };
 
-MATCHER_P2(IsTotal, value, pairs, "") {
+MATCHER_P2(is_total, value, pairs, "") {
   *result_listener << arg.value << " over " << arg.pairs;
   return arg.pairs == pairs &&
          (std::isnan(value) ? std::isnan(arg.value) : std::abs(arg.value - value) < 1e-9);
@@ -59,16 +59,16 @@ TEST_F(Datasets, Kitti2015PoolsPixelsByRegionAndObject) {
   // Filled, the first is wrong, right, right, wrong, right and wrong.
   const Scoreboard board =
       scored(dataset, {disparity_of({{50, 10, 10, kNone, 20, 50}}), disparity_of({{90}})});
-  EXPECT_THAT(board.total("d1_bg_occ"), IsTotal(100.0 / 3, 1));
-  EXPECT_THAT(board.total("d1_fg_occ"), IsTotal(200.0 / 3, 1));
-  EXPECT_THAT(board.total("d1_all_occ"), IsTotal(50, 1));
-  EXPECT_THAT(board.total("d1_fg_occ_estimated"), IsTotal(50, 1));
-  EXPECT_THAT(board.total("d1_bg_noc"), IsTotal(0, 1));
-  EXPECT_THAT(board.total("d1_fg_noc"), IsTotal(50, 1));
-  EXPECT_THAT(board.total("d1_all_noc"), IsTotal(40, 2));
-  EXPECT_THAT(board.total("d1_all_noc_estimated"), IsTotal(25, 2));
-  EXPECT_THAT(board.total("density_percent_noc"), IsTotal(80, 2));
-  EXPECT_THAT(board.total("pooled_epe_noc"), IsTotal(14, 2));
+  EXPECT_THAT(board.total("d1_bg_occ"), is_total(100.0 / 3, 1));
+  EXPECT_THAT(board.total("d1_fg_occ"), is_total(200.0 / 3, 1));
+  EXPECT_THAT(board.total("d1_all_occ"), is_total(50, 1));
+  EXPECT_THAT(board.total("d1_fg_occ_estimated"), is_total(50, 1));
+  EXPECT_THAT(board.total("d1_bg_noc"), is_total(0, 1));
+  EXPECT_THAT(board.total("d1_fg_noc"), is_total(50, 1));
+  EXPECT_THAT(board.total("d1_all_noc"), is_total(40, 2));
+  EXPECT_THAT(board.total("d1_all_noc_estimated"), is_total(25, 2));
+  EXPECT_THAT(board.total("density_percent_noc"), is_total(80, 2));
+  EXPECT_THAT(board.total("pooled_epe_noc"), is_total(14, 2));
   EXPECT_THAT(error_from([&] { board.total("fl_all_noc"); }), HasSubstr("no figure fl_all_noc"));
 }
 
@@ -82,13 +82,13 @@ TEST_F(Datasets, Kitti2012AveragesImagesAndHasNoRelativeLimit) {
   EXPECT_EQ(dataset.pairs()[0].second, folder / "image_0/000000_11.png");
   const Scoreboard board =
       scored(dataset, {flow_of({{104, 0, 100, 3, 100, 0, kNone, kNone}}), flow_of({{0, 10}})});
-  EXPECT_THAT(board.total("out_all_3"), IsTotal((25 + 100) / 2.0, 2));
-  EXPECT_THAT(board.total("out_all_2"), IsTotal((50 + 100) / 2.0, 2));
-  EXPECT_THAT(board.total("out_noc_3"), IsTotal(50, 1));
-  EXPECT_THAT(board.total("out_noc_4"), IsTotal(0, 1));
-  EXPECT_THAT(board.total("avg_all"), IsTotal((1.75 + 9) / 2, 2));
-  EXPECT_THAT(board.total("density_percent"), IsTotal((75 + 100) / 2.0, 2));
-  EXPECT_THAT(board.total("pooled_outliers_all"), IsTotal(20, 2));
+  EXPECT_THAT(board.total("out_all_3"), is_total((25 + 100) / 2.0, 2));
+  EXPECT_THAT(board.total("out_all_2"), is_total((50 + 100) / 2.0, 2));
+  EXPECT_THAT(board.total("out_noc_3"), is_total(50, 1));
+  EXPECT_THAT(board.total("out_noc_4"), is_total(0, 1));
+  EXPECT_THAT(board.total("avg_all"), is_total((1.75 + 9) / 2, 2));
+  EXPECT_THAT(board.total("density_percent"), is_total((75 + 100) / 2.0, 2));
+  EXPECT_THAT(board.total("pooled_outliers_all"), is_total(20, 2));
 }
 
 TEST_F(Datasets, MiddleburyClipsCountsHolesAndScalesItsLimits) {
@@ -100,15 +100,15 @@ TEST_F(Datasets, MiddleburyClipsCountsHolesAndScalesItsLimits) {
   EXPECT_EQ(dataset.downscale(), 4);
   // At full size the errors are 1, 3, none, 0.5 after clipping, and 20.
   const Scoreboard board = scored(dataset, {disparity_of({{5.25, 5.75, kNone, 99, -3, 1}})});
-  EXPECT_THAT(board.total("bad_0.5_nonocc"), IsTotal(50, 1));
-  EXPECT_THAT(board.total("bad_1_nonocc"), IsTotal(25, 1));
-  EXPECT_THAT(board.total("bad_4_nonocc"), IsTotal(0, 1));
-  EXPECT_THAT(board.total("invalid_nonocc"), IsTotal(25, 1));
-  EXPECT_THAT(board.total("total_2_nonocc"), IsTotal(50, 1));
-  EXPECT_THAT(board.total("avgerr_nonocc"), IsTotal(1.5, 1));
-  EXPECT_THAT(board.total("total_4_all"), IsTotal(40, 1));
-  EXPECT_THAT(board.total("avgerr_all"), IsTotal(24.5 / 4, 1));
-  EXPECT_THAT(board.total("pooled_over_1px_noc"), IsTotal(25, 1));
+  EXPECT_THAT(board.total("bad_0.5_nonocc"), is_total(50, 1));
+  EXPECT_THAT(board.total("bad_1_nonocc"), is_total(25, 1));
+  EXPECT_THAT(board.total("bad_4_nonocc"), is_total(0, 1));
+  EXPECT_THAT(board.total("invalid_nonocc"), is_total(25, 1));
+  EXPECT_THAT(board.total("total_2_nonocc"), is_total(50, 1));
+  EXPECT_THAT(board.total("avgerr_nonocc"), is_total(1.5, 1));
+  EXPECT_THAT(board.total("total_4_all"), is_total(40, 1));
+  EXPECT_THAT(board.total("avgerr_all"), is_total(24.5 / 4, 1));
+  EXPECT_THAT(board.total("pooled_over_1px_noc"), is_total(25, 1));
   EXPECT_EQ(board.main_rule().pixels, 0.5);
 }
 
@@ -121,10 +121,10 @@ TEST_F(Datasets, MiddleburyFlowAveragesScenes) {
   EXPECT_THAT(names_in(dataset), ElementsAre("A", "B", "C"));
   const Scoreboard board =
       scored(dataset, {flow_of({{0.75, 0, 0, 0.25, 9, 9}}), flow_of({{4, 5}})});
-  EXPECT_THAT(board.total("epe"), IsTotal((0.5 + 5) / 2, 2));
-  EXPECT_THAT(board.total("r0.5"), IsTotal(75, 2));
-  EXPECT_THAT(board.total("pooled_epe_all"), IsTotal(2, 2));
-  EXPECT_THAT(board.total("pooled_epe_noc"), IsTotal(kNone, 0));
+  EXPECT_THAT(board.total("epe"), is_total((0.5 + 5) / 2, 2));
+  EXPECT_THAT(board.total("r0.5"), is_total(75, 2));
+  EXPECT_THAT(board.total("pooled_epe_all"), is_total(2, 2));
+  EXPECT_THAT(board.total("pooled_epe_noc"), is_total(kNone, 0));
 }
 
 TEST_F(Datasets, SintelSkipsInvalidPixelsAndKeepsItsPassesApart) {
@@ -140,14 +140,14 @@ TEST_F(Datasets, SintelSkipsInvalidPixelsAndKeepsItsPassesApart) {
   EXPECT_THAT(dataset.absences(), Contains(HasSubstr("Frames are absent for 2 of 4")));
   const Scoreboard board = scored(
       dataset, {flow_of({{1, 0, 0, 12, 46, 0, 500, 0}}), flow_of({{0, 0, 0, 10, 40, 30, 0, 0}})});
-  EXPECT_THAT(board.total("epe_all_clean"), IsTotal(3, 1));
-  EXPECT_THAT(board.total("epe_matched_clean"), IsTotal(1.5, 1));
-  EXPECT_THAT(board.total("epe_unmatched_clean"), IsTotal(6, 1));
-  EXPECT_THAT(board.total("epe_s0_10_clean"), IsTotal(1, 1));
-  EXPECT_THAT(board.total("epe_s10_40_clean"), IsTotal(2, 1));
-  EXPECT_THAT(board.total("epe_s40_clean"), IsTotal(6, 1));
-  EXPECT_THAT(board.total("epe_all_final"), IsTotal(10, 1));
-  EXPECT_THAT(board.total("pooled_epe_all"), IsTotal(6.5, 2));
+  EXPECT_THAT(board.total("epe_all_clean"), is_total(3, 1));
+  EXPECT_THAT(board.total("epe_matched_clean"), is_total(1.5, 1));
+  EXPECT_THAT(board.total("epe_unmatched_clean"), is_total(6, 1));
+  EXPECT_THAT(board.total("epe_s0_10_clean"), is_total(1, 1));
+  EXPECT_THAT(board.total("epe_s10_40_clean"), is_total(2, 1));
+  EXPECT_THAT(board.total("epe_s40_clean"), is_total(6, 1));
+  EXPECT_THAT(board.total("epe_all_final"), is_total(10, 1));
+  EXPECT_THAT(board.total("pooled_epe_all"), is_total(6.5, 2));
 }
 
 TEST_F(Datasets, ARootStandsForItsTrainingSet) {

@@ -107,6 +107,19 @@ TEST_F(Rectifying, RescalesARectifiedPairAndRefusesAnotherSize) {
               AllOf(HasSubstr("640x400"), HasSubstr("1280x800")));
 }
 
+TEST_F(Rectifying, StopsWhereTheLensModelTurnsBack) {
+  RawRig raw = crooked_rig(Lens::pinhole);
+  raw.left.distortion = {-0.37, 0.2, 0, 0, -0.07};
+  const Array map = opencv::rectification_for({raw}, {640, 400}, {.zoom = 0.4}).left_map;
+  int seen = 0;
+  for (int x = 1; x < 640; ++x) {
+    if (std::isnan(map.at<float>(200, x, 0))) continue;
+    EXPECT_FALSE(map.at<float>(200, x, 0) < map.at<float>(200, x - 1, 0) - 0.1) << x;
+    ++seen;
+  }
+  EXPECT_NEAR(seen, 390, 30);
+}
+
 std::vector<cv::Point2f> corners_in(const ConstView& image) {
   const cv::Mat mat = opencv::to_mat(image);
   std::vector<cv::Point2f> corners;

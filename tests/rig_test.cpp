@@ -1,6 +1,7 @@
 // Calibration files.
 #include "costvol/rig.h"
 
+#include "core/message.h"
 #include "support/expect.h"
 #include "support/files.h"
 
@@ -233,8 +234,9 @@ TEST_F(Rigs, FilesAsPeopleHaveThemGiveTheSameRig) {
   for (const auto& [text, other] : files) {
     const std::string comment = text[0] == '<' ? "" : "# cam0=1, P2: 5\n";
     for (const std::string& variant :
-         {with(text, "\n", "\r\n"), "\xEF\xBB\xBF" + text, "\n\n" + with(text, "\n", "  \n\n"),
-          with(text, " ", "  "), comment + with(text, "\n", comment.empty() ? "\n" : " " + comment),
+         {with(text, "\n", "\r\n"), "\xEF\xBB\xBF" + text, with("\n" + text, "\n", "  \n\n"),
+          with(text, " ", "  "),
+          with(concat(comment, text), "\n", comment.empty() ? "\n" : concat(" ", comment)),
           text.substr(0, text.size() - 1)}) {
       EXPECT_EQ(describe(read(variant, other)), describe(read(text, other))) << variant;
     }

@@ -73,7 +73,7 @@ TEST_F(Robotics, RefusesWhatCannotGiveDepth) {
   for (const std::string option :
        {"--cloud c.xyz", "--calib calib.txt --calib calib.txt", "--cameras 2", "--calib-unit yard",
         "--calib-size 640", "--min-confidence 2", "--max-depth 1 --min-depth 2"}) {
-    EXPECT_THAT(refusal(start + "--calib calib.txt " + option),
+    EXPECT_THAT(refusal(concat(start, "--calib calib.txt ", option)),
                 HasSubstr(option.starts_with("--cloud") ? ".ply or .pcd"
                                                         : option.substr(0, option.find(' '))));
   }
@@ -95,6 +95,12 @@ TEST_F(Robotics, RectifiesRawImagesFirst) {
   EXPECT_GT(report.at("ssim"), 0.9);
   const Grid<float> depth = map_in("d.pfm");
   EXPECT_NEAR(*std::min_element(&depth(200, 196), &depth(340, 196)), 1.2, 0.03);
+  const auto wide =
+      report_of("disparity a.png b.png --calib rig.yml --lens fisheye -o d.pfm --zoom 0.6");
+  EXPECT_EQ(wide.at("min_disparity"), 0);
+  EXPECT_THAT(wide.at("warnings"), testing::IsEmpty());
+  EXPECT_THAT(run("disparity a.png b.png --calib rig.yml -o d.pfm").errors,
+              HasSubstr("--lens settles it"));
   EXPECT_THAT(run("disparity left.png right.png --calib rig.yml -o d.pfm").errors,
               HasSubstr("the calibration states no size"));
 }
@@ -128,6 +134,17 @@ TEST_F(Robotics, NamesADamagedFrameAndGoesOn) {
   EXPECT_TRUE(fs::exists(folder / "out/f10.pfm"));
 }
 
+TEST_F(Robotics, GoesOnAfterAFrameOfAnotherSize) {
+  for (const char* name : {"1.png", "3.png"}) {
+    put(folder / "l" / name, pair.left);
+    put(folder / "r" / name, pair.right);
+  }
+  for (const char* name : {"l/2.png", "r/2.png"}) put(folder / name, frame(0, false));
+  EXPECT_THAT(run("disparity l r --calib calib.txt --depth out").errors,
+              HasSubstr("2: the calibration is for images of 240x150"));
+  EXPECT_NEAR(map_in("out/3.pfm")(120, 75), 1, 0.005);
+}
+
 TEST_F(Robotics, RefusesSequencesThatDoNotPairUp) {
   put_folders(2);
   EXPECT_THAT(refusal("disparity l r -o old.pfm"), HasSubstr("give a folder"));
@@ -136,7 +153,7 @@ TEST_F(Robotics, RefusesSequencesThatDoNotPairUp) {
               HasSubstr("l is a folder or a video, and right.png is not"));
   EXPECT_THAT(refusal("flow left.png -o f.flo"), HasSubstr("SECOND is needed"));
   fs::rename(folder / "r/f9.png", folder / "r/f10.png");
-  EXPECT_THAT(refusal("disparity l r -o out"), HasSubstr("l has the frame f9, and r does not"));
+  EXPECT_THAT(refusal("disparity l r -o out"), HasSubstr("l has the frame 9, and r does not"));
 }
 
 TEST_F(Robotics, ReadsVideoSideBySideOrInTwoFiles) {

@@ -35,7 +35,8 @@ void use_cpu_target(const std::string& name) {
 }
 
 int run(std::vector<char*> arguments) {
-  const int threads = std::atoi(take_flag(arguments, "--threads=").value_or("2").c_str());
+  int threads = 0;
+  std::istringstream(take_flag(arguments, "--threads=").value_or("2")) >> threads;
   require_between("--threads", threads, 1, Context::kMaxThreads);
   if (const auto target = take_flag(arguments, "--cpu_target=")) use_cpu_target(*target);
   int count = static_cast<int>(arguments.size());

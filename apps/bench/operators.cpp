@@ -37,7 +37,7 @@ class Call {
  public:
   Call(const Context& context, const OperatorCase& what, DType dtype, Pass pass)
       : what_(what), pass_(pass) {
-    for (unsigned i = 0; i < (pass == Pass::forward ? 2 : 4); ++i) {
+    for (unsigned i = 0; i < (pass == Pass::forward ? 2U : 4U); ++i) {
       storage_.push_back(random_array(context, dtype, what.shape, i + 1));
       features_[i] =
           View(storage_.back().data(), dtype, what.shape, what.input_strides(), context.device());

@@ -1,6 +1,6 @@
 #include "depth_options.h"
 
-#include "core/message.h"
+#include "core/field.h"
 #include "costvol/opencv_rectification.h"
 
 namespace costvol::cli {
@@ -32,10 +32,10 @@ std::string read_unit(const std::string& text, std::optional<double>& metres) {
 
 // With no size in the file, a centre far from the middle is the only sign of another resolution.
 std::string doubt_about(const StereoRig& rig, ImageSize images) {
-  if (rig.raw ? rig.raw->left.size : rig.rectified->size) return "";
+  if (rig.raw ? rig.raw->left.size.has_value() : !rig.rectified || rig.rectified->size) return "";
   const double cx = rig.raw ? rig.raw->left.matrix(0, 2) : rig.rectified->cx;
   const double cy = rig.raw ? rig.raw->left.matrix(1, 2) : rig.rectified->cy;
-  if (std::abs(cx / images.width - 0.5) < 0.15 && std::abs(cy / images.height - 0.5) < 0.15)
+  if (std::abs(cx / images.width - 0.5) < 0.08 && std::abs(cy / images.height - 0.5) < 0.08)
     return "";
   return concat("the calibration states no size, and its centre suggests about ",
                 std::lround(2 * cx), "x", std::lround(2 * cy), ", but the images are ",
@@ -88,30 +88,34 @@ std::optional<StereoRig> DepthArguments::read(bool is_needed) const {
   }
   if (calibration.empty()) {
     if (is_needed || rig.cameras || rig.metres_per_unit || rig.lens || rig.size || is_rectified ||
-        zoom || min_depth || max_depth || min_confidence > 0) {
+        zoom != 1 || min_depth || max_depth || min_confidence > 0) {
       fail<UsageError>("depth, clouds and their options need --calib");
     }
     return std::nullopt;
   }
+  if (!is_needed && (min_depth || max_depth || min_confidence > 0)) {
+    fail<UsageError>("--min-depth, --max-depth and --min-confidence need --depth or --cloud");
+  }
   StereoRig result = calibration.size() == 1 ? read_rig(calibration[0], rig)
                                              : read_rig(calibration[0], calibration[1], rig);
-  if (is_rectified && !result.rectified) {
-    fail("--rectified: ", calibration[0],
-         " has only raw cameras, and says nothing of rectified images");
-  }
   if (is_rectified) result.raw.reset();
   return result;
 }
 
 Rectification DepthArguments::rectification(const StereoRig& stereo_rig, ImageSize images,
                                             std::vector<std::string>& warnings) const {
+  if (stereo_rig.lens_is_a_guess && stereo_rig.raw) {
+    warnings.emplace_back(
+        "the calibration's four coefficients were taken as a pinhole's; --lens settles it");
+  }
   if (const std::string doubt = doubt_about(stereo_rig, images); !doubt.empty())
     warnings.push_back(doubt);
   try {
     if constexpr (COSTVOL_WITH_OPENCV != 0) {
-      return opencv::rectification_for(stereo_rig, images, {.zoom = zoom.value_or(1)});
+      return opencv::rectification_for(stereo_rig, images, {.zoom = zoom});
     }
-    if (zoom || stereo_rig.needs_rectifying(images)) fail("rectifying needs a build with OpenCV");
+    if (zoom != 1 || stereo_rig.needs_rectifying(images))
+      fail("rectifying needs a build with OpenCV");
     return stereo_rig.as_rectified(images);
   } catch (const InvalidArgument& error) {
     fail(calibration[0], ": ", error.what());
@@ -124,6 +128,30 @@ DepthOptions DepthArguments::options() const {
   result.max_depth = max_depth.value_or(result.max_depth);
   result.min_confidence = static_cast<float>(min_confidence);
   return result;
+}
+
+ConstView seen_part(const Rectification& rectification, const ConstView& image) {
+  if (!rectification.left_map) return image;
+  const auto is_seen = [&](int x, int y) {
+    const auto is_in_raw = [&](const Array& map) {
+      const auto [across, down] = value_at(map, x, y);
+      return across >= -0.5 && down >= -0.5 && across < rectification.raw_size.width &&
+             down < rectification.raw_size.height;
+    };
+    return is_in_raw(rectification.left_map) && is_in_raw(rectification.right_map);
+  };
+  const ImageSize size = image_size(image);
+  for (int percent = 0; percent < 45; ++percent) {
+    const int left = size.width * percent / 100;
+    const int top = size.height * percent / 100;
+    bool is_whole = true;
+    for (int x = left; x < size.width - left; ++x)
+      is_whole = is_whole && is_seen(x, top) && is_seen(x, size.height - 1 - top);
+    for (int y = top; y < size.height - top; ++y)
+      is_whole = is_whole && is_seen(left, y) && is_seen(size.width - 1 - left, y);
+    if (is_whole) return image.slice(0, top, size.height - top).slice(1, left, size.width - left);
+  }
+  return image;
 }
 
 }  // namespace costvol::cli

@@ -10,7 +10,7 @@ struct DepthArguments {
   std::vector<std::string> calibration;
   RigOptions rig;
   bool is_rectified = false;
-  std::optional<float> zoom;
+  double zoom = 1;
   std::optional<float> min_depth;
   std::optional<float> max_depth;
   double min_confidence = 0;
@@ -25,5 +25,9 @@ struct DepthArguments {
                               std::vector<std::string>& warnings) const;
   DepthOptions options() const;
 };
+
+/// The middle of a rectified image, as far out as both cameras see it. Its dark rim would mislead a
+/// coarse match.
+ConstView seen_part(const Rectification& rectification, const ConstView& image);
 
 }  // namespace costvol::cli

@@ -69,7 +69,7 @@ class Matcher {
     } catch (const InvalidArgument& error) {
       const bool is_of_limit =
           std::string_view(error.what()).find("memory_limit") != std::string_view::npos;
-      fail(is_of_limit ? "--memory-limit" : pair.name, ": ", error.what());
+      fail(is_of_limit ? "--memory-limit: " : "", error.what());
     }
     report_.compute_ms.add(arguments_.run.median_milliseconds(context_, [&] {
       if (pipeline_) return pipeline_->run(left, right, outputs);
@@ -116,17 +116,22 @@ class Matcher {
     const Array right = image_like(pair.second, *rectification.rig.size, Device::cpu());
     Rectifier(Context::cpu(arguments_.run.threads), rectification)
         .rectify(pair.first, pair.second, left, right);
-    choose_range(left, right);
+    choose_range(seen_part(rectification, left), seen_part(rectification, right));
     pipeline_.emplace(context_, rectification, options_, arguments_.geometry.options());
   }
 
-  void choose_range(const Array& left, const Array& right) {
+  void choose_range(const ConstView& left, const ConstView& right) {
     const StereoArguments& given = arguments_.matcher;
     std::optional<DisparityRange> known = given.given_range();
     if (!known && given.min_disparity) known = {*given.min_disparity, kMaxImageSide};
     const PairDiagnosis diagnosis = diagnose_pair(context_, left, right, known);
-    for (const PairProblem& problem : diagnosis.problems)
-      report_.warnings.push_back(problem.message);
+    for (const PairProblem& problem : diagnosis.problems) {
+      const bool blames_calibration = has_maps_ && problem.kind == PairProblem::Kind::unrectified;
+      report_.warnings.push_back(
+          blames_calibration ? "the rows do not line up after rectifying; check left and right, "
+                               "--lens, and that the calibration is for this resolution"
+                             : problem.message);
+    }
     if (given.max_disparity) {
       options_.range = *known;
       return;

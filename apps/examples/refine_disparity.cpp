@@ -11,6 +11,7 @@
 #include <costvol/warp.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <iostream>
 #include <span>
@@ -125,7 +126,7 @@ class SmoothnessTerm {
  private:
   int axis_;
   Array pairs_;
-  Array slopes_[2];
+  std::array<Array, 2> slopes_;
 };
 
 // Adam's rule, which makes a step's length independent of the local contrast.

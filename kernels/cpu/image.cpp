@@ -102,7 +102,7 @@ void find_peak(const Cpu& cpu, const PeakArgs& args) {
   *args.peak = 0;
   cpu.for_rows(args.first.size.height, [&](int y) {
     const float peak = std::max(peak_of_row(args.first, y), peak_of_row(args.second, y));
-    const std::lock_guard lock(mutex);
+    const std::scoped_lock lock(mutex);
     *args.peak = std::max(*args.peak, peak);
   });
 }

@@ -39,7 +39,8 @@ HWY_NOINLINE void copy_run(const T* from, std::int64_t from_stride, T* to, std::
 // The same run of the next row. The hardware loses track of rows that are read in pieces.
 void prefetch_below(const FloatMap& map, Run run) {
   if (map.data == nullptr || map.column_stride != 1) return;
-  for (int i = 0; i < run.count; i += kCacheLine / sizeof(float)) prefetch_far(&map(run.first + i, run.y) + map.row_stride);
+  for (int i = 0; i < run.count; i += kCacheLine / sizeof(float))
+    prefetch_far(&map(run.first + i, run.y) + map.row_stride);
 }
 
 void forget_unseen(const ReprojectArgs& args, int y) {

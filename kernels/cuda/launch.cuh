@@ -80,7 +80,8 @@ __device__ inline int warp_index() { return thread_index() / kWarp; }
 
 /// Blocks that each cover a `tile` of the image.
 inline dim3 tile_grid(Size size, Size tile) {
-  return dim3(divide_up(size.height, tile.height), divide_up(size.width, tile.width));
+  return {static_cast<unsigned>(divide_up(size.height, tile.height)),
+          static_cast<unsigned>(divide_up(size.width, tile.width))};
 }
 __device__ inline int tile_column() { return static_cast<int>(blockIdx.y); }
 __device__ inline int tile_row() { return static_cast<int>(blockIdx.x); }

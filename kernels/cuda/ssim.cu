@@ -126,10 +126,14 @@ int channel_sum_row_bytes(const SsimArgs& args) {
 }
 
 Strips strips_for(const SsimArgs& args) {
-  return Strips(args, args.map_rows, args.map_columns, args.channels() / args.channels_per_task(),
-                args.radius, kResidentBlocks,
-                args.averages ? kChannelSumBytes / channel_sum_row_bytes(args) - 2 * args.radius
-                              : kLongestSegment);
+  return {args,
+          args.map_rows,
+          args.map_columns,
+          args.channels() / args.channels_per_task(),
+          args.radius,
+          kResidentBlocks,
+          args.averages ? kChannelSumBytes / channel_sum_row_bytes(args) - 2 * args.radius
+                        : kLongestSegment};
 }
 
 }  // namespace

@@ -21,9 +21,7 @@ __global__ void quantise_kernel(QuantiseCostsArgs args) {
     }
     best_of_warp[warp_in_block()][lane()] = perfect;
     __syncthreads();
-    for (int warp = 0; warp < kBlockRows; ++warp) {
-      perfect = scale.better(perfect, best_of_warp[warp][lane()]);
-    }
+    for (const auto& best : best_of_warp) perfect = scale.better(perfect, best[lane()]);
   }
   if (x >= args.costs.size.width) return;
 #pragma unroll 4

@@ -67,8 +67,7 @@ class Stream {
                        const MaskOf& mask_of) const {
 #pragma unroll 1
     for (int index = first_entry(); index < entries_; index += thread_count()) {
-      const Entry next =
-          detail::with_bits_of<Entry>(reinterpret_cast<const uint4*>(table())[index]);
+      const auto next = detail::with_bits_of<Entry>(reinterpret_cast<const uint4*>(table())[index]);
       const int mask = mask_of(next.tag);
       if (mask != kNotUsed) apply(action, tile + next.slot, next.from + offset, next.inside & mask);
     }

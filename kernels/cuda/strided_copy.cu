@@ -20,7 +20,9 @@ template <class T>
 __global__ void copy_kernel(Layout layout, const T* from, T* to) {
   const std::int64_t threads = std::int64_t{gridDim.x} * blockDim.x;
   for (std::int64_t i = blockIdx.x * blockDim.x + threadIdx.x; i < layout.count; i += threads) {
-    std::int64_t rest = i, from_offset = 0, to_offset = 0;
+    std::int64_t rest = i;
+    std::int64_t from_offset = 0;
+    std::int64_t to_offset = 0;
     for (int axis = layout.rank - 1; axis >= 0; --axis) {
       const Axis& along = layout.axes[axis];
       from_offset += rest % along.size * along.from_stride;

@@ -139,7 +139,7 @@ class Scatter {
 
 struct NoScatter {
   template <class... Arguments>
-  __device__ explicit NoScatter(const Arguments&...) {}
+  __device__ explicit NoScatter(const Arguments&... /*unused*/) {}
   __device__ void next(double /*gradient*/) {}
 };
 

@@ -38,10 +38,10 @@ __global__ void __launch_bounds__(kBlockThreads) move_kernel(const __grid_consta
     const int j = part.window_width.split(rest);
     const int i = part.window_height.split(rest);
     rest += part.first_window;
-    Granule* const in_window = part.args.windows.at<Granule>(rest, i, j, granule);
+    auto* const in_window = part.args.windows.at<Granule>(rest, i, j, granule);
     const int x = grid.x.source(part.across.split(rest) * grid.x.window + j);
     const int y = grid.y.source(part.down.split(rest) * grid.y.window + i);
-    Granule* const in_map = part.args.map.at<Granule>(rest, y, x, granule);
+    auto* const in_map = part.args.map.at<Granule>(rest, y, x, granule);
     const bool is_in_map = exists && x < grid.x.size && y < grid.y.size;
     values[turn] = is_in_map ? __ldg(kMerges ? in_window : in_map) : Granule{};
     targets[turn] = kMerges ? (is_in_map ? in_map : nullptr) : (exists ? in_window : nullptr);

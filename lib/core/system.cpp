@@ -9,7 +9,8 @@ namespace costvol {
 std::string version() { return COSTVOL_VERSION; }
 
 std::string cpu_target() {
-  const std::int64_t usable = HWY_SUPPORTED_TARGETS & HWY_TARGETS;
+  constexpr std::int64_t kBuilt = HWY_TARGETS;
+  const std::int64_t usable = HWY_SUPPORTED_TARGETS & kBuilt;
   return hwy::TargetName(usable & -usable);  // Better targets have lower bits.
 }
 

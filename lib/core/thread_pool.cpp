@@ -45,7 +45,7 @@ class ThreadPool::Crew {
 
   ~Crew() {
     {
-      const std::lock_guard lock(mutex_);
+      const std::scoped_lock lock(mutex_);
       stopping_ = true;
     }
     work_posted_.notify_all();
@@ -55,7 +55,7 @@ class ThreadPool::Crew {
   bool belongs_to_this_process() const { return process_ == getpid(); }
 
   void run(int count, const std::function<void(int)>& job) {
-    const std::lock_guard turn(turn_);
+    const std::scoped_lock turn(turn_);
     std::unique_lock lock(mutex_);
     job_ = &job;
     unclaimed_ = count;

@@ -148,7 +148,7 @@ Values read_xml(std::string_view text) {
 
 }  // namespace
 
-Entries::Entries(std::string_view text) : syntax_(Syntax::tree) {
+Entries::Entries(std::string_view text) {
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
     fail("it is UTF-16; save it as UTF-8");
   if (text.find('\0') != kNowhere) fail("it is not a text file, so it is no calibration");

@@ -36,7 +36,7 @@ class Entries {
  private:
   using Values = std::multimap<std::string, std::string>;
 
-  Syntax syntax_;
+  Syntax syntax_ = Syntax::tree;
   Values values_;
 };
 

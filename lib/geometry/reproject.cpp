@@ -26,7 +26,7 @@ kernels::Projection projection_of(const RectifiedRig& rig, const DepthOptions& o
                                  narrow(rig.cy),
                                  narrow(1 / rig.fx),
                                  narrow(1 / rig.fy),
-                                 options.min_depth,
+                                 std::max(options.min_depth, FLT_MIN),
                                  std::min(options.max_depth, FLT_MAX),
                                  {}};
   for (int i = 0; i < 12; ++i) projection.transform[i / 4][i % 4] = options.transform(i / 4, i % 4);

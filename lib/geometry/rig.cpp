@@ -115,8 +115,11 @@ bool StereoRig::needs_rectifying(ImageSize images) const {
 }
 
 Rectification StereoRig::as_rectified(ImageSize images) const {
-  if (!rectified)
-    fail("the calibration has only raw cameras, and says nothing of rectified images");
+  if (!rectified) {
+    fail(
+        "the calibration has no rectified cameras; beside raw ones, OpenCV's need R1, R2, P1 and "
+        "P2");
+  }
   geometry::check_calibrated_size(rectified->size, images);
   Rectification result{*rectified, images};
   result.rig.size = images;

@@ -78,13 +78,17 @@ StereoRig read_whole(const Entries& entries, Format format, const RigOptions& op
     case Format::opencv:
       break;
   }
-  return geometry::read_opencv(entries, options.metres_per_unit.value_or(1),
-                               options.lens.value_or(Lens::pinhole));
+  StereoRig rig = geometry::read_opencv(entries, options.metres_per_unit.value_or(1),
+                                        options.lens.value_or(Lens::pinhole));
+  rig.lens_is_a_guess = !options.lens && rig.raw && rig.raw->left.distortion.size() == 4 &&
+                        rig.raw->right.distortion.size() == 4;
+  return rig;
 }
 
 StereoRig completed(StereoRig rig, const RigOptions& options) {
   const auto set_size = [&](std::optional<ImageSize>& size) {
-    if (size && options.size && size != options.size) {
+    const bool is_rectified_size = rig.rectified && rig.rectified->size == options.size;
+    if (size && options.size && size != options.size && !is_rectified_size) {
       fail("it is for images of ", to_string(*size), ", not ", to_string(*options.size));
     }
     if (!size) size = options.size;

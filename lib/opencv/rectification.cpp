@@ -1,8 +1,11 @@
 #include <Eigen/Geometry>
+#include <algorithm>
+#include <array>
+#include <numbers>
 #include <opencv2/calib3d.hpp>
 #include <opencv2/core/eigen.hpp>
 
-#include "core/message.h"
+#include "core/field.h"
 #include "costvol/opencv_rectification.h"
 #include "geometry/rig_checks.h"
 
@@ -60,6 +63,46 @@ Eigen::Matrix3d camera_matrix(const RectifiedRig& rig, double cx) {
   return matrix;
 }
 
+// How far from the image's centre a ray lands that is `angle` off the axis, by the radial terms
+// alone.
+double distorted_radius(const Camera& camera, double angle) {
+  std::array<double, 8> k{};
+  std::copy_n(camera.distortion.begin(), std::min(camera.distortion.size(), k.size()), k.begin());
+  if (camera.lens == Lens::fisheye) {
+    const double a2 = angle * angle;
+    return angle * (1 + a2 * (k[0] + a2 * (k[1] + a2 * (k[2] + a2 * k[3]))));
+  }
+  const double r2 = std::tan(angle) * std::tan(angle);
+  return std::tan(angle) * (1 + r2 * (k[0] + r2 * (k[1] + r2 * k[4]))) /
+         (1 + r2 * (k[5] + r2 * (k[6] + r2 * k[7])));
+}
+
+// Beyond the view that it was fitted to, a model may turn back into the image, which would then
+// show a mirrored scene. A brief dip does no such harm; rational models have those.
+double widest_angle(const Camera& camera) {
+  constexpr int kSteps = 900;
+  constexpr int kLongestDip = 10;
+  constexpr double kStep = std::numbers::pi / 2 / kSteps;
+  const auto radius = [&](int step) { return distorted_radius(camera, step * kStep); };
+  int rising_until = 0;
+  // A pole makes a spike, so each radius is compared with one before the dip could have begun.
+  for (int i = 1; i < kSteps && i <= rising_until + kLongestDip; ++i) {
+    if (radius(i) > radius(i - 1) && radius(i) > radius(std::max(i - kLongestDip, 0)))
+      rising_until = i;
+  }
+  return rising_until * kStep;
+}
+
+void clear_beyond_model(const Camera& camera, const Eigen::Matrix3d& pixel_to_ray,
+                        const View& map) {
+  const double least_forward = std::cos(widest_angle(camera));
+  for_pixels(map, [&](std::int64_t x, std::int64_t y) {
+    const Eigen::Vector3d ray =
+        pixel_to_ray * Eigen::Vector3d(static_cast<double>(x), static_cast<double>(y), 1);
+    if (ray.z() < least_forward * ray.norm()) set_value(map, x, y, kNoValue);
+  });
+}
+
 Array make_map(const Camera& camera, const Eigen::Matrix3d& rotation,
                const Eigen::Matrix3d& rectified, ImageSize size) {
   const cv::Size cv_size(size.width, size.height);
@@ -78,6 +121,7 @@ Array make_map(const Camera& camera, const Eigen::Matrix3d& rotation,
   const Eigen::Matrix3d& k = camera.matrix;
   if (k(0, 1) != 0) planes[0] += (planes[1] - k(1, 2)) * (k(0, 1) / k(1, 1));
   cv::merge(planes, cv::Mat(cv_size, CV_32FC2, map.data()));
+  clear_beyond_model(camera, (rectified * rotation).inverse(), map);
   return map;
 }
 

@@ -1,5 +1,6 @@
 // The findings as one HTML page.
 #include <algorithm>
+#include <tuple>
 
 #include "core/field.h"
 #include "costvol/system.h"
@@ -199,7 +200,9 @@ std::string make_report(const Findings& findings) {
                    ranks_by_epe(findings.dataset) ? "EPE" : "outliers", "</h2>\n",
                    legends_html(findings));
   }
-  std::ranges::stable_sort(pages, std::greater(), &PairPage::badness);
+  std::ranges::sort(pages, [](const PairPage* a, const PairPage* b) {
+    return std::tie(b->badness, a) < std::tie(a->badness, b);
+  });
   for (const PairPage* page : pages) html += page->html;
   return html + "</body></html>\n";
 }

@@ -10,26 +10,33 @@
 namespace costvol::cli {
 namespace {
 
-// Folders pair up in order. Where they share names, a dropped frame would shift all later pairs.
+// The number that a name ends in, so that left01 is like right01; or else the name.
+std::string tag_of(const std::filesystem::path& file) {
+  const std::string name = file.stem();
+  const std::string number = name.substr(name.find_last_not_of("0123456789") + 1);
+  return number.empty() ? name : number;
+}
+
+// Folders pair up in order. Where they share tags, a dropped frame would shift all later pairs.
 void check_folders(const Sequence& first, const Sequence& second) {
-  const auto names_of = [](const Sequence& sequence) {
-    std::set<std::string> names;
-    for (const std::filesystem::path& file : sequence.files()) names.insert(file.stem());
-    return names;
+  const auto tags_of = [](const Sequence& sequence) {
+    std::multiset<std::string> tags;
+    for (const std::filesystem::path& file : sequence.files()) tags.insert(tag_of(file));
+    return tags;
   };
-  const std::set<std::string> names[] = {names_of(first), names_of(second)};
-  const auto is_shared = [&](const std::string& name) {
-    return names[0].contains(name) && names[1].contains(name);
+  const std::multiset<std::string> tags[] = {tags_of(first), tags_of(second)};
+  const auto is_shared = [&](const std::string& tag) {
+    return tags[0].contains(tag) && tags[1].contains(tag);
   };
-  for (int side = 0; side < 2 && std::ranges::any_of(names[0], is_shared); ++side) {
-    const auto lone = std::ranges::find_if_not(names[side], is_shared);
-    if (lone == names[side].end()) continue;
+  for (int side = 0; side < 2 && std::ranges::any_of(tags[0], is_shared); ++side) {
+    const auto lone = std::ranges::find_if_not(tags[side], is_shared);
+    if (lone == tags[side].end()) continue;
     fail<FileError>((side == 0 ? first : second).path(), " has the frame ", *lone, ", and ",
                     (side == 0 ? second : first).path(), " does not");
   }
-  if (names[0].size() != names[1].size()) {
-    fail<FileError>(first.path(), " has ", names[0].size(), " frames and ", second.path(), " has ",
-                    names[1].size(), "; they must have as many");
+  if (tags[0].size() != tags[1].size()) {
+    fail<FileError>(first.path(), " has ", tags[0].size(), " frames and ", second.path(), " has ",
+                    tags[1].size(), "; they must have as many");
   }
 }
 

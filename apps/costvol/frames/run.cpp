@@ -39,6 +39,7 @@ void run_frames(PairSource& source, const FrameOutputs& outputs,
   std::optional<Progress> progress;
   if (!source.is_single_pair()) progress.emplace(source.count(), "frames");
   FirstWarnings warnings;
+  bool has_computed = false;
   std::int64_t written = 0;
   run_overlapped(
       [&]() -> std::optional<Job> {
@@ -46,14 +47,18 @@ void run_frames(PairSource& source, const FrameOutputs& outputs,
         return pair ? std::optional(Job{std::move(*pair)}) : std::nullopt;
       },
       [&](Job& job) {
-        if (job.pair.error.empty()) {
-          job.save = compute(job.pair);
-        } else if (source.is_single_pair()) {
-          fail<FileError>(job.pair.error);
-        } else {
-          print_error(job.pair.name + ": " + job.pair.error);
-          ++report.failed_frames;
+        try {
+          if (job.pair.error.empty()) job.save = compute(job.pair);
+        } catch (const InvalidArgument& error) {
+          // What the first frame is refused for, all would be.
+          if (!has_computed) throw;
+          job.pair.error = error.what();
         }
+        has_computed = has_computed || job.save;
+        if (job.save) return;
+        if (source.is_single_pair()) fail<FileError>(job.pair.error);
+        print_error(job.pair.name + ": " + job.pair.error);
+        ++report.failed_frames;
       },
       [&](const Job& job) {
         if (job.save) {

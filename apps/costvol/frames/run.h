@@ -12,7 +12,7 @@ namespace costvol::cli {
 using Saver = std::function<void(FileBatch& batch, std::vector<std::string>& warnings)>;
 
 /// `compute` gets the pairs in order, on the calling thread. Among many frames, one that is damaged
-/// is named and counted, and the rest go on. Any other failure ends the run.
+/// or does not fit is named and counted, and the rest go on. Any other failure ends the run.
 void run_frames(PairSource& source, const FrameOutputs& outputs,
                 const std::function<Saver(const FramePair& pair)>& compute, RunReport& report);
 

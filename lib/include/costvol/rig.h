@@ -65,7 +65,8 @@ struct Rectification {
   /// Of both cameras' own images.
   ImageSize raw_size = {};
   /// For each rectified pixel, its (x, y) in the raw image: float32 (height, width, 2) on the host.
-  /// Both are absent if the images are rectified already.
+  /// NaN means that the camera does not see it. Both are absent if the images are rectified
+  /// already.
   Array left_map = {};
   Array right_map = {};
 };
@@ -74,6 +75,10 @@ struct Rectification {
 struct StereoRig {
   std::optional<RawRig> raw = std::nullopt;
   std::optional<RectifiedRig> rectified = std::nullopt;
+
+  /// The file names no lens, and its four coefficients would suit either. They were taken as a
+  /// pinhole's.
+  bool lens_is_a_guess = false;
 
   /// Whether images of this size must be rectified. They need not be if there is no raw part, if
   /// only the rectified part has their size, or if rectifying would change nothing.
