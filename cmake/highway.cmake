@@ -3,7 +3,8 @@
 find_package(hwy 1.0.3 CONFIG QUIET)
 set(COSTVOL_FETCHED_HIGHWAY OFF)
 if(NOT TARGET hwy::hwy AND NOT TARGET hwy)
-  message(STATUS "costvol: fetching Highway, as the system has no version 1.0.3 or later")
+  message(STATUS "costvol: fetching Highway, as the system has no version 1.0.3 or later. "
+    "Without a network, install it: sudo apt-get install libhwy-dev")
   include(FetchContent)
   FetchContent_Declare(highway
     GIT_REPOSITORY https://github.com/google/highway.git GIT_TAG 1.2.0 GIT_SHALLOW ON)

@@ -1,12 +1,3 @@
-find_package(Threads REQUIRED)
-find_package(PNG REQUIRED)
-find_package(JPEG REQUIRED)
-find_package(Eigen3 3.4 CONFIG REQUIRED)
-costvol_find_parsers(missing)
-if(missing)
-  message(FATAL_ERROR "costvol needs ${missing}")
-endif()
-
 # The code is compiled in private archives, whose every symbol the apps and tests can use. This one
 # has what the command needs, so that the demo builds no more.
 add_library(costvol_matching STATIC
@@ -44,6 +35,7 @@ add_library(costvol_matching STATIC
   flow/workspace.cpp
   geometry/entries.cpp
   geometry/pipeline.cpp
+  geometry/rectification.cpp
   geometry/rectifier.cpp
   geometry/reproject.cpp
   geometry/rig.cpp

@@ -1,4 +1,4 @@
-"""Times PyTorch's grid_sample on the cases that costvol-bench calls "warp_flow" and "warp_disparity".
+"""Times PyTorch's grid_sample on costvol-bench's cases "warp_flow" and "warp_disparity".
 
 Usage: python3 grid_sample.py [cuda|cpu]
 
@@ -68,8 +68,9 @@ def report(name: str, planes: int, dtype: torch.dtype, device: str) -> None:
         return lambda: operator(grad_out, image, grid, 0, 0, True, [scatters, True])
 
     times = [microseconds(work, device) for work in (forward, backward(False), backward(True))]
+    kind = "warp_flow" if planes == 2 else "warp_disparity"
     print(
-        f"{'warp_flow' if planes == 2 else 'warp_disparity'}/{name}, {dtype}: forward {times[0]:.1f}, "
+        f"{kind}/{name}, {dtype}: forward {times[0]:.1f}, "
         f"field_gradient {times[1]:.1f}, both_gradients {times[2]:.1f} us"
     )
 

@@ -5,14 +5,11 @@ namespace {
 
 __global__ void empty_kernel() {}
 
-}  // namespace
+constexpr const char* kAction = "read a GPU's properties";
 
-Capacity capacity() {
-  constexpr const char* kAction = "read a GPU's properties";
-  int device = 0;
+Capacity ask_for_capacity(int device) {
   Capacity found{};
   cudaFuncAttributes code;
-  check(cudaGetDevice(&device), kAction);
   check(cudaDeviceGetAttribute(&found.multiprocessors, cudaDevAttrMultiProcessorCount, device),
         kAction);
   check(
@@ -22,6 +19,21 @@ Capacity capacity() {
   found.has_tensor_cores = code.ptxVersion >= 80;
   found.overlaps_kernels = code.ptxVersion >= 90 && CUDART_VERSION >= 12030;
   return found;
+}
+
+}  // namespace
+
+// Each launch of an operator needs it, and it never changes.
+Capacity capacity() {
+  thread_local int known_device = -1;
+  thread_local Capacity known{};
+  int device = 0;
+  check(cudaGetDevice(&device), kAction);
+  if (device != known_device) {
+    known = ask_for_capacity(device);
+    known_device = device;
+  }
+  return known;
 }
 
 int probe_kernels() {

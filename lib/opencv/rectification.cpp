@@ -1,13 +1,9 @@
-#include <Eigen/Geometry>
-#include <algorithm>
-#include <array>
-#include <numbers>
+#include "geometry/rectification.h"
+
 #include <opencv2/calib3d.hpp>
 #include <opencv2/core/eigen.hpp>
 
-#include "core/field.h"
 #include "costvol/opencv_rectification.h"
-#include "geometry/rig_checks.h"
 
 namespace costvol::opencv {
 namespace {
@@ -19,159 +15,46 @@ cv::Mat to_cv(const Matrix& matrix) {
   return mat;
 }
 
-// The rotations depend on the pose alone. OpenCV's choice of focal length depends on the image's
-// corners, where a lens model is least reliable and a fisheye may see more than a plane can hold.
-RectifiedRig choose_rectified(const RawRig& raw, ImageSize images) {
-  const cv::Mat ideal = cv::Mat::eye(3, 3, CV_64F);
-  cv::Mat rotations[2];
-  cv::Mat unused[3];
-  cv::stereoRectify(ideal, cv::noArray(), ideal, cv::noArray(), {2, 2}, to_cv(raw.rotation),
-                    to_cv(raw.translation), rotations[0], rotations[1], unused[0], unused[1],
-                    unused[2]);
-  RectifiedRig rig{.baseline = raw.translation.norm(), .size = images};
-  cv::cv2eigen(rotations[0], rig.left_rotation);
-  cv::cv2eigen(rotations[1], rig.right_rotation);
-  rig.fx = rig.fy = (raw.left.matrix.trace() + raw.right.matrix.trace() - 2) / 4;
-
-  // Each raw camera's axis stays where it was in the image, as nearly as one centre allows.
-  const auto centre_for = [&](const Camera& camera,
-                              const Eigen::Matrix3d& rotation) -> Eigen::Vector2d {
-    return camera.matrix.col(2).head<2>() - rig.fx * rotation.col(2).hnormalized();
-  };
-  const Eigen::Vector2d centre =
-      (centre_for(raw.left, rig.left_rotation) + centre_for(raw.right, rig.right_rotation)) / 2;
-  rig.cx = centre.x();
-  rig.cy = centre.y();
-  return rig;
-}
-
-// Scales the view about the image's middle.
-RectifiedRig reframed(RectifiedRig rig, ImageSize size, double zoom) {
-  const double scale = zoom * size.width / rig.size->width;
-  rig.cx = (rig.cx - (rig.size->width - 1) / 2.0) * scale + (size.width - 1) / 2.0;
-  rig.cy = (rig.cy - (rig.size->height - 1) / 2.0) * scale + (size.height - 1) / 2.0;
-  rig.fx *= scale;
-  rig.fy *= scale;
-  rig.doffs *= scale;
-  rig.size = size;
-  return rig;
-}
-
-Eigen::Matrix3d camera_matrix(const RectifiedRig& rig, double cx) {
-  Eigen::Matrix3d matrix;
-  matrix << rig.fx, 0, cx, 0, rig.fy, rig.cy, 0, 0, 1;
-  return matrix;
-}
-
-// How far from the image's centre a ray lands that is `angle` off the axis, by the radial terms
-// alone.
-double distorted_radius(const Camera& camera, double angle) {
-  std::array<double, 8> k{};
-  std::copy_n(camera.distortion.begin(), std::min(camera.distortion.size(), k.size()), k.begin());
-  if (camera.lens == Lens::fisheye) {
-    const double a2 = angle * angle;
-    return angle * (1 + a2 * (k[0] + a2 * (k[1] + a2 * (k[2] + a2 * k[3]))));
+class OpenCvLenses final : public geometry::LensFormulas {
+ public:
+  // They depend on the pose alone.
+  std::array<Eigen::Matrix3d, 2> rotations(const RawRig& raw) const override {
+    const cv::Mat ideal = cv::Mat::eye(3, 3, CV_64F);
+    cv::Mat found[2];
+    cv::Mat unused[3];
+    cv::stereoRectify(ideal, cv::noArray(), ideal, cv::noArray(), {2, 2}, to_cv(raw.rotation),
+                      to_cv(raw.translation), found[0], found[1], unused[0], unused[1], unused[2]);
+    std::array<Eigen::Matrix3d, 2> result;
+    cv::cv2eigen(found[0], result[0]);
+    cv::cv2eigen(found[1], result[1]);
+    return result;
   }
-  const double r2 = std::tan(angle) * std::tan(angle);
-  return std::tan(angle) * (1 + r2 * (k[0] + r2 * (k[1] + r2 * k[4]))) /
-         (1 + r2 * (k[5] + r2 * (k[6] + r2 * k[7])));
-}
 
-// Beyond the view that it was fitted to, a model may turn back into the image, which would then
-// show a mirrored scene. A brief dip does no such harm; rational models have those.
-double widest_angle(const Camera& camera) {
-  constexpr int kSteps = 900;
-  constexpr int kLongestDip = 10;
-  constexpr double kStep = std::numbers::pi / 2 / kSteps;
-  const auto radius = [&](int step) { return distorted_radius(camera, step * kStep); };
-  int rising_until = 0;
-  // A pole makes a spike, so each radius is compared with one before the dip could have begun.
-  for (int i = 1; i < kSteps && i <= rising_until + kLongestDip; ++i) {
-    if (radius(i) > radius(i - 1) && radius(i) > radius(std::max(i - kLongestDip, 0)))
-      rising_until = i;
+  Array map(const Camera& camera, const Eigen::Matrix3d& rotation, const Eigen::Matrix3d& rectified,
+            ImageSize size) const override {
+    const cv::Size cv_size(size.width, size.height);
+    const cv::Mat distortion =
+        camera.distortion.empty() ? cv::Mat::zeros(4, 1, CV_64F) : cv::Mat(camera.distortion);
+    Array result(DType::float32, {size.height, size.width, 2});
+    std::vector<cv::Mat> planes(2);
+    if (camera.lens == Lens::fisheye) {
+      cv::fisheye::initUndistortRectifyMap(to_cv(camera.matrix), distortion, to_cv(rotation),
+                                           to_cv(rectified), cv_size, CV_32FC1, planes[0],
+                                           planes[1]);
+    } else {
+      cv::initUndistortRectifyMap(to_cv(camera.matrix), distortion, to_cv(rotation),
+                                  to_cv(rectified), cv_size, CV_32FC1, planes[0], planes[1]);
+    }
+    cv::merge(planes, cv::Mat(cv_size, CV_32FC2, result.data()));
+    return result;
   }
-  return rising_until * kStep;
-}
-
-void clear_beyond_model(const Camera& camera, const Eigen::Matrix3d& pixel_to_ray,
-                        const View& map) {
-  const double least_forward = std::cos(widest_angle(camera));
-  for_pixels(map, [&](std::int64_t x, std::int64_t y) {
-    const Eigen::Vector3d ray =
-        pixel_to_ray * Eigen::Vector3d(static_cast<double>(x), static_cast<double>(y), 1);
-    if (ray.z() < least_forward * ray.norm()) set_value(map, x, y, kNoValue);
-  });
-}
-
-Array make_map(const Camera& camera, const Eigen::Matrix3d& rotation,
-               const Eigen::Matrix3d& rectified, ImageSize size) {
-  const cv::Size cv_size(size.width, size.height);
-  const cv::Mat distortion =
-      camera.distortion.empty() ? cv::Mat::zeros(4, 1, CV_64F) : cv::Mat(camera.distortion);
-  Array map(DType::float32, {size.height, size.width, 2});
-  std::vector<cv::Mat> planes(2);
-  if (camera.lens == Lens::fisheye) {
-    cv::fisheye::initUndistortRectifyMap(to_cv(camera.matrix), distortion, to_cv(rotation),
-                                         to_cv(rectified), cv_size, CV_32FC1, planes[0], planes[1]);
-  } else {
-    cv::initUndistortRectifyMap(to_cv(camera.matrix), distortion, to_cv(rotation), to_cv(rectified),
-                                cv_size, CV_32FC1, planes[0], planes[1]);
-  }
-  // OpenCV's maps leave out the skew.
-  const Eigen::Matrix3d& k = camera.matrix;
-  if (k(0, 1) != 0) planes[0] += (planes[1] - k(1, 2)) * (k(0, 1) / k(1, 1));
-  cv::merge(planes, cv::Mat(cv_size, CV_32FC2, map.data()));
-  clear_beyond_model(camera, (rectified * rotation).inverse(), map);
-  return map;
-}
-
-Rectification with_maps(const RawRig& raw, const RectifiedRig& rig, ImageSize images) {
-  rig.validate();
-  return {
-      rig, images, make_map(raw.left, rig.left_rotation, camera_matrix(rig, rig.cx), *rig.size),
-      make_map(raw.right, rig.right_rotation, camera_matrix(rig, rig.cx + rig.doffs), *rig.size)};
-}
+};
 
 }  // namespace
 
 Rectification rectification_for(const StereoRig& rig, ImageSize images,
                                 const RectifyOptions& options) {
-  geometry::check_size("rectification_for: images", images);
-  if (options.size) geometry::check_size("rectification_for: size", *options.size);
-  if (!(options.zoom >= 0.01 && options.zoom <= 100)) {
-    fail("rectification_for: zoom is ", options.zoom, "; it must be from 0.01 to 100");
-  }
-  const auto framed = [&](const RectifiedRig& whole) {
-    return options.size || options.zoom != 1
-               ? reframed(whole, options.size.value_or(*whole.size), options.zoom)
-               : whole;
-  };
-  if (!rig.needs_rectifying(images)) {
-    Rectification given = rig.as_rectified(images);
-    if (options.size.value_or(images) == images && options.zoom == 1) return given;
-    // The rectified cameras stand in for raw ones.
-    RectifiedRig unturned = framed(given.rig);
-    unturned.left_rotation = unturned.right_rotation = Eigen::Matrix3d::Identity();
-    const RectifiedRig& old = given.rig;
-    Rectification result = with_maps(
-        {{camera_matrix(old, old.cx)}, {camera_matrix(old, old.cx + old.doffs)}}, unturned, images);
-    result.rig = framed(old);
-    return result;
-  }
-
-  const RawRig& raw = *rig.raw;
-  raw.validate();
-  if (rig.rectified && rig.rectified->size && raw.left.size && raw.left.size != images &&
-      raw.left.size != rig.rectified->size) {
-    fail("the calibration is for raw images of ", to_string(*raw.left.size),
-         " and rectified ones of ", to_string(*rig.rectified->size), ", and these are ",
-         to_string(images));
-  }
-  geometry::check_calibrated_size(raw.left.size, images);
-  geometry::check_calibrated_size(raw.right.size, images);
-  RectifiedRig chosen = rig.rectified ? *rig.rectified : choose_rectified(raw, images);
-  if (!chosen.size) chosen.size = images;
-  return with_maps(raw, framed(chosen), images);
+  return geometry::rectification_for(OpenCvLenses(), rig, images, options.size, options.zoom);
 }
 
 }  // namespace costvol::opencv

@@ -1,0 +1,129 @@
+#include "python/binding/context.h"
+
+#include <utility>
+
+#if COSTVOL_WITH_CUDA
+#include <cuda_runtime_api.h>
+#endif
+
+#include "core/gpu.h"
+#include "python/binding/parts.h"
+
+namespace costvol::python {
+
+#if COSTVOL_WITH_CUDA
+class Worker::OwnStream {
+ public:
+  explicit OwnStream(int gpu) : gpu_(gpu) {
+    gpu::require_usable(gpu);
+    const gpu::DeviceScope scope(gpu);
+    cudaStream_t stream = nullptr;
+    gpu::check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream");
+    stream_.reset(stream, cudaStreamDestroy);
+    cudaEvent_t event = nullptr;
+    gpu::check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "create an event");
+    event_.reset(event, cudaEventDestroy);
+  }
+
+  CudaStream get() const { return stream_.get(); }
+
+  void order(CudaStream first, CudaStream then) const {
+    const gpu::DeviceScope scope(gpu_);
+    gpu::check(cudaEventRecord(event_.get(), first), "order two streams");
+    gpu::check(cudaStreamWaitEvent(then, event_.get()), "order two streams");
+  }
+
+ private:
+  int gpu_;
+  std::shared_ptr<CUstream_st> stream_;
+  std::shared_ptr<CUevent_st> event_;
+};
+#else
+class Worker::OwnStream {
+ public:
+  explicit OwnStream(int gpu) { gpu::require_usable(gpu); }  // It throws.
+  CudaStream get() const { return nullptr; }
+  void order(CudaStream /*first*/, CudaStream /*then*/) const {}
+};
+#endif
+
+Worker::Worker(int gpu, int threads)
+    : stream_(gpu < 0 ? nullptr : std::make_shared<OwnStream>(gpu)),
+      context_(stream_ ? Context::cuda(gpu, stream_->get()) : Context::cpu(threads)) {}
+
+void Worker::follow(CudaStream stream) const {
+  if (stream_) stream_->order(stream, stream_->get());
+}
+
+void Worker::lead(CudaStream stream) const {
+  if (stream_) stream_->order(stream_->get(), stream);
+}
+
+namespace {
+
+int number_of(const Context& context) {
+  return context.device().is_cuda() ? context.device().index : -1;
+}
+
+CudaStream stream_at(std::uintptr_t address) {
+  return reinterpret_cast<CudaStream>(address);  // NOLINT(performance-no-int-to-ptr)
+}
+
+// Operators run without the GIL, so whatever touches Python takes it first.
+std::shared_ptr<PyObject> shared(nb::object object) {
+  return {object.release().ptr(), [](PyObject* unused) {
+            const nb::gil_scoped_acquire gil;
+            Py_DECREF(unused);
+          }};
+}
+
+// `empty(bytes)` gives a PyTorch tensor, whose allocator knows of streams and of graph capture.
+class TorchAllocator final : public Allocator {
+ public:
+  explicit TorchAllocator(nb::callable empty) : empty_(shared(std::move(empty))) {}
+
+  std::shared_ptr<void> allocate(Device /*device*/, std::int64_t bytes,
+                                 CudaStream /*stream*/) override {
+    const nb::gil_scoped_acquire gil;
+    nb::object tensor = nb::handle(empty_.get())(bytes);
+    void* const memory = PyLong_AsVoidPtr(tensor.attr("data_ptr")().ptr());
+    return {shared(std::move(tensor)), memory};
+  }
+
+ private:
+  std::shared_ptr<PyObject> empty_;
+};
+
+}  // namespace
+
+void bind_context(nb::module_& module) {
+  nb::class_<Worker>(module, "Worker")
+      .def(nb::init<int, int>(), WithoutGil())
+      .def_prop_ro("device", [](const Worker& worker) { return number_of(worker.context()); })
+      .def_prop_ro("stream",
+                   [](const Worker& worker) {
+                     return reinterpret_cast<std::uintptr_t>(worker.context().stream());
+                   })
+      .def("follow",
+           [](const Worker& worker, std::uintptr_t stream) { worker.follow(stream_at(stream)); })
+      .def("lead",
+           [](const Worker& worker, std::uintptr_t stream) { worker.lead(stream_at(stream)); })
+      .def(
+          "synchronize", [](const Worker& worker) { worker.context().synchronize(); },
+          WithoutGil());
+  module.def(
+      "automatic_gpu", [] { return number_of(Context::automatic()); }, WithoutGil());
+
+  nb::class_<Context>(module, "Context")
+      .def_static("cpu",
+                  [](int threads, nb::callable empty) {
+                    return Context::cpu(threads).with_allocator(
+                        std::make_shared<TorchAllocator>(std::move(empty)));
+                  })
+      .def_static("cuda", [](int gpu, std::uintptr_t stream, nb::callable empty) {
+        return Context::cuda(gpu, stream_at(stream))
+            .with_allocator(std::make_shared<TorchAllocator>(std::move(empty)));
+      });
+}
+
+}  // namespace costvol::python

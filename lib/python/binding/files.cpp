@@ -1,0 +1,55 @@
+// Readers, writers and scores. All of them work on host arrays.
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/tuple.h>
+
+#include "costvol/io.h"
+#include "costvol/score.h"
+#include "python/binding/arrays.h"
+
+namespace costvol::python {
+namespace {
+
+using std::filesystem::path;
+
+void bind_reader(nb::module_& module, const char* name, Array (*reader)(const path&)) {
+  module.def(name, [reader](const path& file) {
+    return to_numpy(without_gil([&] { return reader(file); }));
+  });
+}
+
+void bind_writer(nb::module_& module, const char* name, auto writer) {
+  module.def(
+      name, [writer](const path& file, const Tensor& view) { return writer(file, view, nullptr); },
+      WithoutGil());
+}
+
+auto sums_of(const Tensor& estimate, const Tensor& truth, const Tensor& mask, double pixels,
+             double share_of_truth) {
+  const Score found = score(estimate, truth, {pixels, share_of_truth}, mask);
+  const auto numbers = [](const ErrorSums& sums) {
+    return std::tuple(sums.pixels, sums.outliers, sums.error_sum);
+  };
+  return std::tuple(numbers(found.all), numbers(found.estimated));
+}
+
+}  // namespace
+
+void bind_files(nb::module_& module) {
+  bind_reader(module, "read_image", read_image);
+  bind_reader(module, "read_mask", read_mask);
+  bind_reader(module, "read_field", read_field);
+  bind_reader(module, "read_disparity", read_disparity);
+  bind_reader(module, "read_flow", read_flow);
+  bind_writer(module, "write_png", write_png);
+  bind_writer(module, "write_disparity", write_disparity);
+  bind_writer(module, "write_flow", write_flow);
+  bind_writer(module, "write_confidence", write_confidence);
+  bind_writer(module, "write_depth", write_depth);
+  bind_writer(module, "write_cloud", write_cloud);
+  module.def("score", sums_of, WithoutGil());
+  module.def("fill_like_kitti", [](const Tensor& estimate) {
+    return to_numpy(without_gil([&] { return fill_like_kitti(estimate); }));
+  });
+}
+
+}  // namespace costvol::python

@@ -1,0 +1,63 @@
+// costvol._core: a thin layer over the library. The package beside it has the public functions.
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include "costvol/error.h"
+#include "costvol/system.h"
+#include "python/binding/parts.h"
+
+namespace costvol::python {
+namespace {
+
+template <class Failure>
+void translate(nb::handle type) {
+  nb::register_exception_translator(
+      [](const std::exception_ptr& thrown, void* python_type) {
+        try {
+          std::rethrow_exception(thrown);
+        } catch (const Failure& error) {
+          // A path in the message need not be UTF-8.
+          const nb::object message = nb::steal(PyUnicode_DecodeFSDefault(error.what()));
+          PyErr_SetObject(static_cast<PyObject*>(python_type), message.ptr());
+        }
+      },
+      type.inc_ref().ptr());
+}
+
+// Later translators are tried first.
+void bind_errors() {
+  const nb::module_ errors = nb::module_::import_("costvol._errors");
+  translate<Error>(PyExc_ValueError);
+  translate<OutOfMemory>(PyExc_MemoryError);
+  translate<FileError>(errors.attr("FileError"));
+  translate<DeviceError>(errors.attr("DeviceError"));
+}
+
+void bind_system(nb::module_& module) {
+  module.def("version", version);
+  module.def("cpu_target", cpu_target);
+  module.def("gpu_names", [] {
+    std::vector<std::string> names;
+    for (const GpuInfo& gpu : find_gpus().gpus) names.push_back(gpu.name);
+    return names;
+  });
+  module.attr("WITH_CUDA") = COSTVOL_WITH_CUDA != 0;
+}
+
+}  // namespace
+}  // namespace costvol::python
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the macro's own signature.
+NB_MODULE(_core, module) {
+  using namespace costvol::python;
+  // PyTorch holds its operators, and so their contexts, past the interpreter's end.
+  nb::set_leak_warnings(false);
+  bind_errors();
+  bind_system(module);
+  bind_arrays(module);
+  bind_context(module);
+  bind_operators(module);
+  bind_matchers(module);
+  bind_geometry(module);
+  bind_files(module);
+}

@@ -1,0 +1,98 @@
+"""Stereo matching, optical flow and depth, on NumPy arrays and DLPack tensors.
+
+    left, right = costvol.read_image("left.png"), costvol.read_image("right.png")
+    disparity = costvol.disparity(left, right)
+
+`costvol.torch` has the differentiable operators, and `costvol.compat` the same under the names of
+the PyTorch extensions that they replace. Only those two need PyTorch.
+"""
+
+from costvol import _core
+from costvol._depth import DepthPipeline, DepthResult, cloud, depth
+from costvol._devices import SystemInfo, info
+from costvol._errors import DeviceError, FileError, PairWarning
+from costvol._files import (
+    read_disparity,
+    read_field,
+    read_flow,
+    read_image,
+    read_mask,
+    write_cloud,
+    write_confidence,
+    write_depth,
+    write_disparity,
+    write_flow,
+    write_png,
+)
+from costvol._flow import FlowMatcher, FlowResult, flow
+from costvol._rig import (
+    Camera,
+    ImageSize,
+    RawRig,
+    Rectification,
+    RectifiedRig,
+    StereoRig,
+    read_rig,
+    rectification_for,
+)
+from costvol._score import ErrorSums, Score, fill_like_kitti, score
+from costvol._stereo import (
+    DisparityRange,
+    PairDiagnosis,
+    StereoMatcher,
+    StereoResult,
+    diagnose_pair,
+    disparity,
+    estimate_range,
+)
+
+__version__: str = _core.version()
+
+__all__ = [
+    "Camera",
+    "DepthPipeline",
+    "DepthResult",
+    "DeviceError",
+    "DisparityRange",
+    "ErrorSums",
+    "FileError",
+    "FlowMatcher",
+    "FlowResult",
+    "ImageSize",
+    "PairDiagnosis",
+    "PairWarning",
+    "RawRig",
+    "Rectification",
+    "RectifiedRig",
+    "Score",
+    "StereoMatcher",
+    "StereoResult",
+    "StereoRig",
+    "SystemInfo",
+    "cloud",
+    "depth",
+    "diagnose_pair",
+    "disparity",
+    "estimate_range",
+    "fill_like_kitti",
+    "flow",
+    "info",
+    "read_disparity",
+    "read_field",
+    "read_flow",
+    "read_image",
+    "read_mask",
+    "read_rig",
+    "rectification_for",
+    "score",
+    "write_cloud",
+    "write_confidence",
+    "write_depth",
+    "write_disparity",
+    "write_flow",
+    "write_png",
+]
+
+# Pickles name a class by its module, and must outlive the private ones.
+for _name in __all__:
+    globals()[_name].__module__ = __name__

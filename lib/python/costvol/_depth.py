@@ -1,0 +1,181 @@
+"""From disparity, or from a rig's images, to depth in metres and to point clouds."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Generic, Literal
+
+from costvol import _core
+from costvol._arrays import ABSENT, Array, ArrayT, Exchange, device_of
+from costvol._devices import shared_worker
+from costvol._engine import Engine
+from costvol._rig import Rectification, RectifiedRig, StereoRig
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+    from costvol._options import CloudOptions, DepthOptions, PipelineOptions
+
+FloatsPerPoint = Literal[3, 4, 8]
+
+
+@dataclass(frozen=True, eq=False)
+class DepthResult(Generic[ArrayT]):
+    """What `DepthPipeline.run_all` gives. Each has the rectified size."""
+
+    depth: ArrayT
+    cloud: ArrayT
+    disparity: ArrayT
+    confidence: ArrayT
+    left: ArrayT
+    """The rectified image, with the type and channels of the raw one."""
+    right: ArrayT
+
+
+def _depth_type(millimetres: bool) -> str:
+    return "uint16" if millimetres else "float32"
+
+
+def _checked(floats_per_point: int) -> int:
+    if floats_per_point not in (3, 4, 8):
+        raise ValueError(f"floats_per_point is {floats_per_point!r}; it must be 3, 4 or 8")
+    return int(floats_per_point)
+
+
+class DepthPipeline(Engine[_core.DepthPipeline]):
+    """Chains rectification, matching, depth and cloud, and keeps its memory. It pickles.
+
+        rig = costvol.read_rig("calib.txt")
+        pipeline = costvol.DepthPipeline(costvol.rectification_for(rig, (width, height)))
+        metres = pipeline.run(left, right)
+
+    It takes the arguments of StereoMatcher, and the limits, `transform` and `channel_order` of
+    `cloud`.
+    """
+
+    def __init__(
+        self,
+        rectification: Rectification,
+        *,
+        device: object = "auto",
+        threads: int | None = None,
+        **options: Unpack[PipelineOptions],
+    ) -> None:
+        if not isinstance(rectification, Rectification):
+            raise TypeError(
+                f"rectification is a {type(rectification).__name__}; it must be a Rectification, "
+                "as rectification_for(rig, (width, height)) gives"
+            )
+        self._rectification = rectification
+        super().__init__(device, threads, options)
+
+    @property
+    def rig(self) -> RectifiedRig:
+        """The cameras of the results."""
+        return self._rectification.rig
+
+    def run(
+        self, left: ArrayT, right: Array, *, millimetres: bool = False, out: ArrayT | None = None
+    ) -> ArrayT:
+        """The depth, as from `depth`. With `out`, its type sets the unit."""
+        with self._call("left", left) as (arrays, core):
+            pair = arrays.view("left", left), arrays.view("right", right)
+            result, view = arrays.output(core.map_shape(), _depth_type(millimetres), out)
+            core.run(*pair, view, *[ABSENT] * 5)
+        return arrays.finished(result)
+
+    def run_all(
+        self,
+        left: ArrayT,
+        right: Array,
+        *,
+        millimetres: bool = False,
+        floats_per_point: FloatsPerPoint = 3,
+    ) -> DepthResult[ArrayT]:
+        """The depth, with the cloud and all that leads to them."""
+        with self._call("left", left) as (arrays, core):
+            pair = arrays.view("left", left), arrays.view("right", right)
+            size = core.map_shape()
+            results, views = zip(
+                arrays.output(size, _depth_type(millimetres)),
+                arrays.output((*size, _checked(floats_per_point))),
+                arrays.output(size),
+                arrays.output(size),
+                *(arrays.output((*size, *image.shape[2:]), image.dtype) for image in pair),
+                strict=True,
+            )
+            core.run(*pair, *views)
+        return DepthResult(*map(arrays.finished, results))
+
+    def _make_core(self, worker: _core.Worker) -> _core.DepthPipeline:
+        return _core.DepthPipeline(worker, self._rectification, self._options)
+
+
+def _reproject(
+    disparity: ArrayT,
+    rig: StereoRig | RectifiedRig,
+    confidence: Array | None,
+    image: Array | None,
+    point_shape: tuple[int, ...],
+    dtype: str,
+    options: Mapping[str, object],
+) -> ArrayT:
+    if isinstance(rig, StereoRig):
+        if rig.rectified is None:
+            raise ValueError("rig has only raw cameras; use the rig of its rectification_for")
+        rig = rig.rectified
+    worker = shared_worker(device_of("disparity", disparity))
+    with Exchange(worker, disparity) as arrays:
+        source = arrays.view("disparity", disparity)
+        extras = arrays.optional("confidence", confidence), arrays.optional("image", image)
+        result, view = arrays.output((*source.shape[:2], *point_shape), dtype)
+        outputs = (ABSENT, view) if point_shape else (view, ABSENT)
+        _core.reproject(worker, rig, source, *extras, *outputs, dict(options))
+    return arrays.finished(result)
+
+
+def depth(
+    disparity: ArrayT,
+    rig: StereoRig | RectifiedRig,
+    *,
+    confidence: Array | None = None,
+    millimetres: bool = False,
+    **options: Unpack[DepthOptions],
+) -> ArrayT:
+    """The depth along the optical axis: float32 metres, with NaN for no value.
+
+    Args:
+        disparity: Float32 (height, width). The work runs on its device.
+        confidence: Needed for `min_confidence`.
+        millimetres: Gives uint16 instead, with 0 for no value and for what is too far.
+        min_depth, max_depth, min_confidence: Pixels beyond these limits get no value.
+    """
+    return _reproject(disparity, rig, confidence, None, (), _depth_type(millimetres), options)
+
+
+def cloud(
+    disparity: ArrayT,
+    rig: StereoRig | RectifiedRig,
+    *,
+    image: Array | None = None,
+    confidence: Array | None = None,
+    floats_per_point: FloatsPerPoint | None = None,
+    **options: Unpack[CloudOptions],
+) -> ArrayT:
+    """An organised cloud: float32 (height, width, floats_per_point), with NaN for no point.
+
+    It takes the limits of `depth`.
+
+    Args:
+        image: The rectified left image, for colour.
+        floats_per_point: 3 for x y z, 4 as pcl::PointXYZ, or 8 as pcl::PointXYZRGB. By default 8
+            with an image, and else 3.
+        transform: A 4x4 matrix, from the rectified left camera's frame to yours.
+        channel_order: "rgb" (the default) or "bgr".
+        white_level: By default 255 for 8-bit images, 65535 for 16-bit ones, and 1 for floats.
+    """
+    if floats_per_point is None:
+        floats_per_point = 3 if image is None else 8
+    point_shape = (_checked(floats_per_point),)
+    return _reproject(disparity, rig, confidence, image, point_shape, "float32", options)

@@ -1,0 +1,98 @@
+"""Chooses where work runs. Inside the package, a device is a GPU's index, or HOST."""
+
+import functools
+import operator
+import os
+import re
+import threading
+from pathlib import Path
+from typing import NamedTuple
+
+from costvol import _core
+from costvol._errors import DeviceError
+
+HOST = -1
+
+_IMPORTING_PROCESS = os.getpid()
+_MAX_THREADS = 1024
+
+
+class SystemInfo(NamedTuple):
+    """What this build is, and what it finds on this machine."""
+
+    version: str
+    cpu_target: str
+    """The vector instructions in use, by Highway's name: AVX3 is AVX-512."""
+    with_cuda: bool
+    gpus: list[str]
+
+
+def info() -> SystemInfo:
+    """Describes this build and this machine. It starts CUDA, which forked workers then cannot."""
+    return SystemInfo(_core.version(), _core.cpu_target(), _core.WITH_CUDA, _core.gpu_names())
+
+
+def is_forked() -> bool:
+    if os.getpid() != _IMPORTING_PROCESS:
+        return True
+    # The import itself may have come after the fork. Linux then still knows.
+    forked_without_exec = 0x40
+    try:
+        flags = Path("/proc/self/stat").read_bytes().rpartition(b")")[2].split()[6]
+    except (OSError, IndexError):
+        return False
+    return bool(int(flags) & forked_without_exec)
+
+
+@functools.cache
+def _automatic(_process: int) -> int:
+    return HOST if is_forked() else _core.automatic_gpu()
+
+
+class Placement:
+    """The `device` and `threads` arguments."""
+
+    def __init__(self, device: object, threads: int | None) -> None:
+        self.device = str(device)  # Which also takes a torch.device.
+        if not re.fullmatch(r"auto|cpu|cuda(:[0-9]{1,4})?", self.device):
+            raise ValueError(f"device is {device!r}; it must be auto, cpu, cuda or cuda:N")
+        try:
+            self.threads = operator.index(0 if threads is None else threads)
+        except TypeError:
+            raise TypeError(f"threads is {threads!r}; it must be an integer") from None
+        if not 0 <= self.threads <= _MAX_THREADS:
+            raise ValueError(f"threads is {threads}; it must be from 0 to {_MAX_THREADS}")
+
+    def choose(self, data: int = HOST) -> int:
+        """The device for data that lies on `data`."""
+        if self.device == "cpu":
+            return HOST
+        if self.device == "cuda":
+            return max(data, 0)
+        if self.device == "auto":
+            return data if data != HOST else _automatic(os.getpid())
+        return int(self.device.removeprefix("cuda:"))
+
+
+def new_worker(device: int, threads: int) -> _core.Worker:
+    try:
+        return _core.Worker(device, threads)
+    except DeviceError as error:
+        if not is_forked():
+            raise
+        raise DeviceError(
+            f"{error}; this process was forked, and CUDA needs workers that start by spawn, "
+            "such as DataLoader(..., multiprocessing_context='spawn')"
+        ) from None
+
+
+_of_this_thread = threading.local()
+
+
+def shared_worker(device: int, threads: int = 0) -> _core.Worker:
+    """For calls that keep nothing, so that each need not start threads or a stream."""
+    workers: dict[tuple[int, int, int], _core.Worker] = vars(_of_this_thread).setdefault("all", {})
+    key = (os.getpid(), device, threads)
+    if key not in workers:
+        workers[key] = new_worker(device, threads)
+    return workers[key]

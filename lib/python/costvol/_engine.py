@@ -1,0 +1,87 @@
+"""What the matchers and the depth pipeline share: a core object for each process and device."""
+
+import contextlib
+import os
+import threading
+from collections.abc import Iterator, Mapping
+from typing import Any, Generic, Protocol, TypeVar
+
+from costvol import _core
+from costvol._arrays import ArrayT, Exchange, device_of
+from costvol._devices import HOST, Placement, new_worker
+
+
+class _HoldsMemory(Protocol):
+    def memory_bytes(self) -> int: ...
+
+
+Core = TypeVar("Core", bound=_HoldsMemory)
+
+
+class _InProcess(Generic[Core]):
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.cores: dict[int, tuple[_core.Worker, Core]] = {}
+
+
+class Engine(Generic[Core]):
+    def __init__(self, device: object, threads: int | None, options: Mapping[str, object]) -> None:
+        self._placement = Placement(device, threads)
+        self._options = dict(options)
+        # A fork's child gets its own entry: the parent's has a stream, and maybe a lock held.
+        self._processes: dict[int, _InProcess[Core]] = {}
+        # This checks the options now. With auto it must not start CUDA, as a fork may follow.
+        is_automatic = self._placement.device == "auto"
+        with self._locked(HOST if is_automatic else self._placement.choose()):
+            pass
+
+    @property
+    def options(self) -> dict[str, object]:
+        """A copy of the options that were given."""
+        return dict(self._options)
+
+    @property
+    def memory_bytes(self) -> int:
+        """The working memory held."""
+        state = self._here()
+        with state.lock:
+            return sum(core.memory_bytes() for _, core in state.cores.values())
+
+    def __repr__(self) -> str:
+        placement = {"device": self._placement.device, "threads": self._placement.threads}
+        arguments = (f"{name}={value!r}" for name, value in (self._options | placement).items())
+        return f"{type(self).__name__}({', '.join(arguments)})"
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = dict(vars(self))
+        del state["_processes"]
+        placement = state.pop("_placement")
+        return {"device": placement.device, "threads": placement.threads, "attributes": state}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state["attributes"])
+        self._placement = Placement(state["device"], state["threads"])
+        self._processes = {}
+
+    def _make_core(self, worker: _core.Worker) -> Core:
+        raise NotImplementedError
+
+    def _here(self) -> _InProcess[Core]:
+        return self._processes.get(os.getpid()) or self._processes.setdefault(
+            os.getpid(), _InProcess()
+        )
+
+    @contextlib.contextmanager
+    def _locked(self, device: int) -> Iterator[tuple[_core.Worker, Core]]:
+        state = self._here()
+        with state.lock:
+            if device not in state.cores:
+                worker = new_worker(device, self._placement.threads)
+                state.cores[device] = worker, self._make_core(worker)
+            yield state.cores[device]
+
+    @contextlib.contextmanager
+    def _call(self, name: str, first: ArrayT) -> Iterator[tuple[Exchange[ArrayT], Core]]:
+        device = self._placement.choose(device_of(name, first))
+        with self._locked(device) as (worker, core), Exchange(worker, first) as arrays:
+            yield arrays, core

@@ -1,0 +1,13 @@
+"""What the package raises beside ValueError, TypeError and MemoryError."""
+
+
+class FileError(ValueError, OSError):
+    """A file cannot be read, understood or written."""
+
+
+class DeviceError(ValueError, RuntimeError):
+    """CUDA is absent, or one of its calls failed."""
+
+
+class PairWarning(UserWarning):
+    """A stereo pair looks swapped, unrectified, or out of range."""

@@ -1,0 +1,97 @@
+"""Image, disparity, flow, depth and cloud files. Failures raise FileError.
+
+Readers give NumPy arrays. Writers take any array, on any device, and never leave a partial file.
+"""
+
+import os
+import warnings
+from typing import Any
+
+import numpy
+from numpy.typing import NDArray
+
+from costvol import _core
+from costvol._arrays import Array, field_view, to_numpy
+
+Path = str | os.PathLike[str]
+Field = NDArray[numpy.float32]
+
+
+def path_text(path: Path) -> str:
+    text = os.fsdecode(path)
+    if "\0" in text:
+        raise ValueError(f"the path {text!r} has a null character")
+    return text
+
+
+def read_image(path: Path) -> NDArray[Any]:
+    """PNG or JPEG, as uint8 or uint16 (height, width, channels): grey or RGB, and maybe alpha.
+
+    EXIF rotation is ignored, as it would undo rectification.
+    """
+    return _core.read_image(path_text(path))
+
+
+def read_mask(path: Path) -> NDArray[numpy.uint8]:
+    """(height, width), with 1 where the image is not 0. Middlebury's 128 for occlusions gives 0."""
+    return _core.read_mask(path_text(path))
+
+
+def read_field(path: Path) -> Field:
+    """A disparity or a flow, whichever the file holds."""
+    return _core.read_field(path_text(path))
+
+
+def read_disparity(path: Path) -> Field:
+    """KITTI PNG, PFM or NPY, as (height, width) with NaN for no value."""
+    return _core.read_disparity(path_text(path))
+
+
+def read_flow(path: Path) -> Field:
+    """KITTI PNG, FLO, PFM or NPY, as (height, width, 2) with NaN for no value."""
+    return _core.read_flow(path_text(path))
+
+
+def _warn_of_lost(path: Path, count: int, roomier: str) -> int:
+    if count:
+        warnings.warn(
+            f"{os.fspath(path)}: {count} values do not fit the format, and were written as no "
+            f"value; {roomier} holds them",
+            stacklevel=3,
+        )
+    return count
+
+
+def write_png(path: Path, image: Array) -> None:
+    """Takes what `read_image` gives, or (height, width)."""
+    _core.write_png(path_text(path), _core.View("image", to_numpy("image", image)))
+
+
+def write_disparity(path: Path, disparity: Array) -> int:
+    """Writes KITTI .png, .pfm or .npy. Returns, and warns of, how many values did not fit."""
+    lost = _core.write_disparity(path_text(path), field_view("disparity", disparity))
+    return _warn_of_lost(path, lost, ".pfm")
+
+
+def write_flow(path: Path, flow: Array) -> int:
+    """Writes .flo, KITTI .png or .npy. Returns, and warns of, how many pixels did not fit."""
+    return _warn_of_lost(path, _core.write_flow(path_text(path), field_view("flow", flow)), ".flo")
+
+
+def write_confidence(path: Path, confidence: Array) -> None:
+    """Writes .pfm, .npy, or a 16-bit .png in which 65535 stands for 1."""
+    _core.write_confidence(path_text(path), field_view("confidence", confidence))
+
+
+def write_depth(path: Path, depth: Array) -> int:
+    """Takes metres. Writes .pfm or .npy in metres, or .png in millimetres.
+
+    Returns, and warns of, how many values did not fit.
+    """
+    lost = _core.write_depth(path_text(path), field_view("depth", depth))
+    return _warn_of_lost(path, lost, ".pfm")
+
+
+def write_cloud(path: Path, cloud: Array) -> None:
+    """Writes a binary .pcd, which stays organised, or a binary .ply of the points that exist."""
+    _core.write_cloud(path_text(path), field_view("cloud", cloud))

@@ -1,0 +1,93 @@
+"""Dense optical flow between two frames."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Generic
+
+from costvol import _core
+from costvol._arrays import ABSENT, Array, ArrayT
+from costvol._engine import Engine
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+    from costvol._options import FlowOptions
+
+
+@dataclass(frozen=True, eq=False)
+class FlowResult(Generic[ArrayT]):
+    """What `FlowMatcher.match_all` gives."""
+
+    flow: ArrayT
+    confidence: ArrayT
+    """Float32 (height, width), from 0 to 1."""
+    occlusion: ArrayT
+    """Uint8 (height, width): 255 where the pixel is hidden in the second frame or leaves it."""
+
+
+class FlowMatcher(Engine[_core.FlowMatcher]):
+    """Finds optical flow, and keeps its working memory between frames. It pickles.
+
+    Images, `device` and `threads` are as for StereoMatcher.
+
+    Args:
+        preset: "accurate" (the default) or "fast".
+        cost: "census" (the default), "multiply" or "subtract".
+        white_level: The value of white. By default it follows from the images.
+    """
+
+    def __init__(
+        self, *, device: object = "auto", threads: int | None = None, **options: Unpack[FlowOptions]
+    ) -> None:
+        super().__init__(device, threads, options)
+
+    def match(
+        self,
+        first: ArrayT,
+        second: Array,
+        *,
+        initial: Array | None = None,
+        out: ArrayT | None = None,
+    ) -> ArrayT:
+        """Float32 (height, width, 2): pixel (x, y) of `first` moves to (x + u, y + v) of `second`.
+
+        `initial` is a guess like the result, such as the previous frame's flow. It may be `out`.
+        """
+        with self._call("first", first) as (arrays, core):
+            pair = arrays.view("first", first), arrays.view("second", second)
+            result, view = arrays.output((*pair[0].shape[:2], 2), out=out)
+            core.match(*pair, arrays.optional("initial", initial), view, ABSENT, ABSENT)
+        return arrays.finished(result)
+
+    def match_all(
+        self, first: ArrayT, second: Array, *, initial: Array | None = None
+    ) -> FlowResult[ArrayT]:
+        """The flow, with its confidence and occlusions."""
+        with self._call("first", first) as (arrays, core):
+            pair = arrays.view("first", first), arrays.view("second", second)
+            size = pair[0].shape[:2]
+            outputs = arrays.output((*size, 2)), arrays.output(size), arrays.output(size, "uint8")
+            results, views = zip(*outputs, strict=True)
+            core.match(*pair, arrays.optional("initial", initial), *views)
+        return FlowResult(*map(arrays.finished, results))
+
+    def _make_core(self, worker: _core.Worker) -> _core.FlowMatcher:
+        return _core.FlowMatcher(worker, self._options)
+
+
+def flow(
+    first: ArrayT,
+    second: Array,
+    *,
+    initial: Array | None = None,
+    device: object = "auto",
+    threads: int | None = None,
+    **options: Unpack[FlowOptions],
+) -> ArrayT:
+    """Float32 (height, width, 2): pixel (x, y) of `first` moves to (x + u, y + v) of `second`.
+
+    The arguments are those of FlowMatcher, which is quicker for many frames.
+    """
+    matcher = FlowMatcher(device=device, threads=threads, **options)
+    return matcher.match(first, second, initial=initial)

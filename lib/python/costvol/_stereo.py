@@ -1,0 +1,182 @@
+"""Dense disparity from a rectified pair."""
+
+from __future__ import annotations
+
+import warnings
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Generic, Literal, NamedTuple
+
+from costvol import _core
+from costvol._arrays import ABSENT, Array, ArrayT, Exchange, device_of
+from costvol._devices import Placement, shared_worker
+from costvol._engine import Engine
+from costvol._errors import PairWarning
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+    from costvol._options import StereoOptions, StereoTuning
+
+
+class DisparityRange(NamedTuple):
+    """Both ends are included."""
+
+    min: int
+    max: int
+
+
+class PairDiagnosis(NamedTuple):
+    """What `diagnose_pair` finds."""
+
+    problems: dict[str, str]
+    """A message for each of swapped, unrectified, too_near, too_far, no_match and negative_values
+    that applies. It is empty for a good pair."""
+    scene_range: DisparityRange
+
+
+@dataclass(frozen=True, eq=False)
+class StereoResult(Generic[ArrayT]):
+    """Each is float32 (height, width)."""
+
+    disparity: ArrayT
+    confidence: ArrayT
+    """From 0 to 1."""
+    right_disparity: ArrayT
+    """Right pixel x with disparity d shows what left pixel x + d shows."""
+
+
+class StereoMatcher(Engine[_core.StereoMatcher]):
+    """Matches rectified pairs, and keeps its working memory between them. It pickles.
+
+    Images are (height, width) or (height, width, channels), of uint8, uint16 or any float type, and
+    with any strides. Results are of the left image's kind, on its device. Threads take turns.
+
+    Args:
+        device: "cpu", "cuda", "cuda:N", or "auto": the images' GPU, else the first GPU, else the
+            CPU. In a forked process "auto" matches host images on the CPU.
+        threads: For the CPU; by default one per core.
+        preset: "accurate" (the default) or "fast".
+        min_disparity, max_disparity: Both are included; 0 and 127 by default.
+        cost: "census" (the default), "abs_diff", "multiply" or "subtract".
+        fill: Gives every pixel a value.
+        white_level: The value of white. By default it follows from the images.
+        memory_limit: In bytes. A frame that needs more is matched in bands.
+        step_penalty, jump_penalty, uniqueness_percent, left_right_tolerance, speckle_size: As in
+            the C++ StereoOptions.
+    """
+
+    def __init__(
+        self,
+        *,
+        device: object = "auto",
+        threads: int | None = None,
+        **options: Unpack[StereoOptions],
+    ) -> None:
+        super().__init__(device, threads, options)
+
+    def match(self, left: ArrayT, right: Array, *, out: ArrayT | None = None) -> ArrayT:
+        """The left image's disparity: float32 (height, width) in pixels, with NaN for no value."""
+        with self._call("left", left) as (arrays, core):
+            pair = arrays.view("left", left), arrays.view("right", right)
+            result, view = arrays.output(pair[0].shape[:2], out=out)
+            core.match(*pair, view, ABSENT, ABSENT)
+        return arrays.finished(result)
+
+    def match_all(self, left: ArrayT, right: Array) -> StereoResult[ArrayT]:
+        """The disparity, with its confidence and the right image's disparity."""
+        with self._call("left", left) as (arrays, core):
+            pair = arrays.view("left", left), arrays.view("right", right)
+            results, views = zip(*(arrays.output(pair[0].shape[:2]) for _ in range(3)), strict=True)
+            core.match(*pair, *views)
+        return StereoResult(*map(arrays.finished, results))
+
+    def match_volume(
+        self,
+        volume: ArrayT,
+        left: Array | None = None,
+        right: Array | None = None,
+        *,
+        kind: Literal["cost", "similarity"] = "cost",
+        scale: float = 1,
+        perfect: float | None = None,
+        out: ArrayT | None = None,
+    ) -> ArrayT:
+        """The disparity from your own costs, such as the correlation of learned features.
+
+        Args:
+            volume: (disparities, height, width), from min_disparity to max_disparity.
+            left, right: With the images, depth edges follow image edges.
+            kind: Whether lower or higher values are better.
+            scale: It should bring a typical wrong match to about 20 above the perfect one.
+            perfect: The value of a perfect match. By default it is each pixel's best.
+        """
+        with self._call("volume", volume) as (arrays, core):
+            values = arrays.view("volume", volume)
+            pair = arrays.optional("left", left), arrays.optional("right", right)
+            result, view = arrays.output(values.shape[-2:], out=out)
+            core.match_volume(values, (kind, scale, perfect), *pair, view)
+        return arrays.finished(result)
+
+    def _make_core(self, worker: _core.Worker) -> _core.StereoMatcher:
+        return _core.StereoMatcher(worker, self._options)
+
+
+def diagnose_pair(
+    left: Array,
+    right: Array,
+    *,
+    min_disparity: int | None = None,
+    max_disparity: int | None = None,
+    device: object = "auto",
+    threads: int | None = None,
+) -> PairDiagnosis:
+    """Looks for the usual mistakes, given the range that you mean to match with, if any.
+
+    It waits for the GPU if the images are there.
+    """
+    placement = Placement(device, threads)
+    worker = shared_worker(placement.choose(device_of("left", left)), placement.threads)
+    with Exchange(worker, left) as arrays:
+        pair = arrays.view("left", left), arrays.view("right", right)
+        low, high, problems = _core.diagnose_pair(worker, *pair, (min_disparity, max_disparity))
+    return PairDiagnosis(dict(problems), DisparityRange(low, high))
+
+
+def estimate_range(
+    left: Array, right: Array, *, device: object = "auto", threads: int | None = None
+) -> DisparityRange:
+    """A range that holds the scene with a margin, from a coarse match."""
+    return diagnose_pair(left, right, device=device, threads=threads).scene_range
+
+
+def disparity(
+    left: ArrayT,
+    right: Array,
+    *,
+    min_disparity: int | None = None,
+    max_disparity: int | None = None,
+    device: object = "auto",
+    threads: int | None = None,
+    **options: Unpack[StereoTuning],
+) -> ArrayT:
+    """The left image's disparity: float32 (height, width) in pixels, with NaN for no value.
+
+    The arguments are those of StereoMatcher, which is quicker for many frames. Without
+    `max_disparity`, the range comes from a coarse match, which also gives a PairWarning if the
+    images look swapped or unrectified.
+    """
+    if max_disparity is None:
+        problems, found = diagnose_pair(
+            left, right, min_disparity=min_disparity, device=device, threads=threads
+        )
+        for message in problems.values():
+            warnings.warn(message, PairWarning, stacklevel=2)
+        min_disparity = found.min if min_disparity is None else min_disparity
+        max_disparity = max(found.max, min_disparity)
+    return StereoMatcher(
+        device=device,
+        threads=threads,
+        min_disparity=0 if min_disparity is None else min_disparity,
+        max_disparity=max_disparity,
+        **options,
+    ).match(left, right)

@@ -1,0 +1,129 @@
+"""Rigs, depth and clouds."""
+
+import dataclasses
+import pickle
+import sys
+
+import cv2
+import numpy
+import pytest
+import torch
+
+import costvol
+from support import DATA, assert_same
+
+RIG = costvol.RectifiedRig(fx=700, fy=350, cx=1, cy=0, baseline=0.5)
+DISPARITY = numpy.float32([[35, numpy.nan, 70], [0, 3.5, 35]])
+NAN = numpy.nan
+
+
+def raw_rig(lens):
+    matrix = numpy.array([[300, 0, 160], [0, 300, 120], [0, 0, 1]])
+    camera = costvol.Camera(matrix, numpy.array([[-0.1, 0.02, 0, 0]]), lens)
+    rotation, _ = cv2.Rodrigues(numpy.array([0.02, -0.03, 0.01]))
+    return costvol.RawRig(camera, camera, rotation, numpy.array([[-0.1], [0.002], [0.001]]))
+
+
+def test_depth(device):
+    disparity = torch.tensor(DISPARITY, device=device)
+    assert_same(costvol.depth(disparity, RIG), numpy.float32([[10, NAN, 5], [NAN, 100, 10]]))
+    millimetres = costvol.depth(disparity, RIG, millimetres=True, min_depth=6)
+    assert_same(millimetres, numpy.uint16([[10000, 0, 0], [0, 0, 10000]]))
+    sure = costvol.depth(disparity, RIG, confidence=disparity / 100, min_confidence=0.5)
+    assert sure.isfinite().sum() == 1
+
+
+def test_cloud():
+    points = costvol.cloud(DISPARITY, RIG)
+    assert points[1, 2] == pytest.approx([1 / 70, 1 / 35, 10])
+    transform = [[0, 0, 1, 5], [1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 0, 1]]
+    image = numpy.tile(numpy.uint8([1, 2, 3]), (2, 3, 1))
+    moved = costvol.cloud(DISPARITY, RIG, image=image, transform=transform, channel_order="bgr")
+    assert moved[1, 2, :4] == pytest.approx([15, 1 / 70, 1 / 35, 1])
+    assert moved.view(numpy.uint32)[1, 2, 4] == 0xFF030201
+
+
+def test_the_pipeline_is_its_parts(motorcycle, device):
+    left, right = (torch.tensor(image, device=device) for image in motorcycle[:2])
+    rig = costvol.read_rig(DATA / "Motorcycle" / "calib.txt")
+    assert rig.rectified.size == costvol.ImageSize(width=741, height=500)
+    assert rig.rectified.baseline == pytest.approx(0.193001)
+    options = dict(preset="fast", max_disparity=69)
+    pipeline = costvol.DepthPipeline(
+        costvol.rectification_for(rig, (741, 500)), max_depth=4, **options
+    )
+    result = pipeline.run_all(left, right, floats_per_point=8)
+    disparity = costvol.disparity(left, right, **options)
+    assert_same(result.disparity, disparity)
+    assert_same(result.depth, costvol.depth(disparity, rig, max_depth=4))
+    assert_same(result.cloud, costvol.cloud(disparity, rig, image=left, max_depth=4))
+    assert_same(result.right, right)
+    assert_same(pickle.loads(pickle.dumps(pipeline)).run(left, right), result.depth)
+
+
+@pytest.mark.parametrize("lens", ["pinhole", "fisheye"])
+def test_raw_cameras_see_a_wall_at_its_distance(lens, device):
+    rig = raw_rig(lens)
+    texture = cv2.GaussianBlur(numpy.random.default_rng(0).random((900, 900), "f4"), (0, 0), 1.5)
+    pixels = numpy.mgrid[:240, :320][::-1].reshape(2, -1, 1).transpose(1, 2, 0).astype(float)
+
+    def photograph(camera, rotation, translation):
+        model = cv2.fisheye if lens == "fisheye" else cv2
+        flat = model.undistortPoints(pixels, camera.matrix.astype(float), camera.distortion)[:, 0]
+        rays = numpy.c_[flat, numpy.ones(len(flat))] @ rotation
+        centre = -rotation.T @ translation.ravel()
+        on_wall = centre + rays * (2 - centre[2]) / rays[:, 2:]
+        places = (450 + 200 * on_wall[:, :2]).reshape(240, 320, 2).astype("f4")
+        return cv2.remap(texture, places, None, cv2.INTER_LINEAR)
+
+    left = photograph(rig.left, numpy.eye(3), numpy.zeros(3))
+    right = photograph(rig.right, rig.rotation, rig.translation)
+    rectification = costvol.rectification_for(rig, (320, 240), size=(288, 216))
+    pipeline = costvol.DepthPipeline(rectification, max_disparity=31, device=device)
+    points = pipeline.run_all(left, right).cloud
+    assert points.shape == (216, 288, 3)
+    distances = (points @ pipeline.rig.left_rotation)[..., 2]
+    assert numpy.isfinite(distances).mean() > 0.7
+    assert numpy.nanmedian(abs(distances - 2)) < 0.02
+
+
+def test_a_file_of_opencv_gives_its_matrices(tmp_path):
+    rig = raw_rig("pinhole")
+    file = cv2.FileStorage(str(tmp_path / "rig.yml"), cv2.FILE_STORAGE_WRITE)
+    for side in "12":
+        file.write(f"M{side}", rig.left.matrix.astype(float))
+        file.write(f"D{side}", rig.left.distortion)
+    file.write("R", rig.rotation)
+    file.write("T", 1000 * rig.translation)
+    file.release()
+    found = costvol.read_rig(tmp_path / "rig.yml", metres_per_unit=1e-3, lens="fisheye").raw
+    assert found.left.lens == "fisheye"
+    assert found.right.matrix == pytest.approx(rig.right.matrix)
+    assert found.rotation == pytest.approx(rig.rotation)
+    assert found.translation == pytest.approx(rig.translation.ravel())
+
+
+def test_only_maps_need_opencv(monkeypatch):
+    raw = raw_rig("pinhole")
+    monkeypatch.setitem(sys.modules, "cv2", None)
+    monkeypatch.delitem(sys.modules, "costvol._lenses", raising=False)
+    assert costvol.rectification_for(RIG, (3, 2)).left_map is None
+    with pytest.raises(ImportError, match="pip install opencv-python-headless"):
+        costvol.rectification_for(raw, (320, 240))
+
+
+@pytest.mark.parametrize(
+    ("changes", "options", "error", "message"),
+    [
+        ({"baseline": 0}, {}, ValueError, "the baseline is zero"),
+        ({"size": (2, 3)}, {}, ValueError, "for images of 2x3, and these are 3x2"),
+        ({"fx": "700"}, {}, TypeError, "RectifiedRig: fx is '700'; it must be a number"),
+        ({}, {"transform": numpy.eye(3)}, ValueError, "it must be a 4x4 matrix"),
+        ({}, {"transform": numpy.ones((4, 4))}, ValueError, "last row 0 0 0 1"),
+        ({}, {"floats_per_point": 5}, ValueError, "floats_per_point is 5"),
+        ({}, {"floats_per_point": 8}, ValueError, "image is missing"),
+    ],
+)
+def test_errors_name_the_cause(changes, options, error, message):
+    with pytest.raises(error, match=message):
+        costvol.cloud(DISPARITY, dataclasses.replace(RIG, **changes), **options)
