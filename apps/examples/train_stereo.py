@@ -18,6 +18,7 @@ from costvol.torch import disparity_correlation, photometric_loss, warp
 
 SHRINK = 4
 MAX_DISPARITY = 17  # In the pixels of the shrunken images.
+SHARPNESS = 30  # Cosines differ too little for a softmax to choose between them.
 
 
 class StereoNetwork(nn.Module):
@@ -27,12 +28,11 @@ class StereoNetwork(nn.Module):
             nn.Conv2d(3, channels, 3, padding=1),
             nn.LeakyReLU(0.2),
             nn.Conv2d(channels, channels, 3, padding=1),
-            nn.InstanceNorm2d(channels, affine=True),
         )
 
     def forward(self, left: Tensor, right: Tensor) -> Tensor:
-        features = self.features(left), self.features(right)
-        volume = disparity_correlation(*features, 0, MAX_DISPARITY, scale=0.5)
+        a, b = (functional.normalize(self.features(image - 0.5)) for image in (left, right))
+        volume = disparity_correlation(a, b, 0, MAX_DISPARITY, scale=SHARPNESS)
         chances = functional.avg_pool2d(volume, 5, stride=1, padding=2).softmax(dim=1)
         candidates = torch.arange(MAX_DISPARITY + 1, device=left.device).view(-1, 1, 1)
         return (chances * candidates).sum(dim=1, keepdim=True)
@@ -53,12 +53,12 @@ def train(folder: Path, steps: int, device: str) -> list[float]:
     truth = costvol.read_disparity(folder / "disp0GT.pfm")
     torch.manual_seed(0)
     network = StereoNetwork().to(device)
-    optimiser = torch.optim.Adam(network.parameters(), lr=0.02)
+    optimiser = torch.optim.Adam(network.parameters(), lr=0.01)
     errors = []
     for step in range(steps + 1):
         disparity = network(left, right)
         warped, inside = warp(right, disparity)
-        loss = photometric_loss(warped, left, inside, size=5) + 0.02 * roughness(disparity)
+        loss = photometric_loss(warped, left, inside, size=5) + 0.005 * roughness(disparity)
         if step % 10 == 0:
             whole = SHRINK * functional.interpolate(disparity, truth.shape, mode="bilinear")
             errors.append(costvol.score(whole[0, 0], truth).epe)
@@ -73,7 +73,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     sample = Path(__file__).parents[2] / "data" / "Motorcycle"
     parser.add_argument("folder", nargs="?", type=Path, default=sample)
-    parser.add_argument("--steps", type=int, default=200)
+    parser.add_argument("--steps", type=int, default=100)
     parser.add_argument("--device", default="cuda" if torch.cuda.is_available() else "cpu")
     arguments = parser.parse_args()
     train(arguments.folder, arguments.steps, arguments.device)
