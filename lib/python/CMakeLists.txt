@@ -10,7 +10,7 @@ if(NOT nanobind_FOUND)
   message(FATAL_ERROR "costvol's Python module needs nanobind: ${Python_EXECUTABLE} -m pip install nanobind")
 endif()
 
-nanobind_add_module(costvol_python STABLE_ABI NB_SUPPRESS_WARNINGS
+nanobind_add_module(costvol_python STABLE_ABI NB_DOMAIN costvol NB_SUPPRESS_WARNINGS
   binding/arrays.cpp
   binding/context.cpp
   binding/files.cpp
