@@ -211,7 +211,7 @@ def test_a_cuda_graph_replays_a_matcher(make):
     for target, image in zip(pair, (LEFT, RIGHT), strict=True):
         target.copy_(torch.tensor(image))
     graph.replay()
-    assert_same(result, matcher.match(LEFT, RIGHT))
+    assert_same(result, make().match(LEFT, RIGHT))
 
 
 def test_the_cpu_refuses_cuda_images():
