@@ -13,6 +13,7 @@ set(COSTVOL_BUILD_BENCHMARKS ${extras} CACHE STRING "Build costvol-bench: ON, OF
 set(COSTVOL_BUILD_TESTS ${extras} CACHE STRING "Build the tests: ON, OFF or AUTO")
 set(COSTVOL_CPU_TARGETS ALL CACHE STRING "The x86 vector targets to build: ALL, or a list such as AVX2")
 option(COSTVOL_BUILD_PYTHON "Build the Python module, which needs nanobind" OFF)
+option(COSTVOL_BUILD_FUZZERS "Build the fuzzers, which need clang and COSTVOL_SANITIZE" OFF)
 option(COSTVOL_ALL_GPUS "Build for every supported GPU, as a package for other machines should" OFF)
 option(COSTVOL_INSTALL "Make install rules and packages" ${PROJECT_IS_TOP_LEVEL})
 option(COSTVOL_WERROR "Treat warnings as errors" OFF)

@@ -51,6 +51,7 @@ add_library(costvol_matching STATIC
   io/npy.cpp
   io/pfm.cpp
   io/png.cpp
+  io/source.cpp
   eval/colours.cpp
   eval/dataset.cpp
   eval/layouts.cpp
@@ -63,6 +64,12 @@ target_include_directories(costvol_matching PUBLIC include)
 target_link_libraries(costvol_matching PUBLIC Eigen3::Eigen PRIVATE ${private_libraries})
 set_source_files_properties(core/system.cpp PROPERTIES
   COMPILE_DEFINITIONS COSTVOL_VERSION="${PROJECT_VERSION}")
+if(COSTVOL_BUILD_FUZZERS)
+  # Only the parsers guide the fuzzer. Its counters would slow the kernels down.
+  get_target_property(parsers costvol_matching SOURCES)
+  list(FILTER parsers INCLUDE REGEX "^(io/|geometry/(entries|rig))")
+  set_source_files_properties(${parsers} PROPERTIES COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
+endif()
 
 if(COSTVOL_WITH_CUDA)
   target_sources(costvol_matching PRIVATE core/gpu_cuda.cpp core/gpu_probe.cu)

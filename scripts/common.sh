@@ -36,6 +36,17 @@ build_packages=(g++ cmake ninja-build git ca-certificates libhwy-dev libpng-dev 
   libeigen3-dev libyaml-cpp-dev libtinyxml2-dev libcli11-dev nlohmann-json3-dev
   libopencv-core-dev libopencv-imgproc-dev libopencv-imgcodecs-dev libopencv-calib3d-dev
   libopencv-video-dev libopencv-videoio-dev)
+# shellcheck disable=SC2034
+test_packages=(libgtest-dev libgmock-dev)
+
+# Sets $clang. Debian's default one is too old for the C++20 library of its g++.
+install_clang() {
+  local version=-22
+  apt-cache show clang$version &>/dev/null || version=
+  install_packages clang$version libclang-rt$version-dev llvm$version
+  # shellcheck disable=SC2034
+  clang=clang++$version
+}
 
 # configure [CMAKE_ARGUMENT...]
 configure() {

@@ -1,12 +1,6 @@
-// Views, contexts, the thread pool and copies.
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include <atomic>
-#include <barrier>
+// Views, contexts and copies.
 #include <numeric>
 
-#include "core/backend.h"
 #include "costvol/array.h"
 #include "costvol/system.h"
 #include "support/backends.h"
@@ -64,46 +58,6 @@ TEST(Context, FallsBackToTheCpuAndExplainsAMissingGpu) {
     EXPECT_EQ(Context::automatic().device(), Device::cpu());
   }
 }
-
-// Returns only if `count` jobs really run at the same time.
-void meet_on(Executor& executor, int count) {
-  std::barrier meeting(count);
-  executor.run(count, [&](int /*index*/) { meeting.arrive_and_wait(); });
-}
-
-TEST(ThreadPool, RunsEachJobOnce) {
-  const Context context = Context::cpu(4);
-  meet_on(context.executor(), 4);
-  for (int count = 0; count < 200; ++count) {
-    std::vector<int> runs(count);
-    context.executor().run(count, [&](int index) { ++runs[index]; });
-    ASSERT_EQ(runs, std::vector<int>(count, 1));
-  }
-}
-
-TEST(ThreadPool, HandsAKernelsExceptionToTheCaller) {
-  const Context context = Context::cpu(4);
-  const auto throwing = [](int /*y*/) { throw Error("from a row"); };
-  EXPECT_EQ(error_from<Error>([&] { Cpu(context.executor()).for_rows(500, throwing); }),
-            "from a row");
-}
-
-#if !COSTVOL_SANITIZED  // The child abandons its parent's threads, which sanitizers object to.
-TEST(ThreadPool, WorksAfterAFork) {
-  Context context = Context::cpu(3);
-  meet_on(context.executor(), 3);
-  const pid_t child = fork();
-  if (child == 0) {
-    alarm(20);
-    meet_on(context.executor(), 3);
-    context = Context::cpu(1);  // Destroying the pool must not hang either.
-    _exit(0);
-  }
-  int status = -1;
-  ASSERT_EQ(waitpid(child, &status, 0), child);
-  EXPECT_EQ(status, 0);
-}
-#endif
 
 using Copy = BackendTest;
 

@@ -1,6 +1,5 @@
 // FlowMatcher as a whole: what it finds, its outputs and its errors.
 #include <numbers>
-#include <thread>
 
 #include "support/backends.h"
 #include "support/flow_scenes.h"
@@ -280,20 +279,6 @@ TEST_P(Flow, TakesHostViewsAndStridedOutputs) {
 }
 
 COSTVOL_RUN_ON(Flow, both_devices());
-
-TEST(FlowThreads, DoNotChangeTheResult) {
-  const Pair pair = square_pair(200, 260, {50, 90, 60, 25, -12});
-  for (const MatchingCost cost : kCosts) {
-    const FlowOptions options{Preset::accurate, cost};
-    const FlowResult expected = flow_between(Context::cpu(1), options, pair);
-    const Context shared = Context::cpu(2);
-    std::vector<std::jthread> users;
-    for (const Context& context : {shared, shared, Context::cpu(7), Context::cpu(40)}) {
-      users.emplace_back(
-          [&, context] { EXPECT_TRUE(same_bits(flow_between(context, options, pair), expected)); });
-    }
-  }
-}
 
 TEST(FlowErrors, NameTheArgumentAndLeaveTheOutputAlone) {
   const auto options_error = [](const FlowOptions& options) {

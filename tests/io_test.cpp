@@ -1,12 +1,11 @@
 #include "costvol/io.h"
 
-#include <zlib.h>
-
 #include <cstring>
 #include <limits>
 
 #include "support/expect.h"
 #include "support/fields.h"
+#include "support/file_formats.h"
 #include "support/files.h"
 #include "support/scenes.h"
 
@@ -20,32 +19,6 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsNan;
 using testing::NanSensitiveFloatEq;
-
-std::string big_endian(std::uint64_t value) {
-  return {static_cast<char>(value >> 24), static_cast<char>(value >> 16),
-          static_cast<char>(value >> 8), static_cast<char>(value)};
-}
-
-std::string png_chunk(const std::string& name, const std::string& data) {
-  const std::string body = name + data;
-  return big_endian(data.size()) + body +
-         big_endian(crc32(0, reinterpret_cast<const Bytef*>(body.data()), body.size()));
-}
-
-// `format` is the header's last five bytes; each row of `rows` starts with its filter byte.
-std::string png_file(int width, int height, const std::string& format, const std::string& rows,
-                     const std::string& more_chunks = "") {
-  std::string packed(1000, '\0');
-  uLongf length = packed.size();
-  compress(reinterpret_cast<Bytef*>(packed.data()), &length,
-           reinterpret_cast<const Bytef*>(rows.data()), rows.size());
-  return "\x89PNG\r\n\x1A\n" + png_chunk("IHDR", big_endian(width) + big_endian(height) + format) +
-         more_chunks + png_chunk("IDAT", packed.substr(0, length)) + png_chunk("IEND", "");
-}
-
-std::string npy_file(const std::string& dictionary, const std::string& body) {
-  return "\x93NUMPY\1\0"s + static_cast<char>(dictionary.size()) + '\0' + dictionary + body;
-}
 
 class Io : public FolderTest {
  protected:

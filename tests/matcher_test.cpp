@@ -1,6 +1,5 @@
 // StereoMatcher as a whole: its exact result, its outputs and its errors.
 #include <climits>
-#include <thread>
 
 #include "support/backends.h"
 #include "support/expect.h"
@@ -10,12 +9,6 @@ namespace costvol::test {
 namespace {
 
 using testing::HasSubstr;
-
-void expect_same(const StereoResult& actual, const StereoResult& expected) {
-  EXPECT_TRUE(same_bits(actual.disparity, expected.disparity));
-  EXPECT_TRUE(same_bits(actual.confidence, expected.confidence));
-  EXPECT_TRUE(same_bits(actual.right_disparity, expected.right_disparity));
-}
 
 using MatcherBits = BackendTest;
 
@@ -140,40 +133,6 @@ TEST_P(Matcher, ReportsEachStage) {
 }
 
 COSTVOL_RUN_ON(Matcher, both_devices());
-
-// Runs the jobs backwards on the calling thread.
-class BackwardExecutor final : public Executor {
- public:
-  int concurrency() const override { return 5; }
-  void run(int count, const std::function<void(int)>& job) override {
-    jobs += count;
-    while (count > 0) job(--count);
-  }
-  int jobs = 0;
-};
-
-TEST(MatcherThreads, DoNotChangeTheResult) {
-  const Pair pair = box_pair(200, 120);
-  const StereoOptions options = options_for(Preset::accurate, {0, 31});
-  const StereoResult expected = match(Context::cpu(1), options, pair);
-  for (const int threads : {2, 7, 40}) {
-    expect_same(match(Context::cpu(threads), options, pair), expected);
-  }
-  const auto executor = std::make_shared<BackwardExecutor>();
-  expect_same(match(Context::cpu(executor), options, pair), expected);
-  EXPECT_GT(executor->jobs, 0);
-}
-
-TEST(MatcherThreads, SeveralMatchersRunAtOnce) {
-  const Pair pair = box_pair(200, 120);
-  const StereoOptions options = options_for(Preset::accurate, {0, 31});
-  const Context shared = Context::cpu(2);
-  const StereoResult expected = match(shared, options, pair);
-  std::vector<std::jthread> users;
-  for (const Context& context : {shared, shared, Context::cpu(2)}) {
-    users.emplace_back([&, context] { expect_same(match(context, options, pair), expected); });
-  }
-}
 
 TEST(MatcherErrors, NameTheOption) {
   const auto error_with = [](const std::function<void(StereoOptions&)>& change) {

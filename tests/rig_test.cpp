@@ -12,106 +12,20 @@ using testing::AllOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
+std::string sample(const char* name) {
+  return contents_of(tests_folder() / "fuzz/calibration" / name);
+}
+
 // All describe one rig: f = 700, a baseline of 0.5 m, and images of 640x480.
-const std::string kKitti = R"(calib_time: 09-Jan-2012 13:57:47
-P_rect_00: 700 0 320 0 0 700 240 0 0 0 1 0
-P_rect_01: 700 0 320 -385 0 700 240 0 0 0 1 0
-S_02: 8.0e+02 6.0e+02
-K_02: 900 0 400 0 901 300 0 0 1
-D_02: -0.3 0.1 0.001 0.002 -0.05
-R_02: 0 -1 0 1 0 0 0 0 1
-T_02: 0.06 0 0
-S_rect_02: 640 480
-R_rect_02: 1 0 0 0 1 0 0 0 1
-P_rect_02: 700 0 320 42 0 700 240 0.2 0 0 1 0.003
-S_03: 800 600
-K_03: 902 0 401 0 903 301 0 0 1
-D_03: -0.3 0.1 0 0 0
-R_03: 0 -1 0 1 0 0 0 0 1
-T_03: -0.44 0 0
-S_rect_03: 640 480
-R_rect_03: 1 0 0 0 1 0 0 0 1
-P_rect_03: 7.000000e+02 0 320 -308 0 700 240 2.1 0 0 1 0.003
-)";
-const std::string kOdometry = R"(P0: 700 0 320 0 0 700 240 0 0 0 1 0
-P1: 700 0 320 -385 0 700 240 0 0 0 1 0
-P2: 700 0 320 42 0 700 240 0 0 0 1 0
-P3: 700 0 320 -308 0 700 240 0 0 0 1 0
-Tr: 1 0 0 0 0 1 0 0 0 0 1 0
-)";
-const std::string kMiddlebury = R"(cam0=[700 0 320; 0 700 240; 0 0 1]
-cam1=[700.0 0 330; 0 700 240; 0 0 1]
-doffs=10
-baseline=500
-width=640
-height=480
-ndisp=64
-)";
-const std::string kIntrinsics = R"(%YAML:1.0
-M1: !!opencv-matrix
-   rows: 3
-   cols: 3
-   dt: d
-   data: [ 900., 0., 400., 0.,
-       901., 300., 0., 0., 1. ]
-D1: !!opencv-matrix
-   rows: 1
-   cols: 4
-   dt: d
-   data: [ -0.3, 1.0e-01, 0., 0. ]
-K2: [ [902, 0, 401], [0, 903, 301], [0, 0, 1] ]
-D2: [ -0.3, 0.1, 0, 0 ]
-)";
-const std::string kExtrinsics = R"(<?xml version="1.0"?>
-<opencv_storage>
-<R type_id="opencv-matrix"><rows>3</rows><cols>1</cols><dt>d</dt><data>0. 0.01 0.</data></R>
-<T type_id="opencv-matrix">
-  <rows>3</rows>
-  <cols>1</cols>
-  <dt>d</dt>
-  <data>
-    -5.0e-01 <!-- metres --> 0. 0.</data></T>
-<imageSize>640 480</imageSize>
-</opencv_storage>
-)";
-const std::string kProjections = R"(P1: [700, 0, 320, 0, 0, 700, 240, 0, 0, 0, 1, 0]
-P2: [700, 0, 330, -350, 0, 700, 240, 0, 0, 0, 1, 0]
-)";
-const std::string kReprojection =
-    R"({"Q": {"rows": 4, "cols": 4, "data": [1, 0, 0, -320, 0, 1, 0, -240, 0, 0, 0, 700, 0, 0, 2, 20]}}
-)";
-const std::string kRosLeft = R"(image_width: 640
-image_height: 480
-camera_name: left
-camera_matrix:
-  rows: 3
-  cols: 3
-  data: [900, 0, 400, 0, 901, 300, 0, 0, 1]
-distortion_model: equidistant
-distortion_coefficients:
-  data: [0.1, 0.01, 0, 0]
-rectification_matrix:
-  data: [1, 0, 0, 0, 1, 0, 0, 0, 1]
-projection_matrix:
-  data: [700, 0, 320, 0, 0, 700, 240, 0, 0, 0, 1, 0]
-)";
-const std::string kKalibr = R"(cam0:
-  camera_model: pinhole
-  intrinsics: [900, 901, 400, 300]
-  distortion_model: radtan
-  distortion_coeffs: [-0.3, 0.1, 0, 0]
-  resolution: [640, 480]
-cam1:
-  T_cn_cnm1:
-  - [1.0, 0, 0, -0.5]
-  - [0, 1, 0, 0]
-  - [0, 0, 1, 0]
-  - [0, 0, 0, 1]
-  intrinsics: [902, 903, 401, 301]
-  distortion_model: equidistant
-  distortion_coeffs: [0.1, 0.01, 0, 0]
-  resolution: [640, 480]
-)";
+const std::string kKitti = sample("kitti.txt");
+const std::string kOdometry = sample("odometry.txt");
+const std::string kMiddlebury = sample("middlebury.txt");
+const std::string kIntrinsics = sample("intrinsics.yml");
+const std::string kExtrinsics = sample("extrinsics.xml");
+const std::string kProjections = sample("projections.yml");
+const std::string kReprojection = sample("reprojection.json");
+const std::string kRosLeft = sample("ros-left.yaml");
+const std::string kKalibr = sample("kalibr.yaml");
 
 std::string with(std::string text, const std::string& from, const std::string& to) {
   EXPECT_THAT(text, HasSubstr(from));

@@ -22,10 +22,8 @@ void run(const Arguments& arguments) {
   } catch (const FileError& error) {
     fail<FileError>(error.what(), " (", arguments.input, " is ", describe_field(field), ")");
   }
-  FileBatch batch;
   std::vector<std::string> warnings;
-  save_field(arguments.output, field, batch, warnings);
-  batch.commit();
+  write_together([&](FileBatch& batch) { save_field(arguments.output, field, batch, warnings); });
   for (const std::string& warning : warnings) print_warning(warning);
   std::cout << "Wrote " << arguments.output << ", " << describe_field(field) << '\n';
 }

@@ -122,9 +122,7 @@ void run(const Arguments& arguments) {
     print_tables(findings);
   }
   if (!files.report.empty()) {
-    FileBatch batch;
-    batch.add(files.report, make_report(findings));
-    batch.commit();
+    write_together([&](FileBatch& batch) { batch.add(files.report, make_report(findings)); });
   }
   for (const std::string& path : {files.save, files.report}) {
     if (!path.empty() && !arguments.json && !arguments.csv) std::cout << "Wrote " << path << '\n';

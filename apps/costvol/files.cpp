@@ -4,6 +4,7 @@
 
 #include "core/field.h"
 #include "costvol/opencv.h"
+#include "interrupts.h"
 #include "io/file.h"
 
 namespace costvol::cli {
@@ -28,6 +29,18 @@ void make_folders(const fs::path& folder) {
   std::error_code error;
   fs::create_directories(folder, error);
   if (error) fail<FileError>(folder.string(), ": cannot make the folder: ", error.message());
+}
+
+void write_together(const std::function<void(FileBatch&)>& write) {
+  const HoldInterrupts hold;
+  FileBatch batch;
+  write(batch);
+  batch.commit();
+}
+
+void probe_output(const fs::path& path) {
+  const HoldInterrupts hold;
+  check_writable(path);
 }
 
 Array load_image(const std::string& path) {
@@ -111,7 +124,7 @@ void check_outputs(const std::vector<std::string>& inputs, const std::vector<Out
   for (const OutputFile& output : outputs) {
     if (output.path.empty()) continue;
     check_format(output);
-    check_writable(output.path);
+    probe_output(output.path);
     const std::string subject = std::string(output.option) + " " + output.path;
     for (const std::string& input : inputs) {
       if (is_same_file(output.path, input)) {

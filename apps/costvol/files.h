@@ -1,6 +1,7 @@
 // The command's files, with or without OpenCV in the build.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -14,6 +15,11 @@ namespace costvol::cli {
 bool is_same_file(const std::filesystem::path& a, const std::filesystem::path& b);
 
 void make_folders(const std::filesystem::path& folder);
+
+/// The files that `write` adds appear together, and an interrupt leaves no part of one behind.
+void write_together(const std::function<void(FileBatch&)>& write);
+/// `check_writable`, with the same care for interrupts.
+void probe_output(const std::filesystem::path& path);
 
 Array load_image(const std::string& path);
 

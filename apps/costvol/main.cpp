@@ -1,9 +1,9 @@
-#include <csignal>
 #include <iostream>
 #include <new>
 
 #include "commands.h"
 #include "console.h"
+#include "interrupts.h"
 
 namespace costvol::cli {
 namespace {
@@ -36,7 +36,7 @@ int run(int argc, char** argv) {
 }  // namespace costvol::cli
 
 int main(int argc, char** argv) {
-  std::signal(SIGXFSZ, SIG_IGN);  // A file size limit then fails like a full disk, and cleans up.
+  costvol::cli::handle_interrupts();
   std::cerr.rdbuf(nullptr);  // OpenCV prints its own lines there, beside the errors that it causes.
   return costvol::cli::run(argc, argv);
 }

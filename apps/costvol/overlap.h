@@ -12,13 +12,15 @@ namespace costvol::cli {
 /// written.
 template <class Read, class Compute, class Write>
 void run_overlapped(const Read& read, const Compute& compute, const Write& write) {
+  // Where no thread can be started, the stages take turns.
+  constexpr auto kPolicy = std::launch::async | std::launch::deferred;
   std::future<void> written;
-  auto next = std::async(std::launch::async, read);
+  auto next = std::async(kPolicy, read);
   while (auto item = next.get()) {
-    next = std::async(std::launch::async, read);
+    next = std::async(kPolicy, read);
     compute(*item);
     if (written.valid()) written.get();
-    written = std::async(std::launch::async, write, std::move(*item));
+    written = std::async(kPolicy, write, std::move(*item));
   }
   if (written.valid()) written.get();
 }

@@ -35,13 +35,13 @@ void run(const Arguments& arguments) {
     fail(arguments.input, " is ", describe_field(field), ", whose colours are set by ",
          is_flow(field) ? "--max-flow" : "--min-disparity and --max-disparity");
   }
-  FileBatch batch;
-  if (is_flow(field)) {
-    save_flow_picture(arguments.output, field, arguments.max_flow, batch);
-  } else {
-    save_disparity_picture(arguments.output, field, range_for(arguments, field), batch);
-  }
-  batch.commit();
+  write_together([&](FileBatch& batch) {
+    if (is_flow(field)) {
+      save_flow_picture(arguments.output, field, arguments.max_flow, batch);
+    } else {
+      save_disparity_picture(arguments.output, field, range_for(arguments, field), batch);
+    }
+  });
   std::cout << "Wrote " << arguments.output << '\n';
 }
 

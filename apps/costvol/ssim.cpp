@@ -63,15 +63,15 @@ Array compute_map(const Context& context, const PlanePair& images, SsimOptions o
   return map;
 }
 
-void save_map(const std::string& path, const Array& map) {
+void save_map(const std::string& path, const Array& map, FileBatch& batch) {
   if (io::extension_of(path) != ".png") {
-    static_cast<void>(write_disparity(path, map));  // The float formats hold any value.
+    static_cast<void>(write_disparity(path, map, &batch));  // The float formats hold any value.
     return;
   }
   auto* const values = static_cast<float*>(map.data());
   std::for_each_n(values, element_count(map.shape()),
                   [](float& value) { value = std::max(value, 0.0F); });
-  write_confidence(path, map);
+  write_confidence(path, map, &batch);
 }
 
 void run(const Arguments& arguments) {
@@ -95,7 +95,10 @@ void run(const Arguments& arguments) {
   const double similarity = value_of(context, mean);
   if (std::isnan(similarity))
     fail(arguments.a, " or ", arguments.b, " has pixels that are not finite");
-  if (!arguments.map.empty()) save_map(arguments.map, compute_map(context, images, options));
+  if (!arguments.map.empty()) {
+    const Array map = compute_map(context, images, options);
+    write_together([&](FileBatch& batch) { save_map(arguments.map, map, batch); });
+  }
 
   if (const WhiteLevels likely = matchers_white_levels(context, a, b, arguments.white_level);
       likely != whites) {

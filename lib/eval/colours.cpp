@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
-#include <vector>
 
 #include "core/field.h"
+#include "core/host_vector.h"
 
 namespace costvol::eval {
 namespace {
@@ -30,7 +30,7 @@ constexpr Rgb kTurbo[] = {
 // The value that a share of a field's pixels stay below, or 0 if none has one.
 template <class Measure>
 double quantile(const ConstView& field, double share, const Measure& measure) {
-  std::vector<double> values;
+  HostVector<double> values;
   for_pixels(field, [&](std::int64_t x, std::int64_t y) {
     const FieldValue value = value_at(field, x, y);
     if (value.has_value()) values.push_back(measure(value));

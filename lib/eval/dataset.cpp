@@ -8,7 +8,7 @@
 #include "costvol/io.h"
 #include "costvol/matching.h"
 #include "eval/layouts.h"
-#include "io/file.h"
+#include "io/source.h"
 
 namespace costvol {
 namespace {
@@ -16,17 +16,15 @@ namespace {
 namespace fs = std::filesystem;
 
 int read_ndisp(const fs::path& calibration) {
-  return io::decode_file(calibration, [](std::string_view text) {
-    const std::size_t equals = text.find('=', text.find("ndisp"));
-    int count = 0;
-    if (equals != std::string_view::npos) {
-      std::istringstream(std::string(text.substr(equals + 1))) >> count;
-    }
-    if (count < 1 || count > kMaxImageSide) {
-      fail<FileError>("ndisp is missing, or is not a number from 1 to ", kMaxImageSide);
-    }
-    return count;
-  });
+  const std::string text = io::read_text_file(calibration);
+  const std::size_t equals = text.find('=', text.find("ndisp"));
+  int count = 0;
+  if (equals != std::string::npos) std::istringstream(text.substr(equals + 1)) >> count;
+  if (count < 1 || count > kMaxImageSide) {
+    fail<FileError>(calibration.string(), ": ndisp is missing, or is not a number from 1 to ",
+                    kMaxImageSide);
+  }
+  return count;
 }
 
 void require_size_of(const ConstView& truth, const fs::path& path, const ConstView& other) {

@@ -1,13 +1,16 @@
 // read_rig: recognises the format, and puts the files' names in front of what is wrong with them.
+#include "geometry/rig_files.h"
+
 #include "geometry/rig_checks.h"
 #include "geometry/rig_formats.h"
-#include "io/file.h"
+#include "io/source.h"
 
 namespace costvol {
 namespace {
 
 namespace fs = std::filesystem;
 using geometry::Entries;
+using geometry::RigFile;
 
 enum class Format { kitti, middlebury, opencv, ros, kalibr };
 constexpr const char* kFormatNames[] = {"KITTI", "Middlebury", "OpenCV", "ROS", "Kalibr"};
@@ -21,11 +24,11 @@ auto about(const std::string& files, const Work& work) {
   }
 }
 
-Entries read_entries(const fs::path& file) {
-  constexpr std::int64_t kLargest = 4 << 20;
-  const std::string text = io::read_file(file, kLargest);
-  return about(file.string(), [&] { return Entries(text); });
+Entries entries_of(const RigFile& file) {
+  return about(file.name, [&] { return Entries(file.text); });
 }
+
+RigFile load(const fs::path& path) { return {path.string(), io::read_text_file(path)}; }
 
 Format format_of(const Entries& entries) {
   if (entries.syntax() == Entries::Syntax::kitti) return Format::kitti;
@@ -107,21 +110,22 @@ StereoRig completed(StereoRig rig, const RigOptions& options) {
 
 }  // namespace
 
-StereoRig read_rig(const fs::path& file, const RigOptions& options) {
+StereoRig geometry::parse_rig(const RigFile& file, const RigOptions& options) {
   validate(options);
-  const Entries entries = read_entries(file);
-  return about(file.string(), [&] {
+  const Entries entries = entries_of(file);
+  return about(file.name, [&] {
     check_options(options, format_of(entries));
     return completed(read_whole(entries, format_of(entries), options), options);
   });
 }
 
-StereoRig read_rig(const fs::path& file, const fs::path& other_file, const RigOptions& options) {
+StereoRig geometry::parse_rig(const RigFile& file, const RigFile& other_file,
+                              const RigOptions& options) {
   validate(options);
-  Entries entries = read_entries(file);
-  const Entries other = read_entries(other_file);
+  Entries entries = entries_of(file);
+  const Entries other = entries_of(other_file);
   const Format format = format_of(entries);
-  return about(file.string() + " and " + other_file.string(), [&] {
+  return about(file.name + " and " + other_file.name, [&] {
     if (format != format_of(other) || (format != Format::ros && format != Format::opencv)) {
       fail("two files must be ROS's two cameras, or OpenCV's intrinsics and extrinsics");
     }
@@ -130,10 +134,19 @@ StereoRig read_rig(const fs::path& file, const fs::path& other_file, const RigOp
       entries.merge(other);
       return completed(read_whole(entries, format, options), options);
     }
-    const auto one = about(file.string(), [&] { return geometry::read_ros_camera(entries); });
-    const auto two = about(other_file.string(), [&] { return geometry::read_ros_camera(other); });
-    return completed(geometry::join_ros_cameras(one, two), options);
+    const auto one = about(file.name, [&] { return read_ros_camera(entries); });
+    const auto two = about(other_file.name, [&] { return read_ros_camera(other); });
+    return completed(join_ros_cameras(one, two), options);
   });
+}
+
+StereoRig read_rig(const fs::path& file, const RigOptions& options) {
+  return geometry::parse_rig(load(file), options);
+}
+
+StereoRig read_rig(const fs::path& file, const fs::path& other_file, const RigOptions& options) {
+  const RigFile first = load(file);
+  return geometry::parse_rig(first, load(other_file), options);
 }
 
 }  // namespace costvol

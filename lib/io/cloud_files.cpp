@@ -10,7 +10,8 @@
 namespace costvol {
 namespace {
 
-using Word = std::array<char, sizeof(float)>;
+constexpr std::int64_t kWordBytes = sizeof(float);
+using Word = std::array<char, kWordBytes>;
 
 // As bytes, since a colour's bits may be those of a NaN, which a float need not keep.
 Word word_at(const ConstView& cloud, std::int64_t x, std::int64_t y, int index) {
@@ -32,6 +33,7 @@ std::string encode_pcd(const ConstView& cloud, bool has_colour) {
                         : "FIELDS x y z\nSIZE 4 4 4\nTYPE F F F\nCOUNT 1 1 1\n",
              "WIDTH ", shape[1], "\nHEIGHT ", shape[0], "\nVIEWPOINT 0 0 0 1 0 0 0\nPOINTS ",
              shape[0] * shape[1], "\nDATA binary\n");
+  io::reserve_more(bytes, shape[0] * shape[1] * (has_colour ? 4 : 3) * kWordBytes);
   for_pixels(cloud, [&](std::int64_t x, std::int64_t y) {
     append_words(bytes, cloud, x, y, {0, 1, 2});
     if (has_colour) append_words(bytes, cloud, x, y, {kernels::kColourWord});
@@ -40,21 +42,25 @@ std::string encode_pcd(const ConstView& cloud, bool has_colour) {
 }
 
 std::string encode_ply(const ConstView& cloud, bool has_colour) {
-  std::string body;
+  const auto exists = [&](std::int64_t x, std::int64_t y) {
+    return std::isfinite(cloud.at<float>(y, x, 2));
+  };
   std::int64_t points = 0;
+  for_pixels(cloud, [&](std::int64_t x, std::int64_t y) { points += exists(x, y) ? 1 : 0; });
+  std::string bytes =
+      concat("ply\nformat binary_little_endian 1.0\nelement vertex ", points,
+             "\nproperty float x\nproperty float y\nproperty float z\n",
+             has_colour ? "property uchar red\nproperty uchar green\nproperty uchar blue\n" : "",
+             "end_header\n");
+  io::reserve_more(bytes, points * (3 * kWordBytes + (has_colour ? 3 : 0)));
   for_pixels(cloud, [&](std::int64_t x, std::int64_t y) {
-    if (!std::isfinite(cloud.at<float>(y, x, 2))) return;
-    ++points;
-    append_words(body, cloud, x, y, {0, 1, 2});
+    if (!exists(x, y)) return;
+    append_words(bytes, cloud, x, y, {0, 1, 2});
     if (!has_colour) return;
     const auto [blue, green, red, alpha] = word_at(cloud, x, y, kernels::kColourWord);
-    body += {red, green, blue};
+    bytes += {red, green, blue};
   });
-  return concat("ply\nformat binary_little_endian 1.0\nelement vertex ", points,
-                "\nproperty float x\nproperty float y\nproperty float z\n",
-                has_colour ? "property uchar red\nproperty uchar green\nproperty uchar blue\n" : "",
-                "end_header\n") +
-         body;
+  return bytes;
 }
 
 }  // namespace

@@ -61,17 +61,19 @@ Array read_field_of_kind(const fs::path& path, bool must_be_flow) {
 
 }  // namespace
 
-Array read_field(const fs::path& path) {
-  Array field = io::decode_file(path, [](std::string_view bytes) {
-    if (io::is_png(bytes)) return io::from_kitti(io::decode_png(bytes));
-    if (io::is_pfm(bytes)) return io::decode_pfm(bytes);
-    if (io::is_flo(bytes)) return io::decode_flo(bytes);
-    if (io::is_npy(bytes)) return io::decode_npy(bytes);
+Array io::decode_field(Source& source) {
+  Array field = [&] {
+    if (is_png(source)) return from_kitti(decode_png(source));
+    if (is_pfm(source)) return decode_pfm(source);
+    if (is_flo(source)) return decode_flo(source);
+    if (is_npy(source)) return decode_npy(source);
     fail<FileError>("it is not a KITTI PNG, PFM, FLO or NPY file");
-  });
+  }();
   if (is_flow(field)) clear_misfits(field, FLT_MAX);
   return field;
 }
+
+Array read_field(const fs::path& path) { return io::decode_file(path, io::decode_field); }
 
 Array read_disparity(const fs::path& path) { return read_field_of_kind(path, false); }
 Array read_flow(const fs::path& path) { return read_field_of_kind(path, true); }

@@ -1,11 +1,9 @@
 #include "io/file.h"
 
-#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <cstdio>
 #include <memory>
@@ -13,21 +11,15 @@
 #include <system_error>
 #include <utility>
 
-#include "costvol/stereo.h"
+#include "core/memory.h"
 
 namespace costvol::io {
 namespace {
 
 namespace fs = std::filesystem;
 
-struct CloseFile {
-  void operator()(std::FILE* file) const { std::fclose(file); }
-};
-using File = std::unique_ptr<std::FILE, CloseFile>;
-
-[[noreturn]] void fail_to(const char* verb, const fs::path& path, int error_number) {
-  fail<FileError>(path.string(), ": cannot ", verb, ": ",
-                  std::generic_category().message(error_number));
+[[noreturn]] void fail_to_write(const fs::path& path, int error_number) {
+  fail<FileError>(path.string(), ": cannot write: ", std::generic_category().message(error_number));
 }
 
 }  // namespace
@@ -38,19 +30,19 @@ class PendingFile {
   explicit PendingFile(const fs::path& path) : path_(path) {
     std::error_code error;
     target_ = fs::weakly_canonical(path, error);  // A link keeps pointing at the new content.
-    if (error) fail_to("write", path_, error.value());
+    if (error) fail_to_write(path_, error.value());
     struct stat existing {};
     const bool exists = stat(target_.c_str(), &existing) == 0;
     if (exists && !S_ISREG(existing.st_mode)) {
       fail<FileError>(path_.string(), ": cannot write: it is ",
                       S_ISDIR(existing.st_mode) ? "a folder" : "not a regular file");
     }
-    if (exists && access(target_.c_str(), W_OK) != 0) fail_to("write", path_, errno);
+    if (exists && access(target_.c_str(), W_OK) != 0) fail_to_write(path_, errno);
 
     temporary_ =
         target_.parent_path() / concat(".costvol-", std::hex, std::random_device()(), ".tmp");
     file_.reset(std::fopen(temporary_.c_str(), "wbxe"));
-    if (!file_) fail_to("write", path_, errno);
+    if (!file_) fail_to_write(path_, errno);
     if (exists) fchmod(fileno(file_.get()), existing.st_mode & 0777);
   }
 
@@ -63,12 +55,12 @@ class PendingFile {
   void write(std::string_view bytes) {
     if (std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) != bytes.size() ||
         std::fclose(file_.release()) != 0) {
-      fail_to("write", path_, errno);
+      fail_to_write(path_, errno);
     }
   }
 
   void commit() {
-    if (std::rename(temporary_.c_str(), target_.c_str()) != 0) fail_to("write", path_, errno);
+    if (std::rename(temporary_.c_str(), target_.c_str()) != 0) fail_to_write(path_, errno);
     temporary_.clear();
   }
 
@@ -79,28 +71,15 @@ class PendingFile {
   File file_;
 };
 
-std::string read_file(const fs::path& path, std::int64_t most_bytes) {
-  const File file(std::fopen(path.c_str(), "rbe"));
-  if (!file) fail_to("read", path, errno);
-  std::error_code not_a_regular_file;
-  const std::uintmax_t size = fs::file_size(path, not_a_regular_file);
-  const auto check_length = [&](std::uintmax_t length) {
-    if (std::cmp_less_equal(length, most_bytes)) return;
-    fail<FileError>(path.string(), ": the file is larger than ", mebibytes(most_bytes));
-  };
-  std::string bytes;
-  if (!not_a_regular_file) {
-    check_length(size);
-    bytes.reserve(size);
+void reserve_more(std::string& bytes, std::int64_t count) {
+  const std::int64_t needed = std::ssize(bytes) + count;
+  if (std::cmp_less_equal(needed, bytes.capacity())) return;
+  const std::int64_t wanted = std::max(needed, 2 * static_cast<std::int64_t>(bytes.capacity()));
+  try {
+    bytes.reserve(wanted);
+  } catch (const std::bad_alloc&) {
+    fail_out_of_memory(Device::cpu(), wanted);
   }
-  std::array<char, 1 << 16> block{};
-  while (const std::size_t count = std::fread(block.data(), 1, block.size(), file.get())) {
-    check_length(bytes.size() + count);
-    bytes.append(block.data(), count);
-  }
-  if (std::ferror(file.get()) != 0) fail_to("read", path, errno);
-  if (bytes.empty()) fail<FileError>(path.string(), ": the file is empty");
-  return bytes;
 }
 
 void write_file(const fs::path& path, std::string_view bytes, FileBatch* batch) {
@@ -124,14 +103,6 @@ std::string extension_of(const fs::path& path) {
     return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
   });
   return extension;
-}
-
-void check_claimed_size(std::int64_t width, std::int64_t height) {
-  if (width < 1 || height < 1 || width > kMaxImageSide || height > kMaxImageSide ||
-      width * height > kMaxFilePixels) {
-    fail<FileError>("it claims to be ", width, "x", height, "; a file may have 1 to ",
-                    kMaxImageSide, " pixels a side, and ", kMaxFilePixels, " in all");
-  }
 }
 
 }  // namespace costvol::io

@@ -1,6 +1,5 @@
 // FLO: "PIEH", width and height as 32-bit integers, then u and v for each pixel; little-endian.
 #include "io/codecs.h"
-#include "io/file.h"
 #include "io/raw_floats.h"
 
 namespace costvol::io {
@@ -10,21 +9,22 @@ constexpr std::size_t kSizesAt = 4;
 using Sizes = std::array<std::int32_t, 2>;
 
 // The format has no NaN: anything beyond the limit means no value.
-constexpr float kNoValue = 1e10F;
+constexpr float kUnknownFlow = 1e10F;
 
 }  // namespace
 
-Array decode_flo(std::string_view bytes) {
+Array decode_flo(Source& source) {
+  const std::string_view bytes = source.start();
   Sizes sizes{};
   if (bytes.size() < kSizesAt + sizeof sizes) fail<FileError>("damaged FLO: the file ends early");
   std::memcpy(sizes.data(), &bytes[kSizesAt], sizeof sizes);
   const auto [width, height] = sizes;
   check_claimed_size(width, height);
-  const std::string_view body = bytes.substr(kSizesAt + sizeof sizes);
-  check_body_length<float>(body, std::int64_t{2} * width * height);
+  source.skip_header(kSizesAt + sizeof sizes);
+  FloatReader<float> body(source, std::endian::little, std::int64_t{2} * width * height);
 
   Array flow(DType::float32, {height, width, 2});
-  read_floats<float>(body, std::endian::little, flow);
+  body.fill(flow);
   auto* const values = static_cast<float*>(flow.data());
   std::replace_if(
       values, values + element_count(flow.shape()),
@@ -38,7 +38,7 @@ std::string encode_flo(const ConstView& flow) {
                        static_cast<std::int32_t>(flow.shape()[0])};
   std::string bytes = "PIEH";
   bytes.append(reinterpret_cast<const char*>(sizes.data()), sizeof sizes);
-  for (std::int64_t y = 0; y < flow.shape()[0]; ++y) append_floats(bytes, flow, y, kNoValue);
+  append_floats(bytes, flow, kUnknownFlow);
   return bytes;
 }
 

@@ -8,9 +8,9 @@
 namespace costvol {
 
 Array read_image(const std::filesystem::path& path) {
-  return io::decode_file(path, [](std::string_view bytes) {
-    if (io::is_png(bytes)) return io::decode_png(bytes);
-    if (io::is_jpeg(bytes)) return io::decode_jpeg(bytes);
+  return io::decode_file(path, [](io::Source& source) {
+    if (io::is_png(source)) return io::decode_png(source);
+    if (io::is_jpeg(source)) return io::decode_jpeg(source);
     fail<FileError>("it is not a PNG or JPEG image");
   });
 }

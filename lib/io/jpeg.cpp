@@ -4,8 +4,10 @@
 
 #include <jerror.h>
 
+#include <array>
 #include <cstdlib>
 
+#include "core/memory.h"
 #include "io/codecs.h"
 #include "io/file.h"
 #include "io/long_jump.h"
@@ -45,6 +47,35 @@ struct Guarded {
   Codec codec{};
 };
 
+// Feeds a decompressor from a Source.
+struct Feeder : jpeg_source_mgr {
+  explicit Feeder(Source& from) : jpeg_source_mgr{}, source(from) {
+    init_source = term_source = [](j_decompress_ptr /*codec*/) {};
+    fill_input_buffer = refill;
+    skip_input_data = skip;
+    resync_to_restart = jpeg_resync_to_restart;
+  }
+
+  static boolean refill(j_decompress_ptr codec) {
+    auto& self = *static_cast<Feeder*>(codec->src);
+    self.next_input_byte = self.block.data();
+    self.bytes_in_buffer = self.source.read(self.block.data(), self.block.size());
+    if (self.bytes_in_buffer == 0) ERREXIT(codec, JWRN_JPEG_EOF);
+    return TRUE;
+  }
+
+  static void skip(j_decompress_ptr codec, long count) {
+    jpeg_source_mgr& self = *codec->src;
+    auto left = static_cast<std::size_t>(std::max(count, 0L));
+    for (; left > self.bytes_in_buffer; refill(codec)) left -= self.bytes_in_buffer;
+    self.next_input_byte += left;
+    self.bytes_in_buffer -= left;
+  }
+
+  Source& source;
+  std::array<JOCTET, 1 << 14> block{};
+};
+
 // libjpeg allocates this, and the caller frees it.
 struct Encoded {
   unsigned char* bytes = nullptr;
@@ -78,12 +109,13 @@ std::string encode_jpeg(const ConstView& image, int quality) {
   return {reinterpret_cast<const char*>(encoded.bytes), encoded.length};
 }
 
-Array decode_jpeg(std::string_view bytes) {
+Array decode_jpeg(Source& source) {
+  Feeder feeder(source);
   Guarded<jpeg_decompress_struct> reader("damaged or unsupported JPEG");
   jpeg_decompress_struct& codec = reader.codec;
   reader.guard.run([&] {
     jpeg_create_decompress(&codec);
-    jpeg_mem_src(&codec, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
+    codec.src = &feeder;
     jpeg_read_header(&codec, TRUE);
   });
   check_claimed_size(codec.image_width, codec.image_height);
@@ -91,8 +123,14 @@ Array decode_jpeg(std::string_view bytes) {
   const bool is_grey = codec.num_components == 1;
   codec.out_color_space = is_grey ? JCS_GRAYSCALE : JCS_RGB;
   Array image(DType::uint8, {codec.image_height, codec.image_width, is_grey ? 1 : 3});
+  try {
+    reader.guard.run([&] { jpeg_start_decompress(&codec); });
+  } catch (const FileError&) {
+    if (reader.errors.msg_code != JERR_OUT_OF_MEMORY) throw;
+    // A progressive image keeps a coefficient for each sample.
+    fail_out_of_memory(Device::cpu(), element_count(image.shape()) * std::int64_t{sizeof(JCOEF)});
+  }
   reader.guard.run([&] {
-    jpeg_start_decompress(&codec);
     while (codec.output_scanline < codec.output_height) {
       JSAMPROW row = &image.at<std::uint8_t>(codec.output_scanline, 0, 0);
       jpeg_read_scanlines(&codec, &row, 1);

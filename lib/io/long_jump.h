@@ -4,6 +4,7 @@
 #include <array>
 #include <csetjmp>
 #include <cstdio>
+#include <exception>
 
 #include "core/message.h"
 
@@ -16,8 +17,20 @@ class LongJumpGuard {
   /// A jump skips destructors, so `calls` must own nothing.
   template <class Calls>
   void run(const Calls& calls) {
-    if (setjmp(target_) != 0) fail<FileError>(failure_, ": ", cause_.data());
-    calls();
+    if (setjmp(target_) == 0) return calls();
+    if (thrown_) std::rethrow_exception(thrown_);
+    fail<FileError>(failure_, ": ", cause_.data());
+  }
+
+  /// For our code under the library's: carries what `calls` throws past it, to `run`.
+  template <class Calls>
+  void call_back(const Calls& calls) {
+    try {
+      return calls();
+    } catch (...) {
+      thrown_ = std::current_exception();
+    }
+    jump("");
   }
 
   [[noreturn]] void jump(const char* cause) {
@@ -27,6 +40,7 @@ class LongJumpGuard {
 
  private:
   const char* failure_;
+  std::exception_ptr thrown_;
   std::jmp_buf target_{};
   std::array<char, 256> cause_{};
 };

@@ -4,14 +4,24 @@
 
 #include "core/field.h"
 #include "io/codecs.h"
-#include "io/file.h"
 #include "io/raw_floats.h"
 
 namespace costvol::io {
+namespace {
 
-Array decode_pfm(std::string_view bytes) {
+template <class AnyView>
+AnyView bottom_up(const AnyView& field) {
+  const std::int64_t height = field.shape()[0];
+  Dims strides = field.strides();
+  strides[0] = -strides[0];
+  return {field.slice(0, height - 1, height).data(), field.dtype(), field.shape(), strides};
+}
+
+}  // namespace
+
+Array decode_pfm(Source& source) {
   constexpr std::size_t kLongestHeader = 256;
-  std::istringstream header{std::string(bytes.substr(0, kLongestHeader))};
+  std::istringstream header{std::string(source.start().substr(0, kLongestHeader))};
   header.imbue(std::locale::classic());
   std::string magic;
   std::int64_t width = 0;
@@ -25,14 +35,14 @@ Array decode_pfm(std::string_view bytes) {
         "damaged PFM: the header must be Pf, a width, a height and a scale other than 0");
   }
   check_claimed_size(width, height);
-  const std::string_view body = bytes.substr(header.tellg());
+  source.skip_header(header.tellg());
   const std::int64_t depth = magic == "PF" ? 3 : 1;
-  check_body_length<float>(body, width * height * depth);
+  // Only the scale's sign counts: Middlebury writes 1/255 there without scaling its values.
+  FloatReader<float> body(source, scale < 0 ? std::endian::little : std::endian::big,
+                          width * height * depth);
 
   Array values(DType::float32, depth == 1 ? Dims{height, width} : Dims{height, width, depth});
-  const View bottom_up(&values.at<float>(height - 1), {height, width * depth}, {-width * depth, 1});
-  // Only the scale's sign counts: Middlebury writes 1/255 there without scaling its values.
-  read_floats<float>(body, scale < 0 ? std::endian::little : std::endian::big, bottom_up);
+  body.fill(bottom_up<View>(values));
   if (depth == 1) return values;
   for_pixels(values, [&](std::int64_t x, std::int64_t y) {
     if (std::abs(values.at<float>(y, x, 2)) > 0) {
@@ -44,9 +54,7 @@ Array decode_pfm(std::string_view bytes) {
 
 std::string encode_pfm(const ConstView& map) {
   std::string bytes = concat("Pf\n", map.shape()[1], " ", map.shape()[0], "\n-1.0\n");
-  for (std::int64_t y = map.shape()[0] - 1; y >= 0; --y) {
-    append_floats(bytes, map, y, std::numeric_limits<float>::infinity());
-  }
+  append_floats(bytes, bottom_up(map), std::numeric_limits<float>::infinity());
   return bytes;
 }
 

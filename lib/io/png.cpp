@@ -1,9 +1,9 @@
 #include <png.h>
 
 #include <bit>
-#include <cstring>
 #include <new>
 
+#include "costvol/matching.h"
 #include "io/codecs.h"
 #include "io/file.h"
 #include "io/long_jump.h"
@@ -20,20 +20,27 @@ void on_error(png_structp png, png_const_charp cause) {
 void ignore_warning(png_structp /*png*/, png_const_charp /*text*/) {}
 
 void take_bytes(png_structp png, png_bytep to, std::size_t count) {
-  auto& rest = *static_cast<std::string_view*>(png_get_io_ptr(png));
-  if (count > rest.size()) png_error(png, "the file ends early");
-  std::memcpy(to, rest.data(), count);
-  rest.remove_prefix(count);
+  if (static_cast<Source*>(png_get_io_ptr(png))->read(to, count) < count) {
+    png_error(png, "the file ends early");
+  }
 }
 
 void append_bytes(png_structp png, png_bytep from, std::size_t count) {
-  try {
-    static_cast<std::string*>(png_get_io_ptr(png))->append(from, from + count);
-    return;
-  } catch (const std::bad_alloc&) {
-    // Reported below, as a jump must not leave a handler.
+  auto& bytes = *static_cast<std::string*>(png_get_io_ptr(png));
+  static_cast<LongJumpGuard*>(png_get_error_ptr(png))->call_back([&] {
+    reserve_more(bytes, static_cast<std::int64_t>(count));
+    bytes.append(reinterpret_cast<const char*>(from), count);
+  });
+}
+
+// libpng tells the size only after it has read every chunk in front of the pixels.
+void check_header(std::string_view start) {
+  constexpr std::size_t kNameAt = 12;
+  if (start.size() < kNameAt + 12 || start.substr(kNameAt, 4) != "IHDR") {
+    fail<FileError>("damaged PNG: it has no header");
   }
-  png_error(png, "out of memory");
+  const auto* const sizes = reinterpret_cast<png_const_bytep>(&start[kNameAt + 4]);
+  check_claimed_size(png_get_uint_32(sizes), png_get_uint_32(sizes + 4));
 }
 
 struct Reader {
@@ -59,19 +66,26 @@ png_bytep row_of(const View& image, std::int64_t y) {
 
 }  // namespace
 
-Array decode_png(std::string_view bytes) {
+Array decode_png(Source& source) {
+  check_header(source.start());
   Reader reader;
   png_struct* const png = reader.png;
   png_info* const info = reader.info;
   if (info == nullptr) throw std::bad_alloc();
   reader.guard.run([&] {
-    png_set_read_fn(png, &bytes, take_bytes);
-    png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);  // Ours have the better message.
+    png_set_read_fn(png, &source, take_bytes);
+    png_set_user_limits(png, kMaxImageSide, kMaxImageSide);
+    // Skips text and profiles, which may unpack to gigabytes.
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
     png_read_info(png, info);
   });
   const std::int64_t width = png_get_image_width(png, info);
   const std::int64_t height = png_get_image_height(png, info);
-  check_claimed_size(width, height);
+  constexpr std::int64_t kBestCompression = 1032;
+  const auto row_bytes = static_cast<std::int64_t>(png_get_rowbytes(png, info));
+  if (height * row_bytes / kBestCompression > source.bytes_left().value_or(kMaxFileBytes)) {
+    fail<FileError>("damaged PNG: the file ends early");
+  }
 
   int passes = 0;
   reader.guard.run([&] {

@@ -4,55 +4,76 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cfloat>
 #include <cmath>
 #include <cstring>
 #include <limits>
 #include <string>
-#include <string_view>
-#include <utility>
 
-#include "core/message.h"
-#include "costvol/view.h"
+#include "core/field.h"
+#include "io/source.h"
 
 namespace costvol::io {
 
-template <class T>
-void check_body_length(std::string_view body, std::int64_t count) {
-  const std::size_t needed = static_cast<std::size_t>(count) * sizeof(T);
-  if (body.size() < needed) {
-    fail<FileError>("the file ends early: it has ", body.size(), " of ", needed, " bytes of data");
-  }
-}
-
-/// Calls `visit(value)` along row `y` of a float32 view of two or three axes.
+/// Calls `visit(value)` in row-major order over a float32 view of two or three axes.
 template <class AnyView, class Visit>
-void visit_row(const AnyView& field, std::int64_t y, const Visit& visit) {
+void visit_values(const AnyView& field, const Visit& visit) {
   const std::int64_t depth = field.rank() == 3 ? field.shape()[2] : 1;
-  for (std::int64_t x = 0; x < field.shape()[1]; ++x) {
+  for_pixels(field, [&](std::int64_t x, std::int64_t y) {
     for (std::int64_t i = 0; i < depth; ++i) visit(field.template at<float>(y, x, i));
-  }
+  });
 }
 
-/// Fills a field row by row from values of type T. Any that are not finite become NaN.
+/// Reads `count` values of type T. Make it before the array, as it refuses a file that is too
+/// short.
 template <class T>
-void read_floats(std::string_view body, std::endian order, const View& field) {
-  const char* next = body.data();
-  for (std::int64_t y = 0; y < field.shape()[0]; ++y) {
-    visit_row(field, y, [&](float& to) {
-      std::array<char, sizeof(T)> bytes{};
-      std::memcpy(bytes.data(), std::exchange(next, next + sizeof(T)), sizeof(T));
-      if (order != std::endian::native) std::ranges::reverse(bytes);
-      const auto value = static_cast<float>(std::bit_cast<T>(bytes));
-      to = std::isfinite(value) ? value : std::numeric_limits<float>::quiet_NaN();
+class FloatReader {
+ public:
+  FloatReader(Source& source, std::endian order, std::int64_t count)
+      : source_(source), order_(order), needed_(count * std::int64_t{sizeof(T)}) {
+    if (const std::int64_t left = source.bytes_left().value_or(needed_); left < needed_) {
+      fail_with_only(left);
+    }
+  }
+
+  /// Values that are not finite as floats become NaN.
+  void fill(const View& field) {
+    visit_values(field, [&](float& to) {
+      const T value = next();
+      to = std::abs(value) <= FLT_MAX ? static_cast<float>(value)
+                                      : std::numeric_limits<float>::quiet_NaN();
     });
   }
-}
 
-/// Appends one row, little-endian, with `no_value` in place of NaN.
-inline void append_floats(std::string& bytes, const ConstView& field, std::int64_t y,
-                          float no_value) {
+ private:
+  T next() {
+    const auto slot = static_cast<std::size_t>(done_) / sizeof(T) % block_.size();
+    if (slot == 0) {
+      const std::int64_t wanted = std::min<std::int64_t>(needed_ - done_, sizeof block_);
+      const auto count = static_cast<std::int64_t>(source_.read(block_.data(), wanted));
+      if (count < wanted) fail_with_only(done_ + count);
+    }
+    done_ += sizeof(T);
+    if (order_ != std::endian::native) std::ranges::reverse(block_[slot]);
+    return std::bit_cast<T>(block_[slot]);
+  }
+
+  [[noreturn]] void fail_with_only(std::int64_t bytes) const {
+    fail<FileError>("the file ends early: it has ", bytes, " of ", needed_, " bytes of data");
+  }
+
+  Source& source_;
+  std::endian order_;
+  std::int64_t needed_;
+  std::int64_t done_ = 0;
+  std::array<std::array<char, sizeof(T)>, 4096> block_{};
+};
+
+/// Little-endian, with `no_value` in place of NaN.
+inline void append_floats(std::string& bytes, const ConstView& field, float no_value) {
   static_assert(std::endian::native == std::endian::little);
-  visit_row(field, y, [&](float value) {
+  reserve_more(bytes, element_count(field.shape()) * size_of(field.dtype()));
+  visit_values(field, [&](float value) {
     if (std::isnan(value)) value = no_value;
     bytes.append(std::bit_cast<std::array<char, sizeof value>>(value).data(), sizeof value);
   });

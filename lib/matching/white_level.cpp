@@ -23,7 +23,13 @@ std::array<kernels::WhiteLevel, 2> find_white_levels(const Context& context, con
                                                      const ConstView& right,
                                                      std::optional<float> given,
                                                      float* device_peaks) {
-  if (given) return {{{*given}, {*given}}};
+  if (given) {
+    const auto level_of = [&](const ConstView& image) {
+      const bool is_the_shallower = image.dtype() == DType::uint8 && left.dtype() != right.dtype();
+      return is_the_shallower ? kernels::WhiteLevel{} : kernels::WhiteLevel{*given};
+    };
+    return {level_of(left), level_of(right)};
+  }
   if (left.dtype() == right.dtype()) {
     const kernels::WhiteLevel shared = measure(context, left, right, device_peaks);
     return {shared, shared};

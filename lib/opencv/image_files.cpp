@@ -3,6 +3,7 @@
 #include <opencv2/imgcodecs.hpp>
 #include <vector>
 
+#include "core/memory.h"
 #include "core/view_checks.h"
 #include "costvol/opencv.h"
 #include "io/codecs.h"
@@ -12,27 +13,38 @@
 namespace costvol::opencv {
 namespace {
 
-Array decode_with_opencv(std::string_view bytes) {
-  if (bytes.size() > INT_MAX) fail<FileError>("only PNG and JPEG images may be larger than 2 GiB");
+cv::Mat decode_piped(io::Source& source) {
+  const std::string bytes = source.read_rest();
+  if (bytes.size() > INT_MAX) fail<FileError>("only PNG and JPEG may be above 2 GiB in a pipe");
+  return cv::imdecode(cv::_InputArray(bytes.data(), static_cast<int>(bytes.size())),
+                      cv::IMREAD_UNCHANGED);
+}
+
+Array decode_with_opencv(const std::filesystem::path& path, io::Source& source) {
   cv::Mat image;
   try {
-    image = cv::imdecode(cv::_InputArray(bytes.data(), static_cast<int>(bytes.size())),
-                         cv::IMREAD_UNCHANGED);
+    // Given the path, OpenCV checks the size that the header claims before it reads on.
+    image = source.bytes_left() ? cv::imread(path.string(), cv::IMREAD_UNCHANGED)
+                                : decode_piped(source);
   } catch (const cv::Exception& error) {
+    if (error.code == cv::Error::StsNoMem) throw;
+    if (error.func == "validateInputImageSize")
+      fail<FileError>("it claims a size beyond the limits; ", io::size_limits());
     fail<FileError>("cannot decode the image: ", error.err);
   }
   if (image.empty()) fail<FileError>("it is not an image, or it is damaged");
+  io::check_claimed_size(image.cols, image.rows);
   return to_array(swap_red_and_blue(image));
 }
 
 }  // namespace
 
 Array read_image(const std::filesystem::path& path) {
-  return io::decode_file(path, [](std::string_view bytes) {
+  return io::decode_file(path, [&](io::Source& source) {
     // OpenCV would take a truncated JPEG for a whole one, and let libpng print.
-    if (io::is_png(bytes)) return io::decode_png(bytes);
-    if (io::is_jpeg(bytes)) return io::decode_jpeg(bytes);
-    return decode_with_opencv(bytes);
+    if (io::is_png(source)) return io::decode_png(source);
+    if (io::is_jpeg(source)) return io::decode_jpeg(source);
+    return with_our_errors([&] { return decode_with_opencv(path, source); });
   });
 }
 
@@ -47,7 +59,10 @@ void write_picture(const std::filesystem::path& path, const ConstView& picture, 
   check_picture_extension(path);
   std::vector<std::uint8_t> bytes;
   try {
-    cv::imencode(io::extension_of(path), swap_red_and_blue(to_mat(picture)), bytes);
+    with_our_errors(
+        [&] { cv::imencode(io::extension_of(path), swap_red_and_blue(to_mat(picture)), bytes); });
+  } catch (const std::bad_alloc&) {
+    fail_out_of_memory(Device::cpu(), element_count(shape));
   } catch (const cv::Exception& error) {
     fail<FileError>(path.string(), ": cannot encode the picture: ", error.err);
   }

@@ -107,9 +107,11 @@ Array draw_disparity(const ConstView& disparity, DisparityRange range) {
   require_float_map("draw_disparity: disparity", disparity);
   check_field("draw_disparity: disparity", disparity);
   range.validate();
-  const cv::Mat picture = to_mat(eval::paint_disparity(disparity, range));
-  return to_array(
-      draw_scale(picture, range.min, std::max(range.max, range.min + 1)).below(picture));
+  return with_our_errors([&] {
+    const cv::Mat picture = to_mat(eval::paint_disparity(disparity, range));
+    return to_array(
+        draw_scale(picture, range.min, std::max(range.max, range.min + 1)).below(picture));
+  });
 }
 
 Array draw_flow(const ConstView& flow, std::optional<float> reach) {
@@ -119,8 +121,10 @@ Array draw_flow(const ConstView& flow, std::optional<float> reach) {
   if (!(*reach > 0 && std::isfinite(*reach))) {
     fail("draw_flow: reach is ", *reach, "; it must be positive and finite");
   }
-  const cv::Mat picture = to_mat(eval::paint_flow(flow, *reach));
-  return to_array(draw_wheel(picture, *reach).below(picture));
+  return with_our_errors([&] {
+    const cv::Mat picture = to_mat(eval::paint_flow(flow, *reach));
+    return to_array(draw_wheel(picture, *reach).below(picture));
+  });
 }
 
 }  // namespace costvol::opencv

@@ -85,7 +85,7 @@ class SceneSample {
 
   int width_;
   float precision_;
-  std::vector<float> sorted_;
+  HostVector<float> sorted_;
   bool is_sparse_ = false;
 };
 

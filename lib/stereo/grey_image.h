@@ -1,15 +1,14 @@
 // Host grey images at two scales, for looking at a pair before it is matched.
 #pragma once
 
-#include <vector>
-
+#include "core/host_vector.h"
 #include "kernels/image.h"
 
 namespace costvol::stereo {
 
 struct GreyImage {
   kernels::Size size;
-  std::vector<kernels::Grey> pixels;
+  HostVector<kernels::Grey> pixels;
 
   explicit GreyImage(kernels::Size image_size) : size(image_size), pixels(size.area()) {}
 

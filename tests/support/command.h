@@ -25,12 +25,15 @@ class Command : public FolderTest {
     write_png(folder / "right.png", pair.right);
   }
 
-  Outcome run(const std::string& arguments, const std::string& shell_setup = "true") const {
+  std::string shell_line(const std::string& arguments, const std::string& shell_setup) const {
     const std::filesystem::path path =
         std::filesystem::read_symlink("/proc/self/exe").parent_path() / program;
-    const std::string line = "cd '" + folder.string() + "' && " + shell_setup + " && '" +
-                             path.string() + "' " + arguments + " >stdout 2>stderr";
-    const int status = std::system(line.c_str());
+    return "cd '" + folder.string() + "' && " + shell_setup + " && exec '" + path.string() +
+           "' >stdout 2>stderr " + arguments;
+  }
+
+  Outcome run(const std::string& arguments, const std::string& shell_setup = "true") const {
+    const int status = std::system(shell_line(arguments, shell_setup).c_str());
     return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, contents_of(folder / "stdout"),
             contents_of(folder / "stderr")};
   }
@@ -46,6 +49,13 @@ class Command : public FolderTest {
     EXPECT_EQ(contents_of(folder / "old.pfm"), "precious");
     EXPECT_EQ(file_count(), files);
     return outcome.errors;
+  }
+
+  // As calib.txt. It puts the pair's box at 1 m, and its wall at 3 m.
+  void write_calibration() const {
+    write("calib.txt",
+          "cam0=[100 0 120; 0 100 75; 0 0 1]\ncam1=[100 0 122; 0 100 75; 0 0 1]\n"
+          "baseline=240\nwidth=240\nheight=150\n");
   }
 
   Grid<float> map_in(const char* name) const {

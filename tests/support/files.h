@@ -11,6 +11,11 @@
 
 namespace costvol::test {
 
+/// A program that was moved to another machine looks in its working folder.
+inline std::filesystem::path tests_folder() {
+  return std::filesystem::exists(COSTVOL_TESTS) ? COSTVOL_TESTS : "tests";
+}
+
 inline std::string contents_of(const std::filesystem::path& path) {
   std::ostringstream bytes;
   bytes << std::ifstream(path, std::ios::binary).rdbuf();

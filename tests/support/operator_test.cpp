@@ -2,6 +2,7 @@
 
 #include "core/element_type.h"
 #include "core/message.h"
+#include "support/files.h"
 
 namespace costvol::test {
 namespace {
@@ -257,8 +258,7 @@ void OperatorTest::expect_reference(const Operator& op, const Inputs& inputs,
 int OperatorTest::check_golden(
     const std::string& prefix,
     const std::function<Operator(const std::filesystem::path&)>& make) const {
-  const std::filesystem::path root =
-      std::filesystem::exists(COSTVOL_GOLDEN) ? COSTVOL_GOLDEN : "tests/golden";
+  const std::filesystem::path root = tests_folder() / "golden";
   for (int count = 0;; ++count) {
     const auto folder = root / (prefix + std::to_string(count));
     if (!std::filesystem::exists(folder)) return count;

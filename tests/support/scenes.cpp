@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "costvol/io.h"
+#include "support/expect.h"
 #include "support/mirrored.h"
 
 namespace costvol::test {
@@ -79,6 +80,12 @@ StereoOptions options_for(Preset preset, DisparityRange range) {
   options.preset = preset;
   options.range = range;
   return options;
+}
+
+void expect_same(const StereoResult& actual, const StereoResult& expected) {
+  EXPECT_TRUE(same_bits(actual.disparity, expected.disparity));
+  EXPECT_TRUE(same_bits(actual.confidence, expected.confidence));
+  EXPECT_TRUE(same_bits(actual.right_disparity, expected.right_disparity));
 }
 
 Grid<float> to_grid(const Context& context, const ConstView& map) {

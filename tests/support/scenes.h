@@ -49,6 +49,8 @@ inline StereoResult match(const Context& context, const StereoOptions& options, 
   return match(context, options, pair.left, pair.right);
 }
 
+void expect_same(const StereoResult& actual, const StereoResult& expected);
+
 Grid<float> to_grid(const Context& context, const ConstView& map);
 inline View view_of(Grid<float>& grid) { return {grid.values.data(), {grid.height, grid.width}}; }
 

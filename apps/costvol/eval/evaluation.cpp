@@ -94,7 +94,7 @@ class Evaluation {
     }
     refuse_other_task(saved_path(*pairs.front()));
     make_folders(saved_path(*pairs.front()).parent_path());
-    check_writable(saved_path(*pairs.front()));
+    probe_output(saved_path(*pairs.front()));
   }
 
   Job read(const DatasetPair& pair) const {
@@ -180,14 +180,14 @@ class Evaluation {
   void save(const Job& job) const {
     const fs::path path = saved_path(*job.pair);
     make_folders(path.parent_path());
-    FileBatch batch;
     std::vector<std::string> warnings;
-    save_field(path, job.estimate, batch, warnings);
-    if (dataset_.benchmark() == Benchmark::middlebury && dataset_.task() == Task::stereo) {
-      batch.add(path.parent_path() / concat("time", method(), ".txt"),
-                concat(std::fixed, job.found.compute_ms / 1000, "\n"));
-    }
-    batch.commit();
+    write_together([&](FileBatch& batch) {
+      save_field(path, job.estimate, batch, warnings);
+      if (dataset_.benchmark() == Benchmark::middlebury && dataset_.task() == Task::stereo) {
+        batch.add(path.parent_path() / concat("time", method(), ".txt"),
+                  concat(std::fixed, job.found.compute_ms / 1000, "\n"));
+      }
+    });
     for (const std::string& warning : warnings) print_warning(warning);
   }
 

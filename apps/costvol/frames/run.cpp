@@ -2,6 +2,7 @@
 
 #include "console.h"
 #include "core/message.h"
+#include "files.h"
 #include "overlap.h"
 
 namespace costvol::cli {
@@ -62,10 +63,8 @@ void run_frames(PairSource& source, const FrameOutputs& outputs,
       },
       [&](const Job& job) {
         if (job.save) {
-          FileBatch batch;
           std::vector<std::string> own;
-          job.save(batch, own);
-          batch.commit();
+          write_together([&](FileBatch& batch) { job.save(batch, own); });
           warnings.add(own);
           ++written;
         }

@@ -16,8 +16,9 @@
 #pragma GCC visibility push(default)
 namespace costvol {
 
-/// The most pixels that a file may claim.
+/// The most pixels that a file may claim, and the most bytes that it may have.
 inline constexpr std::int64_t kMaxFilePixels = std::int64_t{1} << 30;
+inline constexpr std::int64_t kMaxFileBytes = std::int64_t{32} << 30;
 
 namespace io {
 class PendingFile;

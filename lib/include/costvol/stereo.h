@@ -40,7 +40,8 @@ struct StereoOptions {
   /// The value of white. By default 255 for 8-bit images; otherwise the smallest of 255, 1023,
   /// 4095, 16383 and 65535 that holds both images, or 1 for float images that stay below 2.
   /// A live camera should set it, so that neither a new frame nor one hot pixel can change it.
-  /// Values above it count as white, and negative ones and NaN as black.
+  /// Values above it count as white, and negative ones and NaN as black. An 8-bit image beside one
+  /// of another type keeps 255.
   std::optional<float> white_level;
 
   /// The most working memory, in bytes. A frame that needs more is matched in overlapping bands.

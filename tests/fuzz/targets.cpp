@@ -1,0 +1,77 @@
+#include "targets.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <stdexcept>
+
+#include "core/field.h"
+#include "geometry/rig_files.h"
+#include "io/codecs.h"
+
+namespace costvol::test {
+namespace {
+
+void require(bool holds, const char* promise) {
+  if (!holds) throw std::logic_error(promise);
+}
+
+template <class Read>
+bool is_read(const Read& read) {
+  try {
+    read();
+    return true;
+  } catch (const FileError& error) {
+    const std::string_view message = error.what();
+    require(message.size() < 1000 &&
+                std::ranges::none_of(message, [](unsigned char c) { return c < ' '; }),
+            "a refusal is one short line");
+    return false;
+  }
+}
+
+Array decode(std::string_view bytes) {
+  io::Source source = io::Source::in_memory(bytes);
+  return io::decode_field(source);
+}
+
+void check_rig(const StereoRig& rig) {
+  require(rig.raw || rig.rectified, "a rig has cameras");
+  if (rig.raw) rig.raw->validate();
+  if (!rig.rectified) return;
+  rig.rectified->validate();
+  require(rig.rectified->left_rotation.allFinite() && rig.rectified->right_rotation.allFinite(),
+          "rotations are finite");
+}
+
+}  // namespace
+
+bool try_fields(std::string_view bytes) {
+  Array field;
+  if (!is_read([&] { field = decode(bytes); })) return false;
+  const auto* const values = static_cast<const float*>(field.data());
+  const std::int64_t count = element_count(field.shape());
+  require(std::none_of(values, values + count, [](float value) { return std::isinf(value); }),
+          "a value is finite or NaN");
+  const Array again = decode(is_flow(field) ? io::encode_npy(field) : io::encode_pfm(field));
+  require(again.shape() == field.shape() &&
+              std::memcmp(again.data(), field.data(), count * sizeof(float)) == 0,
+          "what was read survives being written");
+  return true;
+}
+
+bool try_calibration(std::string_view bytes) {
+  const std::size_t middle = bytes.find('\f');
+  const geometry::RigFile first{"first", std::string(bytes.substr(0, middle))};
+  const auto parse = [&](const RigOptions& options) {
+    if (middle == std::string_view::npos) return geometry::parse_rig(first, options);
+    return geometry::parse_rig(first, {"second", std::string(bytes.substr(middle + 1))}, options);
+  };
+  RigOptions other_pair;
+  other_pair.cameras = {1, 0};
+  other_pair.size = {640, 480};
+  is_read([&] { check_rig(parse(other_pair)); });
+  return is_read([&] { check_rig(parse({})); });
+}
+
+}  // namespace costvol::test

@@ -1,0 +1,15 @@
+// What the fuzzers do with an input. Each gives whether it was read. A refusal is fine; any other
+// exception, or a result that breaks a promise, is thrown on.
+#pragma once
+
+#include <string_view>
+
+namespace costvol::test {
+
+/// PFM, FLO, NPY and KITTI PNG.
+bool try_fields(std::string_view bytes);
+
+/// One calibration file, or two with a form feed between them.
+bool try_calibration(std::string_view bytes);
+
+}  // namespace costvol::test
