@@ -9,7 +9,7 @@ namespace costvol::kernels {
 
 /// Output i sums the inputs (first + i stride + k dilation) / divisor for k below `count`, of those
 /// that are whole and inside.
-struct Taps {
+struct BoxTaps {
   int count;
   int first;
   int stride;
@@ -23,7 +23,9 @@ struct Taps {
   }
 
   /// From outputs back to inputs. This one's divisor must be 1.
-  Taps transposed() const { return {count, -first - (count - 1) * dilation, 1, dilation, stride}; }
+  BoxTaps transposed() const {
+    return {count, -first - (count - 1) * dilation, 1, dilation, stride};
+  }
 };
 
 /// Both lattices have one phase and start at index 0. Their types may differ, unless one is
@@ -32,8 +34,8 @@ struct BoxSumArgs {
   Parts parts;
   Lattice from;
   Lattice to;
-  Taps y;
-  Taps x;
+  BoxTaps y;
+  BoxTaps x;
   double scale;
 };
 

@@ -19,12 +19,12 @@ struct ProjectWinnersArgs {
   Plane<Winner> projected;
 };
 
-struct Projection {
+struct ProjectedWinner {
   int column;
   Winner winner;
 };
 
-COSTVOL_HOST_DEVICE inline Projection project(Candidates candidates, int x, Winner winner) {
+COSTVOL_HOST_DEVICE inline ProjectedWinner project(Candidates candidates, int x, Winner winner) {
   const auto candidate = static_cast<int>(winner & kWinnerCandidateMask);
   return {x - candidates.first - candidate,
           make_winner(winner >> kWinnerSumShift, candidates.count - 1 - candidate)};

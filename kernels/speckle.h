@@ -17,6 +17,9 @@ struct SpeckleArgs {
   Plane<std::int32_t> parents;
   Plane<std::int32_t> pixel_counts;
 
+  COSTVOL_HOST_DEVICE int node_at(int x, int y) const {
+    return static_cast<int>(y * parents.stride + x);
+  }
   COSTVOL_HOST_DEVICE bool connects(Disparity a, Disparity b) const {
     return a != kNoDisparity && magnitude(a - b) <= largest_step;
   }

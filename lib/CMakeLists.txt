@@ -39,6 +39,7 @@ add_library(costvol_matching STATIC
   geometry/rectifier.cpp
   geometry/reproject.cpp
   geometry/rig.cpp
+  geometry/rig_doubts.cpp
   geometry/rig_files.cpp
   geometry/rig_formats.cpp
   io/cloud_files.cpp

@@ -60,6 +60,7 @@ target_sources(costvol_tests PRIVATE
   matching_stages_test.cpp
   memory_test.cpp
   operator_pitfalls_test.cpp
+  operator_sizes_test.cpp
   operators_test.cpp
   pitfalls_test.cpp
   portability_test.cpp

@@ -72,7 +72,7 @@ double outlier_percent(const Context& context, const Samples& samples, OutlierRu
     StereoMatcher(context, options).match(left, right, disparity);
     total += score(disparity, truth.visible ? truth.visible : truth.all, rule);
   }
-  return total.all.outlier_percent();
+  return total.outlier_percent();
 }
 
 ErrorSums flow_errors(const Context& context, const Samples& samples, const FlowOptions& options) {
@@ -83,7 +83,7 @@ ErrorSums flow_errors(const Context& context, const Samples& samples, const Flow
     matcher.match(sample.first, sample.second, flow);
     total += score(flow, sample.truth.all);
   }
-  return total.all;
+  return total;
 }
 
 TEST(Devkit, OurScoresGiveItsCounts) {
@@ -91,12 +91,12 @@ TEST(Devkit, OurScoresGiveItsCounts) {
   if (folder.empty()) GTEST_SKIP() << kNoData;
   const Score disparity =
       score(read_field(folder / "disp_est.png"), read_field(folder / "disp_gt.png"));
-  EXPECT_EQ(disparity.all.outliers, 15164);
-  EXPECT_EQ(disparity.all.pixels, 111326);
+  EXPECT_EQ(disparity.outliers, 15164);
+  EXPECT_EQ(disparity.pixels, 111326);
   EXPECT_EQ(disparity.estimated.outliers, 14967);
   EXPECT_EQ(disparity.estimated.pixels, 111127);
   const Score flow = score(read_field(folder / "flow_est.png"), read_field(folder / "flow_gt.png"));
-  EXPECT_EQ(flow.all.outliers, 23031);
+  EXPECT_EQ(flow.outliers, 23031);
   EXPECT_EQ(flow.estimated.pixels, 111326);
 }
 

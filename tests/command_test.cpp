@@ -14,9 +14,10 @@ using testing::AllOf;
 using testing::HasSubstr;
 
 TEST_F(Command, WritesWhatTheLibraryComputes) {
-  const Outcome outcome = run(
-      "disparity left.png right.png -o d.pfm --confidence c.npy --right-output r.npy --preset fast "
-      "--min-disparity -4 --max-disparity 22 --fill --threads 1 --repeat 3 --json");
+  const Outcome outcome =
+      run("disparity left.png right.png -o d.pfm --confidence c.npy --right-disparity r.npy "
+          "--preset fast "
+          "--min-disparity -4 --max-disparity 22 --fill --threads 1 --repeat 3 --json");
   ASSERT_EQ(outcome.status, 0) << outcome.errors;
   EXPECT_EQ(outcome.errors, "");
   StereoOptions options = options_for(Preset::fast, {-4, 22});

@@ -7,6 +7,7 @@
 #include "costvol/depth.h"
 #include "costvol/diagnosis.h"
 #include "costvol/system.h"
+#include "costvol/window.h"
 #include "support/backends.h"
 #include "support/expect.h"
 #include "support/flow_scenes.h"
@@ -134,10 +135,11 @@ TEST_F(CUDA, AGraphCapturesTheOperatorsFromTheirFirstCall) {
       const Placed coords = place_coords(context, op, dtype);
       const Placed grad_out(context, inputs.grad_out, dtype);
       const Placed out(context, poisoned(op.out_shape), dtype);
+      const Placed grad_a(context, poisoned(op.a_shape), dtype);
       const Placed grad_b(context, poisoned(op.b_shape), op.b_type(dtype));
       const auto replay = captured([&] {
         op.forward(context, a, b, coords, out);
-        op.backward(context, a, b, coords, grad_out, {}, grad_b);
+        op.backward(context, a, b, coords, grad_out, grad_a, grad_b);
       });
       ASSERT_EQ(cudaGraphLaunch(replay.get(), stream), cudaSuccess);
       const Placed arriving(context, inputs.a, dtype);
@@ -145,9 +147,31 @@ TEST_F(CUDA, AGraphCapturesTheOperatorsFromTheirFirstCall) {
       ASSERT_EQ(cudaGraphLaunch(replay.get(), stream), cudaSuccess);
       const Results expected = op.reference(inputs.a, inputs.b, inputs.grad_out);
       EXPECT_TRUE(is_close(out.values(), expected.out, dtype, expected.out_slack));
+      EXPECT_TRUE(is_close(grad_a.values(), expected.grad_a, dtype, expected.gradient_slack));
       EXPECT_TRUE(is_close(grad_b.values(), expected.grad_b, dtype, expected.gradient_slack));
     }
   }
+}
+
+TEST_F(CUDA, AGraphCapturesTheWindows) {
+  const WindowOptions windows_of_four{4, 2};
+  const Array values = Random(1).values({2, 9, 12, 5}, DType::float32);
+  const Placed features(context, values, DType::float32);
+  const Placed windows(context, poisoned(window_partition_shape(values.shape(), windows_of_four)),
+                       DType::float32);
+  const Placed merged(context, poisoned(values.shape()), DType::float32);
+  const Array expected_mask = zeros(window_mask_shape(values.shape(), windows_of_four));
+  const Placed mask(context, poisoned(expected_mask.shape()), DType::float32);
+  const auto replay = captured([&] {
+    window_partition(context, features, windows, windows_of_four);
+    window_merge(context, windows, merged, windows_of_four);
+    window_mask(context, values.shape(), mask, windows_of_four);
+  });
+  EXPECT_TRUE(std::isnan(values_of(mask.values())[0]));
+  ASSERT_EQ(cudaGraphLaunch(replay.get(), stream), cudaSuccess);
+  window_mask(Context::cpu(1), values.shape(), expected_mask, windows_of_four);
+  EXPECT_TRUE(same_values(merged.values(), values));
+  EXPECT_TRUE(same_values(mask.values(), expected_mask));
 }
 
 TEST_F(CUDA, OperatorsRunOnTheirDataWhicheverDeviceIsCurrent) {
@@ -159,9 +183,13 @@ TEST_F(CUDA, OperatorsRunOnTheirDataWhicheverDeviceIsCurrent) {
     const Placed b(second, inputs.b, op.b_type(inputs.dtype));
     const Placed coords = place_coords(second, op, inputs.dtype);
     const Placed out(second, poisoned(op.out_shape), inputs.dtype);
+    const Placed grad_out(second, inputs.grad_out, inputs.dtype);
+    const Placed grad_a(second, poisoned(op.a_shape), inputs.dtype);
     op.forward(second, a, b, coords, out);
-    EXPECT_TRUE(is_close(out.values(), op.reference(inputs.a, inputs.b, inputs.grad_out).out,
-                         inputs.dtype));
+    op.backward(second, a, b, coords, grad_out, grad_a, {});
+    const Results expected = op.reference(inputs.a, inputs.b, inputs.grad_out);
+    EXPECT_TRUE(is_close(out.values(), expected.out, inputs.dtype));
+    EXPECT_TRUE(is_close(grad_a.values(), expected.grad_a, inputs.dtype));
   }
 }
 
@@ -199,6 +227,8 @@ TEST_F(CUDA, RunsOnTheContextsDeviceWhicheverIsCurrent) {
   if (find_gpus().gpus.size() < 2) GTEST_SKIP() << "needs two GPUs";
   const Pair pair = deep_pair(9, 16);
   EXPECT_TRUE(same_bits(match(Context::cuda(1), options, pair).disparity, on_cpu(pair)));
+  EXPECT_TRUE(
+      same_bits(flow_between(Context::cuda(1), {}, pair), flow_between(Context::cpu(), {}, pair)));
   int current = -1;
   ASSERT_EQ(cudaGetDevice(&current), cudaSuccess);
   EXPECT_EQ(current, 0);
@@ -218,6 +248,13 @@ TEST_F(CUDA, RefusesImagesOnTwoDevices) {
   EXPECT_THAT(
       error_from([&] { StereoMatcher(context).match(pair.left, to_gpu(pair.right), disparity); }),
       testing::HasSubstr("left is on cpu and right is on cuda:0"));
+  const Array image = zeros({1, 2, 7, 7});
+  EXPECT_THAT(error_from([&] { warp(context, image, to_gpu(image), zeros(image.shape())); }),
+              testing::HasSubstr("field is on cuda:0"));
+  EXPECT_THAT(error_from([&] {
+                window_partition(context, image, to_gpu(zeros({1, 7, 7, 7})));
+              }),
+              testing::HasSubstr("windows is on cuda:0"));
 }
 
 }  // namespace

@@ -47,7 +47,7 @@ TEST_F(Eval, ScoresOneFileInAnyFormat) {
   EXPECT_NEAR(report.at("outlier_percent"), 100.0 / 3, 1e-9);
   EXPECT_NEAR(report.at("epe"), 22.0 / 3, 1e-9);
   EXPECT_NEAR(report.at("density"), 2.0 / 3, 1e-9);
-  EXPECT_EQ(report_of("score estimate.npy truth.png --threshold 1.5").at("outliers"), 2);
+  EXPECT_EQ(report_of("score estimate.npy truth.png --outlier-pixels 1.5").at("outliers"), 2);
   EXPECT_THAT(run("score estimate.npy truth.png --mask mask.png").output,
               HasSubstr("0 of 2 pixels"));
 

@@ -183,6 +183,9 @@ TEST(MatcherErrors, NameTheArgumentAndLeaveTheOutputAlone) {
               HasSubstr("confidence is uint8"));
   EXPECT_THAT(error_with(in, in, {out, {}, in}), HasSubstr("right_disparity overlaps an image"));
   EXPECT_THAT(error_with(in, in, {out, out, {}}), HasSubstr("same memory"));
+  const Array rows(DType::float32, {11, 20});
+  EXPECT_THAT(error_with(in, in, {rows.slice(0, 0, 10), rows.slice(0, 1, 11), {}}),
+              HasSubstr("same memory"));
   EXPECT_THAT(error_with(in, in, {View(output.values.data(), {10, 20}, {0, 1}), {}, {}}),
               HasSubstr("must not overlap"));
   EXPECT_TRUE(same_bits(output, Grid<float>(20, 10, 7)));

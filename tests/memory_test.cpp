@@ -178,8 +178,11 @@ TEST_P(Memory, TenThousandDepthFramesAllocateNothing) {
 TEST_P(Memory, VolumesAboveTwoToThe31Work) {
   const Pair pair = shifted_pair(2100, 2060, 900);
   const Array disparity(DType::float32, {2060, 2100});
-  for (const std::int64_t limit : {StereoOptions().memory_limit, std::int64_t{8} << 30}) {
-    StereoOptions options = options_for(Preset::fast, {0, 1023});
+  constexpr std::int64_t kRoomy = std::int64_t{8} << 30;
+  for (const auto& [preset, limit] : {std::pair{Preset::fast, StereoOptions().memory_limit},
+                                      {Preset::fast, kRoomy},
+                                      {Preset::accurate, kRoomy / 2}}) {
+    StereoOptions options = options_for(preset, {0, 1023});
     options.memory_limit = limit;
     StereoMatcher matcher(context, options);
     matcher.match(pair.left, pair.right, disparity);

@@ -72,7 +72,7 @@ TEST_F(OpenCv, AFlowPictureHasMiddleburysColoursOverAWheel) {
   EXPECT_THAT(error_from([&] {
                 opencv::draw_flow({flow.data(), {1, 8, 2}}, 0);
               }),
-              HasSubstr("reach is 0"));
+              HasSubstr("max_flow is 0"));
 }
 
 }  // namespace

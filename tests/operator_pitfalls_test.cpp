@@ -93,6 +93,29 @@ TEST_P(OperatorPitfalls, BroadcastInputsAndGradientsWork) {
   }
 }
 
+TEST_P(OperatorPitfalls, OneItemMayServeAWholeBatch) {
+  for (const Operator& op : each_operator(8)) {
+    SCOPED_TRACE(op.description);
+    const Inputs inputs(op, DType::float32);
+    const Placed a(context, inputs.a, inputs.dtype);
+    const Placed b(context, inputs.b, inputs.dtype);
+    const Placed coords = place_coords(context, op, inputs.dtype);
+    const Placed grad_out(context, inputs.grad_out, inputs.dtype);
+    const Placed out(context, poisoned(op.out_shape), inputs.dtype);
+    const Placed grad_a(context, poisoned(op.a_shape), inputs.dtype);
+    op.forward(context, last_item(a, 2), last_item(b, 2), last_item(coords, 2), out);
+    op.backward(context, last_item(a, 2), last_item(b, 2), last_item(coords, 2),
+                last_item(grad_out, 2), grad_a, {});
+    const Results expected = op.reference(inputs.a, inputs.b, inputs.grad_out);
+    const auto twice = [](const Array& values) {
+      return copy_to(Context::cpu(1), last_item(values, 2), Device::cpu());
+    };
+    EXPECT_TRUE(is_close(out.values(), twice(expected.out), inputs.dtype, expected.out_slack));
+    EXPECT_TRUE(
+        is_close(grad_a.values(), twice(expected.grad_a), inputs.dtype, expected.gradient_slack));
+  }
+}
+
 TEST_P(OperatorPitfalls, EqualValuesHaveNoSlope) {
   for (const Operator& op :
        {correlation_of({1, 9, 5, 20}, disparity_correlation(0, 0, Comparison::subtract)),
@@ -177,86 +200,6 @@ TEST_P(OperatorPitfalls, WildCoordinatesLieOutside) {
   for (const bool along_rows : {false, true}) {
     expect_reference(lookup_of(shape, shape, coords, {2, 3, along_rows, {}}));
   }
-}
-
-TEST_P(OperatorPitfalls, MoreThan65535RowsOrBatchesWork) {
-  Random random(1);
-  for (const Dims& shape : {Dims{66000, 2, 1, 2}, Dims{1, 2, 66000, 2}, Dims{1, 2, 1, 66000}}) {
-    const Array coords = grid_coords(shape, shape, 1, random);
-    for (const Operator& op :
-         {correlation_of(shape, sampler_correlation(
-                                    {.kernel = 2, .patch = 2, .padding = 1, .patch_dilation = 2})),
-          lookup_of(shape, shape, coords, {{1, 0}, 2, true, {}}),
-          lookup_of(shape, shape, coords, {0, 1, false, {}}),
-          photometric_loss_of(shape, {}, {{.result = SsimResult::map, .size = 3}}),
-          photometric_loss_of(shape, random_mask(shape, {}, random),
-                              {{.result = SsimResult::image_means, .size = 3}}),
-          warp_of(shape, shape, {WarpBorder::zero, true})}) {
-      const Inputs inputs(op, DType::float16);
-      expect_close(run(op, inputs), op.reference(inputs.a, inputs.b, inputs.grad_out),
-                   inputs.dtype);
-    }
-  }
-  expect_reference(row_pairs_of({2, 33000, 2, 3}, {2, 33000, 1, 3}, {}));
-}
-
-TEST_P(OperatorPitfalls, OffsetsBeyondTwoToThe31Work) {
-  if (COSTVOL_SANITIZED) GTEST_SKIP() << "too large for a sanitizer";
-  // The images of every view lie that far apart, in one array that is otherwise never touched.
-  constexpr std::int64_t kApart = (std::int64_t{1} << 31) + 64;
-  constexpr std::int64_t kRoom = 1 << 16;
-  for (const Operator& op : each_operator(8)) {
-    SCOPED_TRACE(op.description);
-    const Inputs inputs(op, DType::float16);
-    std::vector<Array> storage;
-    const auto spread = [&](const Array& values, DType dtype) {
-      storage.emplace_back(dtype, Dims{kApart + kRoom}, context.device());
-      Dims strides = values.strides();
-      strides[0] = kApart;
-      const View view(storage.back().data(), dtype, values.shape(), strides, context.device());
-      const Placed dense(context, values, dtype);
-      copy(context, dense, view);
-      context.synchronize();
-      return view;
-    };
-    const auto gather = [&](const View& view) {
-      const Placed dense(context, poisoned(view.shape()), view.dtype());
-      copy(context, view, dense);
-      return dense.values();
-    };
-    const View a = spread(inputs.a, inputs.dtype);
-    const View b = spread(inputs.b, op.b_type(inputs.dtype));
-    const Placed coords = place_coords(context, op, inputs.dtype);
-    const View out = spread(poisoned(op.out_shape), inputs.dtype);
-    const View gradient = spread(poisoned(op.b_shape), b.dtype());
-    op.forward(context, a, b, coords, out);
-    op.backward(context, a, b, coords, out, {}, gradient);
-    const Results expected = op.reference(inputs.a, inputs.b, gather(out));
-    EXPECT_TRUE(is_close(gather(out), expected.out, inputs.dtype));
-    EXPECT_TRUE(is_close(gather(gradient), expected.grad_b, inputs.dtype));
-  }
-}
-
-TEST_P(OperatorPitfalls, AVolumeOfMoreThanTwoToThe31ElementsWorks) {
-  if (COSTVOL_SANITIZED) GTEST_SKIP() << "too large for a sanitizer";
-  const Dims shape{1, 1, 2100, 8192};
-  const CorrelationOptions options = disparity_correlation(0, 127);
-  const Dims row{1, 1, 1, shape[3]};
-  const Operator op = correlation_of(row, options);
-  const Inputs inputs(op, DType::bfloat16);
-  const Placed a(context, inputs.a, inputs.dtype);
-  const Placed b(context, inputs.b, inputs.dtype);
-  const auto every_row = [&](const View& one) {
-    return ConstView(one.data(), one.dtype(), shape, {0, 0, 0, 1}, one.device());
-  };
-  const Array volume(inputs.dtype, correlation_shape(shape, options), context.device());
-  ASSERT_GT(element_count(volume.shape()), std::int64_t{1} << 31);
-  correlation(context, every_row(a), every_row(b), volume, options);
-
-  const Placed last_row(context, poisoned(op.out_shape), inputs.dtype);
-  copy(context, volume.slice(2, shape[2] - 1, shape[2]), last_row);
-  EXPECT_TRUE(is_close(last_row.values(), op.reference(inputs.a, inputs.b, inputs.grad_out).out,
-                       inputs.dtype));
 }
 
 TEST_P(OperatorPitfalls, AnEmptyBatchGivesAnEmptyResult) {

@@ -24,8 +24,8 @@ TEST_P(Operators, AgreeWithTheSpatialCorrelationSampler) {
     const auto pair = [&](const char* key) { return PerAxis(json[key][1], json[key][0]); };
     return correlation_of(
         read_npy(folder / "a.npy").shape(),
-        sampler_correlation({pair("kernel"), pair("patch"), pair("padding"), pair("dilation"),
-                             pair("patch_dilation"), pair("stride")}));
+        sampler_correlation({pair("kernel"), pair("patch"), pair("stride"), pair("padding"),
+                             pair("dilation"), pair("patch_dilation")}));
   };
   EXPECT_EQ(check_golden("sampler_", make), 7);
 }
@@ -85,6 +85,14 @@ TEST_P(Operators, DisparityVolumePeaksAtTheShift) {
   }
 }
 
+TEST(CorrelationPatch, IsCentredUnlessItsStartIsGiven) {
+  CorrelationOptions options{.patch = {21, 4}, .step = {2, -1}};
+  EXPECT_EQ(options.first_displacement().x, -20);
+  EXPECT_EQ(options.first_displacement().y, 1);
+  options.first = 3;
+  EXPECT_EQ(options.first_displacement().x, 3);
+}
+
 TEST_P(Operators, CorrelationWithRandomOptions) {
   Random random(1);
   const auto per_axis = [&](int low, int high) {
@@ -95,7 +103,8 @@ TEST_P(Operators, CorrelationWithRandomOptions) {
     options.comparison = kComparisons[random.between(0, 1)];
     options.patch = {random.between(1, random.pick({4, 10, 30})),
                      random.between(1, random.pick({3, 8}))};
-    options.first = {random.pick({-8, -4, 0, random.between(-20, 6)}), random.between(-6, 3)};
+    options.first =
+        PerAxis{random.pick({-8, -4, 0, random.between(-20, 6)}), random.between(-6, 3)};
     if (random.one_in(2)) {
       options.step = {random.pick({1, -1, 2, -2, 3, 50}), random.pick({1, -1, 2, 4, 20})};
     }
@@ -159,14 +168,14 @@ TEST_P(LargeOperators, CorrelationAsNetworksUseIt) {
       options.comparison = comparison;
       expect_reference(correlation_of(shape, options), layout);
     };
-    check({1, 80, 20, 72}, sampler_correlation({.patch = 9}));
-    check({1, 72, 10, 40}, sampler_correlation({.patch = 7}), Layout::channels_last);
+    check({1, 80, 20, 72}, sampler_correlation({.patch_size = 9}));
+    check({1, 72, 10, 40}, sampler_correlation({.patch_size = 7}), Layout::channels_last);
     check({1, 20, 24, 80}, flownet_correlation({}));
-    check({1, 136, 3, 312}, sampler_correlation({.patch = {81, 1}}));
-    check({2, 16, 20, 72}, sampler_correlation({.kernel = 3, .patch = 9, .padding = 1}));
-    check({1, 2, 168, 160}, sampler_correlation({.patch = 9}));
+    check({1, 136, 3, 312}, sampler_correlation({.patch_size = {81, 1}}));
+    check({2, 16, 20, 72}, sampler_correlation({.kernel_size = 3, .patch_size = 9, .padding = 1}));
+    check({1, 2, 168, 160}, sampler_correlation({.patch_size = 9}));
     check({1, 8, 2, 600}, disparity_correlation(-7, 300));
-    check({1, 3, 40, 33}, sampler_correlation({.patch = {41, 39}}));
+    check({1, 3, 40, 33}, sampler_correlation({.patch_size = {41, 39}}));
   }
 }
 

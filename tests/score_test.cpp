@@ -35,29 +35,29 @@ TEST(Score, AnOutlierIsAboveBothLimits) {
   const Array estimate = disparity_of({{13, 13.5, 105, 105.5, kNone, 120, 1}});
   const Array truth = disparity_of({{10, 10, 100, 100, 85.5, kNone, HUGE_VALF}});
   const Score result = score(estimate, truth);
-  EXPECT_EQ(result.all.pixels, 5);
-  EXPECT_EQ(result.all.outliers, 3);
-  EXPECT_EQ(result.all.outlier_percent(), 60);
-  EXPECT_DOUBLE_EQ(result.all.epe(), 7.4);
+  EXPECT_EQ(result.pixels, 5);
+  EXPECT_EQ(result.outliers, 3);
+  EXPECT_EQ(result.outlier_percent(), 60);
+  EXPECT_DOUBLE_EQ(result.epe(), 7.4);
   EXPECT_EQ(result.estimated.outliers, 2);
   EXPECT_EQ(result.estimated.epe(), 4.25);
   EXPECT_EQ(result.density(), 0.8);
-  EXPECT_EQ(score(estimate, truth, {3, 0}).all.outliers, 4);
+  EXPECT_EQ(score(estimate, truth, {3, 0}).outliers, 4);
 }
 
 TEST(Score, FlowCountsByLength) {
   // Each error is 5 px: 10 % of the first truth, and 5 % of the second.
   const Score result = score(flow_of({{33, 44, 57, -84}}), flow_of({{30, 40, 60, -80}}));
-  EXPECT_EQ(result.all.outliers, 1);
-  EXPECT_EQ(result.all.epe(), 5);
+  EXPECT_EQ(result.outliers, 1);
+  EXPECT_EQ(result.epe(), 5);
 }
 
 TEST(Score, AMaskSelectsPixelsButNotWhatFillsThem) {
   const std::uint8_t mask[] = {0, 9, 0};
   const Score result =
       score(disparity_of({{4, kNone, 30}}), disparity_of({{50, 5, 50}}), {}, {mask, {1, 3}});
-  EXPECT_EQ(result.all.pixels, 1);
-  EXPECT_EQ(result.all.epe(), 1);
+  EXPECT_EQ(result.pixels, 1);
+  EXPECT_EQ(result.epe(), 1);
   EXPECT_EQ(result.density(), 0);
   EXPECT_TRUE(std::isnan(result.estimated.epe()));
 }

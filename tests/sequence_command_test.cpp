@@ -130,7 +130,7 @@ TEST_F(Sequences, AnInterruptLeavesOnlyWholeFrames) {
   // The first of a frame's files keeps its temporary name while the others are encoded.
   const std::string line = shell_line(
       "disparity left right --preset fast -o 'out/d{}.png' --confidence 'out/c{}.png' "
-      "--right-output 'out/r{}.png'",
+      "--right-disparity 'out/r{}.png'",
       "true");
   for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
     fs::remove_all(folder / "out");

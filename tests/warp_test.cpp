@@ -152,6 +152,9 @@ TEST(WarpErrors, NameTheArgument) {
   EXPECT_THAT(forward(image, Array(DType::float32, {2, 4, 5, 2}), out, {}),
               HasSubstr("it must be a flow (2, 2, H, W) or a disparity (2, 1, H, W)"));
   EXPECT_THAT(forward(image, field.slice(0, 0, 1), out, {}), HasSubstr("field has shape (1, "));
+  EXPECT_THAT(forward(image, field, out.slice(3, 0, 4), {}), HasSubstr("out has shape"));
+  EXPECT_THAT(forward(image, field, Array(DType::float32, out.shape()), {}),
+              HasSubstr("out is float32"));
   EXPECT_THAT(forward(image, field, image, {}), HasSubstr("out overlaps image"));
   EXPECT_THAT(forward(image, field, out, out), HasSubstr("inside has shape"));
   EXPECT_THAT(forward(image, field, out, out.slice(1, 0, 1)), HasSubstr("inside overlaps out"));

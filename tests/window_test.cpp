@@ -151,6 +151,10 @@ TEST_P(Windows, TheMaskHidesPaddingAndWhatLiesAcrossTheSeam) {
   }
 }
 
+TEST_P(Windows, TakeManyChannels) {
+  expect_round_trip({{1, 5, 9, 1025}, {{4, 3}, 2}}, DType::float16);
+}
+
 TEST_P(Windows, AnEmptyBatchHasNoWindows) {
   EXPECT_EQ(window_partition_shape({0, 8, 8, 3}), Dims({0, 7, 7, 3}));
   expect_round_trip({{0, 8, 8, 3}, {}}, DType::float32);
@@ -200,12 +204,13 @@ TEST(WindowErrors, NameTheArgument) {
               HasSubstr("windows has shape (12, 7, 7, 3); it must be (70, 3, 3, 3)"));
   EXPECT_THAT(
       error_from([&] { window_partition(context, map, Array(DType::float16, windows.shape())); }),
-      HasSubstr("windows is float16; it must be uint16, as map is uint16"));
+      HasSubstr("windows is float16; it must be uint16, as features is uint16"));
   EXPECT_THAT(error_from([&] { window_merge(context, windows.slice(0, 0, 6), map); }),
               HasSubstr("windows has shape (6, 7, 7, 3)"));
   EXPECT_THAT(error_from([&] { window_merge(context, windows, windows); }),
-              HasSubstr("map overlaps windows"));
-  EXPECT_THAT(error_from([&] { window_merge(context, windows, {}); }), HasSubstr("map is missing"));
+              HasSubstr("features overlaps windows"));
+  EXPECT_THAT(error_from([&] { window_merge(context, windows, {}); }),
+              HasSubstr("features is missing"));
   EXPECT_THAT(error_from([&] {
                 window_mask(context, map.shape(), Array(DType::uint8, {6, 49, 49}));
               }),

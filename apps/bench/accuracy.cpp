@@ -30,8 +30,8 @@ void score_suite(benchmark::State& state, const Suite& suite, OutlierRule rule,
   }
   if (pairs == 0) return state.SetLabel("not in this build");
   state.counters["pairs"] = pairs;
-  state.counters["outlier_percent"] = total.all.outlier_percent();
-  state.counters["epe"] = total.all.epe();
+  state.counters["outlier_percent"] = total.outlier_percent();
+  state.counters["epe"] = total.epe();
   state.counters["density_percent"] = 100 * total.density();
 }
 

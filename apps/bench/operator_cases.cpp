@@ -47,15 +47,17 @@ std::vector<OperatorCase> operator_cases() {
     return options;
   };
   const CorrelationOptions flownetc = flownet_correlation({});
-  const CorrelationOptions pwc = sampler_correlation({.patch = 9});
-  const CorrelationOptions stereo = sampler_correlation({.patch = {81, 1}});
+  const CorrelationOptions pwc = sampler_correlation({.patch_size = 9});
+  const CorrelationOptions stereo = sampler_correlation({.patch_size = {81, 1}});
   CorrelationOptions gwcnet = disparity_correlation(0, 47);
   gwcnet.groups = 40;
   const RowPairsOptions distance{Comparison::subtract, 1};
   return {{"flownetc", {4, 256, 48, 64}, flownetc},
           {"pwc", {8, 64, 96, 128}, pwc},
           {"stereo", {4, 128, 96, 312}, stereo},
-          {"k3", {4, 64, 96, 128}, sampler_correlation({.kernel = 3, .patch = 9, .padding = 1})},
+          {"k3",
+           {4, 64, 96, 128},
+           sampler_correlation({.kernel_size = 3, .patch_size = 9, .padding = 1})},
           {"flownetc_subtract", {4, 256, 48, 64}, subtracting(flownetc)},
           {"pwc_subtract", {8, 64, 96, 128}, subtracting(pwc)},
           {"row_difference", {2, 96, 312, 64}, distance},
@@ -65,7 +67,7 @@ std::vector<OperatorCase> operator_cases() {
           {"flownetc_odd", {4, 256, 47, 67}, flownetc},
           {"pwc_odd", {8, 64, 95, 131}, pwc},
           {"pwc_c96", {8, 96, 96, 128}, pwc},
-          {"pwc_patch7", {8, 64, 96, 128}, sampler_correlation({.patch = 7})},
+          {"pwc_patch7", {8, 64, 96, 128}, sampler_correlation({.patch_size = 7})},
           {"pwc_channels_last", {8, 64, 96, 128}, pwc, true},
           {"stereo_odd", {4, 128, 94, 311}, stereo},
           {"gwcnet", {1, 320, 96, 312}, gwcnet},

@@ -3,8 +3,8 @@ find_package(nlohmann_json 3.10 REQUIRED)
 
 add_executable(costvol_command
   check.cpp command_line.cpp console.cpp convert.cpp depth_options.cpp disparity.cpp eval.cpp
-  files.cpp flow.cpp info.cpp interrupts.cpp json.cpp main.cpp matcher_options.cpp planes.cpp
-  run_options.cpp score.cpp show.cpp ssim.cpp
+  flow.cpp images.cpp info.cpp interrupts.cpp json.cpp main.cpp matcher_options.cpp planes.cpp
+  run_options.cpp saving.cpp score.cpp show.cpp ssim.cpp
   frames/outputs.cpp frames/pairs.cpp frames/report.cpp frames/run.cpp frames/sequence.cpp
   eval/evaluation.cpp eval/findings.cpp eval/report.cpp eval/thumbnails.cpp)
 target_include_directories(costvol_command PRIVATE .)

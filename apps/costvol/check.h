@@ -5,6 +5,7 @@
 #include <string>
 
 #include "costvol/context.h"
+#include "images.h"
 
 namespace costvol::cli {
 

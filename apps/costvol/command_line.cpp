@@ -124,18 +124,23 @@ void Command::byte_size(const char* name, std::int64_t& value, const char* help)
          [&value](const std::string& text) { return read_byte_size(text, value); });
 }
 
+std::string with_dashes(std::string name) {
+  std::ranges::replace(name, '_', '-');
+  return name;
+}
+
 void Command::one_of(const char* name, const std::vector<std::string>& words,
-                     const std::string& usual, const char* help, Need need,
+                     const std::string& usual, const char* help,
                      const std::function<void(std::size_t)>& choose) {
   std::string list;
-  for (const std::string& word : words) list += (list.empty() ? "" : "|") + word;
+  for (const std::string& word : words) list += (list.empty() || word.empty() ? "" : "|") + word;
   const auto read = [=](const std::string& text) -> std::string {
-    const auto found = std::ranges::find(words, text);
-    if (found == words.end()) return text + " is not one of " + list;
+    const auto found = std::ranges::find(words, with_dashes(text));
+    if (text.empty() || found == words.end()) return text + " is not one of " + list;
     choose(found - words.begin());
     return "";
   };
-  option(name, list, usual, help, read, need);
+  option(name, list, usual, help, read);
 }
 
 Command Command::subcommand(const char* name, const char* help) {

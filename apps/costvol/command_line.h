@@ -11,6 +11,8 @@
 #include <utility>
 #include <vector>
 
+#include "core/names.h"
+
 namespace CLI {
 class App;
 }
@@ -23,16 +25,12 @@ class UsageError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// The words for an option's values.
-template <class T>
-using Names = std::vector<std::pair<std::string, T>>;
+/// The command spells the library's names with dashes, and takes both.
+std::string with_dashes(std::string name);
 
-template <class T>
-std::string name_of(const Names<T>& names, T value) {
-  for (const auto& [name, each] : names) {
-    if (each == value) return name;
-  }
-  return "";
+template <class Enum>
+std::string name_of(Enum value) {
+  return with_dashes(names_of(value)[static_cast<int>(value)]);
 }
 
 /// One subcommand. Each variable must live until the command has run; its first value is the
@@ -58,17 +56,18 @@ class Command {
   /// Bytes, or a number with a unit such as M, MB or MiB, which all mean 2^20.
   void byte_size(const char* name, std::int64_t& value, const char* help);
 
-  template <class T, class Value>
-  void choice(const char* name, Value& value, const Names<T>& names, const char* help,
-              Need need = Need::optional) {
+  /// `value` is an Enum, or an optional one.
+  template <class Enum, class Value>
+  void choice(const char* name, Value& value, const char* help, std::optional<Enum> without = {}) {
     std::vector<std::string> words;
     std::string usual;
-    for (const auto& [word, each] : names) {
-      words.push_back(word);
-      if (need == Need::optional && each == value) usual = word;
+    for (std::size_t index = 0; index < names_of(Enum{}).size(); ++index) {
+      const auto each = static_cast<Enum>(index);
+      words.push_back(each == without ? "" : name_of(each));
+      if (each == value) usual = words.back();
     }
-    one_of(name, words, usual, help, need,
-           [&value, names](std::size_t index) { value = names[index].second; });
+    one_of(name, words, usual, help,
+           [&value](std::size_t index) { value = static_cast<Enum>(index); });
   }
 
   /// Any other option. `usual` is the default, for the help.
@@ -79,8 +78,9 @@ class Command {
   void on_run(std::function<void()> work);
 
  private:
+  /// Empty words are not on offer.
   void one_of(const char* name, const std::vector<std::string>& words, const std::string& usual,
-              const char* help, Need need, const std::function<void(std::size_t)>& choose);
+              const char* help, const std::function<void(std::size_t)>& choose);
 
   CLI::App& app_;
 };

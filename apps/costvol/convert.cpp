@@ -3,7 +3,7 @@
 #include "commands.h"
 #include "console.h"
 #include "core/field.h"
-#include "files.h"
+#include "saving.h"
 
 namespace costvol::cli {
 namespace {

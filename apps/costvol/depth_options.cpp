@@ -1,13 +1,14 @@
 #include "depth_options.h"
 
-#include "core/field.h"
+#include "core/message.h"
 #include "costvol/opencv_rectification.h"
+#include "geometry/rig_doubts.h"
 
 namespace costvol::cli {
 namespace {
 
-const Names<Lens> kLenses = {{"pinhole", Lens::pinhole}, {"fisheye", Lens::fisheye}};
-const Names<double> kUnits = {{"m", 1}, {"cm", 0.01}, {"mm", 0.001}, {"in", 0.0254}};
+constexpr std::pair<std::string_view, double> kUnits[] = {
+    {"m", 1}, {"cm", 0.01}, {"mm", 0.001}, {"in", 0.0254}};
 
 std::optional<std::pair<int, int>> two_numbers(std::string_view text, char separator) {
   const std::size_t middle = text.find(separator);
@@ -30,18 +31,6 @@ std::string read_unit(const std::string& text, std::optional<double>& metres) {
   return "";
 }
 
-// With no size in the file, a centre far from the middle is the only sign of another resolution.
-std::string doubt_about(const StereoRig& rig, ImageSize images) {
-  if (rig.raw ? rig.raw->left.size.has_value() : !rig.rectified || rig.rectified->size) return "";
-  const double cx = rig.raw ? rig.raw->left.matrix(0, 2) : rig.rectified->cx;
-  const double cy = rig.raw ? rig.raw->left.matrix(1, 2) : rig.rectified->cy;
-  if (std::abs(cx / images.width - 0.5) < 0.08 && std::abs(cy / images.height - 0.5) < 0.08)
-    return "";
-  return concat("the calibration states no size, and its centre suggests about ",
-                std::lround(2 * cx), "x", std::lround(2 * cy), ", but the images are ",
-                to_string(images), "; --calib-size settles it");
-}
-
 }  // namespace
 
 void DepthArguments::add_to(Command& command) {
@@ -59,7 +48,7 @@ void DepthArguments::add_to(Command& command) {
   command.option("--calib-unit", "UNIT", "m",
                  "Of an OpenCV file: m, cm, mm, in, or a chessboard square in metres",
                  [this](const std::string& text) { return read_unit(text, rig.metres_per_unit); });
-  command.choice("--lens", rig.lens, kLenses, "Of an OpenCV file; pinhole by default");
+  command.choice<Lens>("--lens", rig.lens, "Of an OpenCV file; pinhole by default");
   command.option("--calib-size", "WxH", "",
                  "The size that was calibrated, if the file does not say",
                  [this](const std::string& text) {
@@ -104,12 +93,9 @@ std::optional<StereoRig> DepthArguments::read(bool is_needed) const {
 
 Rectification DepthArguments::rectification(const StereoRig& stereo_rig, ImageSize images,
                                             std::vector<std::string>& warnings) const {
-  if (stereo_rig.lens_is_a_guess && stereo_rig.raw) {
-    warnings.emplace_back(
-        "the calibration's four coefficients were taken as a pinhole's; --lens settles it");
+  for (std::string& doubt : geometry::doubts_about(stereo_rig, images, "--lens", "--calib-size")) {
+    warnings.push_back(std::move(doubt));
   }
-  if (const std::string doubt = doubt_about(stereo_rig, images); !doubt.empty())
-    warnings.push_back(doubt);
   try {
     if constexpr (COSTVOL_WITH_OPENCV != 0) {
       return opencv::rectification_for(stereo_rig, images, {.zoom = zoom});
@@ -128,30 +114,6 @@ DepthOptions DepthArguments::options() const {
   result.max_depth = max_depth.value_or(result.max_depth);
   result.min_confidence = static_cast<float>(min_confidence);
   return result;
-}
-
-ConstView seen_part(const Rectification& rectification, const ConstView& image) {
-  if (!rectification.left_map) return image;
-  const auto is_seen = [&](int x, int y) {
-    const auto is_in_raw = [&](const Array& map) {
-      const auto [across, down] = value_at(map, x, y);
-      return across >= -0.5 && down >= -0.5 && across < rectification.raw_size.width &&
-             down < rectification.raw_size.height;
-    };
-    return is_in_raw(rectification.left_map) && is_in_raw(rectification.right_map);
-  };
-  const ImageSize size = image_size(image);
-  for (int percent = 0; percent < 45; ++percent) {
-    const int left = size.width * percent / 100;
-    const int top = size.height * percent / 100;
-    bool is_whole = true;
-    for (int x = left; x < size.width - left; ++x)
-      is_whole = is_whole && is_seen(x, top) && is_seen(x, size.height - 1 - top);
-    for (int y = top; y < size.height - top; ++y)
-      is_whole = is_whole && is_seen(left, y) && is_seen(size.width - 1 - left, y);
-    if (is_whole) return image.slice(0, top, size.height - top).slice(1, left, size.width - left);
-  }
-  return image;
 }
 
 }  // namespace costvol::cli

@@ -26,8 +26,4 @@ struct DepthArguments {
   DepthOptions options() const;
 };
 
-/// The middle of a rectified image, as far out as both cameras see it. Its dark rim would mislead a
-/// coarse match.
-ConstView seen_part(const Rectification& rectification, const ConstView& image);
-
 }  // namespace costvol::cli

@@ -5,6 +5,8 @@
 #include "costvol/diagnosis.h"
 #include "depth_options.h"
 #include "frames/run.h"
+#include "geometry/rectification.h"
+#include "images.h"
 #include "matcher_options.h"
 #include "run_options.h"
 
@@ -17,7 +19,7 @@ struct Arguments {
   std::string output;
   std::string picture;
   std::string confidence;
-  std::string right_output;
+  std::string right_disparity;
   std::string depth;
   std::string cloud;
   bool check = false;
@@ -116,7 +118,8 @@ class Matcher {
     const Array right = image_like(pair.second, *rectification.rig.size, Device::cpu());
     Rectifier(Context::cpu(arguments_.run.threads), rectification)
         .rectify(pair.first, pair.second, left, right);
-    choose_range(seen_part(rectification, left), seen_part(rectification, right));
+    choose_range(geometry::seen_part(rectification, left),
+                 geometry::seen_part(rectification, right));
     pipeline_.emplace(context_, rectification, options_, arguments_.geometry.options());
   }
 
@@ -164,7 +167,7 @@ class Matcher {
                                      : Array(DType::float32, pipeline_->cloud_shape(), device),
             Array(DType::float32, {size.height, size.width}, device),
             map_for(arguments_.confidence),
-            map_for(arguments_.right_output),
+            map_for(arguments_.right_disparity),
             keeps_images ? image_like(pair.first, size, device) : Array(),
             keeps_images ? image_like(pair.second, size, device) : Array()};
   }
@@ -220,7 +223,7 @@ Saver saver_for(const FrameOutputs& outputs, const std::string& frame, const Res
       save_disparity_picture(path("--picture"), result.disparity, range, batch);
     if (result.confidence) write_confidence(path("--confidence"), result.confidence, &batch);
     if (result.right_disparity)
-      save_field(path("--right-output"), result.right_disparity, batch, warnings);
+      save_field(path("--right-disparity"), result.right_disparity, batch, warnings);
     if (result.depth) save_depth(path("--depth"), result.depth, batch, warnings);
     if (result.cloud) write_cloud(path("--cloud"), result.cloud, &batch);
     if (!path("--output").empty()) save_field(path("--output"), result.disparity, batch, warnings);
@@ -237,7 +240,7 @@ void run(const Arguments& arguments) {
   PairSource source(arguments.left, arguments.right, PairSource::Lone::side_by_side);
   const FrameOutputs outputs(source, arguments.geometry.calibration,
                              {{"--output", arguments.output, Kind::map},
-                              {"--right-output", arguments.right_output, Kind::map},
+                              {"--right-disparity", arguments.right_disparity, Kind::map},
                               {"--confidence", arguments.confidence, Kind::map},
                               {"--depth", arguments.depth, Kind::map},
                               {"--cloud", arguments.cloud, Kind::cloud},
@@ -271,7 +274,7 @@ void add_disparity(Command& parent) {
   command.path("--picture", arguments->picture, "A colour picture of the disparity, with a scale");
   command.path("--confidence", arguments->confidence,
                "Confidence from 0 to 1: 16-bit .png, .pfm or .npy");
-  command.path("--right-output", arguments->right_output, "The right image's disparity");
+  command.path("--right-disparity", arguments->right_disparity, "The right image's disparity");
   command.path("--depth", arguments->depth,
                "Depth: .pfm or .npy in metres, or .png in millimetres");
   command.path("--cloud", arguments->cloud, "A coloured point cloud in metres: .ply or .pcd");

@@ -4,6 +4,7 @@
 #include "core/message.h"
 #include "costvol/diagnosis.h"
 #include "eval/evaluation.h"
+#include "images.h"
 #include "matcher_options.h"
 #include "run_options.h"
 

@@ -3,6 +3,7 @@
 #include "commands.h"
 #include "core/field.h"
 #include "frames/run.h"
+#include "images.h"
 #include "matcher_options.h"
 #include "run_options.h"
 

@@ -5,33 +5,22 @@
 namespace costvol::cli {
 namespace {
 
-const Names<Preset> kPresets = {{"fast", Preset::fast}, {"accurate", Preset::accurate}};
-const Names<MatchingCost> kCosts = {{"census", MatchingCost::census},
-                                    {"multiply", MatchingCost::multiply},
-                                    {"subtract", MatchingCost::subtract},
-                                    {"abs-diff", MatchingCost::abs_diff}};
-
 template <class Options>
-void add_shared(Command& command, Options& options, const Names<MatchingCost>& costs) {
-  command.choice("--preset", options.preset, kPresets, "Speed or accuracy");
-  command.choice("--cost", options.cost, costs, "How pixels are compared");
+void add_shared(Command& command, Options& options, std::optional<MatchingCost> without) {
+  command.choice<Preset>("--preset", options.preset, "Speed or accuracy");
+  command.choice<MatchingCost>("--cost", options.cost, "How pixels are compared", without);
   command.positive_number("--white-level", options.white_level,
                           "The value of white; by default it follows from the images");
 }
 
 }  // namespace
 
-std::string name_of(Preset preset) { return name_of(kPresets, preset); }
-std::string name_of(MatchingCost cost) { return name_of(kCosts, cost); }
-
 void add_flow_options(Command& command, FlowOptions& options) {
-  Names<MatchingCost> costs = kCosts;
-  std::erase_if(costs, [](const auto& cost) { return cost.second == MatchingCost::abs_diff; });
-  add_shared(command, options, costs);
+  add_shared(command, options, MatchingCost::abs_diff);
 }
 
 void StereoArguments::add_to(Command& command, const char* max_help) {
-  add_shared(command, options, kCosts);
+  add_shared(command, options, std::nullopt);
   command.whole_number("--min-disparity", min_disparity, -kMaxImageSide, kMaxImageSide,
                        "The lowest disparity; 0 if only the highest is given");
   command.whole_number("--max-disparity", max_disparity, -kMaxImageSide, kMaxImageSide, max_help);

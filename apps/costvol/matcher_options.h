@@ -10,9 +10,6 @@ namespace costvol::cli {
 inline constexpr const char* kMaxFlowHelp =
     "The length that gets full colour in a picture; by default it suits the flow";
 
-std::string name_of(Preset preset);
-std::string name_of(MatchingCost cost);
-
 void add_flow_options(Command& command, FlowOptions& options);
 
 struct StereoArguments {

@@ -35,7 +35,7 @@ Context DeviceOptions::make_context() const {
   const std::optional<int> index = cuda_index(device);
   if (!index) return device == "cpu" ? Context::cpu(threads) : Context::automatic(threads);
   try {
-    return Context::cuda(*index);
+    return Context::cuda(*index, nullptr, threads);
   } catch (const DeviceError& error) {
     throw DeviceError("--device " + device + ": " + error.what());
   }

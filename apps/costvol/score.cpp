@@ -15,18 +15,18 @@ struct Arguments {
   std::string estimate;
   std::string truth;
   std::string mask;
-  std::optional<float> threshold;
+  std::optional<float> outlier_pixels;
   bool json = false;
 };
 
 void print_text(const Score& result, const OutlierRule& rule) {
-  const std::string limit = concat(rule.pixels, " px", rule.share_of_truth > 0 ? " and 5 %" : "");
+  const std::string limit = concat(rule.pixels, " px", rule.share > 0 ? " and 5 %" : "");
   const auto line = [&](const char* label, const ErrorSums& sums) {
     std::cout << label << sums.outliers << " of " << sums.pixels << " pixels are off by more than "
               << limit << " (" << sums.outlier_percent() << " %); EPE " << sums.epe() << " px\n";
   };
   std::cout << std::fixed << std::setprecision(4);
-  line("Filled:    ", result.all);
+  line("Filled:    ", result);
   if (result.estimated.pixels > 0) line("Estimated: ", result.estimated);
   std::cout << "Density:   " << 100 * result.density() << " %\n";
 }
@@ -44,17 +44,17 @@ void run(const Arguments& arguments) {
          size_text(truth), "; they must be the same size");
   }
   const OutlierRule rule =
-      arguments.threshold ? OutlierRule{*arguments.threshold, 0} : OutlierRule();
+      arguments.outlier_pixels ? OutlierRule{*arguments.outlier_pixels, 0} : OutlierRule();
   const Score result = score(estimate, truth, rule, mask);
-  if (result.all.pixels == 0) {
+  if (result.pixels == 0) {
     fail(arguments.truth, ": no pixel has a value", mask ? " inside " : "", arguments.mask);
   }
   if (!arguments.json) return print_text(result, rule);
   print_json({{"kind", is_flow(truth) ? "flow" : "disparity"},
-              {"outliers", result.all.outliers},
-              {"pixels", result.all.pixels},
-              {"outlier_percent", result.all.outlier_percent()},
-              {"epe", result.all.epe()},
+              {"outliers", result.outliers},
+              {"pixels", result.pixels},
+              {"outlier_percent", result.outlier_percent()},
+              {"epe", result.epe()},
               {"density", result.density()},
               {"estimated_outliers", result.estimated.outliers},
               {"estimated_pixels", result.estimated.pixels},
@@ -71,7 +71,7 @@ void add_score(Command& parent) {
                Command::Need::required);
   command.path("TRUTH", arguments->truth, "The ground truth", Command::Need::required);
   command.path("--mask", arguments->mask, "An image that is 0 where pixels do not count");
-  command.positive_number("--threshold", arguments->threshold,
+  command.positive_number("--outlier-pixels", arguments->outlier_pixels,
                           "Count errors above this many pixels, instead of above 3 px and 5 %");
   command.flag("--json", arguments->json, kJsonHelp);
   command.on_run([arguments] { run(*arguments); });

@@ -3,8 +3,8 @@
 #include "commands.h"
 #include "core/field.h"
 #include "eval/colours.h"
-#include "files.h"
 #include "matcher_options.h"
+#include "saving.h"
 
 namespace costvol::cli {
 namespace {

@@ -6,19 +6,16 @@
 #include "commands.h"
 #include "console.h"
 #include "core/message.h"
-#include "files.h"
+#include "images.h"
 #include "io/file.h"
 #include "json.h"
 #include "matching/white_level.h"
 #include "planes.h"
 #include "run_options.h"
+#include "saving.h"
 
 namespace costvol::cli {
 namespace {
-
-const Names<SsimWindow> kWindows = {{"gaussian", SsimWindow::gaussian}, {"box", SsimWindow::box}};
-const Names<SsimBorder> kBorders = {
-    {"valid", SsimBorder::valid}, {"reflect", SsimBorder::reflect}, {"zero", SsimBorder::zero}};
 
 struct Arguments {
   std::string a;
@@ -129,10 +126,10 @@ void add_ssim(Command& parent) {
   command.path("A", arguments->a, "One image", Command::Need::required);
   command.path("B", arguments->b, "The other", Command::Need::required);
   command.path("--map", arguments->map, "The SSIM of each pixel: 16-bit .png, .pfm or .npy");
-  command.choice("--window", options.window, kWindows, "The window's weights");
+  command.choice<SsimWindow>("--window", options.window, "The window's weights");
   command.whole_number("--size", options.size, 1, SsimOptions::kMaxSize, "The window's odd side");
   command.positive_number("--sigma", options.sigma, "The Gaussian's standard deviation");
-  command.choice("--border", options.border, kBorders, "What the window sees beyond the image");
+  command.choice<SsimBorder>("--border", options.border, "What the window sees beyond the image");
   command.positive_number("--white-level", arguments->white_level,
                           "The value of white; by default 255, 65535, or 1 for floats");
   arguments->run.add_to(command);

@@ -91,12 +91,12 @@ HWY_EXPORT(aggregate_strip);
 void aggregate_columns(const Cpu& cpu, const AggregateColumnsArgs& args) {
   const auto kernel = HWY_DYNAMIC_DISPATCH(aggregate_strip);
   cpu.for_ranges(args.sums.size.width, kStripColumns, args.scratch,
-                 bytes_of<StripMemory>(args.sums.size, args.sums.pitch),
+                 bytes_for<StripMemory>(args.sums.size, args.sums.pitch),
                  [&](int begin, int end, Arena arena) { kernel(args, begin, end, arena); });
 }
 
 std::int64_t aggregation_bytes_per_thread(Size size, int pitch) {
-  return std::max(bytes_of<StripMemory>(size, pitch), bytes_of<RowMemory>(size, pitch));
+  return std::max(bytes_for<StripMemory>(size, pitch), bytes_for<RowMemory>(size, pitch));
 }
 
 }  // namespace costvol::kernels

@@ -37,11 +37,4 @@ struct RowMemory {
   std::uint8_t* near_winner;  ///< A mask of three bytes in the middle of zeros.
 };
 
-template <class Memory>
-std::int64_t bytes_of(Size size, int pitch) {
-  Arena measure;
-  [[maybe_unused]] const Memory memory(measure, size, pitch);
-  return measure.used();
-}
-
 }  // namespace costvol::kernels

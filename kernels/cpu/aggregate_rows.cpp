@@ -153,7 +153,7 @@ void aggregate_rows(const Cpu& cpu, const AggregateRowsArgs& args) {
   constexpr int kRowsPerTask = 6;
   const auto kernel = HWY_DYNAMIC_DISPATCH(aggregate_band);
   cpu.for_ranges(args.costs.size.height, kRowsPerTask, args.scratch,
-                 bytes_of<RowMemory>(args.costs.size, args.costs.pitch),
+                 bytes_for<RowMemory>(args.costs.size, args.costs.pitch),
                  [&](int begin, int end, Arena arena) { kernel(args, begin, end, arena); });
 }
 

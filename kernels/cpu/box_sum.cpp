@@ -42,7 +42,7 @@ class Worker {
   static constexpr auto kReals = kTag<Real>;
 
   void sum_rows(const Slice& from, int y) {
-    const Taps& taps = args_.y;
+    const BoxTaps& taps = args_.y;
     for (int k = 0; k < taps.count; ++k) {
       const int input =
           taps.input_at(taps.first + y * taps.stride + k * taps.dilation, from.rows.end);
@@ -56,7 +56,7 @@ class Worker {
   }
 
   void sum_dense_columns() {
-    const Taps taps = args_.x;
+    const BoxTaps taps = args_.x;
     for (int x = 0; x < outputs_; x += kCount) {
       Reals<Real> sum = hn::Load(kReals, column_sums_ + x);
       for (int k = 1; k < taps.count; ++k) {
@@ -67,7 +67,7 @@ class Worker {
   }
 
   void sum_columns() {
-    const Taps taps = args_.x;
+    const BoxTaps taps = args_.x;
     for (int x = 0; x < outputs_; ++x) {
       Real sum = 0;
       for (int k = 0; k < taps.count; ++k) {

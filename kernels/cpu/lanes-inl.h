@@ -56,7 +56,6 @@ HWY_INLINE Floats clamped(Floats a, float low, float high) {
 }
 HWY_INLINE Ints magnitude(Ints a) { return hn::Abs(a); }
 HWY_INLINE Floats square_root(Floats a) { return hn::Sqrt(a); }
-HWY_INLINE Ints truncated(Floats a) { return hn::ConvertTo(kI32, a); }
 
 template <class A, class B>
 HWY_INLINE IntMask both(A a, B b) {

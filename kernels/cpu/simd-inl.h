@@ -54,6 +54,14 @@ HWY_INLINE Ints load_ints(const std::uint8_t* from) {
 }
 HWY_INLINE Floats to_floats(Ints values) { return hn::ConvertTo(kF32, values); }
 
+HWY_INLINE Ints truncated(Floats values) {
+#if HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128
+  // These targets convert by a cast, and lanes beyond a row may hold NaN.
+  values = hn::IfThenZeroElse(hn::IsNaN(values), values);
+#endif
+  return hn::ConvertTo(kI32, values);
+}
+
 /// To nearest, ties to even, exactly as the GPU does it.
 HWY_INLINE Ints rounded(Floats values) {
 #if HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128
@@ -61,7 +69,7 @@ HWY_INLINE Ints rounded(Floats values) {
   HWY_ALIGN float lanes[kIntLanes];
   hn::Store(values, kF32, lanes);
   for (float& lane : lanes) lane = std::rint(lane);
-  return hn::ConvertTo(kI32, hn::Load(kF32, lanes));
+  return truncated(hn::Load(kF32, lanes));
 #else
   return hn::NearestInt(values);
 #endif

@@ -71,15 +71,11 @@ HWY_INLINE void for_each_run(const SpeckleArgs& args, int y, const Visit& visit)
   visit(begin, width);
 }
 
-int node_at(const SpeckleArgs& args, int x, int y) {
-  return static_cast<int>(y * args.parents.stride + x);
-}
-
 void join_with_row_above(const SpeckleArgs& args, int y) {
   const Forest forest(args);
   const Disparity* const row = args.disparity.row(y);
   const Disparity* const above = args.disparity.row(y - 1);
-  const auto join = [&](int x) { forest.join(node_at(args, x, y), node_at(args, x, y - 1)); };
+  const auto join = [&](int x) { forest.join(args.node_at(x, y), args.node_at(x, y - 1)); };
   const auto connected = [too_far = ints(args.largest_step + 1)](const Disparity* a,
                                                                  const Disparity* b) {
     const Ints values = load_ints(a);
@@ -100,7 +96,7 @@ void join_with_row_above(const SpeckleArgs& args, int y) {
 void label_band(const SpeckleArgs& args, int top, int bottom) {
   for (int y = top; y < bottom; ++y) {
     for_each_run(args, y, [&](int begin, int end) {
-      std::fill(&args.parents(begin, y), &args.parents(end, y), node_at(args, begin, y));
+      std::fill(&args.parents(begin, y), &args.parents(end, y), args.node_at(begin, y));
       args.pixel_counts(begin, y) = end - begin;
     });
     if (y > top) join_with_row_above(args, y);
@@ -112,7 +108,7 @@ void clear_small_patches(const SpeckleArgs& args, int y) {
   Disparity* const row = args.disparity.row(y);
   // A run is cleared only after the scan has passed its end.
   for_each_run(args, y, [&](int begin, int end) {
-    if (forest.patch_pixels(node_at(args, begin, y)) < args.least_pixels) {
+    if (forest.patch_pixels(args.node_at(begin, y)) < args.least_pixels) {
       std::fill(row + begin, row + end, kNoDisparity);
     }
   });

@@ -196,15 +196,16 @@ class Walker {
 
   template <bool kHasMet>
   __device__ void step(const Inputs& in, int slot, int i) {
-    Quad costs[kWords];
-    Quad messages[kWords];
+    CandidateQuad costs[kWords];
+    CandidateQuad messages[kWords];
 #pragma unroll
-    for (int w = 0; w < kWords; ++w) costs[w] = Quad::unpack(in.costs.at[w] | beyond_pitch_);
+    for (int w = 0; w < kWords; ++w)
+      costs[w] = CandidateQuad::unpack(in.costs.at[w] | beyond_pitch_);
     path_.advance(in.penalties, costs, messages);
     Words<kWords> result;
 #pragma unroll
     for (int w = 0; w < kWords; ++w) {
-      const Quad other = Quad::unpack(in.other_messages.at[w]);
+      const CandidateQuad other = CandidateQuad::unpack(in.other_messages.at[w]);
       result.at[w] = kHasMet ? add_messages<Pass<kAxis>::kShift>(costs[w], messages[w], other)
                              : messages[w].pack();
     }

@@ -88,7 +88,7 @@ __global__ void box_sum_kernel(const __grid_constant__ BoxSumArgs args, int bloc
   });
 }
 
-bool is_dense(const Taps& taps, int count) {
+bool is_dense(const BoxTaps& taps, int count) {
   return taps.count == count && taps.stride == 1 && taps.dilation == 1 && taps.divisor == 1;
 }
 

@@ -14,11 +14,11 @@ inline constexpr unsigned kBothHalves = 0x00010001;
 inline constexpr unsigned kWorstPair = kWorstCost * kBothHalves;
 
 /// Four candidates.
-struct Quad {
+struct CandidateQuad {
   unsigned even = 0;
   unsigned odd = 0;
 
-  __device__ static Quad unpack(unsigned bytes) {
+  __device__ static CandidateQuad unpack(unsigned bytes) {
     return {bytes & 0x00FF00FF, __byte_perm(bytes, 0, 0x4341)};
   }
   /// Takes the low byte of each number.
@@ -38,8 +38,8 @@ template <int kWords>
 class WarpPath {
  public:
   /// Moves to the pixel with `costs`, and gives its `messages`.
-  __device__ void advance(const PairedPenalties& penalties, const Quad (&costs)[kWords],
-                          Quad (&messages)[kWords]) {
+  __device__ void advance(const PairedPenalties& penalties, const CandidateQuad (&costs)[kWords],
+                          CandidateQuad (&messages)[kWords]) {
     const unsigned before_lane = __shfl_up_sync(kAllLanes, totals_[kWords - 1].odd, 1);
     const unsigned after_lane = __shfl_down_sync(kAllLanes, totals_[0].even, 1);
 #pragma unroll
@@ -69,7 +69,7 @@ class WarpPath {
   }
 
  private:
-  Quad totals_[kWords];
+  CandidateQuad totals_[kWords];
   unsigned floor_ = 0;
   // The two ends of the range have no neighbour, so whatever is shuffled in gets a ruinous penalty.
   unsigned no_lower_ = lane() == 0 ? kWorstCost : 0;
@@ -78,14 +78,15 @@ class WarpPath {
 
 /// A pass's result for four candidates, as bytes.
 template <int kShift>
-__device__ unsigned add_messages(Quad cost, Quad one_way, Quad other_way) {
+__device__ unsigned add_messages(CandidateQuad cost, CandidateQuad one_way,
+                                 CandidateQuad other_way) {
   constexpr unsigned kRoundUp = ((1 << kShift) - 1) * kBothHalves;
   const auto pair = [](unsigned costs, unsigned a, unsigned b) {
     return __viaddmin_u16x2(costs * (1 << kShift) + a, b + kRoundUp, kWorstPair << kShift) >>
            kShift;
   };
-  return Quad{pair(cost.even, one_way.even, other_way.even),
-              pair(cost.odd, one_way.odd, other_way.odd)}
+  return CandidateQuad{pair(cost.even, one_way.even, other_way.even),
+                       pair(cost.odd, one_way.odd, other_way.odd)}
       .pack();
 }
 

@@ -35,10 +35,6 @@ __device__ void join(int* parents, int a, int b) {
   }
 }
 
-__device__ int node_at(const SpeckleArgs& args, int x, int y) {
-  return static_cast<int>(y * args.parents.stride + x);
-}
-
 __global__ void __launch_bounds__(kTilePixels) label_tiles_kernel(SpeckleArgs args) {
   __shared__ int parents[kTilePixels];
   __shared__ int pixel_counts[kTilePixels];
@@ -70,7 +66,7 @@ __global__ void __launch_bounds__(kTilePixels) label_tiles_kernel(SpeckleArgs ar
 
   if (!inside) return;
   const bool is_settled = value == kNoDisparity || pixel_counts[root] >= args.least_pixels;
-  args.parents(x, y) = is_settled ? kLarge : node_at(args, left + root % kWarp, top + root / kWarp);
+  args.parents(x, y) = is_settled ? kLarge : args.node_at(left + root % kWarp, top + root / kWarp);
   args.pixel_counts(x, y) = is_settled ? 0 : pixel_counts[self];
 }
 
@@ -79,7 +75,7 @@ __global__ void join_tiles_kernel(SpeckleArgs args) {
   if (!args.size.contains(x, y)) return;
   const auto join_with = [&, x = x, y = y](int other_x, int other_y) {
     if (args.connects(args.disparity(x, y), args.disparity(other_x, other_y))) {
-      join(args.parents.data, node_at(args, x, y), node_at(args, other_x, other_y));
+      join(args.parents.data, args.node_at(x, y), args.node_at(other_x, other_y));
     }
   };
   if (x > 0 && x % kWarp == 0) join_with(x - 1, y);
@@ -90,7 +86,7 @@ __global__ void join_tiles_kernel(SpeckleArgs args) {
 __global__ void count_kernel(SpeckleArgs args) {
   const auto [x, y] = this_pixel();
   if (!args.size.contains(x, y)) return;
-  const int node = node_at(args, x, y);
+  const int node = args.node_at(x, y);
   const int root = root_of(args.parents.data, node);
   if (root == kLarge || root == node) return;
   const int pixels = args.pixel_counts.data[node];
@@ -100,7 +96,7 @@ __global__ void count_kernel(SpeckleArgs args) {
 __global__ void clear_kernel(SpeckleArgs args) {
   const auto [x, y] = this_pixel();
   if (!args.size.contains(x, y)) return;
-  const int root = root_of(args.parents.data, node_at(args, x, y));
+  const int root = root_of(args.parents.data, args.node_at(x, y));
   if (root != kLarge && args.pixel_counts.data[root] < args.least_pixels) {
     args.disparity(x, y) = kNoDisparity;
   }

@@ -7,7 +7,9 @@ COSTVOL_LANES void compute(const SampleHint& step, int cell_x, int cell_y) {
   const int y = centre_of_cell(cell_y, step.image.height);
   const float u = step.flow.maps.u(x, y);
   const float v = step.flow.maps.v(x, y);
-  const bool is_plausible = fabsf(u) + fabsf(v) < kMaxImageSide;
+  // The bounds also keep offsets into the image within an int.
+  const bool is_plausible = fabsf(u) <= static_cast<float>(step.image.width) &&
+                            fabsf(v) <= static_cast<float>(step.image.height);
   step.hint.u(cell_x, cell_y) = is_plausible ? u : 0;
   step.hint.v(cell_x, cell_y) = is_plausible ? v : 0;
 }

@@ -10,6 +10,7 @@
 #include "core/gpu.h"
 #include "core/memory.h"
 #include "costvol/context.h"
+#include "costvol/error.h"
 
 namespace costvol {
 
@@ -60,6 +61,7 @@ class Cpu {
                   const Body& body) const {
     const auto workers =
         static_cast<int>(std::min<std::int64_t>(threads(), scratch.bytes / worker_bytes));
+    if (workers < 1 && count > 0) throw Error("a kernel was given too little temporary memory");
     share(count, grain, workers, [&](int begin, int end, int worker) {
       body(begin, end, Arena(scratch.data + worker * worker_bytes));
     });
@@ -70,13 +72,14 @@ class Cpu {
   template <class Body>
   void share(int count, int grain, int workers, const Body& body) const {
     const int tasks = divide_up(count, grain);
-    std::atomic<int> next_task = 0;
+    std::atomic<std::int64_t> next_task = 0;
     std::atomic<bool> has_failed = false;
     std::exception_ptr failure;
     const auto job = [&](int worker) {
       try {
-        for (int task = next_task++; task < tasks; task = next_task++) {
-          body(task * grain, std::min(count, (task + 1) * grain), worker);
+        for (std::int64_t task = next_task++; task < tasks; task = next_task++) {
+          const auto begin = static_cast<int>(task * grain);
+          body(begin, begin + std::min(grain, count - begin), worker);
         }
       } catch (...) {
         if (!has_failed.exchange(true)) failure = std::current_exception();

@@ -36,9 +36,9 @@ Context Context::cpu(std::shared_ptr<Executor> executor) {
   return {Device::cpu(), nullptr, std::move(executor)};
 }
 
-Context Context::cuda(int device_index, CudaStream stream) {
+Context Context::cuda(int device_index, CudaStream stream, int threads) {
   gpu::require_usable(device_index);
-  return {Device::cuda(device_index), stream, make_pool(0)};
+  return {Device::cuda(device_index), stream, make_pool(threads)};
 }
 
 Context Context::automatic(int threads) {

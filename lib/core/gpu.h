@@ -18,6 +18,9 @@ void require_usable(int device);
 void* allocate(int device, std::int64_t bytes);
 void release(int device, void* memory) noexcept;
 
+/// Only enqueues.
+void clear(int device, CudaStream stream, void* memory, std::int64_t bytes);
+
 /// A pool of memory that is handed out in stream order, and keeps what comes back.
 std::shared_ptr<void> make_pool(int device);
 /// Null when the device is out of memory. The pool's device must be current for both calls.

@@ -86,6 +86,11 @@ void release(int device, void* memory) noexcept {
   }
 }
 
+void clear(int device, CudaStream stream, void* memory, std::int64_t bytes) {
+  const DeviceScope scope(device);
+  check(cudaMemsetAsync(memory, 0, bytes, stream), "clear memory");
+}
+
 std::shared_ptr<void> make_pool(int device) {
   const OutsideCapture relaxed;
   cudaMemPoolProps properties{};

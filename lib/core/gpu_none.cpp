@@ -15,6 +15,9 @@ GpuSurvey survey() { return {{}, kReason}; }
 void require_usable(int /*device*/) { refuse(); }
 void* allocate(int /*device*/, std::int64_t /*bytes*/) { refuse(); }
 void release(int /*device*/, void* /*memory*/) noexcept {}
+void clear(int /*device*/, CudaStream /*stream*/, void* /*memory*/, std::int64_t /*bytes*/) {
+  refuse();
+}
 std::shared_ptr<void> make_pool(int /*device*/) { refuse(); }
 void* allocate_from(void* /*pool*/, std::int64_t /*bytes*/, CudaStream /*stream*/) { refuse(); }
 void return_to_pool(void* /*memory*/, CudaStream /*stream*/) noexcept {}

@@ -7,7 +7,6 @@
 #include <chrono>
 #include <condition_variable>
 #include <mutex>
-#include <system_error>
 #include <thread>
 #include <vector>
 
@@ -34,14 +33,7 @@ int available_cores() {
 // The threads of one process, with all that they share.
 class ThreadPool::Crew {
  public:
-  explicit Crew(int helpers) {
-    helpers_.reserve(helpers);
-    try {
-      for (int i = 0; i < helpers; ++i) helpers_.emplace_back([this] { serve(); });
-    } catch (const std::system_error&) {
-      // At the system's thread limit, the threads that did start take all the jobs.
-    }
-  }
+  explicit Crew(int helpers) : wanted_helpers_(helpers) {}
 
   ~Crew() {
     {
@@ -56,6 +48,7 @@ class ThreadPool::Crew {
 
   void run(int count, const std::function<void(int)>& job) {
     const std::scoped_lock turn(turn_);
+    start_missing_helpers();
     std::unique_lock lock(mutex_);
     job_ = &job;
     unclaimed_ = count;
@@ -66,6 +59,14 @@ class ThreadPool::Crew {
   }
 
  private:
+  void start_missing_helpers() {
+    try {
+      while (std::ssize(helpers_) < wanted_helpers_) helpers_.emplace_back([this] { serve(); });
+    } catch (const std::exception&) {
+      // Short of threads or memory, those that did start take all the jobs, until the next try.
+    }
+  }
+
   template <class Condition>
   static void wait(std::unique_lock<std::mutex>& lock, std::condition_variable& signal,
                    Condition met) {
@@ -95,6 +96,7 @@ class ThreadPool::Crew {
   }
 
   const pid_t process_ = getpid();
+  const int wanted_helpers_;
   std::mutex turn_;
   std::mutex mutex_;
   std::condition_variable work_posted_;

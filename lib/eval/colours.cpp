@@ -87,7 +87,7 @@ DisparityRange usual_range(const ConstView& disparity) {
           static_cast<int>(std::ceil(quantile(disparity, 0.999, as_it_is)))};
 }
 
-float usual_reach(const ConstView& flow) {
+float usual_max_flow(const ConstView& flow) {
   const double high = quantile(flow, 0.99, [](FieldValue value) { return value.length(); });
   for (double decade = 1;; decade *= 10) {
     for (const double figure : {1.0, 1.5, 2.0, 3.0, 4.0, 5.0, 6.0, 8.0}) {
@@ -103,9 +103,9 @@ Array paint_disparity(const ConstView& disparity, DisparityRange range) {
   });
 }
 
-Array paint_flow(const ConstView& flow, float reach) {
+Array paint_flow(const ConstView& flow, float max_flow) {
   return paint(flow.shape()[1], flow.shape()[0], [&](std::int64_t x, std::int64_t y) {
-    return flow_colour(flow.at<float>(y, x, 0) / reach, flow.at<float>(y, x, 1) / reach);
+    return flow_colour(flow.at<float>(y, x, 0) / max_flow, flow.at<float>(y, x, 1) / max_flow);
   });
 }
 

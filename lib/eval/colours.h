@@ -34,7 +34,7 @@ Rgb flow_colour(float u, float v);
 /// Whole numbers that hold all but the wildest thousandth of a host map's values at each end.
 DisparityRange usual_range(const ConstView& disparity);
 /// A round length that 99 % of a host field's vectors stay within.
-float usual_reach(const ConstView& flow);
+float usual_max_flow(const ConstView& flow);
 
 /// A uint8 RGB image of `colour_at(x, y)`.
 template <class ColourAt>
@@ -48,6 +48,6 @@ Array paint(std::int64_t width, std::int64_t height, const ColourAt& colour_at) 
 }
 
 Array paint_disparity(const ConstView& disparity, DisparityRange range);
-Array paint_flow(const ConstView& flow, float reach);
+Array paint_flow(const ConstView& flow, float max_flow);
 
 }  // namespace costvol::eval

@@ -12,22 +12,16 @@ namespace {
 namespace fs = std::filesystem;
 using Names = std::set<std::string>;
 
-bool is_there(const fs::path& path) {
-  std::error_code unreadable;
-  // A broken link counts, so that it is reported and not taken for a partial download.
-  return fs::exists(fs::symlink_status(path, unreadable));
-}
-
-fs::path if_there(const fs::path& path) { return is_there(path) ? path : fs::path(); }
+fs::path if_there(const fs::path& path) { return io::is_there(path) ? path : fs::path(); }
 
 bool has_any(const fs::path& folder, std::initializer_list<const char*> names) {
-  return std::ranges::any_of(names, [&](const char* name) { return is_there(folder / name); });
+  return std::ranges::any_of(names, [&](const char* name) { return io::is_there(folder / name); });
 }
 
 // The first that is there, or else the first.
 fs::path first_of(const fs::path& folder, std::initializer_list<const char*> names) {
   for (const char* name : names) {
-    if (is_there(folder / name)) return folder / name;
+    if (io::is_there(folder / name)) return folder / name;
   }
   return folder / *names.begin();
 }
@@ -67,7 +61,7 @@ std::vector<DatasetPair> list_kitti(const fs::path& set, bool is_2012, Task task
         .truth = if_there(truth("occ") / file),
         .visible_truth = if_there(truth("noc") / file),
         .objects = is_2012 ? fs::path() : if_there(set / "obj_map" / file)};
-    if (pair.has_truth() || is_there(pair.second)) pairs.push_back(pair);
+    if (pair.has_truth() || io::is_there(pair.second)) pairs.push_back(pair);
   }
   return pairs;
 }
@@ -97,7 +91,7 @@ std::vector<DatasetPair> list_middlebury_flow(const fs::path& set) {
   for (const std::string& name : scenes) {
     const DatasetPair pair{name, set / name / "frame10.png", set / name / "frame11.png",
                            is_test ? fs::path() : if_there(truths / name / "flow10.flo")};
-    if (pair.has_truth() || is_there(pair.first)) pairs.push_back(pair);
+    if (pair.has_truth() || io::is_there(pair.first)) pairs.push_back(pair);
   }
   return pairs;
 }
@@ -134,7 +128,7 @@ std::vector<DatasetPair> list_sintel(const fs::path& set) {
                                .truth = if_there(file_in("flow", ".flo")),
                                .occlusions = if_there(file_in("occlusions", ".png")),
                                .invalid = if_there(file_in("invalid", ".png"))};
-        if (pair.has_truth() || (is_there(pair.first) && is_there(pair.second)))
+        if (pair.has_truth() || (io::is_there(pair.first) && io::is_there(pair.second)))
           pairs.push_back(pair);
       }
     }
@@ -150,7 +144,7 @@ std::optional<FoundSet> recognise(const fs::path& folder, Task task) {
   if (has_any(folder, {"disp_noc", "disp_occ", "image_0", "colored_0"})) {
     return FoundSet{Benchmark::kitti2012, folder};
   }
-  if (is_there(folder / "image_2")) return FoundSet{Benchmark::kitti2015, folder};
+  if (io::is_there(folder / "image_2")) return FoundSet{Benchmark::kitti2015, folder};
   if (task == Task::stereo) {
     if (list_middlebury_stereo(folder).empty()) return std::nullopt;
     return FoundSet{Benchmark::middlebury, folder};
@@ -186,7 +180,7 @@ FoundSet find_set(const fs::path& folder, Task task) {
   // Results that were saved in the root can look like a set with no pairs.
   std::optional<FoundSet> empty;
   for (const fs::path& candidate : candidates) {
-    if (!is_there(candidate)) continue;
+    if (!io::is_there(candidate)) continue;
     const std::optional<FoundSet> set = recognise(candidate, task);
     if (set && !list_pairs(*set, task).empty()) return *set;
     if (!set && has_any(candidate, {"flow_occ", "flow_noc"})) {
@@ -234,7 +228,7 @@ std::int64_t count_sintel_truths(const fs::path& set) {
     files += std::ranges::count_if(names_in(set / "flow" / scene),
                                    [](const std::string& name) { return name.ends_with(".flo"); });
   }
-  return files * (is_there(set / "clean") == is_there(set / "final") ? 2 : 1);
+  return files * (io::is_there(set / "clean") == io::is_there(set / "final") ? 2 : 1);
 }
 
 }  // namespace costvol::eval

@@ -32,7 +32,7 @@ struct NamedRegion {
 };
 
 Selection kitti_rule(Region region, Layer layer = Layer::both) {
-  return {region, OutlierRule().pixels, OutlierRule().share_of_truth, layer};
+  return {region, OutlierRule().pixels, OutlierRule().share, layer};
 }
 
 void add_kitti2015(std::vector<Recipe>& recipes, Task task) {

@@ -14,7 +14,7 @@ struct Selection {
 
   Region region = Region::all;
   double limit = OutlierRule().pixels;
-  double share_of_truth = 0;
+  double share = 0;
   Layer layer = Layer::both;
   /// Of the true vectors, from the first up to the second.
   double shortest = 0;

@@ -39,8 +39,8 @@ void check_arguments(const ConstView& estimate, const ConstView& truth, const Ou
     fail("score: estimate is ", describe_field(estimate), " and truth is ", describe_field(truth),
          "; they must be alike");
   }
-  if (!(rule.pixels >= 0 && rule.share_of_truth >= 0)) {
-    fail("score: the rule's limits are ", rule.pixels, " and ", rule.share_of_truth,
+  if (!(rule.pixels >= 0 && rule.share >= 0)) {
+    fail("score: the rule's limits are ", rule.pixels, " and ", rule.share,
          "; they must be at least 0");
   }
   if (!mask) return;
@@ -67,12 +67,12 @@ double ErrorSums::outlier_percent() const {
 double ErrorSums::epe() const { return ratio(error_sum, pixels); }
 
 Score& Score::operator+=(const Score& other) {
-  all += other.all;
+  ErrorSums::operator+=(other);
   estimated += other.estimated;
   return *this;
 }
 
-double Score::density() const { return ratio(static_cast<double>(estimated.pixels), all.pixels); }
+double Score::density() const { return ratio(static_cast<double>(estimated.pixels), pixels); }
 
 Array fill_like_kitti(const ConstView& estimate) {
   require_field("fill_like_kitti: estimate", estimate);
@@ -103,7 +103,7 @@ Score score(const ConstView& estimate, const ConstView& truth, const OutlierRule
     if (!expected.has_value() || (mask && mask.at<std::uint8_t>(y, x) == 0)) return;
     const double error = (value_at(filled, x, y) - expected).length();
     const ErrorSums pixel{1, error > rule.tolerance(expected.length()) ? 1 : 0, error};
-    total.all += pixel;
+    static_cast<ErrorSums&>(total) += pixel;
     if (value_at(estimate, x, y).has_value()) total.estimated += pixel;
   });
   return total;

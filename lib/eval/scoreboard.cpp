@@ -22,7 +22,8 @@ Ratio read(const Score& score, Reading reading) {
   const auto share = [](std::int64_t part, std::int64_t whole) {
     return Ratio{100 * static_cast<double>(part), static_cast<double>(whole)};
   };
-  const auto& [all, estimated] = score;
+  const ErrorSums& all = score;
+  const ErrorSums& estimated = score.estimated;
   const std::int64_t holes = all.pixels - estimated.pixels;
   switch (reading) {
     case Reading::outliers:
@@ -80,7 +81,7 @@ std::optional<Score> score_selection(const GroundTruth& truth, const ConstView& 
   for_pixels(field, [&](std::int64_t x, std::int64_t y) {
     mask.at<std::uint8_t>(y, x) = is_selected(x, y) ? 1 : 0;
   });
-  const OutlierRule rule{selection.limit, selection.share_of_truth};
+  const OutlierRule rule{selection.limit, selection.share};
   if (!selection.clips || !truth.disparity_count) return score(estimate, field, rule, mask);
   return score(clipped(estimate, *truth.disparity_count), field, rule, mask);
 }

@@ -12,11 +12,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool is_there(const fs::path& path) {
-  std::error_code unreadable;
-  return fs::exists(path, unreadable);
-}
-
 // Middlebury's stereo results lie beside each other, as disp0NAME.pfm. Pictures of them may too, so
 // other formats count only where there is no PFM.
 std::set<std::string> methods_in(const fs::path& scene) {
@@ -24,7 +19,7 @@ std::set<std::string> methods_in(const fs::path& scene) {
   std::set<std::string> in_pfm;
   std::set<std::string> in_others;
   for (const fs::path& file :
-       is_there(scene) ? io::sorted_entries(scene) : std::vector<fs::path>()) {
+       io::is_there(scene) ? io::sorted_entries(scene) : std::vector<fs::path>()) {
     const std::string stem = file.stem().string();
     if (!stem.starts_with(kPrefix) || stem.starts_with("disp0GT")) continue;
     (file.extension() == ".pfm" ? in_pfm : in_others).insert(stem.substr(kPrefix.size()));
@@ -82,9 +77,9 @@ fs::path Dataset::find_result(const fs::path& results, const DatasetPair& pair,
   if (benchmark_ == Benchmark::kitti2012) places.push_back(results / "data" / usual.filename());
 
   for (fs::path place : places) {
-    if (is_there(place)) return place;
+    if (io::is_there(place)) return place;
     for (const char* extension : {".png", ".pfm", ".flo", ".npy"}) {
-      if (is_there(place.replace_extension(extension))) return place;
+      if (io::is_there(place.replace_extension(extension))) return place;
     }
   }
   fail<FileError>(usual.string(), ": the result is missing");

@@ -103,7 +103,12 @@ void FlowMatcher::reserve(std::int64_t height, std::int64_t width) {
   }
   const kernels::Size size{static_cast<int>(width), static_cast<int>(height)};
   const std::int64_t bytes = bytes_for<flow::Workspace>(size, state_->settings);
+  if (bytes <= memory_bytes()) return;
   state_->memory.grow(context(), bytes, bytes);
+  // Wide loads take in the rows' padding, and drop it. Checkers of GPU memory cannot see that.
+  if (const Device device = context().device(); device.is_cuda()) {
+    gpu::clear(device.index, context().stream(), state_->memory.data(), bytes);
+  }
 }
 
 std::int64_t FlowMatcher::memory_bytes() const { return state_->memory.bytes(); }

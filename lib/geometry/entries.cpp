@@ -84,7 +84,7 @@ class YamlReader {
       }
     } catch (const YAML::Exception& error) {
       fail("it is no KITTI or Middlebury calibration, and as YAML line ", error.mark.line + 1,
-           " is wrong: ", error.msg);
+           " is wrong: ", excerpt(error.msg));
     }
     return std::move(values_);
   }
@@ -148,6 +148,14 @@ Values read_xml(std::string_view text) {
 
 }  // namespace
 
+std::string excerpt(std::string_view text) {
+  constexpr std::size_t kLongest = 60;
+  std::string part(text.substr(0, kLongest));
+  std::ranges::replace_if(
+      part, [](char c) { return c < ' ' || c > '~'; }, '?');
+  return text.size() > kLongest ? part + "..." : part;
+}
+
 Entries::Entries(std::string_view text) {
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
     fail("it is UTF-16; save it as UTF-8");
@@ -197,7 +205,7 @@ std::vector<double> Entries::numbers(const std::string& key) const {
   std::vector<double> result;
   for (const std::string_view part : words_of(value)) {
     const std::optional<double> parsed = to_number(part);
-    if (!parsed) fail(key, " has \"", part.substr(0, 40), "\", which is not a finite number");
+    if (!parsed) fail(key, " has \"", excerpt(part), "\", which is not a finite number");
     result.push_back(*parsed);
   }
   return result;

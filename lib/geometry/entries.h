@@ -10,6 +10,9 @@
 
 namespace costvol::geometry {
 
+/// A file's own text, made fit for an error: short, and without control characters.
+std::string excerpt(std::string_view text);
+
 class Entries {
  public:
   enum class Syntax {

@@ -153,4 +153,28 @@ Rectification rectification_for(const LensFormulas& lenses, const StereoRig& rig
   return with_maps(lenses, raw, framed(chosen), images);
 }
 
+ConstView seen_part(const Rectification& rectification, const ConstView& image) {
+  if (!rectification.left_map) return image;
+  const auto is_seen = [&](int x, int y) {
+    const auto is_in_raw = [&](const Array& map) {
+      const auto [across, down] = value_at(map, x, y);
+      return across >= -0.5 && down >= -0.5 && across < rectification.raw_size.width &&
+             down < rectification.raw_size.height;
+    };
+    return is_in_raw(rectification.left_map) && is_in_raw(rectification.right_map);
+  };
+  const ImageSize size = image_size(image);
+  for (int percent = 0; percent < 45; ++percent) {
+    const int left = size.width * percent / 100;
+    const int top = size.height * percent / 100;
+    bool is_whole = true;
+    for (int x = left; x < size.width - left; ++x)
+      is_whole = is_whole && is_seen(x, top) && is_seen(x, size.height - 1 - top);
+    for (int y = top; y < size.height - top; ++y)
+      is_whole = is_whole && is_seen(left, y) && is_seen(size.width - 1 - left, y);
+    if (is_whole) return image.slice(0, top, size.height - top).slice(1, left, size.width - left);
+  }
+  return image;
+}
+
 }  // namespace costvol::geometry

@@ -24,4 +24,8 @@ class LensFormulas {
 Rectification rectification_for(const LensFormulas& lenses, const StereoRig& rig, ImageSize images,
                                 std::optional<ImageSize> size, double zoom);
 
+/// The middle of a rectified image, as far out as both cameras see it. Its dark rim would mislead a
+/// coarse match.
+ConstView seen_part(const Rectification& rectification, const ConstView& image);
+
 }  // namespace costvol::geometry

@@ -46,7 +46,7 @@ void check_inputs(const Context& context, const DepthInputs& inputs, bool needs_
   if (needs_image)
     matching::check_pair("reproject", context, {"disparity", inputs.disparity},
                          {"image", inputs.image});
-  matching::check_options("reproject", Preset::fast, MatchingCost::census, inputs.white_level);
+  matching::check_white_level("reproject", inputs.white_level);
 }
 
 }  // namespace
@@ -119,10 +119,18 @@ void reproject(const Context& context, const RectifiedRig& rig, const DepthInput
                            {{"an input", inputs.disparity},
                             {"an input", inputs.confidence},
                             {"an input", inputs.image}});
-  const float white = inputs.white_level.value_or(matching::full_white(inputs.image.dtype()));
-  const kernels::ReprojectArgs args =
-      geometry::reproject_args(rig, options, inputs, {white}, depth, cloud);
-  with_backend(context, device, [&](const auto& backend) { kernels::reproject(backend, args); });
+  with_backend(context, device, [&](const auto& backend) {
+    kernels::WhiteLevel white;
+    std::shared_ptr<void> peak;
+    if (geometry::has_colour(cloud)) {
+      if (device.is_cuda())
+        peak = context.allocator().allocate(device, sizeof(float), context.stream());
+      white = matching::find_white_levels(context, inputs.image, inputs.image, inputs.white_level,
+                                          static_cast<float*>(peak.get()))[0];
+    }
+    kernels::reproject(backend,
+                       geometry::reproject_args(rig, options, inputs, white, depth, cloud));
+  });
 }
 
 }  // namespace costvol

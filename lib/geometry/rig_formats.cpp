@@ -41,7 +41,7 @@ Matrix3d read_rotation(const Entries& entries, const std::string& key) {
 
 Camera read_camera(const Entries& entries, const std::string& matrix_key,
                    const std::string& distortion_key, Lens lens) {
-  Camera camera{read_camera_matrix(entries, matrix_key), lens, entries.numbers(distortion_key)};
+  Camera camera{read_camera_matrix(entries, matrix_key), entries.numbers(distortion_key), lens};
   check_distortion(distortion_key, lens, camera.distortion);
   return camera;
 }
@@ -121,7 +121,8 @@ RawRig posed_by(const RectifiedRig& rig, Camera left, Camera right) {
 Camera read_kalibr_camera(const Entries& entries, int index) {
   const auto key = [&](const char* name) { return concat("cam", index, ".", name); };
   if (entries.has(key("camera_model")) && entries.word(key("camera_model")) != "pinhole") {
-    fail(key("camera_model"), " is ", entries.word(key("camera_model")), "; it must be pinhole");
+    fail(key("camera_model"), " is ", excerpt(entries.word(key("camera_model"))),
+         "; it must be pinhole");
   }
   const std::vector<double> intrinsics = entries.numbers(key("intrinsics"), 4);
   Camera camera;
@@ -131,7 +132,8 @@ Camera read_kalibr_camera(const Entries& entries, int index) {
   if (model == "equidistant" || model == "equi") {
     camera.lens = Lens::fisheye;
   } else if (model != "radtan" && model != "radial-tangential" && model != "none") {
-    fail(key("distortion_model"), " is ", model, "; it must be radtan, equidistant or none");
+    fail(key("distortion_model"), " is ", excerpt(model),
+         "; it must be radtan, equidistant or none");
   }
   if (model != "none") camera.distortion = entries.numbers(key("distortion_coeffs"));
   check_distortion(key("distortion_coeffs"), camera.lens, camera.distortion);
@@ -265,7 +267,7 @@ RosCamera read_ros_camera(const Entries& entries) {
       entries.has("distortion_model") ? entries.word("distortion_model") : "plumb_bob";
   const bool is_fisheye = model == "equidistant" || model == "fisheye";
   if (!is_fisheye && model != "plumb_bob" && model != "rational_polynomial") {
-    fail("distortion_model is ", model,
+    fail("distortion_model is ", excerpt(model),
          "; it must be plumb_bob, rational_polynomial or equidistant");
   }
   // The short keys are those of a printed message.
@@ -274,7 +276,7 @@ RosCamera read_ros_camera(const Entries& entries) {
     fail("distortion_model is missing, and four coefficients may be of either lens");
   }
   Camera raw{read_camera_matrix(entries, entries.spelling({"camera_matrix", "K", "k"})),
-             is_fisheye ? Lens::fisheye : Lens::pinhole, entries.numbers(distortion_key)};
+             entries.numbers(distortion_key), is_fisheye ? Lens::fisheye : Lens::pinhole};
   // Some drivers pad a fisheye's coefficients to five.
   if (is_fisheye && raw.distortion.size() == 5 && raw.distortion.back() == 0)
     raw.distortion.pop_back();

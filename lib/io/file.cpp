@@ -89,6 +89,11 @@ void write_file(const fs::path& path, std::string_view bytes, FileBatch* batch) 
   alone.commit();
 }
 
+bool is_there(const fs::path& path) {
+  std::error_code unreadable;
+  return fs::exists(fs::symlink_status(path, unreadable));
+}
+
 std::vector<fs::path> sorted_entries(const fs::path& folder) {
   std::error_code error;
   std::vector<fs::path> entries(fs::directory_iterator(folder, error), {});

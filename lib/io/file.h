@@ -28,6 +28,9 @@ void write_file(const std::filesystem::path& path, std::string_view bytes, FileB
 /// With the dot, in lower case.
 std::string extension_of(const std::filesystem::path& path);
 
+/// A broken link counts, so that it gets reported and is not taken for absent.
+bool is_there(const std::filesystem::path& path);
+
 std::vector<std::filesystem::path> sorted_entries(const std::filesystem::path& folder);
 
 }  // namespace costvol::io

@@ -49,6 +49,9 @@ void write_png(const std::filesystem::path& path, const ConstView& image, FileBa
     fail("write_png: image is ", to_string(image.dtype()), " ", to_string(shape),
          "; it must be uint8 or uint16, not empty, with 1 to 4 channels");
   }
+  if (io::extension_of(path) != ".png") {
+    fail<FileError>(path.string(), ": cannot write: the extension must be .png");
+  }
   io::write_file(path, io::encode_png(image), batch);
 }
 

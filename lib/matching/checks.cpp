@@ -1,6 +1,8 @@
 // No message is built unless a check fails, as a frame must not allocate.
 #include "matching/checks.h"
 
+#include <algorithm>
+
 #include "core/message.h"
 #include "core/view_checks.h"
 
@@ -19,6 +21,14 @@ void check_image(const char* caller, const Context& context, const NamedView& im
   }
 }
 
+// Their spans may overlap, as outputs can be the channels of one array.
+bool collide(const ConstView& a, const ConstView& b) {
+  const bool are_comparable =
+      a.dtype() == b.dtype() && a.strides() == b.strides() &&
+      std::ranges::all_of(a.strides(), [](std::int64_t stride) { return stride >= 0; });
+  return are_comparable ? share_elements(a, b) : a.data() == b.data();
+}
+
 }  // namespace
 
 void check_options(const char* caller, Preset preset, MatchingCost cost,
@@ -29,6 +39,10 @@ void check_options(const char* caller, Preset preset, MatchingCost cost,
   if (cost < MatchingCost::census || cost > MatchingCost::subtract) {
     fail(caller, ": cost is ", static_cast<int>(cost), "; it must be a MatchingCost");
   }
+  check_white_level(caller, white_level);
+}
+
+void check_white_level(const char* caller, std::optional<float> white_level) {
   if (white_level && !(*white_level >= 1e-30F && *white_level <= 1e30F)) {
     fail(caller, ": white_level is ", *white_level, "; it must be positive and finite");
   }
@@ -81,9 +95,8 @@ void check_separate(std::initializer_list<NamedView> outputs,
         fail(output.name, " overlaps ", input.name, "; it must be separate");
       }
     }
-    // Their spans may overlap, as outputs can be the channels of one array.
     for (const NamedView& other : outputs) {
-      if (&other != &output && other.view.data() == output.view.data()) {
+      if (&other != &output && collide(output.view, other.view)) {
         fail(output.name, " is the same memory as another output; it must be separate");
       }
     }

@@ -17,6 +17,7 @@ struct NamedView {
 
 void check_options(const char* caller, Preset preset, MatchingCost cost,
                    std::optional<float> white_level);
+void check_white_level(const char* caller, std::optional<float> white_level);
 
 void check_image_size(const char* caller, std::int64_t height, std::int64_t width);
 void check_pair(const char* caller, const Context& context, const NamedView& first,

@@ -35,7 +35,7 @@ std::array<kernels::WhiteLevel, 2> find_white_levels(const Context& context, con
     return {shared, shared};
   }
   return {measure(context, left, left, device_peaks),
-          measure(context, right, right, device_peaks + 1)};
+          measure(context, right, right, left.device().is_cuda() ? device_peaks + 1 : nullptr)};
 }
 
 }  // namespace costvol::matching

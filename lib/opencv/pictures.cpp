@@ -80,7 +80,7 @@ Legend draw_scale(const cv::Mat& picture, int low, int high) {
   return legend;
 }
 
-Legend draw_wheel(const cv::Mat& picture, float reach) {
+Legend draw_wheel(const cv::Mat& picture, float max_flow) {
   Legend legend(picture, 76);
   const int radius = 32 * legend.unit;
   const int centre = 38 * legend.unit;
@@ -96,7 +96,7 @@ Legend draw_wheel(const cv::Mat& picture, float reach) {
   }
   const int left = 2 * centre + 6 * legend.unit;
   legend.write("flow, as seen from the centre", left, 24);
-  legend.write(concat("rim: ", reach, " px; darker: more"), left, 42);
+  legend.write(concat("rim: ", max_flow, " px; darker: more"), left, 42);
   legend.write("black: no value", left, 60);
   return legend;
 }
@@ -114,16 +114,16 @@ Array draw_disparity(const ConstView& disparity, DisparityRange range) {
   });
 }
 
-Array draw_flow(const ConstView& flow, std::optional<float> reach) {
+Array draw_flow(const ConstView& flow, std::optional<float> max_flow) {
   require_flow_field("draw_flow: flow", flow);
   check_field("draw_flow: flow", flow);
-  if (!reach) reach = eval::usual_reach(flow);
-  if (!(*reach > 0 && std::isfinite(*reach))) {
-    fail("draw_flow: reach is ", *reach, "; it must be positive and finite");
+  if (!max_flow) max_flow = eval::usual_max_flow(flow);
+  if (!(*max_flow > 0 && std::isfinite(*max_flow))) {
+    fail("draw_flow: max_flow is ", *max_flow, "; it must be positive and finite");
   }
   return with_our_errors([&] {
-    const cv::Mat picture = to_mat(eval::paint_flow(flow, *reach));
-    return to_array(draw_wheel(picture, *reach).below(picture));
+    const cv::Mat picture = to_mat(eval::paint_flow(flow, *max_flow));
+    return to_array(draw_wheel(picture, *max_flow).below(picture));
   });
 }
 

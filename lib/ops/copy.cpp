@@ -17,7 +17,8 @@ std::optional<std::int64_t> row_pitch(const ConstView& view) {
     if (view.shape()[axis] > 1 && view.strides()[axis] != dense[axis]) return std::nullopt;
   }
   const std::int64_t stride = view.shape()[0] > 1 ? view.strides()[0] : dense[0];
-  if (stride < dense[0]) return std::nullopt;
+  const bool is_beyond_cuda = view.shape()[0] > 1 && stride > INT32_MAX / size_of(view.dtype());
+  if (stride < dense[0] || (is_beyond_cuda && stride != dense[0])) return std::nullopt;
   return stride * size_of(view.dtype());
 }
 

@@ -47,12 +47,21 @@ std::int64_t output_size(std::int64_t size, const CorrelationOptions& options, i
 
 }  // namespace
 
+PerAxis CorrelationOptions::first_displacement() const {
+  if (first) return *first;
+  return {-((patch.x - 1) / 2) * step.x, -((patch.y - 1) / 2) * step.y};
+}
+
 void CorrelationOptions::validate() const {
   ops::require_comparison("correlation", comparison);
   require_bounds("patch", patch, 1);
+  if (std::int64_t{patch.x} * patch.y > kMaxOption) {
+    fail("correlation: patch is ", patch.x, "x", patch.y, "; it must have at most ", kMaxOption,
+         " displacements");
+  }
   require_bounds("step", step, -kMaxOption);
   require_reach("patch", patch, "step", step);
-  require_bounds("first", first, -kMaxOption);
+  require_bounds("first", first_displacement(), -kMaxOption);
   require_bounds("kernel", kernel, 1);
   require_bounds("stride", stride, 1);
   require_bounds("padding", padding, -kMaxOption);
@@ -63,17 +72,15 @@ void CorrelationOptions::validate() const {
 }
 
 CorrelationOptions sampler_correlation(const SamplerConvention& sampler) {
-  require_bounds("patch_dilation", sampler.patch_dilation, 1);
+  require_bounds("dilation_patch", sampler.dilation_patch, 1);
   CorrelationOptions options;
-  options.patch = sampler.patch;
-  options.step = sampler.patch_dilation;
-  options.kernel = sampler.kernel;
+  options.patch = sampler.patch_size;
+  options.step = sampler.dilation_patch;
+  options.kernel = sampler.kernel_size;
   options.stride = sampler.stride;
   options.padding = sampler.padding;
   options.dilation = sampler.dilation;
   options.validate();
-  options.first = {-((options.patch.x - 1) / 2) * options.step.x,
-                   -((options.patch.y - 1) / 2) * options.step.y};
   return options;
 }
 
@@ -90,7 +97,6 @@ CorrelationOptions flownet_correlation(const FlowNetConvention& flownet) {
   CorrelationOptions options;
   options.comparison = flownet.comparison;
   options.patch = 2 * radius + 1;
-  options.first = -radius * flownet.stride2;
   options.step = flownet.stride2;
   options.kernel = flownet.kernel_size;
   options.stride = flownet.stride1;

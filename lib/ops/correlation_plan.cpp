@@ -33,7 +33,7 @@ CorrelationPlan::Axis::Axis(int size, const CorrelationOptions& options, int Per
   const int step = std::abs(options.step.*axis);
   spacing = std::gcd(std::gcd(stride, dilation), patch > 1 ? step : 0);
   pitch = patch > 1 ? step : spacing;
-  lowest_displacement = options.first.*axis - (is_mirrored ? (patch - 1) * step : 0);
+  lowest_displacement = options.first_displacement().*axis - (is_mirrored ? (patch - 1) * step : 0);
 
   const int reach = (kernel - 1) * dilation;
   const int last_output = (size - 2 * origin - reach - 1) / stride;

@@ -78,7 +78,7 @@ class CorrelationPlan {
     int phases;
     int lowest_displacement;
     bool is_mirrored;
-    kernels::Taps taps;  ///< From points to outputs.
+    kernels::BoxTaps taps;  ///< From points to outputs.
   };
 
   struct Steps {

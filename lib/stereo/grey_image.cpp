@@ -17,7 +17,7 @@ GreyImage to_grey(const Cpu& cpu, const ConstView& image, kernels::WhiteLevel wh
   constexpr int kSlabRows = 128;
   GreyImage grey(kernels::size_of_image(image));
   const auto [width, height] = grey.size;
-  std::vector<kernels::Colour> colour(std::int64_t{width} * std::min(kSlabRows, height));
+  HostVector<kernels::Colour> colour(std::int64_t{width} * std::min(kSlabRows, height));
   for (int top = 0; top < height; top += kSlabRows) {
     const ConstView slab = image.slice(0, top, std::min(top + kSlabRows, height));
     kernels::convert_image(

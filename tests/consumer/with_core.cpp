@@ -33,8 +33,8 @@ int main(int /*argc*/, char** argv) try {
   pipeline.run(left, costvol::read_image(pair.second),
                {costvol::view_of(depth), {}, costvol::view_of(disparity)});
 
-  const double wrong = costvol::score(costvol::view_of(disparity), samples.load_truth(pair).all)
-                           .all.outlier_percent();
+  const double wrong =
+      costvol::score(costvol::view_of(disparity), samples.load_truth(pair).all).outlier_percent();
   std::cout << "with_core: " << depth(250, 370) << " m ahead, " << wrong << " % outliers\n";
   return depth(250, 370) > 2 && depth(250, 370) < 3 && wrong < 8 && throws_its_own_error() ? 0 : 1;
 } catch (const std::exception& error) {

@@ -43,6 +43,38 @@ def test_cloud():
     assert moved.view(numpy.uint32)[1, 2, 4] == 0xFF030201
 
 
+@pytest.mark.parametrize(("dtype", "white"), [("u2", 4095), ("f4", 255), ("f4", 1)])
+def test_a_clouds_colours_follow_the_images_white_level(dtype, white, device):
+    image = numpy.tile(numpy.array([white, 0, white / 5], dtype), (2, 3, 1))
+    disparity, image = (torch.from_numpy(each).to(device) for each in (DISPARITY, image))
+    points = costvol.cloud(disparity, RIG, image=image)
+    assert points.cpu().numpy().view(numpy.uint32)[1, 2, 4] == 0xFFFF0033
+
+
+def test_depth_takes_float64_and_its_millimetres_can_be_written(tmp_path):
+    millimetres = costvol.depth(DISPARITY.astype(float), RIG, millimetres=True)
+    assert costvol.write_depth(tmp_path / "depth.png", millimetres) == 0
+    assert_same(costvol.read_image(tmp_path / "depth.png")[..., 0], millimetres)
+    with pytest.raises(TypeError, match="no option transform"):
+        costvol.depth(DISPARITY, RIG, transform=numpy.eye(4))
+
+
+def test_a_pipeline_keeps_the_options_that_it_was_given():
+    transform = numpy.eye(4)
+    rectification = costvol.Rectification(dataclasses.replace(RIG, size=(3, 2)), (3, 2))
+    pipeline = costvol.DepthPipeline(rectification, transform=transform)
+    transform[0, 3] = 5
+    assert_same(pickle.loads(pickle.dumps(pipeline)).options["transform"], numpy.eye(4))
+
+
+def test_a_doubtful_calibration_gives_a_warning():
+    rig = costvol.StereoRig(raw_rig("pinhole"), lens_is_a_guess=True)
+    with pytest.warns(costvol.RigWarning) as caught:
+        costvol.rectification_for(rig, (160, 120))
+    assert "taken as a pinhole's" in str(caught[0].message)
+    assert "suggests about 320x240" in str(caught[1].message)
+
+
 def test_the_pipeline_is_its_parts(motorcycle, device):
     left, right = (torch.tensor(image, device=device) for image in motorcycle[:2])
     rig = costvol.read_rig(DATA / "Motorcycle" / "calib.txt")

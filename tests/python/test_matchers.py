@@ -183,6 +183,14 @@ def test_matchers_pickle_without_their_memory(make, device):
         assert_same(twin.match(LEFT, RIGHT), result)
 
 
+def test_autograd_notices_that_out_was_overwritten():
+    out = torch.zeros(LEFT.shape[:2])
+    loss = (torch.ones_like(out, requires_grad=True) * out).sum()
+    stereo(device="cpu").match(torch.tensor(LEFT), RIGHT, out=out)
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        loss.backward()
+
+
 def test_calls_are_ordered_on_each_cuda_stream(expected):
     matcher = stereo()
     pair = [torch.tensor(image, device="cuda") for image in (LEFT, RIGHT)]

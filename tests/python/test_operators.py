@@ -173,6 +173,8 @@ VARIABLE = torch.zeros(1, 2, 16, 16, requires_grad=True)
         (lambda: ours.disparity_correlation(X, X, 3, 2), ValueError, "max_disparity is 2"),
         (lambda: ours.lookup(X, X, VARIABLE), ValueError, "coords requires a gradient"),
         (lambda: ours.lookup(X, X, X, levels=6), ValueError, "levels is 6; it must be at most 5"),
+        (lambda: ours.correlation(X, X, patch=(3.0, 3)), TypeError, "patch is 3.0"),
+        (lambda: ours.ssim(X, X, size=3.0), TypeError, "size is 3.0"),
         (lambda: ours.ssim(X, X, size=4), ValueError, "size is 4"),
         (lambda: ours.photometric_loss(X, X, VARIABLE[:, :1]), ValueError, "mask requires a grad"),
         (lambda: ours.warp(X, X.double()), ValueError, "field is float64"),

@@ -4,6 +4,7 @@ import ast
 import re
 import subprocess
 import sys
+import typing
 from pathlib import Path
 
 import pytest
@@ -41,6 +42,7 @@ def test_every_public_name_is_documented(module):
     for name in module.__all__:
         value = getattr(module, name)
         assert value.__doc__, name
+        typing.get_type_hints(value)
         assert isinstance(value, type) or name in manual, name
 
 

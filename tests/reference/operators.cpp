@@ -87,8 +87,8 @@ Results correlation(const Array& a, const Array& b, const Array& grad_out,
   const auto gradient = values_of(grad_out);
   for (std::size_t index = 0; index < out.size(); ++index) {
     const Dims at = test::indices_of(static_cast<std::int64_t>(index), shape);
-    const std::int64_t dy = options.first.y + at[2] * options.step.y;
-    const std::int64_t dx = options.first.x + at[3] * options.step.x;
+    const std::int64_t dy = options.first_displacement().y + at[2] * options.step.y;
+    const std::int64_t dx = options.first_displacement().x + at[3] * options.step.x;
     for (int i = 0; i < options.kernel.y; ++i) {
       for (int j = 0; j < options.kernel.x; ++j) {
         const std::int64_t y =

@@ -21,10 +21,10 @@ std::string text(const SsimOptions& options) {
 
 Operator correlation_of(const Dims& shape, const CorrelationOptions& options) {
   return {concat("correlation ", text(options.comparison), " ", to_string(shape), " patch ",
-                 text(options.patch), " first ", text(options.first), " step ", text(options.step),
-                 " kernel ", text(options.kernel), " stride ", text(options.stride), " padding ",
-                 text(options.padding), " dilation ", text(options.dilation), " groups ",
-                 options.groups.value_or(0)),
+                 text(options.patch), " first ", text(options.first_displacement()), " step ",
+                 text(options.step), " kernel ", text(options.kernel), " stride ",
+                 text(options.stride), " padding ", text(options.padding), " dilation ",
+                 text(options.dilation), " groups ", options.groups.value_or(0)),
           shape,
           shape,
           correlation_shape(shape, options),
@@ -153,7 +153,7 @@ std::vector<Operator> each_operator(int channels) {
   const Array coords = grid_coords(shape, shape, 2, random);
   std::vector<Operator> operators;
   for (const Comparison comparison : {Comparison::multiply, Comparison::subtract}) {
-    CorrelationOptions options = sampler_correlation({.patch = {5, 3}});
+    CorrelationOptions options = sampler_correlation({.patch_size = {5, 3}});
     options.comparison = comparison;
     operators.push_back(correlation_of(shape, options));
     operators.push_back(correlation_of(shape, flownet_correlation({3, 2, 1, 2, 3, comparison})));

@@ -103,6 +103,15 @@ Array filled(const Dims& shape, double value) {
 
 Array poisoned(const Dims& shape) { return filled(shape, kNaN); }
 
+ConstView last_item(const ConstView& batch, std::int64_t count) {
+  Dims shape = batch.shape();
+  Dims strides = batch.strides();
+  const ConstView last = batch.slice(0, shape[0] - 1, shape[0]);
+  shape[0] = count;
+  strides[0] = 0;
+  return {last.data(), last.dtype(), shape, strides, last.device()};
+}
+
 Dims indices_of(std::int64_t index, const Dims& shape) {
   Dims indices = shape;
   for (int axis = shape.rank() - 1; axis >= 0; --axis) {

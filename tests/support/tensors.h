@@ -43,6 +43,8 @@ inline Array zeros(const Dims& shape) { return filled(shape, 0); }
 /// NaN, so that an element which is not written shows.
 Array poisoned(const Dims& shape);
 Dims indices_of(std::int64_t index, const Dims& shape);
+/// A batch of `count`, in which each item is the view's last.
+ConstView last_item(const ConstView& batch, std::int64_t count);
 /// A little-endian float32 array in C order.
 Array read_npy(const std::filesystem::path& path);
 

@@ -4,6 +4,7 @@
 
 #include "console.h"
 #include "core/field.h"
+#include "images.h"
 #include "io/file.h"
 #include "overlap.h"
 
@@ -35,11 +36,6 @@ struct Job {
   }
 };
 
-bool is_there(const fs::path& path) {
-  std::error_code unreadable;
-  return fs::exists(fs::symlink_status(path, unreadable));
-}
-
 class Evaluation {
  public:
   Evaluation(const EvaluationFiles& files, Findings& findings)
@@ -52,7 +48,7 @@ class Evaluation {
     for (const DatasetPair& pair : dataset_.pairs()) {
       if (!pair.has_truth() && files_.save.empty()) continue;
       // One image without the other is damage, not a partial download.
-      if (files_.results.empty() && !is_there(pair.first) && !is_there(pair.second)) {
+      if (files_.results.empty() && !io::is_there(pair.first) && !io::is_there(pair.second)) {
         ++without_images;
       } else if (lacks_whole_pass(pair)) {
         ++without_pass;
@@ -154,7 +150,7 @@ class Evaluation {
   // Only the report shows it, so it must not change a score.
   static Array try_image(const fs::path& path) {
     try {
-      return is_there(path) ? load_image(path) : Array();
+      return io::is_there(path) ? load_image(path) : Array();
     } catch (const FileError& error) {
       print_warning(error.what());
       return {};
@@ -165,14 +161,14 @@ class Evaluation {
   bool lacks_whole_pass(const DatasetPair& pair) const {
     if (files_.results.empty() || dataset_.benchmark() != Benchmark::sintel) return false;
     const auto has_pass = [&](const std::string& pass) {
-      return is_there(fs::path(files_.results) / pass);
+      return io::is_there(fs::path(files_.results) / pass);
     };
     return !has_pass(pair.name.substr(0, pair.name.find('/'))) &&
            (has_pass("clean") || has_pass("final"));
   }
 
   void refuse_other_task(const fs::path& target) const {
-    if (dataset_.benchmark() != Benchmark::kitti2012 || !is_there(target)) return;
+    if (dataset_.benchmark() != Benchmark::kitti2012 || !io::is_there(target)) return;
     if (is_flow(read_field(target)) == (dataset_.task() == Task::flow)) return;
     fail("--save ", files_.save, ": it has the other task's results, which have the same names");
   }

@@ -4,7 +4,8 @@
 #include <functional>
 
 #include "eval/findings.h"
-#include "files.h"
+#include "images.h"
+#include "saving.h"
 
 namespace costvol::cli {
 

@@ -78,7 +78,7 @@ class Palette {
  public:
   explicit Palette(const ConstView& truth) : is_flow_(is_flow(truth)) {
     if (is_flow_) {
-      reach_ = eval::usual_reach(truth);
+      max_flow_ = eval::usual_max_flow(truth);
     } else {
       range_ = eval::usual_range(truth);
       range_.max = std::max(range_.max, range_.min + 1);
@@ -86,11 +86,11 @@ class Palette {
   }
 
   Array paint(const ConstView& field) const {
-    return is_flow_ ? eval::paint_flow(field, reach_) : eval::paint_disparity(field, range_);
+    return is_flow_ ? eval::paint_flow(field, max_flow_) : eval::paint_disparity(field, range_);
   }
 
   std::string legend() const {
-    if (is_flow_) return concat(": full colour at ", reach_, " px");
+    if (is_flow_) return concat(": full colour at ", max_flow_, " px");
     const Array ramp = eval::paint(128, 10, [](std::int64_t x, std::int64_t /*y*/) {
       return eval::disparity_colour(static_cast<double>(x) / 127);
     });
@@ -100,7 +100,7 @@ class Palette {
 
  private:
   bool is_flow_;
-  float reach_ = 0;
+  float max_flow_ = 0;
   DisparityRange range_;
 };
 
@@ -134,7 +134,7 @@ std::string legends_html(const Findings& findings) {
         "</span>");
   }
   html += concat(" px. Blue is right; yellow and red are outliers, above ", rule.pixels, " px",
-                 rule.share_of_truth > 0 ? ". The limits grow with true values above 60 px" : "",
+                 rule.share > 0 ? ". The limits grow with true values above 60 px" : "",
                  ". Holes are filled by KITTI's rule, occluded pixels are darker, and black has no "
                  "value.</p>\n");
   if (findings.dataset.task() == Task::stereo) return html;
@@ -161,23 +161,21 @@ PairPage make_page(const Findings& findings, const std::string& name, const Cons
   const Palette palette(small_truth);
 
   std::string html = concat("<section><h3>", escaped(name), " <span>");
-  html +=
-      result.all.pixels == 0
-          ? "has no ground-truth pixels"
-          : concat(std::fixed, std::setprecision(2), result.all.outlier_percent(),
-                   " % outliers, EPE ", result.all.epe(), " px, density ", 100 * result.density(),
-                   " %, over ", truth.all ? "all" : "the non-occluded", " pixels");
+  html += result.pixels == 0
+              ? "has no ground-truth pixels"
+              : concat(std::fixed, std::setprecision(2), result.outlier_percent(),
+                       " % outliers, EPE ", result.epe(), " px, density ", 100 * result.density(),
+                       " %, over ", truth.all ? "all" : "the non-occluded", " pixels");
   html += "</span></h3><div class=\"pictures\">\n";
   html += image && size_text(image) == size_text(estimate)
               ? figure(small.of_image(image), Format::jpeg, "Image", "")
               : "<figure><figcaption>The image is absent.</figcaption></figure>\n";
   html += figure(small.of_errors(estimate, truth, rule), Format::png, "Errors", "");
   html += figure(palette.paint(small.shrunk(estimate)), Format::jpeg, "Estimate", palette.legend());
-  const bool is_sparse = 2 * result.all.pixels < estimate.shape()[0] * estimate.shape()[1];
+  const bool is_sparse = 2 * result.pixels < estimate.shape()[0] * estimate.shape()[1];
   html += figure(palette.paint(small_truth), is_sparse ? Format::png : Format::jpeg, "Ground truth",
                  palette.legend());
-  const double badness =
-      ranks_by_epe(findings.dataset) ? result.all.epe() : result.all.outlier_percent();
+  const double badness = ranks_by_epe(findings.dataset) ? result.epe() : result.outlier_percent();
   return {std::isnan(badness) ? -1 : badness, html + "</div></section>\n"};
 }
 

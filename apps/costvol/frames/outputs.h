@@ -3,8 +3,8 @@
 
 #include <string_view>
 
-#include "files.h"
 #include "frames/pairs.h"
+#include "saving.h"
 
 namespace costvol::cli {
 

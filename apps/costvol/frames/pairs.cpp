@@ -6,6 +6,7 @@
 
 #include "command_line.h"
 #include "core/field.h"
+#include "images.h"
 
 namespace costvol::cli {
 namespace {
@@ -43,10 +44,8 @@ void check_folders(const Sequence& first, const Sequence& second) {
 FramePair joined(const Frame& first, const Frame& second) {
   FramePair pair{first.name, first.image, second.image,
                  first.error.empty() ? second.error : first.error};
-  if (pair.error.empty() && size_text(first.image) != size_text(second.image)) {
-    pair.error = concat(first.origin, " is ", size_text(first.image), " and ", second.origin,
-                        " is ", size_text(second.image), "; the images must be the same size");
-  }
+  if (pair.error.empty())
+    pair.error = size_mismatch(first.origin, first.image, second.origin, second.image);
   return pair;
 }
 

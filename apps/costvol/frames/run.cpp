@@ -2,8 +2,8 @@
 
 #include "console.h"
 #include "core/message.h"
-#include "files.h"
 #include "overlap.h"
+#include "saving.h"
 
 namespace costvol::cli {
 namespace {

@@ -7,7 +7,7 @@
 #include <set>
 
 #include "core/message.h"
-#include "files.h"
+#include "images.h"
 #include "io/file.h"
 
 namespace costvol::cli {

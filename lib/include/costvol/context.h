@@ -48,8 +48,8 @@ class Context {
   static Context cpu(int threads = 0);
   static Context cpu(std::shared_ptr<Executor> executor);
   /// Work is enqueued on `stream`, whichever device is current. Throws DeviceError with the reason
-  /// if the GPU cannot be used.
-  static Context cuda(int device_index = 0, CudaStream stream = nullptr);
+  /// if the GPU cannot be used. `threads` serve the host's share of the work.
+  static Context cuda(int device_index = 0, CudaStream stream = nullptr, int threads = 0);
   /// The first usable GPU, or else the CPU with `threads`.
   static Context automatic(int threads = 0);
 

@@ -24,9 +24,10 @@ namespace costvol {
 struct CorrelationOptions {
   Comparison comparison = Comparison::multiply;
 
-  PerAxis patch = 9;   ///< How many displacements there are.
-  PerAxis first = -4;  ///< The first of them.
-  PerAxis step = 1;    ///< From one to the next. It may be negative.
+  PerAxis patch = 9;  ///< How many displacements there are.
+  /// The first of them. By default the patch is centred: -((patch - 1) / 2) step.
+  std::optional<PerAxis> first = std::nullopt;
+  PerAxis step = 1;  ///< From one to the next. It may be negative.
 
   PerAxis kernel = 1;
   PerAxis stride = 1;
@@ -34,25 +35,27 @@ struct CorrelationOptions {
   PerAxis dilation = 1;
 
   /// Splits the channels into this many equal runs, each with its own volume on an axis after N.
-  std::optional<int> groups;
+  std::optional<int> groups = std::nullopt;
   double scale = 1;
   /// Also divides by the number of terms: the kernel's area times the channels of a group.
   bool average = false;
   /// Gives the displacements one axis, (N, P Q, oH, oW), instead of two.
   bool flatten = false;
 
+  /// `first`, or its default.
+  PerAxis first_displacement() const;
   /// Throws InvalidArgument naming the field that is out of bounds.
   void validate() const;
 };
 
 /// The arguments of PyTorch's spatial correlation sampler.
 struct SamplerConvention {
-  PerAxis kernel = 1;
-  PerAxis patch = 1;
+  PerAxis kernel_size = 1;
+  PerAxis patch_size = 1;
+  PerAxis stride = 1;
   PerAxis padding = 0;
   PerAxis dilation = 1;
-  PerAxis patch_dilation = 1;
-  PerAxis stride = 1;
+  PerAxis dilation_patch = 1;
 };
 
 /// The arguments of FlowNet's correlation layer, as in Caffe and MXNet.

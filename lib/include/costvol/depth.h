@@ -37,8 +37,8 @@ struct DepthOptions {
 /// The floats of a point: the last axis of a cloud.
 inline constexpr int kPackedXyz = 3;
 inline constexpr int kPointXyz = 4;  ///< As pcl::PointXYZ: x y z 1.
-inline constexpr int kPointXyzRgb =
-    8;  ///< As pcl::PointXYZRGB: x y z 1, the bits 0xFFRRGGBB, 0 0 0.
+/// As pcl::PointXYZRGB: x y z 1, the bits 0xFFRRGGBB, 0 0 0.
+inline constexpr int kPointXyzRgb = 8;
 
 /// Each has the rectified size and any strides. Leave out the ones that you do not need.
 struct DepthOutputs {
@@ -78,7 +78,7 @@ struct DepthInputs {
   ConstView disparity;
   ConstView confidence = {};  ///< Needed for `min_confidence`.
   ConstView image = {};       ///< The rectified left image, needed for coloured points.
-  /// By default 255 for 8-bit images, 65535 for 16-bit ones, and 1 for floats.
+  /// As in StereoOptions.
   std::optional<float> white_level = std::nullopt;
 };
 
@@ -104,6 +104,7 @@ class DepthPipeline {
   void run(const ConstView& left, const ConstView& right, const DepthOutputs& outputs);
 
   /// Allocates now for calls with views like these, whose contents it does not touch.
+  /// Growing the memory, even in vain, invalidates captured graphs.
   void reserve(const ConstView& left, const ConstView& right, const DepthOutputs& outputs);
   /// The memory held, in bytes.
   std::int64_t memory_bytes() const;

@@ -67,7 +67,7 @@ class FlowMatcher {
              const ConstView& initial = {});
 
   /// Allocates now for frames up to this size, so that the first is as quick as the rest.
-  /// Growing the memory invalidates captured graphs.
+  /// Growing the memory, even in vain, invalidates captured graphs.
   void reserve(std::int64_t height, std::int64_t width);
   /// The working memory held, in bytes.
   std::int64_t memory_bytes() const;

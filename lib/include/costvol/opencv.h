@@ -20,10 +20,10 @@ Array read_image(const std::filesystem::path& path);
 Array draw_disparity(const ConstView& disparity, DisparityRange range);
 
 /// Colours a host flow field by Middlebury's wheel: the hue is the direction, and the colour is
-/// full at a length of `reach` pixels. Longer vectors are darker, no value is black, and a legend
-/// stands below. The default reach is a round figure that holds 99 % of the vectors. Gives uint8
+/// full at a length of `max_flow` pixels. Longer vectors are darker, no value is black, and a
+/// legend stands below. The default is a round figure that holds 99 % of the vectors. Gives uint8
 /// RGB.
-Array draw_flow(const ConstView& flow, std::optional<float> reach = std::nullopt);
+Array draw_flow(const ConstView& flow, std::optional<float> max_flow = std::nullopt);
 
 /// Writes uint8 RGB in the format that the extension names.
 void write_picture(const std::filesystem::path& path, const ConstView& picture,

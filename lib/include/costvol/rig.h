@@ -23,8 +23,8 @@ enum class Lens {
 
 struct Camera {
   Eigen::Matrix3d matrix = Eigen::Matrix3d::Identity();
-  Lens lens = Lens::pinhole;
   std::vector<double> distortion = {};
+  Lens lens = Lens::pinhole;
   std::optional<ImageSize> size = std::nullopt;
 };
 

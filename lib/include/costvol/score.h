@@ -14,11 +14,11 @@ namespace costvol {
 /// An error makes an outlier if it is above both limits. The default is KITTI 2015's D1 and Fl.
 struct OutlierRule {
   double pixels = 3;
-  double share_of_truth = 0.05;
+  double share = 0.05;  ///< Of the true value.
 
   /// The largest error that is still right.
   double tolerance(double true_size) const {
-    return pixels > share_of_truth * true_size ? pixels : share_of_truth * true_size;
+    return pixels > share * true_size ? pixels : share * true_size;
   }
 };
 
@@ -34,10 +34,10 @@ struct ErrorSums {
   double epe() const;
 };
 
-/// Add scores up to pool images.
-struct Score {
-  ErrorSums all;        ///< Every ground-truth pixel, with the estimate's holes filled.
-  ErrorSums estimated;  ///< Those that had a value before filling.
+/// The sums over every ground-truth pixel, with the estimate's holes filled. Add scores up to pool
+/// images.
+struct Score : ErrorSums {
+  ErrorSums estimated;  ///< The same over the pixels that had a value before filling.
 
   Score& operator+=(const Score& other);
   /// From 0 to 1.

@@ -119,7 +119,7 @@ class StereoMatcher {
              const ConstView& right = {});
 
   /// Allocates now for frames up to this size, so that the first is as quick as the rest.
-  /// Growing the memory invalidates captured graphs.
+  /// Growing the memory, even in vain, invalidates captured graphs.
   void reserve(std::int64_t height, std::int64_t width);
   /// The same for volumes of this one's shape.
   void reserve(const MatchingVolume& volume);
@@ -127,6 +127,7 @@ class StereoMatcher {
   std::int64_t memory_bytes() const;
 
   /// For profiling: `observer` gets each stage's name when it has run or, on CUDA, been enqueued.
+  /// The names may change between versions.
   void observe_stages(std::function<void(const char* stage)> observer);
 
   const Context& context() const;

@@ -49,7 +49,7 @@ class Worker::OwnStream {
 
 Worker::Worker(int gpu, int threads)
     : stream_(gpu < 0 ? nullptr : std::make_shared<OwnStream>(gpu)),
-      context_(stream_ ? Context::cuda(gpu, stream_->get()) : Context::cpu(threads)) {}
+      context_(stream_ ? Context::cuda(gpu, stream_->get(), threads) : Context::cpu(threads)) {}
 
 void Worker::follow(CudaStream stream) const {
   if (stream_) stream_->order(stream, stream_->get());

@@ -24,12 +24,12 @@ void bind_writer(nb::module_& module, const char* name, auto writer) {
 }
 
 auto sums_of(const Tensor& estimate, const Tensor& truth, const Tensor& mask, double pixels,
-             double share_of_truth) {
-  const Score found = score(estimate, truth, {pixels, share_of_truth}, mask);
+             double share) {
+  const Score found = score(estimate, truth, {pixels, share}, mask);
   const auto numbers = [](const ErrorSums& sums) {
     return std::tuple(sums.pixels, sums.outliers, sums.error_sum);
   };
-  return std::tuple(numbers(found.all), numbers(found.estimated));
+  return std::tuple(numbers(found), numbers(found.estimated));
 }
 
 }  // namespace

@@ -1,17 +1,17 @@
 // Calibration files, rectification, depth and clouds.
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
 #include "costvol/depth.h"
 #include "geometry/rectification.h"
+#include "geometry/rig_doubts.h"
 #include "python/binding/context.h"
 #include "python/binding/rig_values.h"
 #include "python/binding/stereo_options.h"
 
 namespace costvol {
-
-constexpr auto names_of(ChannelOrder /*any*/) { return std::array{"rgb", "bgr"}; }
 
 void fields(auto& visit, RigOptions& options) {
   visit("cameras", options.cameras);
@@ -72,6 +72,13 @@ nb::object rectification_for(nb::handle rig, const nb::tuple& view) {
                                   from_python<double>({kOwner, "zoom"}, view[2])));
 }
 
+std::vector<std::string> doubts_about(nb::handle rig, nb::handle images) {
+  constexpr const char* kOwner = "rectification_for";
+  return geometry::doubts_about(from_python<StereoRig>({kOwner, "rig"}, rig),
+                                from_python<ImageSize>({kOwner, "images"}, images),
+                                "read_rig's lens", "read_rig's size");
+}
+
 void reproject_map(const Worker& worker, nb::handle rig, const Tensor& disparity,
                    const Tensor& confidence, const Tensor& image, const Tensor& depth,
                    const Tensor& cloud, const nb::dict& keywords) {
@@ -96,8 +103,10 @@ void make_pipeline(DepthPipeline* self, const Worker& worker, nb::handle rectifi
 
 void run_pipeline(DepthPipeline& pipeline, const Tensor& left, const Tensor& right,
                   const Tensor& depth, const Tensor& cloud, const Tensor& disparity,
-                  const Tensor& confidence, const Tensor& new_left, const Tensor& new_right) {
-  pipeline.run(left, right, {depth, cloud, disparity, confidence, {}, new_left, new_right});
+                  const Tensor& confidence, const Tensor& right_disparity, const Tensor& new_left,
+                  const Tensor& new_right) {
+  pipeline.run(left, right,
+               {depth, cloud, disparity, confidence, right_disparity, new_left, new_right});
 }
 
 }  // namespace
@@ -105,6 +114,7 @@ void run_pipeline(DepthPipeline& pipeline, const Tensor& left, const Tensor& rig
 void bind_geometry(nb::module_& module) {
   module.def("read_rig", read_rig_files);
   module.def("rectification_for", rectification_for, nb::arg("rig").none(), nb::arg("view"));
+  module.def("doubts_about", doubts_about);
   module.def("reproject", reproject_map);
   nb::class_<DepthPipeline>(module, "DepthPipeline")
       .def("__init__", make_pipeline, nb::keep_alive<1, 2>())

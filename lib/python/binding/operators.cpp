@@ -10,12 +10,6 @@
 
 namespace costvol {
 
-constexpr auto names_of(Comparison /*any*/) { return std::array{"multiply", "subtract"}; }
-constexpr auto names_of(SsimResult /*any*/) { return std::array{"map", "image_means", "mean"}; }
-constexpr auto names_of(SsimBorder /*any*/) { return std::array{"zero", "reflect", "valid"}; }
-constexpr auto names_of(SsimWindow /*any*/) { return std::array{"gaussian", "box"}; }
-constexpr auto names_of(WarpBorder /*any*/) { return std::array{"zero", "edge"}; }
-
 void fields(auto& visit, CorrelationOptions& options) {
   visit("comparison", options.comparison);
   visit("patch", options.patch);

@@ -8,8 +8,6 @@
 
 namespace costvol {
 
-constexpr auto names_of(Lens /*any*/) { return std::array{"pinhole", "fisheye"}; }
-
 constexpr const char* class_name(const Camera& /*any*/) { return "Camera"; }
 void fields(auto& visit, Camera& camera) {
   visit("matrix", camera.matrix);

@@ -1,16 +1,9 @@
 // The keywords of the stereo matcher, which the depth pipeline takes too.
 #pragma once
 
-#include <array>
-
 #include "costvol/stereo.h"
 
 namespace costvol {
-
-constexpr auto names_of(Preset /*any*/) { return std::array{"fast", "accurate"}; }
-constexpr auto names_of(MatchingCost /*any*/) {
-  return std::array{"census", "abs_diff", "multiply", "subtract"};
-}
 
 void fields(auto& visit, StereoOptions& options) {
   visit("preset", options.preset);

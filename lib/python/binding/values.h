@@ -13,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/names.h"
 #include "costvol/image_size.h"
 #include "costvol/operands.h"
 #include "python/binding/parts.h"

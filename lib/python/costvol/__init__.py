@@ -10,7 +10,7 @@ the PyTorch extensions that they replace. Only those two need PyTorch.
 from costvol import _core
 from costvol._depth import DepthPipeline, DepthResult, cloud, depth
 from costvol._devices import SystemInfo, info
-from costvol._errors import DeviceError, FileError, PairWarning
+from costvol._errors import DeviceError, FileError, PairWarning, RigWarning
 from costvol._files import (
     read_disparity,
     read_field,
@@ -64,6 +64,7 @@ __all__ = [
     "RawRig",
     "Rectification",
     "RectifiedRig",
+    "RigWarning",
     "Score",
     "StereoMatcher",
     "StereoResult",

@@ -95,6 +95,12 @@ class Exchange(Generic[ArrayT]):
     def optional(self, name: str, array: Any) -> _core.View:
         return ABSENT if array is None else self.view(name, array)
 
+    def field(self, name: str, array: Any) -> _core.View:
+        """An optional map or flow. NumPy's own float64 becomes the float32 that the core takes."""
+        if isinstance(array, numpy.ndarray) and array.dtype.kind == "f":
+            array = array.astype(numpy.float32, copy=False)
+        return self.optional(name, array)
+
     def output(
         self, shape: tuple[int, ...], dtype: str = "float32", out: Any = None
     ) -> tuple[Any, _core.View]:
@@ -131,6 +137,8 @@ class Exchange(Generic[ArrayT]):
             raise ValueError(f"{name} requires a gradient; matchers have none")
         if not is_output:
             tensor = tensor.resolve_neg()
+        elif not tensor.is_inference():
+            torch.autograd.graph.increment_version(tensor)  # A graph may have saved its values.
         if tensor.is_cuda:
             stream = torch.cuda.current_stream(tensor.device).cuda_stream
             self.worker.follow(stream)

@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Generic, Literal
+from typing import Any, Generic, Literal
 
 from costvol import _core
 from costvol._arrays import ABSENT, Array, ArrayT, Exchange, device_of
 from costvol._devices import shared_worker
 from costvol._engine import Engine
 from costvol._rig import Rectification, RectifiedRig, StereoRig
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
-
-    from costvol._options import CloudOptions, DepthOptions, PipelineOptions
+from costvol._options import CloudOptions, DepthLimits, PipelineOptions, Unpack
 
 FloatsPerPoint = Literal[3, 4, 8]
 
@@ -28,6 +25,7 @@ class DepthResult(Generic[ArrayT]):
     cloud: ArrayT
     disparity: ArrayT
     confidence: ArrayT
+    right_disparity: ArrayT
     left: ArrayT
     """The rectified image, with the type and channels of the raw one."""
     right: ArrayT
@@ -67,7 +65,7 @@ class DepthPipeline(Engine[_core.DepthPipeline]):
                 f"rectification is a {type(rectification).__name__}; it must be a Rectification, "
                 "as rectification_for(rig, (width, height)) gives"
             )
-        self._rectification = rectification
+        self._rectification = copy.deepcopy(rectification)
         super().__init__(device, threads, options)
 
     @property
@@ -82,7 +80,7 @@ class DepthPipeline(Engine[_core.DepthPipeline]):
         with self._call("left", left) as (arrays, core):
             pair = arrays.view("left", left), arrays.view("right", right)
             result, view = arrays.output(core.map_shape(), _depth_type(millimetres), out)
-            core.run(*pair, view, *[ABSENT] * 5)
+            core.run(*pair, view, *[ABSENT] * 6)
         return arrays.finished(result)
 
     def run_all(
@@ -100,13 +98,18 @@ class DepthPipeline(Engine[_core.DepthPipeline]):
             results, views = zip(
                 arrays.output(size, _depth_type(millimetres)),
                 arrays.output((*size, _checked(floats_per_point))),
-                arrays.output(size),
-                arrays.output(size),
+                *(arrays.output(size) for _ in range(3)),
                 *(arrays.output((*size, *image.shape[2:]), image.dtype) for image in pair),
                 strict=True,
             )
             core.run(*pair, *views)
         return DepthResult(*map(arrays.finished, results))
+
+    def _positional(self) -> tuple[object, ...]:
+        return (self._rectification,)
+
+    def _restore(self, *positional: Any) -> None:
+        (self._rectification,) = positional
 
     def _make_core(self, worker: _core.Worker) -> _core.DepthPipeline:
         return _core.DepthPipeline(worker, self._rectification, self._options)
@@ -127,8 +130,8 @@ def _reproject(
         rig = rig.rectified
     worker = shared_worker(device_of("disparity", disparity))
     with Exchange(worker, disparity) as arrays:
-        source = arrays.view("disparity", disparity)
-        extras = arrays.optional("confidence", confidence), arrays.optional("image", image)
+        source = arrays.field("disparity", disparity)
+        extras = arrays.field("confidence", confidence), arrays.optional("image", image)
         result, view = arrays.output((*source.shape[:2], *point_shape), dtype)
         outputs = (ABSENT, view) if point_shape else (view, ABSENT)
         _core.reproject(worker, rig, source, *extras, *outputs, dict(options))
@@ -141,7 +144,7 @@ def depth(
     *,
     confidence: Array | None = None,
     millimetres: bool = False,
-    **options: Unpack[DepthOptions],
+    **options: Unpack[DepthLimits],
 ) -> ArrayT:
     """The depth along the optical axis: float32 metres, with NaN for no value.
 
@@ -151,6 +154,8 @@ def depth(
         millimetres: Gives uint16 instead, with 0 for no value and for what is too far.
         min_depth, max_depth, min_confidence: Pixels beyond these limits get no value.
     """
+    if others := sorted(options.keys() - DepthLimits.__annotations__.keys()):
+        raise TypeError(f"depth: there is no option {others[0]}")
     return _reproject(disparity, rig, confidence, None, (), _depth_type(millimetres), options)
 
 
@@ -173,7 +178,7 @@ def cloud(
             with an image, and else 3.
         transform: A 4x4 matrix, from the rectified left camera's frame to yours.
         channel_order: "rgb" (the default) or "bgr".
-        white_level: By default 255 for 8-bit images, 65535 for 16-bit ones, and 1 for floats.
+        white_level: As for StereoMatcher.
     """
     if floats_per_point is None:
         floats_per_point = 3 if image is None else 8

@@ -5,8 +5,8 @@ import operator
 import os
 import re
 import threading
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 from costvol import _core
 from costvol._errors import DeviceError
@@ -17,7 +17,8 @@ _IMPORTING_PROCESS = os.getpid()
 _MAX_THREADS = 1024
 
 
-class SystemInfo(NamedTuple):
+@dataclass(frozen=True)
+class SystemInfo:
     """What this build is, and what it finds on this machine."""
 
     version: str
@@ -87,12 +88,15 @@ def new_worker(device: int, threads: int) -> _core.Worker:
 
 
 _of_this_thread = threading.local()
+_inherited: list[_core.Worker] = []  # A fork's child must not destroy its parent's streams.
 
 
 def shared_worker(device: int, threads: int = 0) -> _core.Worker:
     """For calls that keep nothing, so that each need not start threads or a stream."""
-    workers: dict[tuple[int, int, int], _core.Worker] = vars(_of_this_thread).setdefault("all", {})
-    key = (os.getpid(), device, threads)
-    if key not in workers:
-        workers[key] = new_worker(device, threads)
-    return workers[key]
+    latest: dict[int, tuple[tuple[int, int], _core.Worker]] = vars(_of_this_thread).setdefault("all", {})
+    key = os.getpid(), threads
+    if device not in latest or latest[device][0] != key:
+        if device in latest and latest[device][0][0] != key[0]:
+            _inherited.append(latest[device][1])
+        latest[device] = key, new_worker(device, threads)
+    return latest[device][1]

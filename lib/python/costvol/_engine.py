@@ -1,6 +1,7 @@
 """What the matchers and the depth pipeline share: a core object for each process and device."""
 
 import contextlib
+import copy
 import os
 import threading
 from collections.abc import Iterator, Mapping
@@ -17,6 +18,8 @@ class _HoldsMemory(Protocol):
 
 Core = TypeVar("Core", bound=_HoldsMemory)
 
+_OURS = ("_options", "_placement", "_processes", "_rectification")
+
 
 class _InProcess(Generic[Core]):
     def __init__(self) -> None:
@@ -27,7 +30,7 @@ class _InProcess(Generic[Core]):
 class Engine(Generic[Core]):
     def __init__(self, device: object, threads: int | None, options: Mapping[str, object]) -> None:
         self._placement = Placement(device, threads)
-        self._options = dict(options)
+        self._options = copy.deepcopy(dict(options))  # Cores are made later too.
         # A fork's child gets its own entry: the parent's has a stream, and maybe a lock held.
         self._processes: dict[int, _InProcess[Core]] = {}
         # This checks the options now. With auto it must not start CUDA, as a fork may follow.
@@ -38,7 +41,7 @@ class Engine(Generic[Core]):
     @property
     def options(self) -> dict[str, object]:
         """A copy of the options that were given."""
-        return dict(self._options)
+        return copy.deepcopy(self._options)
 
     @property
     def memory_bytes(self) -> int:
@@ -48,20 +51,31 @@ class Engine(Generic[Core]):
             return sum(core.memory_bytes() for _, core in state.cores.values())
 
     def __repr__(self) -> str:
-        placement = {"device": self._placement.device, "threads": self._placement.threads}
-        arguments = (f"{name}={value!r}" for name, value in (self._options | placement).items())
+        arguments = (f"{name}={value!r}" for name, value in self._keywords().items())
         return f"{type(self).__name__}({', '.join(arguments)})"
 
+    # A pickle has the constructor's arguments, which no later version may rename.
     def __getstate__(self) -> dict[str, Any]:
-        state = dict(vars(self))
-        del state["_processes"]
-        placement = state.pop("_placement")
-        return {"device": placement.device, "threads": placement.threads, "attributes": state}
+        own = {name: value for name, value in vars(self).items() if name not in _OURS}
+        return {"positional": self._positional(), "keywords": self._keywords(), "attributes": own}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state["attributes"])
-        self._placement = Placement(state["device"], state["threads"])
+        self._restore(*state["positional"])
+        keywords = dict(state["keywords"])
+        self._placement = Placement(keywords.pop("device"), keywords.pop("threads"))
+        self._options = keywords
         self._processes = {}
+        vars(self).update(state["attributes"])
+
+    def _keywords(self) -> dict[str, object]:
+        placement = self._placement
+        return {**self._options, "device": placement.device, "threads": placement.threads}
+
+    def _positional(self) -> tuple[object, ...]:
+        return ()
+
+    def _restore(self, *positional: Any) -> None:
+        """Takes what `_positional` gave."""
 
     def _make_core(self, worker: _core.Worker) -> Core:
         raise NotImplementedError

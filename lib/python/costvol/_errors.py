@@ -11,3 +11,7 @@ class DeviceError(ValueError, RuntimeError):
 
 class PairWarning(UserWarning):
     """A stereo pair looks swapped, unrectified, or out of range."""
+
+
+class RigWarning(UserWarning):
+    """A calibration leaves its lens or its size open, and may have been taken wrongly."""

@@ -84,10 +84,13 @@ def write_confidence(path: Path, confidence: Array) -> None:
 
 
 def write_depth(path: Path, depth: Array) -> int:
-    """Takes metres. Writes .pfm or .npy in metres, or .png in millimetres.
+    """Takes what `depth` gives. Writes .pfm or .npy in metres, or .png in millimetres.
 
     Returns, and warns of, how many values did not fit.
     """
+    values = to_numpy("depth", depth)
+    if values.dtype == numpy.uint16:
+        depth = numpy.where(values > 0, values / 1000, numpy.nan)
     lost = _core.write_depth(path_text(path), field_view("depth", depth))
     return _warn_of_lost(path, lost, ".pfm")
 

@@ -3,16 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Generic
+from typing import Generic
 
 from costvol import _core
 from costvol._arrays import ABSENT, Array, ArrayT
 from costvol._engine import Engine
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
-
-    from costvol._options import FlowOptions
+from costvol._options import FlowOptions, Unpack
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +53,7 @@ class FlowMatcher(Engine[_core.FlowMatcher]):
         with self._call("first", first) as (arrays, core):
             pair = arrays.view("first", first), arrays.view("second", second)
             result, view = arrays.output((*pair[0].shape[:2], 2), out=out)
-            core.match(*pair, arrays.optional("initial", initial), view, ABSENT, ABSENT)
+            core.match(*pair, arrays.field("initial", initial), view, ABSENT, ABSENT)
         return arrays.finished(result)
 
     def match_all(
@@ -69,7 +65,7 @@ class FlowMatcher(Engine[_core.FlowMatcher]):
             size = pair[0].shape[:2]
             outputs = arrays.output((*size, 2)), arrays.output(size), arrays.output(size, "uint8")
             results, views = zip(*outputs, strict=True)
-            core.match(*pair, arrays.optional("initial", initial), *views)
+            core.match(*pair, arrays.field("initial", initial), *views)
         return FlowResult(*map(arrays.finished, results))
 
     def _make_core(self, worker: _core.Worker) -> _core.FlowMatcher:

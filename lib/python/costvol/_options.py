@@ -1,8 +1,16 @@
 """The keywords of the matchers. Their defaults and their checks are the library's."""
 
-from typing import Literal, TypedDict
+import sys
+from typing import TYPE_CHECKING, Literal, TypedDict
 
 from numpy.typing import ArrayLike
+
+if sys.version_info >= (3, 11):
+    from typing import Unpack as Unpack
+elif TYPE_CHECKING:
+    from typing_extensions import Unpack as Unpack
+else:
+    Unpack = dict  # Any subscriptable name serves annotations at run time.
 
 Preset = Literal["fast", "accurate"]
 
@@ -31,10 +39,13 @@ class StereoOptions(StereoTuning, total=False):
     max_disparity: int
 
 
-class DepthOptions(TypedDict, total=False):
+class DepthLimits(TypedDict, total=False):
     min_depth: float
     max_depth: float
     min_confidence: float
+
+
+class DepthOptions(DepthLimits, total=False):
     transform: ArrayLike
     channel_order: Literal["rgb", "bgr"]
 

@@ -4,6 +4,7 @@ Lengths are in metres. A camera's frame has x to the right, y down and z forward
 lie at whole numbers.
 """
 
+import warnings
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -11,6 +12,7 @@ import numpy
 from numpy.typing import NDArray
 
 from costvol import _core
+from costvol._errors import RigWarning
 from costvol._files import Path, path_text
 
 Lens = Literal["pinhole", "fisheye"]
@@ -131,4 +133,7 @@ def rectification_for(
         rig = StereoRig(raw=rig)
     elif isinstance(rig, RectifiedRig):
         rig = StereoRig(rectified=rig)
-    return _core.rectification_for(rig, (images, size, zoom))
+    rectification = _core.rectification_for(rig, (images, size, zoom))
+    for doubt in _core.doubts_about(rig, images):
+        warnings.warn(doubt, RigWarning, stacklevel=2)
+    return rectification

@@ -4,18 +4,14 @@ from __future__ import annotations
 
 import warnings
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Generic, Literal, NamedTuple
+from typing import Generic, Literal, NamedTuple
 
 from costvol import _core
 from costvol._arrays import ABSENT, Array, ArrayT, Exchange, device_of
 from costvol._devices import Placement, shared_worker
 from costvol._engine import Engine
 from costvol._errors import PairWarning
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
-
-    from costvol._options import StereoOptions, StereoTuning
+from costvol._options import StereoOptions, StereoTuning, Unpack
 
 
 class DisparityRange(NamedTuple):
@@ -25,7 +21,8 @@ class DisparityRange(NamedTuple):
     max: int
 
 
-class PairDiagnosis(NamedTuple):
+@dataclass(frozen=True)
+class PairDiagnosis:
     """What `diagnose_pair` finds."""
 
     problems: dict[str, str]
@@ -166,10 +163,11 @@ def disparity(
     images look swapped or unrectified.
     """
     if max_disparity is None:
-        problems, found = diagnose_pair(
+        diagnosis = diagnose_pair(
             left, right, min_disparity=min_disparity, device=device, threads=threads
         )
-        for message in problems.values():
+        found = diagnosis.scene_range
+        for message in diagnosis.problems.values():
             warnings.warn(message, PairWarning, stacklevel=2)
         min_disparity = found.min if min_disparity is None else min_disparity
         max_disparity = max(found.max, min_disparity)

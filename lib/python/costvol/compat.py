@@ -216,4 +216,5 @@ class TorchvisionCorrBlock(nn.Module):
 
     def __getstate__(self) -> dict[str, object]:
         # The last batch's features are no part of a model, and deepcopy refuses them in training.
-        return {**super().__getstate__(), "_features": None}
+        state = super().__getstate__()  # type: ignore[no-untyped-call]
+        return {**state, "_features": None}

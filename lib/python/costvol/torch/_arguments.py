@@ -9,13 +9,21 @@ from torch import Tensor
 PerAxis = int | Sequence[int]
 
 
+def integer(name: str, value: int) -> int:
+    if isinstance(value, (int, torch.SymInt)):
+        return value
+    if not hasattr(value, "__index__"):
+        raise TypeError(f"{name} is {value!r}; it must be an integer")
+    return operator.index(value)
+
+
 def per_axis(name: str, value: PerAxis) -> tuple[int, int]:
     """(y, x)."""
     if isinstance(value, int):
         return value, value
     if isinstance(value, (tuple, list)):
         if len(value) == 2:
-            return value[0], value[1]
+            return integer(name, value[0]), integer(name, value[1])
     elif hasattr(value, "__index__"):
         return operator.index(value), operator.index(value)
     raise TypeError(f"{name} is {value!r}; it must be an integer, or two as (y, x)")

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from costvol import _core
-from costvol.torch._arguments import as_positions, require_tensors
+from costvol.torch._arguments import as_positions, integer, require_tensors
 from costvol.torch._gradients import differentiable
 from costvol.torch._launch import launch
 from costvol.torch._registry import Options
@@ -80,6 +80,7 @@ def ssim(
         c1, c2: By default (0.01 data_range)^2 and (0.03 data_range)^2.
     """
     require_tensors("ssim", a=a, b=b)
+    size = integer("ssim: size", size)
     out: Tensor = _ssim.call(a, b, result, border, window, size, sigma, data_range, c1, c2)
     return out
 
@@ -130,6 +131,7 @@ def photometric_loss(
         if mask.dtype != a.dtype:
             # Under autocast the images may differ in type, and all will become the wider one.
             mask = mask.to(torch.promote_types(a.dtype, b.dtype))
+    size = integer("photometric_loss: size", size)
     options = result, border, window, size, sigma, data_range, c1, c2, ssim_weight, l1_weight
     out: Tensor = _loss.call(a, b, mask, *options)
     return out

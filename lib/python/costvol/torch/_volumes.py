@@ -6,7 +6,7 @@ from typing import Any, Literal
 from torch import Tensor
 
 from costvol import _core
-from costvol.torch._arguments import PerAxis, as_positions, per_axis, require_tensors
+from costvol.torch._arguments import PerAxis, as_positions, integer, per_axis, require_tensors
 from costvol.torch._gradients import differentiable
 from costvol.torch._launch import launch
 from costvol.torch._registry import Options
@@ -97,6 +97,7 @@ def correlation(
         *per_axis("correlation: padding", padding),
         *per_axis("correlation: dilation", dilation),
     )
+    groups = None if groups is None else integer("correlation: groups", groups)
     out: Tensor = _correlation.call(a, b, comparison, geometry, groups, scale, average, flatten)
     return out
 
@@ -211,5 +212,6 @@ def lookup(
     """
     require_tensors("lookup", a=a, b=b, coords=coords)
     radius = per_axis("lookup: radius", radius)
+    levels = integer("lookup: levels", levels)
     out: Tensor = _lookup.call(a, b, as_positions(coords, a), radius, levels, along_rows, scale)
     return out

@@ -96,10 +96,15 @@ def window_partition(features: Tensor, size: PerAxis = 7, shift: PerAxis = 0) ->
 
 
 def window_merge(
-    windows: Tensor, height: int, width: int, size: PerAxis = 7, shift: PerAxis = 0
+    windows: Tensor, height: int, width: int, size: PerAxis | None = None, shift: PerAxis = 0
 ) -> Tensor:
-    """The inverse of `window_partition` with the same size and shift: (N, height, width, C)."""
+    """The inverse of `window_partition` with the same shift: (N, height, width, C).
+
+    The size is by default that of the windows.
+    """
     require_tensors("window_merge", windows=windows)
+    if size is None:
+        size = tuple(windows.shape[1:3]) if windows.ndim == 4 else 1
     features: Tensor = _merge.call(windows, height, width, *_options(size, shift))
     return features
 

@@ -1,4 +1,4 @@
-#include "files.h"
+#include "saving.h"
 
 #include <filesystem>
 
@@ -43,26 +43,6 @@ void probe_output(const fs::path& path) {
   check_writable(path);
 }
 
-Array load_image(const std::string& path) {
-  if constexpr (kHasOpenCv) {
-    return opencv::read_image(path);
-  } else {
-    return read_image(path);
-  }
-}
-
-ImagePair::ImagePair(const std::string& first_path, const std::string& second_path)
-    : first(load_image(first_path)), second(load_image(second_path)) {
-  if (size_text(first) != size_text(second)) {
-    fail(first_path, " is ", size_text(first), " and ", second_path, " is ", size_text(second),
-         "; the images must be the same size");
-  }
-}
-
-Array moved_to(const Context& context, const Array& array, Device device) {
-  return !array || array.device() == device ? array : copy_to(context, array, device);
-}
-
 void save_field(const std::string& path, const ConstView& field, FileBatch& batch,
                 std::vector<std::string>& warnings) {
   const std::int64_t misfits = (is_flow(field) ? write_flow : write_disparity)(path, field, &batch);
@@ -88,9 +68,9 @@ void save_depth(const std::string& path, const ConstView& depth, FileBatch& batc
   }
 }
 
-void save_flow_picture(const std::string& path, const ConstView& flow, std::optional<float> reach,
-                       FileBatch& batch) {
-  if constexpr (kHasOpenCv) opencv::write_picture(path, opencv::draw_flow(flow, reach), &batch);
+void save_flow_picture(const std::string& path, const ConstView& flow,
+                       std::optional<float> max_flow, FileBatch& batch) {
+  if constexpr (kHasOpenCv) opencv::write_picture(path, opencv::draw_flow(flow, max_flow), &batch);
 }
 
 void save_disparity_picture(const std::string& path, const ConstView& disparity,

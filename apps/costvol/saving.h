@@ -1,4 +1,4 @@
-// The command's files, with or without OpenCV in the build.
+// Checks and writes the command's outputs, with or without OpenCV in the build.
 #pragma once
 
 #include <functional>
@@ -21,19 +21,6 @@ void write_together(const std::function<void(FileBatch&)>& write);
 /// `check_writable`, with the same care for interrupts.
 void probe_output(const std::filesystem::path& path);
 
-Array load_image(const std::string& path);
-
-struct ImagePair {
-  /// Throws, with both names, unless the images are of one size.
-  ImagePair(const std::string& first_path, const std::string& second_path);
-
-  Array first;
-  Array second;
-};
-
-/// The array itself if it is absent or already there, and else a copy.
-Array moved_to(const Context& context, const Array& array, Device device);
-
 /// Takes disparity or flow. Adds a warning if the format cannot hold all values.
 void save_field(const std::string& path, const ConstView& field, FileBatch& batch,
                 std::vector<std::string>& warnings);
@@ -43,8 +30,8 @@ void save_depth(const std::string& path, const ConstView& depth, FileBatch& batc
 
 void save_disparity_picture(const std::string& path, const ConstView& disparity,
                             DisparityRange range, FileBatch& batch);
-void save_flow_picture(const std::string& path, const ConstView& flow, std::optional<float> reach,
-                       FileBatch& batch);
+void save_flow_picture(const std::string& path, const ConstView& flow,
+                       std::optional<float> max_flow, FileBatch& batch);
 
 struct OutputFile {
   enum class Kind { map, flow, mask, cloud, picture, page };
