@@ -255,8 +255,9 @@ TEST(OperatorErrors, NameTheOption) {
   EXPECT_THAT(with([](auto& o) { o.patch.y = -1; }), HasSubstr("patch.y is -1"));
   EXPECT_THAT(with([](auto& o) { o.step.y = 0; }), HasSubstr("step.y is 0"));
   EXPECT_THAT(with([](auto& o) { o.step.x = INT32_MIN; }), HasSubstr("step.x is -2147483648"));
-  EXPECT_THAT(with([](auto& o) { o.patch = o.step = 1 << 20; }),
+  EXPECT_THAT(with([](auto& o) { o.patch.x = o.step.x = 1 << 20; }),
               HasSubstr("they must span at most"));
+  EXPECT_THAT(with([](auto& o) { o.patch = 5000; }), HasSubstr("at most 16777216 displacements"));
   EXPECT_THAT(with([](auto& o) { o.groups = 4; }),
               HasSubstr("groups is 4; it must divide the 6 channels"));
   EXPECT_THAT(with([](auto& o) { o.scale = kNaN; }), HasSubstr("scale is nan"));
