@@ -23,13 +23,10 @@ __device__ int root_of(const volatile int* parents, int node) {
 }
 
 __device__ void join(int* parents, int a, int b) {
-  while (true) {
-    a = root_of(parents, a);
-    b = root_of(parents, b);
-    if (a == b) return;
+  while (a != b) {
     const int higher = max(a, b);
     b = min(a, b);
-    // If another thread gave it a parent first, that parent must be joined too.
+    // If it had a parent already, that parent must be joined too.
     a = atomicMin(parents + higher, b);
     if (a == higher) return;
   }
@@ -57,7 +54,7 @@ __global__ void __launch_bounds__(kTilePixels) label_tiles_kernel(SpeckleArgs ar
   parents[self] = run;
   pixel_counts[self] = 0;
   __syncthreads();
-  if (first_touches >> lane() & 1) join(parents, self, self - kWarp);
+  if (first_touches >> lane() & 1) join(parents, run, self - kWarp);
   __syncthreads();
   const int root = root_of(parents, run);
   const bool ends_run = (continues >> 1 >> lane() & 1) == 0;
@@ -75,7 +72,9 @@ __global__ void join_tiles_kernel(SpeckleArgs args) {
   if (!args.size.contains(x, y)) return;
   const auto join_with = [&, x = x, y = y](int other_x, int other_y) {
     if (args.connects(args.disparity(x, y), args.disparity(other_x, other_y))) {
-      join(args.parents.data, args.node_at(x, y), args.node_at(other_x, other_y));
+      int* parents = args.parents.data;
+      join(parents, root_of(parents, args.node_at(x, y)),
+           root_of(parents, args.node_at(other_x, other_y)));
     }
   };
   if (x > 0 && x % kWarp == 0) join_with(x - 1, y);

@@ -139,7 +139,8 @@ def test_only_maps_need_opencv(monkeypatch):
     raw = raw_rig("pinhole")
     monkeypatch.setitem(sys.modules, "cv2", None)
     monkeypatch.delitem(sys.modules, "costvol._lenses", raising=False)
-    assert costvol.rectification_for(RIG, (3, 2)).left_map is None
+    with pytest.warns(costvol.RigWarning, match="states no size"):
+        assert costvol.rectification_for(RIG, (3, 2)).left_map is None
     with pytest.raises(ImportError, match="pip install opencv-python-headless"):
         costvol.rectification_for(raw, (320, 240))
 

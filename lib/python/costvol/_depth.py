@@ -1,7 +1,5 @@
 """From disparity, or from a rig's images, to depth in metres and to point clouds."""
 
-from __future__ import annotations
-
 import copy
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,8 +9,8 @@ from costvol import _core
 from costvol._arrays import ABSENT, Array, ArrayT, Exchange, device_of
 from costvol._devices import shared_worker
 from costvol._engine import Engine
-from costvol._rig import Rectification, RectifiedRig, StereoRig
 from costvol._options import CloudOptions, DepthLimits, PipelineOptions, Unpack
+from costvol._rig import Rectification, RectifiedRig, StereoRig
 
 FloatsPerPoint = Literal[3, 4, 8]
 

@@ -93,7 +93,9 @@ _inherited: list[_core.Worker] = []  # A fork's child must not destroy its paren
 
 def shared_worker(device: int, threads: int = 0) -> _core.Worker:
     """For calls that keep nothing, so that each need not start threads or a stream."""
-    latest: dict[int, tuple[tuple[int, int], _core.Worker]] = vars(_of_this_thread).setdefault("all", {})
+    latest: dict[int, tuple[tuple[int, int], _core.Worker]] = vars(_of_this_thread).setdefault(
+        "all", {}
+    )
     key = os.getpid(), threads
     if device not in latest or latest[device][0] != key:
         if device in latest and latest[device][0][0] != key[0]:

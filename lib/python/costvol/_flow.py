@@ -1,7 +1,5 @@
 """Dense optical flow between two frames."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Generic
 

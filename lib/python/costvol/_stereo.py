@@ -1,7 +1,5 @@
 """Dense disparity from a rectified pair."""
 
-from __future__ import annotations
-
 import warnings
 from dataclasses import dataclass
 from typing import Generic, Literal, NamedTuple
