@@ -129,13 +129,14 @@ inline nb::object numpy_row(const auto& numbers) {
 }
 
 template <class T>
-nb::object to_python(T value) {
+nb::object to_python(const T& value) {
   if constexpr (RigPart<T>) {
     nb::dict keywords;
     auto visit = [&](const char* field, const auto& member) {
       keywords[field] = to_python(member);
     };
-    fields(visit, value);
+    T writable = value;  // The same list of fields serves for reading.
+    fields(visit, writable);
     return rig_class(class_name(value))(**keywords);
   } else if constexpr (requires { value.has_value(); }) {
     return value ? to_python(*value) : nb::none();
