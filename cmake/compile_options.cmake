@@ -27,6 +27,16 @@ function(costvol_compile_options target)
     "$<$<COMPILE_LANGUAGE:CXX>:${cxx}>" "$<$<COMPILE_LANGUAGE:CUDA>:${cuda}>")
 endfunction()
 
+# Precompiles the headers that most of a target's sources use, and those given.
+function(costvol_precompile target)
+  if(NOT COSTVOL_PRECOMPILE)
+    return()
+  endif()
+  foreach(header algorithm cmath filesystem functional map memory optional sstream Eigen/Geometry ${ARGN})
+    target_precompile_headers(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:<${header}$<ANGLE-R>>")
+  endforeach()
+endfunction()
+
 # Lets a target include the library's private headers.
 function(costvol_use_internals target)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/lib)

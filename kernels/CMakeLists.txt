@@ -25,7 +25,8 @@ costvol_add_kernels(costvol_matching
 
 # With no fused multiply-add, these give the same bits on every back end.
 set_source_files_properties(cpu/flow_steps.cpp cpu/reproject.cpp TARGET_DIRECTORY costvol_matching
-  PROPERTIES COMPILE_OPTIONS "-ffp-contract=off;-fno-math-errno;-fno-trapping-math")
+  PROPERTIES COMPILE_OPTIONS "-ffp-contract=off;-fno-math-errno;-fno-trapping-math"
+  SKIP_PRECOMPILE_HEADERS ON)
 set_source_files_properties(cuda/flow_steps.cu cuda/reproject.cu TARGET_DIRECTORY costvol_matching
   PROPERTIES COMPILE_OPTIONS --fmad=false)
 

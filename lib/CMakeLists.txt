@@ -42,6 +42,7 @@ add_library(costvol_matching STATIC
   geometry/rig_doubts.cpp
   geometry/rig_files.cpp
   geometry/rig_formats.cpp
+  geometry/yaml_values.cpp
   io/cloud_files.cpp
   io/field_files.cpp
   io/file.cpp
@@ -68,8 +69,9 @@ set_source_files_properties(core/system.cpp PROPERTIES
 if(COSTVOL_BUILD_FUZZERS)
   # Only the parsers guide the fuzzer. Its counters would slow the kernels down.
   get_target_property(parsers costvol_matching SOURCES)
-  list(FILTER parsers INCLUDE REGEX "^(io/|geometry/(entries|rig))")
-  set_source_files_properties(${parsers} PROPERTIES COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
+  list(FILTER parsers INCLUDE REGEX "^(io/|geometry/(entries|rig|yaml))")
+  set_source_files_properties(${parsers} PROPERTIES
+    COMPILE_OPTIONS -fsanitize=fuzzer-no-link SKIP_PRECOMPILE_HEADERS ON)
 endif()
 
 if(COSTVOL_WITH_CUDA)
@@ -89,6 +91,7 @@ target_link_libraries(costvol_operators PUBLIC costvol_matching)
 
 foreach(target costvol_matching costvol_operators)
   costvol_compile_options(${target})
+  costvol_precompile(${target})
   costvol_use_internals(${target})
   target_link_libraries(${target} PRIVATE costvol_highway)
   if(COSTVOL_WITH_CUDA)

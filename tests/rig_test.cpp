@@ -207,6 +207,10 @@ TEST_F(Rigs, WhatIsNoCalibrationIsAnError) {
   EXPECT_THAT(error_in("hello"), HasSubstr("no calibration that costvol knows"));
   EXPECT_THAT(error_in("a: [1, 2"), HasSubstr("as YAML"));
   EXPECT_THAT(error_in("a: &x [*x]"), HasSubstr("too deep"));
+  EXPECT_THAT(error_in("a: 1\n---\n,"), HasSubstr("line 3 is wrong"));
+  std::string crowded;
+  while (crowded.size() < 1 << 20) crowded += "- 1\n";
+  EXPECT_THAT(error_in(crowded), HasSubstr("too large"));
   EXPECT_THAT(error_in("\xFF\xFE" + kMiddlebury), HasSubstr("UTF-16"));
   EXPECT_THAT(error_in(std::string(5 << 20, ' ')), HasSubstr("larger than 4.0 MiB"));
   for (const std::string& text :

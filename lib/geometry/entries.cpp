@@ -1,7 +1,6 @@
 #include "geometry/entries.h"
 
 #include <tinyxml2.h>
-#include <yaml-cpp/yaml.h>
 
 #include <algorithm>
 #include <charconv>
@@ -9,6 +8,7 @@
 #include <optional>
 
 #include "core/message.h"
+#include "geometry/yaml_values.h"
 
 namespace costvol::geometry {
 namespace {
@@ -71,57 +71,6 @@ bool is_kitti_entry(const Values::value_type& entry) {
   return has_its_key && to_number(std::string_view(value).substr(0, value.find_first_of(" \t,;")));
 }
 
-class YamlReader {
- public:
-  Values read(std::string_view text) {
-    // OpenCV starts with %YAML:1.0, which is not YAML.
-    std::string plain(text);
-    if (const std::size_t start = plain.find("%YAML"); start != kNowhere) plain[start] = '#';
-    try {
-      // `rostopic echo` ends with ---, and OpenCV starts another document when it appends.
-      for (const YAML::Node& document : YAML::LoadAll(plain)) {
-        if (document.IsMap()) add("", document, 0);
-      }
-    } catch (const YAML::Exception& error) {
-      fail("it is no KITTI or Middlebury calibration, and as YAML line ", error.mark.line + 1,
-           " is wrong: ", excerpt(error.msg));
-    }
-    return std::move(values_);
-  }
-
- private:
-  // Aliases let a small file hold a huge or endless tree.
-  void visit(std::size_t bytes, int depth) {
-    constexpr int kDeepest = 16;
-    constexpr std::size_t kMostBytes = 16 << 20;
-    constexpr std::size_t kBytesPerNode = 64;
-    bytes_ += bytes + kBytesPerNode;
-    if (depth > kDeepest || bytes_ > kMostBytes)
-      fail("it is too deep or too large for a calibration");
-  }
-
-  void add(const std::string& key, const YAML::Node& node, int depth) {
-    visit(key.size(), depth);
-    if (!node.IsMap() || (!key.empty() && node["data"])) {
-      values_.emplace(key, text_of(node.IsMap() ? node["data"] : node, depth));
-      return;
-    }
-    for (const auto& entry : node)
-      add((key.empty() ? "" : key + ".") + entry.first.Scalar(), entry.second, depth + 1);
-  }
-
-  std::string text_of(const YAML::Node& node, int depth) {
-    visit(node.Scalar().size(), depth);
-    if (!node.IsSequence()) return node.Scalar();
-    std::string text;
-    for (const YAML::Node& item : node) text += text_of(item, depth + 1) + " ";
-    return text;
-  }
-
-  Values values_;
-  std::size_t bytes_ = 0;
-};
-
 // Comments may stand between the numbers.
 std::string text_in(const tinyxml2::XMLElement& element) {
   std::string text;
@@ -171,7 +120,7 @@ Entries::Entries(std::string_view text) {
   } else if (values_ = read_lines(text, ':'); std::ranges::any_of(values_, is_kitti_entry)) {
     syntax_ = Syntax::kitti;
   } else {
-    values_ = YamlReader().read(text);
+    values_ = read_yaml(text);
   }
 }
 

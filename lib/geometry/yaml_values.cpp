@@ -1,0 +1,115 @@
+#include "geometry/yaml_values.h"
+
+#include <yaml-cpp/eventhandler.h>
+#include <yaml-cpp/yaml.h>
+
+#include <sstream>
+
+#include "core/message.h"
+#include "geometry/entries.h"
+
+namespace costvol::geometry {
+namespace {
+
+[[noreturn]] void fail_for_size() { fail("it is too deep or too large for a calibration"); }
+
+// A dry run of the parser. yaml-cpp takes hundreds of bytes for each node, and at a token that
+// it cannot place, such as a stray comma, it starts empty documents for ever.
+class DryRun final : public YAML::EventHandler {
+ public:
+  static void check(const std::string& text) {
+    std::istringstream stream(text);
+    YAML::Parser parser(stream);
+    DryRun run;
+    while (parser.HandleNextDocument(run)) run.count_node();
+  }
+
+ private:
+  using Mark = YAML::Mark;
+  using Anchor = YAML::anchor_t;
+  using Style = YAML::EmitterStyle::value;
+
+  void count_node() {
+    constexpr int kMostNodes = 100'000;
+    if (++nodes_ > kMostNodes) fail_for_size();
+  }
+
+  void OnDocumentStart(const Mark& mark) override {
+    if (mark.pos == last_start_) throw YAML::ParserException(mark, "a character is out of place");
+    last_start_ = mark.pos;
+  }
+  // NOLINTBEGIN(readability-named-parameter)
+  void OnNull(const Mark&, Anchor) override { count_node(); }
+  void OnAlias(const Mark&, Anchor) override { count_node(); }
+  void OnScalar(const Mark&, const std::string&, Anchor, const std::string&) override {
+    count_node();
+  }
+  void OnSequenceStart(const Mark&, const std::string&, Anchor, Style) override { count_node(); }
+  void OnMapStart(const Mark&, const std::string&, Anchor, Style) override { count_node(); }
+  // NOLINTEND(readability-named-parameter)
+  void OnSequenceEnd() override {}
+  void OnMapEnd() override {}
+  void OnDocumentEnd() override {}
+
+  int nodes_ = 0;
+  int last_start_ = -1;
+};
+
+class Flattener {
+ public:
+  explicit Flattener(std::multimap<std::string, std::string>& values) : values_(values) {}
+
+  void add(const std::string& key, const YAML::Node& node, int depth) {
+    visit(key.size(), depth);
+    if (!node.IsMap() || (!key.empty() && node["data"])) {
+      values_.emplace(key, text_of(node.IsMap() ? node["data"] : node, depth));
+      return;
+    }
+    for (const auto& entry : node)
+      add((key.empty() ? "" : key + ".") + entry.first.Scalar(), entry.second, depth + 1);
+  }
+
+ private:
+  // Aliases let a small file hold a huge or endless tree.
+  void visit(std::size_t bytes, int depth) {
+    constexpr int kDeepest = 16;
+    constexpr std::size_t kMostBytes = 16 << 20;
+    constexpr std::size_t kBytesPerNode = 64;
+    bytes_ += bytes + kBytesPerNode;
+    if (depth > kDeepest || bytes_ > kMostBytes) fail_for_size();
+  }
+
+  std::string text_of(const YAML::Node& node, int depth) {
+    visit(node.Scalar().size(), depth);
+    if (!node.IsSequence()) return node.Scalar();
+    std::string text;
+    for (const YAML::Node& item : node) text += text_of(item, depth + 1) + " ";
+    return text;
+  }
+
+  std::multimap<std::string, std::string>& values_;
+  std::size_t bytes_ = 0;
+};
+
+}  // namespace
+
+std::multimap<std::string, std::string> read_yaml(std::string_view text) {
+  // OpenCV starts with %YAML:1.0, which is not YAML.
+  std::string plain(text);
+  if (const std::size_t start = plain.find("%YAML"); start != std::string::npos) plain[start] = '#';
+  std::multimap<std::string, std::string> values;
+  Flattener flattener(values);
+  try {
+    DryRun::check(plain);
+    // `rostopic echo` ends with ---, and OpenCV starts another document when it appends.
+    for (const YAML::Node& document : YAML::LoadAll(plain)) {
+      if (document.IsMap()) flattener.add("", document, 0);
+    }
+  } catch (const YAML::Exception& error) {
+    fail("it is no KITTI or Middlebury calibration, and as YAML line ", error.mark.line + 1,
+         " is wrong: ", excerpt(error.msg));
+  }
+  return values;
+}
+
+}  // namespace costvol::geometry

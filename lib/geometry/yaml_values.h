@@ -1,0 +1,12 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+
+namespace costvol::geometry {
+
+/// Every value of a YAML text, under its dotted key. A sequence's items are joined by spaces.
+std::multimap<std::string, std::string> read_yaml(std::string_view text);
+
+}  // namespace costvol::geometry
