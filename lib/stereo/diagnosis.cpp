@@ -154,8 +154,8 @@ PairDiagnosis diagnose_pair(const Context& context, const ConstView& left, const
   } else if (scene.is_sparse()) {
     diagnosis.problems.push_back(
         {Kind::no_match,
-         "the images hardly match: they may lack texture, show different "
-         "scenes, be far from rectified, or have disparities above half their width"});
+         concat("the images hardly match: they may lack texture, show different scenes, ",
+                "be far from rectified, or have disparities above half their width")});
   } else if (const auto swap = find_swap(scene, range)) {
     diagnosis.problems.push_back(*swap);
   } else if (range) {
