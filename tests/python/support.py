@@ -23,7 +23,8 @@ def assert_same(actual, expected):
         each.numpy(force=True) if isinstance(each, torch.Tensor) else numpy.asarray(each)
         for each in (actual, expected)
     )
-    numpy.testing.assert_array_equal(actual, expected, strict=True)
+    assert (actual.shape, actual.dtype) == (expected.shape, expected.dtype)
+    numpy.testing.assert_array_equal(actual, expected)
 
 
 def assert_near(actual, expected, tolerance):

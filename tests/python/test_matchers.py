@@ -120,7 +120,7 @@ def test_other_libraries_get_their_own_kind(expected):
     pair = [array_api_strict.asarray(image) for image in (LEFT, RIGHT)]
     disparity = stereo().match(*pair)
     assert type(disparity) is type(pair[0])
-    assert_same(numpy.from_dlpack(disparity), expected)
+    assert_same(numpy.asarray(disparity), expected)
 
 
 @pytest.mark.parametrize("module", ["cupy", "jax.numpy"])

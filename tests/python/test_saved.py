@@ -29,6 +29,7 @@ def pickled_objects():
     }
 
 
+@pytest.mark.skipif(not hasattr(numpy, "_core"), reason="this NumPy cannot read NumPy 2's pickles")
 @each_version
 def test_pickles_load_whole(folder):
     saved = pickle.loads((folder / "objects.pickle").read_bytes())

@@ -89,13 +89,13 @@ def test_compiles_to_one_graph(device):
 def test_one_compiled_graph_serves_other_sizes():
     compiled = torch.compile(Everything(), fullgraph=True, dynamic=True, backend="aot_eager")
     assert_like_eager(compiled, images("cpu"))
-    with torch.compiler.set_stance("fail_on_recompile"):
+    with torch._dynamo.config.patch(error_on_recompile=True):
         assert_like_eager(compiled, images("cpu", (4, 3, 21, 27)))
 
 
 @pytest.mark.parametrize("strict", [False, True])
 def test_an_exported_program_survives_a_file(strict, device):
-    sizes = dict.fromkeys((0, 2, 3), torch.export.Dim.DYNAMIC)
+    sizes = dict.fromkeys((0, 2, 3), torch.export.Dim.AUTO)
     program = torch.export.export(
         Everything(), tuple(images(device)), dynamic_shapes=(sizes, sizes), strict=strict
     )
