@@ -25,6 +25,8 @@ install_packages() {
     fi
     apt=(sudo "${apt[@]}")
   fi
+  # apt fails while another runs, so scripts that run side by side take turns.
+  apt=(flock --close scripts/common.sh "${apt[@]}")
   # One unreachable source must not stop an install that does not need it.
   "${apt[@]}" update || true
   "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null
