@@ -90,7 +90,7 @@ HWY_INLINE Ints median_vote(const Ballot& ballot, IntMask wanted) {
 
 HWY_INLINE IntMask visible_in_other_view(const MedianArgs& args, int x, int y, Ints disparity) {
   const Ints whole = hn::ShiftRight<kSubpixelBits>(disparity + ints(kOnePixel / 2));
-  const Ints match = hn::Iota(kI32, x) - whole;
+  const Ints match = columns_from(x) - whole;
   const Ints inside_match = hn::Clamp(match, ints(0), ints(args.size.width - 1));
   const auto* const winners = reinterpret_cast<const std::int32_t*>(args.other_winners.row(y));
   const Ints seen = ints(args.candidates.last()) -

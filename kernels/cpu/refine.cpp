@@ -20,7 +20,7 @@ void measure_residuals(const RefineArgs& args, int y) {
   for (int x = 0; x < width; x += kIntLanes) {
     const IntMask own_inside = columns_inside(x - 1, width - 2);
     const Ints disparity = hn::IfThenElseZero(own_inside, load_ints(&args.disparity(x, y)));
-    const Ints match = hn::ShiftLeft<kSubpixelBits>(hn::Iota(kI32, x)) - disparity;
+    const Ints match = hn::ShiftLeft<kSubpixelBits>(columns_from(x)) - disparity;
     const Ints first = hn::ShiftRight<kSubpixelBits>(match) - ints(1);
     const Ints fraction = match & ints(kOnePixel - 1);
     const IntMask usable = hn::And(own_inside, hn::And(first > ints(-1), first < ints(width - 3)));

@@ -26,7 +26,7 @@ void select_row(const SelectArgs& args, int y) {
     const Ints best = byte_of<3>(winner);
     const Ints other = byte_of<2>(rivals);
 
-    const Ints match = hn::Iota(kI32, x) - whole;
+    const Ints match = columns_from(x) - whole;
     const Ints inside_match = hn::Clamp(match, ints(0), ints(width - 1));
     IntMask keep = hn::And(match == inside_match,
                            (other - best) * ints(100) > other * ints(args.uniqueness_percent));

@@ -99,9 +99,12 @@ HWY_INLINE Ints dot_halves(Ints a, Ints b) {
 #endif
 }
 
+/// Iota goes through memory, and stalls, unless its start is a constant.
+HWY_INLINE Ints columns_from(int x) { return hn::Iota(kI32, 0) + ints(x); }
+
 /// Which of the lanes from `x` on lie in [0, width).
 HWY_INLINE IntMask columns_inside(int x, int width) {
-  const Ints columns = hn::Iota(kI32, x);
+  const Ints columns = columns_from(x);
   return hn::And(columns > ints(-1), columns < ints(width));
 }
 
