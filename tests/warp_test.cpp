@@ -65,6 +65,20 @@ TEST_P(Warp, KeepsItsAccuracyInWideAndTallImages) {
   }
 }
 
+// The CPU takes several narrow rows at once, and sums the image's gradient in bands of rows.
+TEST_P(Warp, WorksInTallImagesOfManyWidths) {
+  Random random(6);
+  for (const int width : {1, 5, 31, 100, 171, 256, 257, 512, 513}) {
+    for (const int planes : {1, 2}) {
+      const int height = 70 + 1200 / width;
+      const Operator op =
+          warp_of({1, random.between(1, 5), height, width}, {1, planes, height, width}, {});
+      expect_reference(op, shifted_inputs(op, kFloatTypes[random.between(0, 3)], 4, 1e-9, random),
+                       random);
+    }
+  }
+}
+
 TEST_P(Warp, MarksTheSamplesBetweenTheOutermostCentres) {
   Random random(3);
   const Dims image{2, 20, 7, 30};

@@ -10,57 +10,13 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <numeric>
 
-#include "kernels/cpu/reals-inl.h"
+#include "kernels/cpu/pixel_run-inl.h"
 #include "kernels/warp.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace costvol::kernels::HWY_NAMESPACE {
-
-inline constexpr int kLongestRun = 512;
-
-/// Some pixels of one row.
-struct PixelRun {
-  int batch;
-  int y;
-  Span columns;
-
-  template <class Real>
-  void read(const Slice& slice, int plane, Real* to) const {
-    read_runs(slice.from(batch, plane, y, columns.begin), runs<Real>(), to);
-  }
-  template <class Real>
-  void write(const Real* from, const Slice& slice, int plane) const {
-    write_runs(from, runs<Real>(), 1, slice.from(batch, plane, y, columns.begin));
-  }
-
- private:
-  template <class Real>
-  Runs runs() const {
-    return {1, columns.length(), 0, kLanes<Real>};
-  }
-};
-
-template <class Visit>
-void for_each_run(const WarpArgs& args, int batch, Span rows, const Visit& visit) {
-  const int width = args.size().width;
-  for (int y = rows.begin; y < rows.end; ++y) {
-    for (int x = 0; x < width; x += kLongestRun) {
-      visit(PixelRun{batch, y, {x, std::min(width, x + kLongestRun)}});
-    }
-  }
-}
-
-/// Shares out all pixels of the field.
-template <class Visit>
-void for_each_run(const Cpu& cpu, const WarpArgs& args, const Visit& visit) {
-  constexpr int kRows = 8;
-  const int bands = divide_up(args.size().height, kRows);
-  cpu.for_ranges(task_count(std::int64_t{bands} * args.batches()), 1, [&](int task, int /*end*/) {
-    const int top = task % bands * kRows;
-    for_each_run(args, task / bands, args.field.rows.within({top, top + kRows}), visit);
-  });
-}
 
 /// The `Taps` of a run along one axis. Missing pixels are replaced by ones that may be read, and
 /// flags are all ones or all zeros.
@@ -70,37 +26,20 @@ struct RunTaps {
   static constexpr auto kReals = kTag<Real>;
   static constexpr auto kIndices = kTag<Index>;
 
-  /// The pixels are `first_pixel`, and then `step` more for each. Their shifts are `sign` times
-  /// what `fractions` holds.
-  HWY_NOINLINE void find(int count, int first_pixel, int step, Real sign, int size,
-                         bool repeats_edge) {
-    const auto zero = hn::Zero(kIndices);
-    const auto one = hn::Set(kIndices, 1);
-    const auto end = hn::Set(kIndices, size);
-    const auto far = hn::Set(kReals, kFarShift);
-    const auto holds_edge = hn::Set(kIndices, repeats_edge ? -1 : 0);
-    const auto steps = hn::Set(kIndices, -step);
-    const auto flags = [](auto mask) HWY_ATTR { return hn::VecFromMask(kIndices, mask); };
-    for (int i = 0; i < count; i += kLanes<Real>) {
-      const Reals<Real> shift = hn::Load(kReals, fractions + i) * hn::Set(kReals, sign);
-      const Reals<Real> limited =
-          hn::IfThenElse(shift > hn::Neg(far), hn::Min(shift, far), hn::Neg(far));
-      const Reals<Real> whole = hn::Floor(limited);
-      auto first = hn::Set(kIndices, first_pixel) + (hn::Iota(kIndices, i) & steps) +
-                   hn::ConvertTo(kIndices, whole);
-      const auto last = first - flags(hn::RebindMask(kIndices, limited > whole));
-      hn::Store(hn::AndNot(flags(first < zero), flags(last < end)), kIndices, is_inside + i);
-      const auto is_held = hn::AndNot(flags(last > zero) & flags(first < end - one), holds_edge);
-      hn::Store(hn::Not(is_held), kIndices, has_slope + i);
-      hn::Store(hn::AndNot(hn::BitCast(kReals, is_held), limited - whole), kReals, fractions + i);
-      const auto into_image = [&](auto pixel)
-                                  HWY_ATTR { return hn::Min(hn::Max(pixel, zero), end - one); };
-      first = hn::IfThenElse(hn::MaskFromVec(is_held), into_image(first), first);
-      for (int tap = 0; tap < 2; ++tap, first = first + one) {
-        hn::Store(into_image(first), kIndices, pixels[tap] + i);
-        hn::Store(flags(into_image(first) == first), kIndices, has[tap] + i);
-      }
-    }
+  void find_across(const WarpArgs& args, const PixelRun& run) {
+    run.read(args.field, 0, fractions);
+    Index* own = pixels[0];
+    for (int y = run.rows.begin; y < run.rows.end; ++y, own += run.columns.length())
+      std::iota(own, own + run.columns.length(), run.columns.begin);
+    find(run.length(), args.is_flow() ? 1 : -1, args.image_size().width, args.repeats_edge);
+  }
+
+  void find_down(const WarpArgs& args, const PixelRun& run) {
+    run.read(args.field, 1, fractions);  // Zeros for a disparity.
+    Index* own = pixels[0];
+    for (int y = run.rows.begin; y < run.rows.end; ++y)
+      own = std::fill_n(own, run.columns.length(), y);
+    find(run.length(), 1, args.image_size().height, args.repeats_edge);
   }
 
   /// `values` where a flag is set, and zero elsewhere.
@@ -126,17 +65,45 @@ struct RunTaps {
   HWY_ALIGN Index has[2][kLongestRun];
   HWY_ALIGN Index has_slope[kLongestRun];
   HWY_ALIGN Index is_inside[kLongestRun];
+
+ private:
+  // On entry `pixels[0]` holds the run's own pixels, and `fractions` their shifts over `sign`.
+  HWY_NOINLINE void find(int count, Real sign, int size, bool repeats_edge) {
+    std::fill(pixels[0] + count, pixels[0] + round_up(count, kLanes<Real>), 0);
+    const auto zero = hn::Zero(kIndices);
+    const auto one = hn::Set(kIndices, 1);
+    const auto end = hn::Set(kIndices, size);
+    const auto far = hn::Set(kReals, kFarShift);
+    const auto holds_edge = hn::Set(kIndices, repeats_edge ? -1 : 0);
+    const auto flags = [](auto mask) HWY_ATTR { return hn::VecFromMask(kIndices, mask); };
+    for (int i = 0; i < count; i += kLanes<Real>) {
+      const Reals<Real> shift = hn::Load(kReals, fractions + i) * hn::Set(kReals, sign);
+      const Reals<Real> limited =
+          hn::IfThenElse(shift > hn::Neg(far), hn::Min(shift, far), hn::Neg(far));
+      const Reals<Real> whole = hn::Floor(limited);
+      auto first = hn::Load(kIndices, pixels[0] + i) + hn::ConvertTo(kIndices, whole);
+      const auto last = first - flags(hn::RebindMask(kIndices, limited > whole));
+      hn::Store(hn::AndNot(flags(first < zero), flags(last < end)), kIndices, is_inside + i);
+      const auto is_held = hn::AndNot(flags(last > zero) & flags(first < end - one), holds_edge);
+      hn::Store(hn::Not(is_held), kIndices, has_slope + i);
+      hn::Store(hn::AndNot(hn::BitCast(kReals, is_held), limited - whole), kReals, fractions + i);
+      const auto into_image = [&](auto pixel)
+                                  HWY_ATTR { return hn::Min(hn::Max(pixel, zero), end - one); };
+      first = hn::IfThenElse(hn::MaskFromVec(is_held), into_image(first), first);
+      for (int tap = 0; tap < 2; ++tap, first = first + one) {
+        hn::Store(into_image(first), kIndices, pixels[tap] + i);
+        hn::Store(flags(into_image(first) == first), kIndices, has[tap] + i);
+      }
+    }
+  }
 };
 
 template <class Real>
 struct RunSamples {
   RunSamples(const WarpArgs& args, const PixelRun& run)
-      : count(round_up(run.columns.length(), kLanes<Real>)), rows(args.is_flow() ? 2 : 1) {
-    run.read(args.field, 0, across.fractions);
-    run.read(args.field, 1, down.fractions);  // Zeros for a disparity.
-    across.find(count, run.columns.begin, 1, args.is_flow() ? 1 : -1, args.image_size().width,
-                args.repeats_edge);
-    down.find(count, run.y, 0, 1, args.image_size().height, args.repeats_edge);
+      : count(round_up(run.length(), kLanes<Real>)), rows(args.is_flow() ? 2 : 1) {
+    across.find_across(args, run);
+    down.find_down(args, run);
   }
 
   int count;  ///< Whole vectors.
@@ -195,14 +162,27 @@ class RunCorners {
     }
   }
 
+  // Samples wander between rows, which the hardware does not foresee.
+  template <class T>
+  HWY_INLINE void prefetch_below(const T* plane, int i) const {
+    constexpr int kRowsAhead = 3;
+    const auto y =
+        smaller<std::int64_t>(samples_.down.pixels[0][i] + kRowsAhead, image_.rows.end - 1);
+    prefetch_far(plane + y * image_.row_stride +
+                 samples_.across.pixels[0][i] * image_.column_stride);
+  }
+
   HWY_NOINLINE void read_pairs(const float* plane) {
     const int count = samples_.count;
     HWY_ALIGN float pairs[2 * kLongestRun];
     for (int row = 0; row < samples_.rows; ++row) {
       const std::int32_t* const offsets = pair_offsets_[row];
-      COSTVOL_UNROLL
-      for (int i = 0; i < count; ++i)
-        std::memcpy(pairs + 2 * i, plane + offsets[i], 2 * sizeof(float));
+      for (int i = 0; i < count; i += kIntLanes) {
+        if (row == 0) prefetch_below(plane, i);
+        COSTVOL_UNROLL
+        for (int k = i; k < i + kIntLanes; ++k)
+          std::memcpy(pairs + 2 * k, plane + offsets[k], 2 * sizeof(float));
+      }
       for (int i = 0; i < count; i += kIntLanes) {
         Reals<float> left;
         Reals<float> right;
@@ -222,6 +202,7 @@ class RunCorners {
     const std::int64_t column_stride = image_.column_stride;
     const int count = samples_.count;
     T found[kLongestRun];
+    for (int i = 0; i < count; i += kLanes<Real>) prefetch_below(plane, i);
     for (int corner = 0; corner < 2 * samples_.rows; ++corner) {
       const auto* const ys = samples_.down.pixels[corner / 2];
       const auto* const xs = samples_.across.pixels[corner % 2];

@@ -38,7 +38,7 @@ void warp_run(const WarpArgs& args, const PixelRun& run) {
 
 void run_warp(const Cpu& cpu, const WarpArgs& args) {
   const auto work = args.image.dtype == DType::float64 ? warp_run<double> : warp_run<float>;
-  for_each_run(cpu, args, [&](const PixelRun& run) { work(args, run); });
+  for_each_run(cpu, args.field, [&](const PixelRun& run) { work(args, run); });
 }
 
 }  // namespace

@@ -47,36 +47,41 @@ void field_gradient(const WarpBackwardArgs& backward, const PixelRun& run) {
 // The rows of the image that a run's samples touch.
 template <class Real>
 Span rows_reached(const WarpArgs& args, const PixelRun& run) {
-  const RunSamples<Real> samples(args, run);
+  RunTaps<Real> down;
+  down.find_down(args, run);
   Span rows{INT32_MAX, 0};
-  for (int i = 0; i < run.columns.length(); ++i) {
-    rows.begin = std::min(rows.begin, static_cast<int>(samples.down.pixels[0][i]));
-    rows.end = std::max(rows.end, static_cast<int>(samples.down.pixels[1][i]) + 1);
+  for (int i = 0; i < run.length(); ++i) {
+    rows.begin = std::min(rows.begin, static_cast<int>(down.pixels[0][i]));
+    rows.end = std::max(rows.end, static_cast<int>(down.pixels[1][i]) + 1);
   }
   return rows;
 }
 
+// A band has room for this many channels of each pixel, side by side. They share the finding of
+// samples, and one short vector adds to them all.
+constexpr int kBandChannels = 4;
+
 struct Workspace {
   Workspace(Arena& arena, const WarpArgs& args)
-      : channels(even_part(args.channels(), kMostChannels)),
-        pitch(round_up(args.image_size().width, kMaxLanes)),
+      : channels(even_part(args.channels(), kBandChannels)),
+        pitch(args.image_size().width),
         height(even_part(args.image_size().height,
-                         std::clamp(kBandElements / channels / pitch, 4, 64))),
+                         std::clamp(kBandElements / kBandChannels / pitch, 4, 64))),
         runs_per_row(divide_up(args.size().width, kLongestRun)),
         tasks(task_count(std::int64_t{divide_up(args.image_size().height, height)} *
                          divide_up(args.channels(), channels) * args.batches())),
-        worker_bytes(round_up(std::int64_t{channels} * height * pitch * args.field.element_bytes,
-                              kAlignment)),
+        worker_bytes(round_up(
+            std::int64_t{kBandChannels} * (height * pitch + kMaxLanes) * args.field.element_bytes,
+            kAlignment)),
         reaches(
             arena.take<Span>(std::int64_t{runs_per_row} * args.size().height * args.batches())) {}
 
   Span& reach_of(const WarpArgs& args, const PixelRun& run) const {
-    return reaches[(std::int64_t{run.batch} * args.size().height + run.y) * runs_per_row +
+    return reaches[(std::int64_t{run.batch} * args.size().height + run.rows.begin) * runs_per_row +
                    run.columns.begin / kLongestRun];
   }
 
-  // A band has this many channels, which share the finding of samples, and about fills the cache.
-  static constexpr int kMostChannels = 4;
+  // A band about fills the cache.
   static constexpr int kBandElements = 1 << 19;
 
   int channels;
@@ -84,8 +89,31 @@ struct Workspace {
   int height;
   int runs_per_row;
   int tasks;
-  std::int64_t worker_bytes;
+  std::int64_t worker_bytes;  // With room to read a whole vector at the end.
   Span* reaches;
+};
+
+// Where one corner of a run's samples falls in a band.
+template <class Real>
+struct BandCorner {
+  BandCorner(const RunSamples<Real>& samples, int row, int column, Span rows, int pitch) {
+    const int count = samples.count;
+    for (int i = 0; i < count; i += kLanes<Real>) {
+      hn::Store(samples.across.weight(column, i) * samples.down.weight(row, i), kTag<Real>,
+                weights + i);
+    }
+    for (int i = 0; i < count; ++i) {
+      const auto y = static_cast<int>(samples.down.pixels[row][i]);
+      const auto x = static_cast<int>(samples.across.pixels[column][i]);
+      const int held = clamped(y, rows.begin, rows.end - 1);
+      // Without a branch, so that the compiler vectorises it.
+      pixels[i] =
+          ((held - rows.begin) * pitch + x) | (weights[i] == 0 ? -1 : 0) | (held != y ? -1 : 0);
+    }
+  }
+
+  HWY_ALIGN Real weights[kLongestRun];
+  HWY_ALIGN int pixels[kLongestRun];  ///< Negative outside the band, or without weight.
 };
 
 // Some rows of some channels of the image's gradient.
@@ -107,47 +135,66 @@ class Band {
 
   void compute() const {
     const WarpArgs& args = backward_.forward;
-    std::fill(sums_, plane(channels_.end), Real{0});
-    for_each_run(args, batch_, args.field.rows, [&](const PixelRun& run) {
+    std::fill(sums_, sums_at(rows_.end, kLanes<Real>), Real{0});
+    for_each_run(batch_, args.field.rows, args.size().width, [&](const PixelRun& run) {
       if (memory_.reach_of(args, run).within(rows_).length() > 0) add(run);
     });
-    for (int channel = channels_.begin; channel < channels_.end; ++channel) {
-      write_runs(plane(channel),
-                 {rows_.length(), args.image_size().width, memory_.pitch, kLanes<Real>}, 1,
-                 rows_as_planes(backward_.grad_image.from(batch_, channel, rows_.begin, 0)));
-    }
+    for_each_run(batch_, rows_, args.image_size().width, [&](const PixelRun& run) { write(run); });
   }
 
  private:
-  Real* plane(int channel) const {
-    return sums_ + std::int64_t{channel - channels_.begin} * memory_.height * memory_.pitch;
+  static constexpr auto kReals = kTag<Real>;
+
+  Real* sums_at(int y, std::int64_t x) const {
+    return sums_ + (std::int64_t{y - rows_.begin} * memory_.pitch + x) * kBandChannels;
   }
 
-  void add(const PixelRun& run) const {
-    const RunSamples<Real> samples(backward_.forward, run);
-    const RunTaps<Real>& across = samples.across;
-    const RunTaps<Real>& down = samples.down;
-    HWY_ALIGN Real grad_out[Workspace::kMostChannels][kLongestRun];
-    const int channels = channels_.length();
-    for (int c = 0; c < channels; ++c)
-      run.read(backward_.forward.out, channels_.begin + c, grad_out[c]);
-    const std::int64_t plane_pitch = plane(channels_.begin + 1) - sums_;
+  void read_grad_out(const PixelRun& run, Real* side_by_side) const {
+    HWY_ALIGN Real planes[kBandChannels][kLongestRun];
+    for (int c = 0; c < channels_.length(); ++c)
+      run.read(backward_.forward.out, channels_.begin + c, planes[c]);
+    for (int i = 0; i < run.length(); i += kLanes<Real>) {
+      const auto channel = [&](int c) HWY_ATTR {
+        return c < channels_.length() ? hn::Load(kReals, planes[c] + i) : hn::Zero(kReals);
+      };
+      hn::StoreInterleaved4(channel(0), channel(1), channel(2), channel(3), kReals,
+                            side_by_side + i * kBandChannels);
+    }
+  }
 
+  HWY_NOINLINE void add(const PixelRun& run) const {
+    constexpr hn::CappedTag<Real, kBandChannels> kChannels;
+    const RunSamples<Real> samples(backward_.forward, run);
+    HWY_ALIGN Real grad_out[kLongestRun * kBandChannels];
+    read_grad_out(run, grad_out);
+
+    Real* const sums = sums_;  // The stores could change a member, as far as the compiler knows.
+    const int count = run.length();
     // One corner at a time, so that neighbours do not wait for each other's sums.
     for (int corner = 0; corner < 2 * samples.rows; ++corner) {
-      const int row = corner / 2;
-      const int column = corner % 2;
-      HWY_ALIGN Real weights[kLongestRun];
-      for (int i = 0; i < samples.count; i += kLanes<Real>) {
-        hn::Store(across.weight(column, i) * down.weight(row, i), kTag<Real>, weights + i);
-      }
-      for (int i = 0; i < run.columns.length(); ++i) {
-        const auto y = static_cast<int>(down.pixels[row][i]);
-        if (weights[i] == 0 || !rows_.contains(y)) continue;
-        Real* const sum = sums_ + (y - rows_.begin) * memory_.pitch + across.pixels[column][i];
-        for (int c = 0; c < channels; ++c) sum[c * plane_pitch] += weights[i] * grad_out[c][i];
+      const BandCorner<Real> to(samples, corner / 2, corner % 2, rows_, memory_.pitch);
+      for (int i = 0; i < count; ++i) {
+        if (to.pixels[i] < 0) continue;
+        const auto weight = hn::Set(kChannels, to.weights[i]);
+        for (int c = 0; c < kBandChannels; c += std::min(kBandChannels, kLanes<Real>)) {
+          Real* const sum = sums + std::int64_t{to.pixels[i]} * kBandChannels + c;
+          const auto grad = hn::Load(kChannels, grad_out + i * kBandChannels + c);
+          hn::Store(hn::MulAdd(weight, grad, hn::Load(kChannels, sum)), kChannels, sum);
+        }
       }
     }
+  }
+
+  void write(const PixelRun& run) const {
+    HWY_ALIGN Real planes[kBandChannels][kLongestRun];
+    for (int i = 0; i < run.length(); i += kLanes<Real>) {
+      Reals<Real> values[kBandChannels];
+      hn::LoadInterleaved4(kReals, sums_at(run.rows.begin, run.columns.begin + i), values[0],
+                           values[1], values[2], values[3]);
+      for (int c = 0; c < kBandChannels; ++c) hn::Store(values[c], kReals, planes[c] + i);
+    }
+    for (int c = 0; c < channels_.length(); ++c)
+      run.write(planes[c], backward_.grad_image, channels_.begin + c);
   }
 
   const WarpBackwardArgs& backward_;
@@ -169,12 +216,13 @@ template <class Real>
 void run_gradients(const Cpu& cpu, const WarpBackwardArgs& backward, Scratch scratch) {
   const WarpArgs& args = backward.forward;
   if (backward.grad_field.data != nullptr) {
-    for_each_run(cpu, args, [&](const PixelRun& run) { field_gradient<Real>(backward, run); });
+    for_each_run(cpu, args.field,
+                 [&](const PixelRun& run) { field_gradient<Real>(backward, run); });
   }
   if (backward.grad_image.data == nullptr) return;
   Arena shared(scratch.data);
   const Workspace memory(shared, args);
-  for_each_run(cpu, args, [&](const PixelRun& run) {
+  for_each_run(cpu, args.field, [&](const PixelRun& run) {
     memory.reach_of(args, run) = rows_reached<Real>(args, run);
   });
   cpu.for_ranges(memory.tasks, 1, scratch.after(shared), memory.worker_bytes,
