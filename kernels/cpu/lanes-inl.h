@@ -162,7 +162,7 @@ struct Cells {
   int first_x;
   int y;
 
-  HWY_INLINE Ints x() const { return hn::Iota(kI32, 0) + first_x; }
+  HWY_INLINE Ints x() const { return columns_from(first_x); }
 
   template <class T>
   HWY_INLINE auto read(const Plane<T>& plane, int dx = 0, int dy = 0) const {

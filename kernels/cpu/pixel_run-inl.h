@@ -62,7 +62,7 @@ struct PixelRun {
 
   Slice as_one_row(const Slice& slice, int plane) const {
     Slice row = slice.from(batch, plane, rows.begin, columns.begin);
-    if (rows.length() > 1) row.columns.end = length();
+    row.columns.end = length();
     return row;
   }
 

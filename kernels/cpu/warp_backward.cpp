@@ -64,14 +64,14 @@ constexpr int kBandChannels = 4;
 struct Workspace {
   Workspace(Arena& arena, const WarpArgs& args)
       : channels(even_part(args.channels(), kBandChannels)),
-        pitch(args.image_size().width),
+        width(args.image_size().width),
         height(even_part(args.image_size().height,
-                         std::clamp(kBandElements / kBandChannels / pitch, 4, 64))),
+                         std::clamp(kBandElements / kBandChannels / width, 4, 64))),
         runs_per_row(divide_up(args.size().width, kLongestRun)),
         tasks(task_count(std::int64_t{divide_up(args.image_size().height, height)} *
                          divide_up(args.channels(), channels) * args.batches())),
         worker_bytes(round_up(
-            std::int64_t{kBandChannels} * (height * pitch + kMaxLanes) * args.field.element_bytes,
+            std::int64_t{kBandChannels} * (height * width + kMaxLanes) * args.field.element_bytes,
             kAlignment)),
         reaches(
             arena.take<Span>(std::int64_t{runs_per_row} * args.size().height * args.batches())) {}
@@ -85,7 +85,7 @@ struct Workspace {
   static constexpr int kBandElements = 1 << 19;
 
   int channels;
-  int pitch;
+  int width;
   int height;
   int runs_per_row;
   int tasks;
@@ -96,7 +96,7 @@ struct Workspace {
 // Where one corner of a run's samples falls in a band.
 template <class Real>
 struct BandCorner {
-  BandCorner(const RunSamples<Real>& samples, int row, int column, Span rows, int pitch) {
+  BandCorner(const RunSamples<Real>& samples, int row, int column, Span rows, int width) {
     const int count = samples.count;
     for (int i = 0; i < count; i += kLanes<Real>) {
       hn::Store(samples.across.weight(column, i) * samples.down.weight(row, i), kTag<Real>,
@@ -108,7 +108,7 @@ struct BandCorner {
       const int held = clamped(y, rows.begin, rows.end - 1);
       // Without a branch, so that the compiler vectorises it.
       pixels[i] =
-          ((held - rows.begin) * pitch + x) | (weights[i] == 0 ? -1 : 0) | (held != y ? -1 : 0);
+          ((held - rows.begin) * width + x) | (weights[i] == 0 ? -1 : 0) | (held != y ? -1 : 0);
     }
   }
 
@@ -139,14 +139,14 @@ class Band {
     for_each_run(batch_, args.field.rows, args.size().width, [&](const PixelRun& run) {
       if (memory_.reach_of(args, run).within(rows_).length() > 0) add(run);
     });
-    for_each_run(batch_, rows_, args.image_size().width, [&](const PixelRun& run) { write(run); });
+    for_each_run(batch_, rows_, memory_.width, [&](const PixelRun& run) { write(run); });
   }
 
  private:
   static constexpr auto kReals = kTag<Real>;
 
   Real* sums_at(int y, std::int64_t x) const {
-    return sums_ + (std::int64_t{y - rows_.begin} * memory_.pitch + x) * kBandChannels;
+    return sums_ + (std::int64_t{y - rows_.begin} * memory_.width + x) * kBandChannels;
   }
 
   void read_grad_out(const PixelRun& run, Real* side_by_side) const {
@@ -172,7 +172,7 @@ class Band {
     const int count = run.length();
     // One corner at a time, so that neighbours do not wait for each other's sums.
     for (int corner = 0; corner < 2 * samples.rows; ++corner) {
-      const BandCorner<Real> to(samples, corner / 2, corner % 2, rows_, memory_.pitch);
+      const BandCorner<Real> to(samples, corner / 2, corner % 2, rows_, memory_.width);
       for (int i = 0; i < count; ++i) {
         if (to.pixels[i] < 0) continue;
         const auto weight = hn::Set(kChannels, to.weights[i]);
