@@ -95,7 +95,9 @@ def test_one_compiled_graph_serves_other_sizes():
 
 @pytest.mark.parametrize("strict", [False, True])
 def test_an_exported_program_survives_a_file(strict, device):
-    sizes = dict.fromkeys((0, 2, 3), torch.export.Dim.AUTO)
+    # PyTorch 2.5 has only AUTO, which lets a size become fixed without an error.
+    dynamic = getattr(torch.export.Dim, "DYNAMIC", torch.export.Dim.AUTO)
+    sizes = dict.fromkeys((0, 2, 3), dynamic)
     program = torch.export.export(
         Everything(), tuple(images(device)), dynamic_shapes=(sizes, sizes), strict=strict
     )
