@@ -1,5 +1,6 @@
 // Accuracy on real scenes. The bounds are the figures in docs/benchmarks.md.
 #include <cstdlib>
+#include <cstring>
 #include <set>
 
 #include "costvol/dataset.h"
@@ -60,23 +61,49 @@ Samples middlebury_pairs() {
 
 constexpr OutlierRule kOverOnePixel{1, 0};
 
+// A shrunk test scores the CPU. Its own device only has to give the same bits for a strip of a
+// pair.
+Context scored_context(const Context& context) {
+  return shrinks_tests() ? Context::cpu() : context;
+}
+
+template <class Matcher, class Options>
+void expect_cpu_bits_in_a_strip(const Context& context, const Options& options,
+                                const Sample& sample) {
+  const auto strip = [](const ConstView& image) { return image.slice(0, 200, 296); };
+  const auto result_on = [&](const Context& device) {
+    Array result(DType::float32, strip(sample.truth.widest()).shape());
+    Matcher(device, options).match(strip(sample.first), strip(sample.second), result);
+    return result;
+  };
+  const Array expected = result_on(Context::cpu());
+  EXPECT_EQ(std::memcmp(result_on(context).data(), expected.data(),
+                        element_count(expected.shape()) * sizeof(float)),
+            0);
+}
+
 double outlier_percent(const Context& context, const Samples& samples, OutlierRule rule,
                        Preset preset, std::int64_t memory_limit = StereoOptions().memory_limit,
                        MatchingCost cost = MatchingCost::census) {
   Score total;
-  for (const auto& [name, left, right, truth] : samples) {
+  for (const Sample& sample : samples) {
+    const GroundTruth& truth = sample.truth;
     StereoOptions options = options_for(preset, {0, truth.disparity_count.value_or(128) - 1});
     options.memory_limit = memory_limit;
     options.cost = cost;
+    if (shrinks_tests() && &sample == samples.data()) {
+      expect_cpu_bits_in_a_strip<StereoMatcher>(context, options, sample);
+    }
     const Array disparity(DType::float32, truth.widest().shape());
-    StereoMatcher(context, options).match(left, right, disparity);
+    StereoMatcher(scored_context(context), options).match(sample.first, sample.second, disparity);
     total += score(disparity, truth.visible ? truth.visible : truth.all, rule);
   }
   return total.outlier_percent();
 }
 
 ErrorSums flow_errors(const Context& context, const Samples& samples, const FlowOptions& options) {
-  FlowMatcher matcher(context, options);
+  if (shrinks_tests()) expect_cpu_bits_in_a_strip<FlowMatcher>(context, options, samples.front());
+  FlowMatcher matcher(scored_context(context), options);
   Score total;
   for (const Sample& sample : samples) {
     const Array flow(DType::float32, sample.truth.all.shape());

@@ -145,11 +145,11 @@ TEST_P(CostsInUse, EachFindsShiftsInImagesOfAnySize) {
 }
 
 TEST_P(CostsInUse, EachWorksOnVeryLongRows) {
-  constexpr int kWidth = 200'000;
-  const Pair pair = shifted_pair(kWidth, 3, 2);
+  const int width = shrinks_tests() ? 10'000 : 200'000;
+  const Pair pair = shifted_pair(width, 3, 2);
   for (const MatchingCost cost : kCosts) {
     EXPECT_GT(share_near(match(context, with_cost(cost, Preset::fast, {0, 5}), pair).disparity, 2,
-                         0.25, 0, kWidth),
+                         0.25, 0, width),
               0.98);
   }
 }

@@ -169,15 +169,18 @@ TEST_P(Memory, TenThousandDepthFramesAllocateNothing) {
   const std::int64_t held = pipeline.memory_bytes();
   const auto heap = [] { return mallinfo2().uordblks + mallinfo2().hblkhd; };
   const std::size_t heap_before = heap();
-  for (int frame = 0; frame < 10'000; ++frame) pipeline.run(left, right, {depth, cloud});
+  const int frames = shrinks_tests() ? 100 : 10'000;
+  for (int frame = 0; frame < frames; ++frame) pipeline.run(left, right, {depth, cloud});
   EXPECT_EQ(allocations, before);
   EXPECT_EQ(pipeline.memory_bytes(), held);
+  if (shrinks_tests()) return;  // Racecheck's own records grow on this heap.
   EXPECT_LT(heap(), heap_before + 10'000);
 }
 
 TEST_P(Memory, VolumesAboveTwoToThe31Work) {
-  const Pair pair = shifted_pair(2100, 2060, 900);
-  const Array disparity(DType::float32, {2060, 2100});
+  const int height = shrinks_tests() ? 16 : 2060;
+  const Pair pair = shifted_pair(2100, height, 900);
+  const Array disparity(DType::float32, {height, 2100});
   constexpr std::int64_t kRoomy = std::int64_t{8} << 30;
   for (const auto& [preset, limit] : {std::pair{Preset::fast, StereoOptions().memory_limit},
                                       {Preset::fast, kRoomy},

@@ -12,7 +12,8 @@ COSTVOL_RUN_ON(OperatorSizes, both_devices());
 
 TEST_P(OperatorSizes, MoreThan65535RowsOrBatchesWork) {
   Random random(1);
-  for (const Dims& shape : {Dims{66000, 2, 1, 2}, Dims{1, 2, 66000, 2}, Dims{1, 2, 1, 66000}}) {
+  const int many = shrinks_tests() ? 660 : 66000;
+  for (const Dims& shape : {Dims{many, 2, 1, 2}, Dims{1, 2, many, 2}, Dims{1, 2, 1, many}}) {
     const Array coords = grid_coords(shape, shape, 1, random);
     for (const Operator& op :
          {correlation_of(
@@ -31,7 +32,7 @@ TEST_P(OperatorSizes, MoreThan65535RowsOrBatchesWork) {
                    inputs.dtype);
     }
   }
-  expect_reference(row_pairs_of({2, 33000, 2, 3}, {2, 33000, 1, 3}, {}));
+  expect_reference(row_pairs_of({2, many / 2, 2, 3}, {2, many / 2, 1, 3}, {}));
 }
 
 TEST_P(OperatorSizes, OffsetsBeyondTwoToThe31Work) {
@@ -76,7 +77,7 @@ TEST_P(OperatorSizes, OffsetsBeyondTwoToThe31Work) {
 
 TEST_P(OperatorSizes, AVolumeOfMoreThanTwoToThe31ElementsWorks) {
   if (COSTVOL_SANITIZED) GTEST_SKIP() << "too large for a sanitizer";
-  const Dims shape{1, 1, 2100, 8192};
+  const Dims shape{1, 1, shrinks_tests() ? 21 : 2100, 8192};
   const CorrelationOptions options = disparity_correlation(0, 127);
   const Dims row{1, 1, 1, shape[3]};
   const Operator op = correlation_of(row, options);
@@ -87,7 +88,7 @@ TEST_P(OperatorSizes, AVolumeOfMoreThanTwoToThe31ElementsWorks) {
     return ConstView(one.data(), one.dtype(), shape, {0, 0, 0, 1}, one.device());
   };
   const Array volume(inputs.dtype, correlation_shape(shape, options), context.device());
-  ASSERT_GT(element_count(volume.shape()), std::int64_t{1} << 31);
+  ASSERT_GT(element_count(volume.shape()), std::int64_t{1} << (shrinks_tests() ? 24 : 31));
   correlation(context, every_row(a), every_row(b), volume, options);
 
   const Placed last_row(context, poisoned(op.out_shape), inputs.dtype);
@@ -100,6 +101,7 @@ TEST_P(OperatorSizes, EachOperatorTakesMoreThanTwoToThe31Elements) {
   if (COSTVOL_SANITIZED) GTEST_SKIP() << "too large for a sanitizer";
   const Dims thin{1, 1, 64, 512};
   const Dims deep{1, 16, 64, 512};
+  const std::int64_t elements = std::int64_t{1} << (shrinks_tests() ? 24 : 31);
   Random random(1);
   for (const Operator& op :
        {correlation_of(thin, disparity_correlation(0, 63)),
@@ -111,7 +113,7 @@ TEST_P(OperatorSizes, EachOperatorTakesMoreThanTwoToThe31Elements) {
     const Placed a(context, inputs.a, inputs.dtype);
     const Placed b(context, inputs.b, op.b_type(inputs.dtype));
     const Placed coords = place_coords(context, op, inputs.dtype);
-    const std::int64_t count = (std::int64_t{1} << 31) / element_count(op.out_shape) + 2;
+    const std::int64_t count = elements / element_count(op.out_shape) + 2;
     const auto batch_of = [&](Dims shape, DType dtype) {
       shape[0] = count;
       return Array(dtype, shape, context.device());

@@ -8,6 +8,14 @@
 #include "costvol/error.h"
 
 namespace costvol::test {
+namespace {
+
+bool is_set_to_one(const char* variable) {
+  const char* const value = std::getenv(variable);
+  return value != nullptr && std::string_view(value) == "1";
+}
+
+}  // namespace
 
 std::ostream& operator<<(std::ostream& out, const Backend& backend) {
   return out << (backend.target == Backend::kCuda ? "CUDA" : hwy::TargetName(backend.target));
@@ -28,11 +36,12 @@ void need_gpu() {
   try {
     Context::cuda();
   } catch (const DeviceError& error) {
-    const char* const required = std::getenv("COSTVOL_REQUIRE_GPU");
-    if (required != nullptr && std::string_view(required) == "1") FAIL() << error.what();
+    if (is_set_to_one("COSTVOL_REQUIRE_GPU")) FAIL() << error.what();
     GTEST_SKIP() << error.what();
   }
 }
+
+bool shrinks_tests() { return is_set_to_one("COSTVOL_SHRINK_TESTS"); }
 
 void BackendTest::SetUp() {
   if (GetParam().target != Backend::kCuda) {

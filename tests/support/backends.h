@@ -27,6 +27,9 @@ std::vector<Backend> both_devices();
 /// Skips the test when there is no GPU, or fails it if COSTVOL_REQUIRE_GPU is 1. For SetUp.
 void need_gpu();
 
+/// Whether COSTVOL_SHRINK_TESTS is 1. It cuts down the tests that are too slow for racecheck.
+bool shrinks_tests();
+
 class BackendTest : public testing::TestWithParam<Backend> {
  protected:
   void SetUp() override;
