@@ -13,10 +13,10 @@ namespace costvol::test {
 namespace {
 
 using testing::HasSubstr;
-using Kind = MatchingVolume::Kind;
+using Meaning = MatchingVolume::Kind;
 
-constexpr MatchingCost kCosts[] = {MatchingCost::abs_diff, MatchingCost::multiply,
-                                   MatchingCost::subtract};
+constexpr MatchingCost kOtherCosts[] = {MatchingCost::abs_diff, MatchingCost::multiply,
+                                        MatchingCost::subtract};
 
 StereoOptions with_cost(MatchingCost cost, Preset preset, DisparityRange range) {
   StereoOptions options = options_for(preset, range);
@@ -69,12 +69,12 @@ TEST_P(Costs, GiveTheBitsOfThePlainestTarget) {
   const auto all_results = [&](const Context& where) {
     std::vector<StereoResult> results;
     for (const Preset preset : kPresets) {
-      for (const MatchingCost cost : kCosts) {
+      for (const MatchingCost cost : kOtherCosts) {
         results.push_back(match(where, with_cost(cost, preset, {-3, 33}), pair));
       }
       results.push_back(
           match_volume(where, options_for(preset, kNoisyRange),
-                       {Placed(where, costs, DType::float32), Kind::cost, 0.75F, {}}));
+                       {Placed(where, costs, DType::float32), Meaning::cost, 0.75F, {}}));
     }
     return results;
   };
@@ -89,7 +89,7 @@ TEST_P(Costs, AVolumeIsAggregatedForBothViews) {
   for (const Preset preset : kPresets) {
     const StereoResult result =
         match_volume(context, options_for(preset, kNoisyRange),
-                     {Placed(context, noisy_costs(0), DType::float32), Kind::cost, 1, 0});
+                     {Placed(context, noisy_costs(0), DType::float32), Meaning::cost, 1, 0});
     EXPECT_GT(share_near(result.disparity, 3, 0.5, 5, 46), 0.98);
     EXPECT_GT(share_near(result.disparity, -4, 0.5, 54, 95), 0.98);
     EXPECT_GT(share_near(result.right_disparity, 3, 0.5, 2, 43), 0.98);
@@ -112,12 +112,12 @@ TEST_P(Costs, AVolumeMayHaveAnyTypeLayoutAndSense) {
     };
     // On the host, whatever the context.
     const StereoResult expected =
-        match_volume(context, options, {bytes, Kind::cost, 1, perfect(0)});
+        match_volume(context, options, {bytes, Meaning::cost, 1, perfect(0)});
     for (const DType dtype : kFloatTypes) {
       for (const Layout layout : {Layout::dense, Layout::scattered}) {
         expect_same_maps(match_volume(context, options,
                                       {Placed(context, similarities, dtype, layout),
-                                       Kind::similarity, 4, perfect(7)}),
+                                       Meaning::similarity, 4, perfect(7)}),
                          expected);
       }
     }
@@ -128,7 +128,7 @@ using CostsInUse = BackendTest;
 COSTVOL_RUN_ON(CostsInUse, both_devices());
 
 TEST_P(CostsInUse, EachFindsShiftsInImagesOfAnySize) {
-  for (const MatchingCost cost : kCosts) {
+  for (const MatchingCost cost : kOtherCosts) {
     for (const Preset preset : kPresets) {
       SCOPED_TRACE(static_cast<int>(cost));
       const StereoResult result =
@@ -147,7 +147,7 @@ TEST_P(CostsInUse, EachFindsShiftsInImagesOfAnySize) {
 TEST_P(CostsInUse, EachWorksOnVeryLongRows) {
   const int width = shrinks_tests() ? 10'000 : 200'000;
   const Pair pair = shifted_pair(width, 3, 2);
-  for (const MatchingCost cost : kCosts) {
+  for (const MatchingCost cost : kOtherCosts) {
     EXPECT_GT(share_near(match(context, with_cost(cost, Preset::fast, {0, 5}), pair).disparity, 2,
                          0.25, 0, width),
               0.98);
@@ -156,7 +156,7 @@ TEST_P(CostsInUse, EachWorksOnVeryLongRows) {
 
 TEST_P(CostsInUse, EachKeepsToTheMemoryLimit) {
   const Pair pair = box_pair(400, 600);
-  for (const MatchingCost cost : kCosts) {
+  for (const MatchingCost cost : kOtherCosts) {
     StereoOptions options = with_cost(cost, Preset::accurate, {0, 63});
     const StereoResult whole = match(context, options, pair);
     options.memory_limit = 32 << 20;
@@ -190,7 +190,7 @@ TEST_P(CostsInUse, ACorrelationOfFeaturesBecomesDisparity) {
     options.memory_limit = limit;
     for (const Pair& guides : {pair, Pair{}}) {
       const Grid<float> disparity =
-          match_volume(context, options, {values, Kind::cost, 50, {}}, guides).disparity;
+          match_volume(context, options, {values, Meaning::cost, 50, {}}, guides).disparity;
       EXPECT_NEAR(disparity(120, 150), kBoxDisparity, 0.3);
       EXPECT_GT(share_near(disparity, kWallDisparity, 0.3, 170, 240), 0.98);
     }
@@ -206,12 +206,12 @@ TEST(CostErrors, NameWhatIsWrongWithAVolume) {
                         const ConstView& left = {}, const ConstView& right = {}) {
     return error_from([&] { matcher.match(volume, {output, {}, {}}, left, right); });
   };
-  const MatchingVolume good{values, Kind::cost, 1, {}};
+  const MatchingVolume good{values, Meaning::cost, 1, {}};
   EXPECT_THAT(with({}, disparity), HasSubstr("volume.values has shape ()"));
-  EXPECT_THAT(with({values.slice(0, 0, 7), Kind::cost, 1, {}}, disparity),
+  EXPECT_THAT(with({values.slice(0, 0, 7), Meaning::cost, 1, {}}, disparity),
               HasSubstr("it must be (8, height, width)"));
-  EXPECT_THAT(with({values, Kind::cost, 0, {}}, disparity), HasSubstr("volume.scale is 0"));
-  EXPECT_THAT(with({values, Kind::cost, 1, HUGE_VALF}, disparity),
+  EXPECT_THAT(with({values, Meaning::cost, 0, {}}, disparity), HasSubstr("volume.scale is 0"));
+  EXPECT_THAT(with({values, Meaning::cost, 1, HUGE_VALF}, disparity),
               HasSubstr("volume.perfect is inf"));
   EXPECT_THAT(with(good, disparity, image), HasSubstr("right has shape ()"));
   EXPECT_THAT(with(good, disparity, image.slice(0, 0, 5), image.slice(0, 0, 5)),

@@ -187,7 +187,7 @@ TEST_F(Datasets, ResultsAreFoundInTheSubmissionLayout) {
   const Dataset kitti(folder / "k", Task::stereo);
   const DatasetPair& pair = kitti.pairs()[0];
   EXPECT_EQ(kitti.result_path(pair, "any"), "disp_0/000000_10.png");
-  EXPECT_THAT(values_of(kitti.as_submitted(map).field), ElementsAre(1, testing::IsNan()));
+  EXPECT_THAT(elements_of(kitti.as_submitted(map).field), ElementsAre(1, testing::IsNan()));
   EXPECT_THAT(error_from<FileError>([&] { kitti.find_result(folder, pair); }),
               HasSubstr("disp_0/000000_10.png: the result is missing"));
   for (const char* name : {"000000_10.npy", "disp_0/000000_10.pfm", "disp_0/000000_10.png"}) {

@@ -51,7 +51,7 @@ class DepthStages : public BackendTest {
                         const DepthOptions& options = {}) const {
     const Array depth(dtype_of<T>(), {1, std::ssize(disparities)}, context.device());
     reproject(context, rig, {to_device(disparity_of({disparities}))}, depth, {}, options);
-    return values_of<T>(to_host(depth));
+    return elements_of<T>(to_host(depth));
   }
 };
 
@@ -161,8 +161,8 @@ TEST_P(DepthStages, CloudsHavePclsLayoutInAnyFrame) {
 COSTVOL_RUN_ON(DepthStages, all_backends());
 
 // Every output of a pipeline, on one device.
-struct Results {
-  Results(const DepthPipeline& pipeline, Device device)
+struct PipelineMaps {
+  PipelineMaps(const DepthPipeline& pipeline, Device device)
       : depth(DType::uint16, pipeline.map_shape(), device),
         cloud(DType::float32, pipeline.cloud_shape(), device),
         disparity(DType::float32, pipeline.map_shape(), device),
@@ -186,7 +186,7 @@ TEST_P(Depth, ThePipelineIsItsStagesInTurn) {
   DepthPipeline pipeline(context, maps, matching, options);
 
   const Context host = Context::cpu(1);
-  const Results expected(pipeline, Device::cpu());
+  const PipelineMaps expected(pipeline, Device::cpu());
   Rectifier(host, maps).rectify(pair.left, pair.right, expected.left, expected.right);
   StereoMatcher(host, matching)
       .match(expected.left, expected.right, {expected.disparity, expected.confidence, {}});
@@ -196,11 +196,11 @@ TEST_P(Depth, ThePipelineIsItsStagesInTurn) {
   EXPECT_EQ(expected.depth.at<std::uint16_t>(20, 240), 0);
 
   for (const Device device : {Device::cpu(), context.device()}) {
-    const Results results(pipeline, device);
+    const PipelineMaps results(pipeline, device);
     pipeline.run(copy_to(context, pair.left, device), copy_to(context, pair.right, device),
                  results.outputs());
-    for (const auto part : {&Results::depth, &Results::disparity, &Results::confidence,
-                            &Results::left, &Results::right}) {
+    for (const auto part : {&PipelineMaps::depth, &PipelineMaps::disparity,
+                            &PipelineMaps::confidence, &PipelineMaps::left, &PipelineMaps::right}) {
       EXPECT_TRUE(bytes_of(context, results.*part) == bytes_of(context, expected.*part));
     }
     // A NaN's own bits differ between devices.
@@ -270,7 +270,7 @@ using DepthFiles = FolderTest;
 TEST_F(DepthFiles, APngHasMillimetresAndCountsWhatDoesNotFit) {
   const Array depth = disparity_of({{1.2734F, 65.535F, 70, kNone, 1e-4F}});
   EXPECT_EQ(write_depth(folder / "d.png", depth), 2);
-  EXPECT_THAT(values_of<std::uint16_t>(read_image(folder / "d.png")),
+  EXPECT_THAT(elements_of<std::uint16_t>(read_image(folder / "d.png")),
               ElementsAre(1273, 65535, 0, 0, 0));
   EXPECT_EQ(write_depth(folder / "d.npy", depth), 0);
   EXPECT_EQ(read_field(folder / "d.npy").at<float>(0, 2), 70);

@@ -70,12 +70,13 @@ TEST_F(Eval, ConvertsAndCountsWhatDoesNotFit) {
   EXPECT_EQ(narrowed.status, 0);
   EXPECT_THAT(narrowed.errors,
               AllOf(HasSubstr("a.png: 2 disparities"), HasSubstr("use .pfm or .npy")));
-  EXPECT_THAT(values_of(read_field(folder / "a.png")), ElementsAre(1.5, IsNan(), IsNan(), IsNan()));
+  EXPECT_THAT(elements_of(read_field(folder / "a.png")),
+              ElementsAre(1.5, IsNan(), IsNan(), IsNan()));
 
   put(folder / "b.flo", flow_of({{1.5, -2.25, 600, 0}}));
   EXPECT_THAT(run("convert b.flo b.png").errors,
               AllOf(HasSubstr("b.png: 1 flow"), HasSubstr("use .flo or .npy")));
-  EXPECT_THAT(values_of<std::uint16_t>(read_image(folder / "b.png")),
+  EXPECT_THAT(elements_of<std::uint16_t>(read_image(folder / "b.png")),
               ElementsAre(32864, 32624, 1, 0, 0, 0));
   EXPECT_THAT(refusal("convert b.flo old.pfm"), HasSubstr("b.flo is a 2x1 flow field"));
   EXPECT_THAT(refusal("convert a.pfm a.pfm"), HasSubstr("would overwrite an input"));

@@ -2,6 +2,7 @@
 #include "flow/settings.h"
 #include "flow/volume_search.h"
 #include "reference/flow.h"
+#include "support/flow_scenes.h"
 #include "support/stage_test.h"
 
 namespace costvol::test {
@@ -86,9 +87,6 @@ class FlowStages : public StageTest {
   }
 };
 
-constexpr MatchingCost kCosts[] = {MatchingCost::census, MatchingCost::multiply,
-                                   MatchingCost::subtract};
-
 TEST_P(FlowStages, Pyramid) {
   for (const Size size : kStageSizes) {
     const auto image = random_grid<kernels::Grey>(size, 0, static_cast<int>(kernels::kWhiteGrey));
@@ -129,7 +127,7 @@ TEST_P(FlowStages, Warp) {
 
 TEST_P(FlowStages, WideSearch) {
   for (const Size size : {Size{3, 3}, {5, 4}, {3, 19}, {70, 21}}) {
-    for (const MatchingCost cost : kCosts) {
+    for (const MatchingCost cost : kFlowCosts) {
       for (kernels::SearchWindow window : {flow::kCoarseWindow, flow::kObjectWindow}) {
         window.good_cost = -1;
         const reference::FeaturePair features = random_features(cost, size);
@@ -158,7 +156,7 @@ TEST_P(FlowStages, WideSearch) {
 
 TEST_P(FlowStages, Propagation) {
   for (const Size size : kStageSizes) {
-    for (const MatchingCost cost : kCosts) {
+    for (const MatchingCost cost : kFlowCosts) {
       const reference::FeaturePair features = random_features(cost, size);
       const Size cells = kernels::cells_of(size);
       const Grid<Seed> seeds = make_grid<Seed>(cells.width, cells.height, [&](int x, int y) {

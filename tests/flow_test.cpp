@@ -9,9 +9,6 @@ namespace {
 
 using testing::HasSubstr;
 
-constexpr MatchingCost kCosts[] = {MatchingCost::census, MatchingCost::multiply,
-                                   MatchingCost::subtract};
-
 double mean_in(const Grid<float>& map, int left, int top, int width, int height) {
   return mean_of(reference::make_grid<float>(width, height,
                                              [&](int x, int y) { return map(left + x, top + y); }));
@@ -34,7 +31,7 @@ class FlowBits : public BackendTest {
 TEST_P(FlowBits, AreTheSameOnARealScene) {
   const Pair pair = motorcycle_pair();
   for (const Preset preset : kPresets) {
-    for (const MatchingCost cost : kCosts) {
+    for (const MatchingCost cost : kFlowCosts) {
       expect_usual_bits({preset, cost}, pair.left.slice(0, 150, 281).slice(1, 100, 371),
                         pair.right.slice(0, 143, 274).slice(1, 100, 371));
     }
@@ -47,7 +44,7 @@ TEST_P(FlowBits, AreTheSameOnImagesSmallerThanThePyramid) {
     SCOPED_TRACE(testing::Message() << width << "x" << height);
     const Pair pair = moving_pair(width, height, shift(1, 0));
     for (const Preset preset : kPresets) {
-      for (const MatchingCost cost : kCosts)
+      for (const MatchingCost cost : kFlowCosts)
         expect_usual_bits({preset, cost}, pair.left, pair.right);
     }
   }
@@ -61,7 +58,7 @@ TEST_P(Flow, FindsShiftsToAFractionOfAPixel) {
   for (const Motion motion :
        {Motion{10.25, 0}, {10.5, -3.25}, {10.75, 6.5}, {-7, 0}, {-41.5, 23.25}}) {
     const Pair pair = moving_pair(300, 200, shift(motion.u, motion.v));
-    for (const MatchingCost cost : kCosts) {
+    for (const MatchingCost cost : kFlowCosts) {
       for (const auto& [preset, bound] : {std::pair{Preset::fast, 0.2}, {Preset::accurate, 0.15}}) {
         EXPECT_LT(flow_between(context, {preset, cost}, pair).mean_error(shift(motion.u, motion.v)),
                   bound)
@@ -90,7 +87,7 @@ TEST_P(Flow, IsZeroBetweenIdenticalFrames) {
   const Array image = motorcycle_pair().left;
   const ConstView part = image.slice(0, 0, 200).slice(1, 0, 301);
   for (const Preset preset : kPresets) {
-    for (const MatchingCost cost : kCosts) {
+    for (const MatchingCost cost : kFlowCosts) {
       FlowMatcher matcher(context, {preset, cost});
       const FlowResult result = match(matcher, part, part);
       EXPECT_EQ(result.mean_error(shift(0, 0)), 0);
@@ -189,31 +186,31 @@ TEST_P(Flow, EveryKindOfImageGivesTheResultOfThePlainOne) {
   const Pair plain = moving_pair(150, 90, shift(5.5, -2));
   FlowMatcher matcher(context, {Preset::fast});
   const FlowResult expected = match(matcher, plain.left, plain.right);
-  struct Kind {
+  struct Encoding {
     int channels;
     DType dtype;
     double white;
   };
-  for (const Kind kind : {Kind{3, DType::uint8, 255},
-                          {4, DType::uint8, 255},
-                          {1, DType::uint16, 1023},
-                          {3, DType::uint16, 4095},
-                          {1, DType::uint16, 65535},
-                          {1, DType::float32, 1},
-                          {3, DType::float32, 255}}) {
+  for (const Encoding encoding : {Encoding{3, DType::uint8, 255},
+                                  {4, DType::uint8, 255},
+                                  {1, DType::uint16, 1023},
+                                  {3, DType::uint16, 4095},
+                                  {1, DType::uint16, 65535},
+                                  {1, DType::float32, 1},
+                                  {3, DType::float32, 255}}) {
     // Each is a crop, so its rows are padded.
     const auto convert = [&](const Array& grey) {
-      return render(161, 97, kind.channels, kind.dtype, [&](int x, int y, int c) {
+      return render(161, 97, encoding.channels, encoding.dtype, [&](int x, int y, int c) {
         const bool is_used = x >= 7 && x < 157 && y >= 3 && y < 93 && c < 3;
-        return (is_used ? grey.at<std::uint8_t>(y - 3, x - 7) : x % 256) * kind.white / 255;
+        return (is_used ? grey.at<std::uint8_t>(y - 3, x - 7) : x % 256) * encoding.white / 255;
       });
     };
     const auto crop = [](const Array& image) { return image.slice(0, 3, 93).slice(1, 7, 157); };
     const Pair pair{convert(plain.left), convert(plain.right)};
     const FlowResult result = match(matcher, crop(pair.left), crop(pair.right));
-    EXPECT_GT(agreement(result.u, expected.u, 0.15), 0.98) << kind.white;
-    if (kind.white == 255 || kind.white == 65535) {
-      EXPECT_TRUE(same_bits(result, expected)) << kind.white;
+    EXPECT_GT(agreement(result.u, expected.u, 0.15), 0.98) << encoding.white;
+    if (encoding.white == 255 || encoding.white == 65535) {
+      EXPECT_TRUE(same_bits(result, expected)) << encoding.white;
     }
   }
 }
@@ -234,7 +231,7 @@ TEST_P(Flow, ADarkerFrameChangesLittle) {
     return pair.right.at<std::uint8_t>(y, x) * 2.0 / 3;
   });
   for (const Preset preset : kPresets) {
-    for (const MatchingCost cost : kCosts) {
+    for (const MatchingCost cost : kFlowCosts) {
       EXPECT_LT(
           flow_between(context, {preset, cost}, {pair.left, darker}).mean_error(shift(12.5, -7)),
           0.25);

@@ -46,14 +46,14 @@ TEST_F(Io, PngKeepsEveryKindOfImage) {
 
 TEST_F(Io, ReadsPaletteOneBitInterlacedAndDeepPngs) {
   const auto read = [&](const std::string& bytes) { return read_image(write("image", bytes)); };
-  EXPECT_THAT(values_of<std::uint8_t>(
+  EXPECT_THAT(elements_of<std::uint8_t>(
                   read(png_file(2, 1, "\4\3\0\0\0"s, "\0\x10"s, png_chunk("PLTE", "abcdef")))),
               ElementsAre('d', 'e', 'f', 'a', 'b', 'c'));
-  EXPECT_THAT(values_of<std::uint8_t>(read(png_file(3, 1, "\1\0\0\0\0"s, "\0\xA0"s))),
+  EXPECT_THAT(elements_of<std::uint8_t>(read(png_file(3, 1, "\1\0\0\0\0"s, "\0\xA0"s))),
               ElementsAre(255, 0, 255));
-  EXPECT_THAT(values_of<std::uint8_t>(read(png_file(2, 2, "\x08\0\0\0\1"s, "\0\1\0\2\0\3\4"s))),
+  EXPECT_THAT(elements_of<std::uint8_t>(read(png_file(2, 2, "\x08\0\0\0\1"s, "\0\1\0\2\0\3\4"s))),
               ElementsAre(1, 2, 3, 4));
-  EXPECT_THAT(values_of<std::uint16_t>(read(png_file(1, 1, "\x10\0\0\0\0"s, "\0\x12\x34"s))),
+  EXPECT_THAT(elements_of<std::uint16_t>(read(png_file(1, 1, "\x10\0\0\0\0"s, "\0\x12\x34"s))),
               ElementsAre(0x1234));
 }
 
@@ -106,13 +106,13 @@ TEST_F(Io, ReadsNpyInFortranOrderAndAsBigEndianDoubles) {
   }
   const fs::path path =
       write("map.npy", npy_file("{'shape': (2,2), 'fortran_order': True, 'descr': '>f8'}\n", body));
-  EXPECT_THAT(values_of<float>(read_disparity(path)), ElementsAre(1, 3, 2, 4));
+  EXPECT_THAT(elements_of<float>(read_disparity(path)), ElementsAre(1, 3, 2, 4));
 }
 
 TEST_F(Io, KittiPngKeepsZeroAndCountsWhatDoesNotFit) {
   const std::vector<float> map = {0, 1.5F, 255.999F, kNone, -0.5F, 256};
   EXPECT_EQ(write_disparity(folder / "map.png", {map.data(), {1, 6}}), 2);
-  EXPECT_THAT(values_of<std::uint16_t>(read_image(folder / "map.png")),
+  EXPECT_THAT(elements_of<std::uint16_t>(read_image(folder / "map.png")),
               ElementsAre(1, 384, 65535, 0, 0, 0));
   const Array read = read_disparity(folder / "map.png");
   EXPECT_EQ(read.at<float>(0, 1), 1.5F);
@@ -126,7 +126,7 @@ TEST_F(Io, ConfidencePngSpansSixteenBits) {
                 write_confidence(folder / "map.png", {map.data(), {1, 4}});
               }),
               HasSubstr("a value is 1.5"));
-  EXPECT_THAT(values_of<std::uint16_t>(read_image(folder / "map.png")),
+  EXPECT_THAT(elements_of<std::uint16_t>(read_image(folder / "map.png")),
               ElementsAre(0, 13107, 65535));
 }
 
@@ -156,9 +156,9 @@ TEST_F(Io, FlowFormatsKeepEveryValueThatFits) {
     EXPECT_EQ(write_flow(folder / name, flow), misfits);
     const Array read = read_flow(folder / name);
     ASSERT_EQ(read.shape(), flow.shape());
-    EXPECT_THAT(values_of(read), ElementsAre(1.5, -2.25, IsNan(), IsNan(), -512, 511.984375,
-                                             NanSensitiveFloatEq(misfits == 0 ? 512 : kNone),
-                                             NanSensitiveFloatEq(misfits == 0 ? 0 : kNone)));
+    EXPECT_THAT(elements_of(read), ElementsAre(1.5, -2.25, IsNan(), IsNan(), -512, 511.984375,
+                                               NanSensitiveFloatEq(misfits == 0 ? 512 : kNone),
+                                               NanSensitiveFloatEq(misfits == 0 ? 0 : kNone)));
   }
   EXPECT_EQ(write_flow(folder / "f.flo", flow_of({{2e9, 0}})), 1);
 }
@@ -167,8 +167,8 @@ TEST_F(Io, ReadsFlowAsOthersWriteIt) {
   const std::string two = "\0\0\0\x40"s;
   const std::string half = "\0\0\0\x3F"s;
   const std::string flo = "PIEH\2\0\0\0\1\0\0\0"s + two + half + "\xF9\x02\x15\x50" + two;
-  EXPECT_THAT(values_of(read_flow(write("f", flo))), ElementsAre(2, 0.5, IsNan(), IsNan()));
-  EXPECT_THAT(values_of(read_flow(write(
+  EXPECT_THAT(elements_of(read_flow(write("f", flo))), ElementsAre(2, 0.5, IsNan(), IsNan()));
+  EXPECT_THAT(elements_of(read_flow(write(
                   "f", "PF\n1 2\n-1\n" + two + two + "\0\0\0\0"s + half + two + "\0\0\0\0"s))),
               ElementsAre(0.5, 2, 2, 2));
   for (std::size_t length = 0; length < flo.size(); ++length) {
@@ -182,7 +182,7 @@ TEST_F(Io, ReadsFlowAsOthersWriteIt) {
 TEST_F(Io, AMaskIsWhatIsNotZeroUnlessItIsMiddleburys) {
   const auto read = [&](const Array& image) {
     write_png(folder / "mask.png", image);
-    return values_of<std::uint8_t>(read_mask(folder / "mask.png"));
+    return elements_of<std::uint8_t>(read_mask(folder / "mask.png"));
   };
   EXPECT_THAT(read(mask_of({{0, 128, 255}})), ElementsAre(0, 0, 1));
   EXPECT_THAT(read(mask_of({{0, 128, 1}})), ElementsAre(0, 1, 1));

@@ -11,8 +11,6 @@ namespace {
 
 using testing::HasSubstr;
 
-constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
-
 double dot(const Array& a, const Array& b) {
   const auto first = values_of(a);
   return std::inner_product(first.begin(), first.end(), values_of(b).begin(), 0.0);

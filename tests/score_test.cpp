@@ -16,17 +16,17 @@ TEST(Score, FillsDisparityAsTheDevkitDoes) {
                                        {kNone, kNone, kNone, kNone, kNone},
                                        {7, kNone, HUGE_VALF, 9, 8},
                                        {kNone, kNone, kNone, kNone, kNone}});
-  EXPECT_THAT(values_of(fill_like_kitti(estimate)),
+  EXPECT_THAT(elements_of(fill_like_kitti(estimate)),
               ElementsAre(50, 50, 10, 10, 10, 50, 50, 10, 10, 10, -1, -1, -1, -1, -1, 7, 7, 7, 9, 8,
                           7, 7, 7, 9, 8));
-  EXPECT_THAT(values_of(fill_like_kitti(disparity_of({{kNone}}))), ElementsAre(-1));
+  EXPECT_THAT(elements_of(fill_like_kitti(disparity_of({{kNone}}))), ElementsAre(-1));
 }
 
 TEST(Score, FillsEachComponentOfFlowOnItsOwn) {
   const Array estimate = flow_of({{5, -1, kNone, kNone, -2, 4},
                                   {kNone, 1, 1, kNone, kNone, kNone},
                                   {kNone, kNone, 3, 6, kNone, kNone}});
-  EXPECT_THAT(values_of(fill_like_kitti(estimate)),
+  EXPECT_THAT(elements_of(fill_like_kitti(estimate)),
               ElementsAre(5, -1, -2, -1, -2, 4, 0, 0, 0, 0, 0, 0, 3, 6, 3, 6, 3, 6));
 }
 

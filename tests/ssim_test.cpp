@@ -11,8 +11,7 @@ namespace {
 using testing::Each;
 using testing::HasSubstr;
 
-constexpr SsimBorder kBorders[] = {SsimBorder::zero, SsimBorder::reflect, SsimBorder::valid};
-constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
+constexpr SsimBorder kSsimBorders[] = {SsimBorder::zero, SsimBorder::reflect, SsimBorder::valid};
 
 std::vector<double> list_of(const Array& values) {
   return {values_of(values).begin(), values_of(values).end()};
@@ -21,7 +20,7 @@ std::vector<double> list_of(const Array& values) {
 SsimOptions random_options(Random& random) {
   SsimOptions options;
   options.result = static_cast<SsimResult>(random.between(0, 2));
-  options.border = kBorders[random.between(0, 2)];
+  options.border = kSsimBorders[random.between(0, 2)];
   options.window = random.one_in(3) ? SsimWindow::box : SsimWindow::gaussian;
   options.size = 2 * random.between(0, 5) + 1;
   options.sigma = random.real(0.6, 3);
@@ -90,7 +89,7 @@ TEST_P(Ssim, OneCallGivesAMeanAndItsGradients) {
 TEST_P(Ssim, IsExactlyOneForEqualImagesAndNeverAbove) {
   const Dims shape{1, 2, 14, 37};
   for (const double range : {1.0, 255.0}) {
-    for (const SsimBorder border : kBorders) {
+    for (const SsimBorder border : kSsimBorders) {
       for (const DType dtype : kFloatTypes) {
         const Operator op = ssim_of(shape, {.border = border, .data_range = range});
         SCOPED_TRACE(op.description + " " + to_string(dtype));
@@ -142,7 +141,7 @@ COSTVOL_RUN_ON(LargeSsim, both_devices());
 TEST_P(LargeSsim, WithEachBorder) {
   Random random(4);
   const Dims shape{1, 2, 125, 259};
-  for (const SsimBorder border : kBorders) {
+  for (const SsimBorder border : kSsimBorders) {
     const SsimOptions mean{SsimResult::mean, border};
     expect_reference(ssim_of(shape, {SsimResult::map, border}));
     expect_reference(photometric_loss_of(shape, random_mask(shape, mean, random), {mean}));

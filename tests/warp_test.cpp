@@ -9,8 +9,7 @@ namespace {
 
 using testing::HasSubstr;
 
-constexpr WarpBorder kBorders[] = {WarpBorder::zero, WarpBorder::edge};
-constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
+constexpr WarpBorder kWarpBorders[] = {WarpBorder::zero, WarpBorder::edge};
 
 class Warp : public OperatorTest {
  protected:
@@ -48,7 +47,8 @@ TEST_P(Warp, WithRandomShapes) {
     Dims image{field[0], random.between(1, random.pick({4, 40})), field[2], field[3]};
     if (random.one_in(3))
       image = {image[0], image[1], random.between(1, 20), random.between(1, 70)};
-    const Operator op = warp_of(image, field, {kBorders[random.between(0, 1)], random.one_in(2)});
+    const Operator op =
+        warp_of(image, field, {kWarpBorders[random.between(0, 1)], random.one_in(2)});
     const DType dtype = kFloatTypes[random.between(0, 3)];
     expect_reference(
         op,
@@ -95,7 +95,7 @@ TEST_P(Warp, MarksTheSamplesBetweenTheOutermostCentres) {
         const double y = static_cast<double>(at[2]) + (planes == 2 ? shift(1) : 0);
         is_inside = x >= 0 && x <= 29 && y >= 0 && y <= 6 ? 1 : 0;
       }
-      for (const WarpBorder border : kBorders)
+      for (const WarpBorder border : kWarpBorders)
         EXPECT_TRUE(same_values(inside_of(field, image, dtype, border), expected));
     }
   }
@@ -105,7 +105,7 @@ TEST_P(Warp, WildShiftsPointOutside) {
   Random random(4);
   const Dims image{1, 3, 2, 9};
   for (const int planes : {1, 2}) {
-    for (const WarpBorder border : kBorders) {
+    for (const WarpBorder border : kWarpBorders) {
       for (const DType dtype : kFloatTypes) {
         const Operator op = warp_of(image, {1, planes, 2, 9}, {border});
         Inputs inputs(op, dtype);

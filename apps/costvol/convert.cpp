@@ -8,12 +8,12 @@
 namespace costvol::cli {
 namespace {
 
-struct Arguments {
+struct ConvertArguments {
   std::string input;
   std::string output;
 };
 
-void run(const Arguments& arguments) {
+void run(const ConvertArguments& arguments) {
   using Kind = OutputFile::Kind;
   const Array field = read_field(arguments.input);
   try {
@@ -31,7 +31,7 @@ void run(const Arguments& arguments) {
 }  // namespace
 
 void add_convert(Command& parent) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<ConvertArguments>();
   Command command = parent.subcommand("convert", "Write disparity or flow in another format");
   command.path("IN", arguments->input, "A KITTI .png, .pfm, .flo or .npy file",
                Command::Need::required);

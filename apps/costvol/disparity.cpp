@@ -13,7 +13,7 @@
 namespace costvol::cli {
 namespace {
 
-struct Arguments {
+struct DisparityArguments {
   std::string left;
   std::string right;
   std::string output;
@@ -28,7 +28,7 @@ struct Arguments {
   RunOptions run;
 };
 
-struct Result {
+struct DisparityMaps {
   Array depth;
   Array cloud;
   Array disparity;
@@ -47,21 +47,21 @@ double density_of(const Array& disparity) {
 }
 
 // Sets itself up from the first pair, and then serves all.
-class Matcher {
+class DisparityRun {
  public:
-  Matcher(const Arguments& arguments, std::optional<StereoRig> rig, bool has_many_frames,
-          RunReport& report)
+  DisparityRun(const DisparityArguments& arguments, std::optional<StereoRig> rig,
+               bool has_many_frames, RunReport& report)
       : arguments_(arguments),
         rig_(std::move(rig)),
         has_many_frames_(has_many_frames),
         report_(report) {}
 
   // The time is that of the computing alone, with the images already on the device.
-  Result compute(const FramePair& pair) {
+  DisparityMaps compute(const FramePair& pair) {
     if (!matcher_ && !pipeline_) set_up(pair);
     const Array left = moved_to(context_, pair.first, context_.device());
     const Array right = moved_to(context_, pair.second, context_.device());
-    Result result = make_result(pair);
+    DisparityMaps result = make_result(pair);
     const DepthOutputs outputs{result.depth,      result.cloud,           result.disparity,
                                result.confidence, result.right_disparity, result.left,
                                result.right};
@@ -155,7 +155,7 @@ class Matcher {
     return {image.dtype(), {size.height, size.width, image.shape()[2]}, device};
   }
 
-  Result make_result(const FramePair& pair) const {
+  DisparityMaps make_result(const FramePair& pair) const {
     const Device device = context_.device();
     const ImageSize size = pipeline_ ? *pipeline_->rig().size : image_size(pair.first);
     const auto map_for = [&](const std::string& path) {
@@ -202,7 +202,7 @@ class Matcher {
                                         " % of the pixels have a value"));
   }
 
-  const Arguments& arguments_;
+  const DisparityArguments& arguments_;
   std::optional<StereoRig> rig_;
   bool has_many_frames_;
   RunReport& report_;
@@ -215,7 +215,7 @@ class Matcher {
   std::optional<DepthPipeline> pipeline_;
 };
 
-Saver saver_for(const FrameOutputs& outputs, const std::string& frame, const Result& result,
+Saver saver_for(const FrameOutputs& outputs, const std::string& frame, const DisparityMaps& result,
                 DisparityRange range) {
   return [=, &outputs](FileBatch& batch, std::vector<std::string>& warnings) {
     const auto path = [&](const char* option) { return outputs.path(option, frame); };
@@ -230,7 +230,7 @@ Saver saver_for(const FrameOutputs& outputs, const std::string& frame, const Res
   };
 }
 
-void run(const Arguments& arguments) {
+void run(const DisparityArguments& arguments) {
   using Kind = OutputFile::Kind;
   const bool gives_depth = !arguments.depth.empty() || !arguments.cloud.empty();
   if (arguments.output.empty() && !gives_depth)
@@ -247,9 +247,9 @@ void run(const Arguments& arguments) {
                               {"--picture", arguments.picture, Kind::picture}});
 
   RunReport report{arguments.matcher.options.preset, arguments.matcher.options.cost};
-  Matcher matcher(arguments, std::move(rig), !source.is_single_pair(), report);
+  DisparityRun matcher(arguments, std::move(rig), !source.is_single_pair(), report);
   const auto compute = [&](const FramePair& pair) {
-    const Result result = matcher.compute(pair);
+    const DisparityMaps result = matcher.compute(pair);
     return saver_for(outputs, pair.name, result, matcher.range());
   };
   run_frames(source, outputs, compute, report);
@@ -259,7 +259,7 @@ void run(const Arguments& arguments) {
 }  // namespace
 
 void add_disparity(Command& parent) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<DisparityArguments>();
   Command command = parent.subcommand(
       "disparity", "Compute disparity, depth and point clouds from stereo images");
   command.path("LEFT", arguments->left, "The left image, or a folder or video of them",

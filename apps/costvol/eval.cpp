@@ -11,7 +11,7 @@
 namespace costvol::cli {
 namespace {
 
-struct Arguments {
+struct EvalArguments {
   Task task;
   std::string folder = {};
   EvaluationFiles files = {};
@@ -74,7 +74,7 @@ Estimator flow_estimator(const Context& context, const FlowOptions& options) {
   };
 }
 
-void check_usage(const Arguments& arguments) {
+void check_usage(const EvalArguments& arguments) {
   const EvaluationFiles& files = arguments.files;
   if (arguments.json && arguments.csv)
     fail<UsageError>("--json and --csv: only one can be printed");
@@ -95,7 +95,7 @@ void check_usage(const Arguments& arguments) {
   check_outputs({}, {{"--report", files.report, OutputFile::Kind::page}});
 }
 
-void run(const Arguments& arguments) {
+void run(const EvalArguments& arguments) {
   check_usage(arguments);
   EvaluationFiles files = arguments.files;
   const Dataset dataset(arguments.folder, arguments.task);
@@ -134,7 +134,7 @@ void run(const Arguments& arguments) {
 }
 
 void add_task(Command command, Task task) {
-  const auto arguments = std::make_shared<Arguments>(Arguments{task});
+  const auto arguments = std::make_shared<EvalArguments>(EvalArguments{task});
   EvaluationFiles& files = arguments->files;
   constexpr auto kOptional = Command::Need::optional;
   command.path("DIR", arguments->folder,

@@ -10,7 +10,7 @@
 namespace costvol::cli {
 namespace {
 
-struct Arguments {
+struct FlowArguments {
   std::string first;
   std::string second;
   std::string output;
@@ -25,19 +25,20 @@ struct Arguments {
   RunOptions run;
 };
 
-struct Result {
+struct FlowMaps {
   Array flow;
   Array confidence;
   Array occlusion;
 };
 
 // Serves all pairs.
-class Matcher {
+class FlowRun {
  public:
-  Matcher(const Arguments& arguments, RunReport& report) : arguments_(arguments), report_(report) {}
+  FlowRun(const FlowArguments& arguments, RunReport& report)
+      : arguments_(arguments), report_(report) {}
 
   // The time is that of the matcher alone, with the images already on its device.
-  Result compute(const FramePair& pair) {
+  FlowMaps compute(const FramePair& pair) {
     const Device device = context_.device();
     const ImageSize size = image_size(pair.first);
     matcher_.reserve(size.height, size.width);
@@ -47,9 +48,9 @@ class Matcher {
     const auto map_for = [&](const std::string& path, DType dtype) {
       return path.empty() ? Array() : Array(dtype, {size.height, size.width}, device);
     };
-    Result result{Array(DType::float32, {size.height, size.width, 2}, device),
-                  map_for(arguments_.confidence, DType::float32),
-                  map_for(arguments_.occlusion, DType::uint8)};
+    FlowMaps result{Array(DType::float32, {size.height, size.width, 2}, device),
+                    map_for(arguments_.confidence, DType::float32),
+                    map_for(arguments_.occlusion, DType::uint8)};
     report_.compute_ms.add(arguments_.run.median_milliseconds(context_, [&] {
       matcher_.match(first, second, {result.flow, result.confidence, result.occlusion}, initial);
     }));
@@ -100,7 +101,7 @@ class Matcher {
     });
   }
 
-  const Arguments& arguments_;
+  const FlowArguments& arguments_;
   RunReport& report_;
   Context context_ = arguments_.run.make_context();
   FlowMatcher matcher_{context_, arguments_.matcher};
@@ -109,7 +110,7 @@ class Matcher {
   double max_length_ = 0;
 };
 
-void run(const Arguments& arguments) {
+void run(const FlowArguments& arguments) {
   using Kind = OutputFile::Kind;
   if (arguments.max_flow && arguments.picture.empty())
     fail<UsageError>("--max-flow needs --picture");
@@ -121,7 +122,7 @@ void run(const Arguments& arguments) {
                               {"--picture", arguments.picture, Kind::picture}});
 
   RunReport report{arguments.matcher.preset, arguments.matcher.cost};
-  Matcher matcher(arguments, report);
+  FlowRun matcher(arguments, report);
   const auto compute = [&](const FramePair& pair) -> Saver {
     return [&, frame = pair.name, result = matcher.compute(pair)](
                FileBatch& batch, std::vector<std::string>& warnings) {
@@ -141,7 +142,7 @@ void run(const Arguments& arguments) {
 
 void add_flow(Command& parent) {
   constexpr auto kRequired = Command::Need::required;
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<FlowArguments>();
   Command command = parent.subcommand("flow", "Compute optical flow between frames");
   command.path("FIRST", arguments->first, "The first frame, or a folder or video of frames",
                kRequired);

@@ -11,7 +11,7 @@
 namespace costvol::cli {
 namespace {
 
-struct Arguments {
+struct ScoreArguments {
   std::string estimate;
   std::string truth;
   std::string mask;
@@ -31,7 +31,7 @@ void print_text(const Score& result, const OutlierRule& rule) {
   std::cout << "Density:   " << 100 * result.density() << " %\n";
 }
 
-void run(const Arguments& arguments) {
+void run(const ScoreArguments& arguments) {
   const Array estimate = read_field(arguments.estimate);
   const Array truth = read_field(arguments.truth);
   if (estimate.shape() != truth.shape()) {
@@ -65,7 +65,7 @@ void run(const Arguments& arguments) {
 }  // namespace
 
 void add_score(Command& parent) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<ScoreArguments>();
   Command command = parent.subcommand("score", "Score one disparity or flow file as KITTI does");
   command.path("ESTIMATE", arguments->estimate, "A KITTI .png, .pfm, .flo or .npy file",
                Command::Need::required);

@@ -9,7 +9,7 @@
 namespace costvol::cli {
 namespace {
 
-struct Arguments {
+struct ShowArguments {
   std::string input;
   std::string output;
   std::optional<int> min_disparity;
@@ -17,7 +17,7 @@ struct Arguments {
   std::optional<float> max_flow;
 };
 
-DisparityRange range_for(const Arguments& arguments, const Array& disparity) {
+DisparityRange range_for(const ShowArguments& arguments, const Array& disparity) {
   const DisparityRange usual = eval::usual_range(disparity);
   const int max = arguments.max_disparity.value_or(
       std::max(usual.max, arguments.min_disparity.value_or(usual.max)));
@@ -27,7 +27,7 @@ DisparityRange range_for(const Arguments& arguments, const Array& disparity) {
   return {min, max};
 }
 
-void run(const Arguments& arguments) {
+void run(const ShowArguments& arguments) {
   check_outputs({arguments.input}, {{"--output", arguments.output, OutputFile::Kind::picture}});
   const Array field = read_field(arguments.input);
   const bool has_range = arguments.min_disparity || arguments.max_disparity;
@@ -48,7 +48,7 @@ void run(const Arguments& arguments) {
 }  // namespace
 
 void add_show(Command& parent) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<ShowArguments>();
   Command command = parent.subcommand("show", "Draw a disparity or flow file in colour");
   command.path("IN", arguments->input, "A KITTI .png, .pfm, .flo or .npy file",
                Command::Need::required);

@@ -17,7 +17,7 @@
 namespace costvol::cli {
 namespace {
 
-struct Arguments {
+struct SsimArguments {
   std::string a;
   std::string b;
   std::string map;
@@ -26,7 +26,7 @@ struct Arguments {
   RunOptions run;
 };
 
-void check_images(const Arguments& arguments, const SsimOptions& options, const Array& a,
+void check_images(const SsimArguments& arguments, const SsimOptions& options, const Array& a,
                   const Array& b) {
   const auto describe = [](const Array& image) {
     return concat(image.shape()[1], "x", image.shape()[0],
@@ -71,7 +71,7 @@ void save_map(const std::string& path, const Array& map, FileBatch& batch) {
   write_confidence(path, map, &batch);
 }
 
-void run(const Arguments& arguments) {
+void run(const SsimArguments& arguments) {
   const SsimOptions& options = arguments.ssim;
   if (options.size % 2 == 0) fail<UsageError>("--size: ", options.size, " is not odd");
   if (options.window == SsimWindow::box && options.sigma != SsimOptions().sigma) {
@@ -120,7 +120,7 @@ void run(const Arguments& arguments) {
 }  // namespace
 
 void add_ssim(Command& parent) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<SsimArguments>();
   SsimOptions& options = arguments->ssim;
   Command command = parent.subcommand("ssim", "Compare two images by structural similarity");
   command.path("A", arguments->a, "One image", Command::Need::required);

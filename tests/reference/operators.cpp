@@ -17,9 +17,9 @@ struct Element {
   double* gradient = nullptr;
 };
 
-class Image {
+class Operand {
  public:
-  Image(const Array& values, const Array& gradient)
+  Operand(const Array& values, const Array& gradient)
       : shape_(values.shape()),
         values_(values_of(values).data()),
         gradient_(values_of(gradient).data()) {}
@@ -70,8 +70,8 @@ void for_each_pooled(const Array& coarse, const Array& fine, bool along_rows, co
 Results correlation(const Array& a, const Array& b, const Array& grad_out,
                     const CorrelationOptions& options) {
   Results results = zeros_like(a, b, grad_out);
-  const Image first(a, results.grad_a);
-  const Image second(b, results.grad_b);
+  const Operand first(a, results.grad_a);
+  const Operand second(b, results.grad_b);
   const int groups = options.groups.value_or(1);
   const std::int64_t channels = a.shape()[1] / groups;
   const int rank = grad_out.rank();
@@ -108,8 +108,8 @@ Results correlation(const Array& a, const Array& b, const Array& grad_out,
 Results row_pairs(const Array& a, const Array& b, const Array& grad_out,
                   const RowPairsOptions& options) {
   Results results = zeros_like(a, b, grad_out);
-  const Image first(a, results.grad_a);
-  const Image second(b, results.grad_b);
+  const Operand first(a, results.grad_a);
+  const Operand second(b, results.grad_b);
   const auto out = values_of(results.out);
   const auto gradient = values_of(grad_out);
   for (std::size_t index = 0; index < out.size(); ++index) {
@@ -139,7 +139,7 @@ Results lookup(const Array& a, const Array& b, const Array& coords, const Array&
                     [&](auto i, auto j, double weight) { coarse[i] += weight * fine[j]; });
   }
 
-  const Image first(a, results.grad_a);
+  const Operand first(a, results.grad_a);
   const Dims& size = a.shape();
   const int radius_y = options.along_rows ? 0 : options.radius.y;
   const Dims shape{size[0],          options.levels, 2 * options.radius.x + 1,
@@ -156,7 +156,7 @@ Results lookup(const Array& a, const Array& b, const Array& coords, const Array&
     const double y = options.along_rows ? static_cast<double>(at[4])
                                         : centre(1) + static_cast<double>(at[3] - radius_y);
     if (!(std::abs(x) < 1e9 && std::abs(y) < 1e9)) continue;
-    const Image second(levels[at[1]], gradients[at[1]]);
+    const Operand second(levels[at[1]], gradients[at[1]]);
     for (int corner = 0; corner < (options.along_rows ? 2 : 4); ++corner) {
       const auto column = static_cast<std::int64_t>(std::floor(x)) + corner % 2;
       const auto row = static_cast<std::int64_t>(std::floor(y)) + corner / 2;

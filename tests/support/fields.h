@@ -34,7 +34,7 @@ inline Array mask_of(const Rows& rows) {
 }
 
 template <class T = float>
-std::vector<T> values_of(const Array& array) {
+std::vector<T> elements_of(const Array& array) {
   const auto* const first = static_cast<const T*>(array.data());
   return {first, first + element_count(array.shape())};
 }

@@ -7,6 +7,9 @@
 
 namespace costvol::test {
 
+inline constexpr MatchingCost kFlowCosts[] = {MatchingCost::census, MatchingCost::multiply,
+                                              MatchingCost::subtract};
+
 struct Motion {
   double u;
   double v;

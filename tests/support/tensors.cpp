@@ -13,8 +13,6 @@
 namespace costvol::test {
 namespace {
 
-constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
-
 template <class T>
 T from_double(double value) {
   return T(static_cast<RealFor<T>>(value));

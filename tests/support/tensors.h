@@ -5,6 +5,7 @@
 #include <gtest/gtest.h>
 
 #include <filesystem>
+#include <limits>
 #include <random>
 #include <span>
 
@@ -12,6 +13,7 @@
 
 namespace costvol::test {
 
+inline constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
 inline constexpr DType kFloatTypes[] = {DType::float32, DType::float16, DType::bfloat16,
                                         DType::float64};
 

@@ -8,7 +8,7 @@
 namespace costvol::cli {
 namespace {
 
-struct Job {
+struct FrameJob {
   FramePair pair;
   Saver save = {};
 };
@@ -43,11 +43,11 @@ void run_frames(PairSource& source, const FrameOutputs& outputs,
   bool has_computed = false;
   std::int64_t written = 0;
   run_overlapped(
-      [&]() -> std::optional<Job> {
+      [&]() -> std::optional<FrameJob> {
         std::optional<FramePair> pair = source.next();
-        return pair ? std::optional(Job{std::move(*pair)}) : std::nullopt;
+        return pair ? std::optional(FrameJob{std::move(*pair)}) : std::nullopt;
       },
-      [&](Job& job) {
+      [&](FrameJob& job) {
         try {
           if (job.pair.error.empty()) job.save = compute(job.pair);
         } catch (const InvalidArgument& error) {
@@ -61,7 +61,7 @@ void run_frames(PairSource& source, const FrameOutputs& outputs,
         print_error(job.pair.name + ": " + job.pair.error);
         ++report.failed_frames;
       },
-      [&](const Job& job) {
+      [&](const FrameJob& job) {
         if (job.save) {
           std::vector<std::string> own;
           write_together([&](FileBatch& batch) { job.save(batch, own); });
