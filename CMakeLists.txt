@@ -16,7 +16,7 @@ option(COSTVOL_BUILD_PYTHON "Build the Python module, which needs nanobind" OFF)
 option(COSTVOL_BUILD_FUZZERS "Build the fuzzers, which need clang and COSTVOL_SANITIZE" OFF)
 option(COSTVOL_ALL_GPUS "Build for every supported GPU, as a package for other machines should" OFF)
 option(COSTVOL_INSTALL "Make install rules and packages" ${PROJECT_IS_TOP_LEVEL})
-option(COSTVOL_PRECOMPILE "Precompile headers, which shortens a build from scratch" OFF)
+option(COSTVOL_QUICK_BUILD "Compile most sources together, which shortens a build from scratch" OFF)
 option(COSTVOL_WERROR "Treat warnings as errors" OFF)
 set(COSTVOL_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize: address,undefined or thread")
 

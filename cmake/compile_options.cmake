@@ -15,6 +15,11 @@ function(costvol_compile_options target)
 
   set(cxx -Wall -Wextra -Wpedantic -Wshadow)
   set(cuda -Xcompiler=-Wall,-Wextra)
+  if(COSTVOL_QUICK_BUILD)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+    # GCC takes the included sources for headers.
+    list(APPEND cxx $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+  endif()
   if(COSTVOL_WERROR)
     list(APPEND cxx -Werror)
     list(APPEND cuda -Werror=all-warnings -Xcompiler=-Werror)
@@ -27,12 +32,20 @@ function(costvol_compile_options target)
     "$<$<COMPILE_LANGUAGE:CXX>:${cxx}>" "$<$<COMPILE_LANGUAGE:CUDA>:${cuda}>")
 endfunction()
 
-# Precompiles the headers that most of a target's sources use, and those given.
-function(costvol_precompile target)
-  if(NOT COSTVOL_PRECOMPILE)
+# Kernels stay out of a quick build's one file, as Highway includes each of theirs once per target.
+# They share precompiled headers instead.
+function(costvol_precompile_for_kernels target)
+  if(NOT COSTVOL_QUICK_BUILD)
     return()
   endif()
-  foreach(header algorithm cmath filesystem functional map memory optional sstream Eigen/Geometry ${ARGN})
+  set(headers algorithm atomic cmath functional iomanip memory optional sstream vector)
+  if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+    list(APPEND headers arm_neon.h)
+  elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64" AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+    # GCC warns about its own intrinsics unless Highway is the first to include them.
+    list(APPEND headers immintrin.h)
+  endif()
+  foreach(header ${headers})
     target_precompile_headers(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:<${header}$<ANGLE-R>>")
   endforeach()
 endfunction()

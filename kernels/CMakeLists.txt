@@ -1,14 +1,18 @@
 # BOTH names the kernels with a file for each back end; CPU and CUDA name further files of one.
 function(costvol_add_kernels target)
   cmake_parse_arguments(PARSE_ARGV 1 names "" "" "BOTH;CPU;CUDA")
+  set(sources "")
   foreach(name ${names_BOTH} ${names_CPU})
-    target_sources(${target} PRIVATE cpu/${name}.cpp)
+    list(APPEND sources cpu/${name}.cpp)
   endforeach()
   if(COSTVOL_WITH_CUDA)
     foreach(name ${names_BOTH} ${names_CUDA})
-      target_sources(${target} PRIVATE cuda/${name}.cu)
+      list(APPEND sources cuda/${name}.cu)
     endforeach()
   endif()
+  target_sources(${target} PRIVATE ${sources})
+  set_source_files_properties(${sources} TARGET_DIRECTORY ${target}
+    PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 endfunction()
 
 target_sources(costvol_matching PRIVATE band.cpp lattice.cpp)

@@ -91,7 +91,7 @@ target_link_libraries(costvol_operators PUBLIC costvol_matching)
 
 foreach(target costvol_matching costvol_operators)
   costvol_compile_options(${target})
-  costvol_precompile(${target})
+  costvol_precompile_for_kernels(${target})
   costvol_use_internals(${target})
   target_link_libraries(${target} PRIVATE costvol_highway)
   if(COSTVOL_WITH_CUDA)

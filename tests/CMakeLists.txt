@@ -19,7 +19,6 @@ add_executable(costvol_tests
   support/tensors.cpp)
 set_target_properties(costvol_tests PROPERTIES OUTPUT_NAME costvol-tests)
 costvol_compile_options(costvol_tests)
-costvol_precompile(costvol_tests gmock/gmock.h nlohmann/json.hpp random)
 costvol_use_internals(costvol_tests)
 target_include_directories(costvol_tests PRIVATE .)
 string(COMPARE NOTEQUAL "${COSTVOL_SANITIZE}" "" is_sanitized)

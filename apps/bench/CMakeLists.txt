@@ -6,6 +6,7 @@ add_executable(costvol_bench
 set_target_properties(costvol_bench PROPERTIES OUTPUT_NAME costvol-bench)
 costvol_compile_options(costvol_bench)
 costvol_use_internals(costvol_bench)
+set_source_files_properties(peaks_cpu.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_definitions(costvol_bench PRIVATE COSTVOL_SAMPLES="${PROJECT_SOURCE_DIR}/data")
 target_link_libraries(costvol_bench PRIVATE costvol_operators costvol_highway benchmark::benchmark)
 

@@ -10,7 +10,6 @@ add_executable(costvol_command
 target_include_directories(costvol_command PRIVATE .)
 set_target_properties(costvol_command PROPERTIES OUTPUT_NAME costvol)
 costvol_compile_options(costvol_command)
-costvol_precompile(costvol_command future nlohmann/json.hpp)
 costvol_use_internals(costvol_command)
 # Nothing here is hot, and optimising the argument parser fully would double the build time.
 target_compile_options(costvol_command PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
