@@ -22,6 +22,10 @@ if(TARGET hwy::hwy)
 endif()
 add_library(costvol_highway INTERFACE)
 target_link_libraries(costvol_highway INTERFACE ${COSTVOL_HIGHWAY_LIBRARY})
+if(COSTVOL_SANITIZE)
+  # Takes the scalar target, as the emulated one's loops over lanes compile very slowly with checks.
+  target_compile_definitions(costvol_highway INTERFACE HWY_BROKEN_EMU128=1)
+endif()
 
 # Every 64-bit ARM core has NEON, so there is nothing to choose at run time. Old Highway takes NEON
 # only along with AES, which the kernels never use: they run on a core without it too.
