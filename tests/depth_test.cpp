@@ -21,12 +21,6 @@ using testing::FloatNear;
 using testing::HasSubstr;
 using testing::IsNan;
 
-std::string bytes_of(const Context& context, const ConstView& view) {
-  const Array dense = copy_to(context, view, Device::cpu());
-  return {static_cast<const char*>(dense.data()),
-          static_cast<std::size_t>(element_count(view.shape()) * size_of(view.dtype()))};
-}
-
 Rectification with_maps(ImageSize raw, ImageSize size,
                         const std::function<double(int, int, int)>& place) {
   const Array map = render(size.width, size.height, 2, DType::float32, place);

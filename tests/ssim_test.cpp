@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "support/expect.h"
+#include "support/fields.h"
 #include "support/operator_test.h"
 #include "support/scenes.h"
 
@@ -12,10 +13,6 @@ using testing::Each;
 using testing::HasSubstr;
 
 constexpr SsimBorder kSsimBorders[] = {SsimBorder::zero, SsimBorder::reflect, SsimBorder::valid};
-
-std::vector<double> list_of(const Array& values) {
-  return {values_of(values).begin(), values_of(values).end()};
-}
 
 SsimOptions random_options(Random& random) {
   SsimOptions options;
@@ -107,9 +104,9 @@ TEST_P(Ssim, IsExactlyOneForEqualImagesAndNeverAbove) {
         for (const double other : {0.0, 0.7 * (1 + 2e-7), 0.71, 1.0, -0.7}) {
           inputs.b = filled(shape, other * range);
           const Results results = run(op, inputs);
-          EXPECT_THAT(list_of(results.out), Each(testing::Le(1)));
-          EXPECT_THAT(list_of(results.grad_a), Each(testing::DoubleNear(0, 1e3)));
-          EXPECT_THAT(list_of(results.grad_b), Each(testing::DoubleNear(0, 1e3)));
+          EXPECT_THAT(elements_of<double>(results.out), Each(testing::Le(1)));
+          EXPECT_THAT(elements_of<double>(results.grad_a), Each(testing::DoubleNear(0, 1e3)));
+          EXPECT_THAT(elements_of<double>(results.grad_b), Each(testing::DoubleNear(0, 1e3)));
         }
       }
     }

@@ -8,6 +8,7 @@
 
 #include "core/backend.h"
 #include "costvol/depth.h"
+#include "support/fields.h"
 #include "support/flow_scenes.h"
 #include "support/operator_test.h"
 
@@ -85,20 +86,13 @@ TEST(Threads, SeveralStereoMatchersRunAtOnce) {
 
 TEST(Threads, SeveralFlowMatchersRunAtOnce) {
   const Pair pair = square_pair(120, 260, {20, 90, 60, 25, -12});
-  for (const MatchingCost cost :
-       {MatchingCost::census, MatchingCost::multiply, MatchingCost::subtract}) {
+  for (const MatchingCost cost : kFlowCosts) {
     const FlowOptions options{Preset::accurate, cost};
     const FlowResult expected = flow_between(Context::cpu(1), options, pair);
     run_at_once([&](const Context& context) {
       EXPECT_TRUE(same_bits(flow_between(context, options, pair), expected));
     });
   }
-}
-
-// Of a dense host array.
-std::string bytes_of(const Array& array) {
-  return {static_cast<const char*>(array.data()),
-          static_cast<std::size_t>(element_count(array.shape()) * size_of(array.dtype()))};
 }
 
 TEST(Threads, SeveralDepthPipelinesRunAtOnce) {
@@ -111,7 +105,7 @@ TEST(Threads, SeveralDepthPipelinesRunAtOnce) {
                            options_for(Preset::fast, {0, 31}));
     const Array cloud(DType::float32, pipeline.cloud_shape());
     pipeline.run(pair.left, pair.right, {.cloud = cloud});
-    return bytes_of(cloud);
+    return bytes_of(context, cloud);
   };
   const std::string expected = cloud_from(Context::cpu(1));
   run_at_once([&](const Context& context) { EXPECT_TRUE(cloud_from(context) == expected); });
@@ -126,7 +120,7 @@ TEST(Threads, OperatorsRunAtOnce) {
       const Array grad_b(DType::float64, op.b_shape);
       op.forward(context, inputs.a, inputs.b, op.coords, out);
       op.backward(context, inputs.a, inputs.b, op.coords, inputs.grad_out, grad_a, grad_b);
-      return bytes_of(out) + bytes_of(grad_a) + bytes_of(grad_b);
+      return bytes_of(context, out) + bytes_of(context, grad_a) + bytes_of(context, grad_b);
     };
     const std::string expected = results_from(Context::cpu(1));
     run_at_once([&](const Context& context) {

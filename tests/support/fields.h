@@ -1,8 +1,9 @@
-// Tiny fields and masks, written out row by row.
+// Tiny fields and masks, written out row by row, and the contents of arrays for comparing.
 #pragma once
 
 #include <cmath>
 #include <filesystem>
+#include <string>
 #include <vector>
 
 #include "costvol/io.h"
@@ -31,6 +32,12 @@ inline Array flow_of(const Rows& rows) {
 }
 inline Array mask_of(const Rows& rows) {
   return array_of<std::uint8_t>(rows, {std::ssize(rows), std::ssize(rows[0])});
+}
+
+inline std::string bytes_of(const Context& context, const ConstView& view) {
+  const Array dense = copy_to(context, view, Device::cpu());
+  return {static_cast<const char*>(dense.data()),
+          static_cast<std::size_t>(element_count(view.shape()) * size_of(view.dtype()))};
 }
 
 template <class T = float>
