@@ -32,24 +32,6 @@ function(costvol_compile_options target)
     "$<$<COMPILE_LANGUAGE:CXX>:${cxx}>" "$<$<COMPILE_LANGUAGE:CUDA>:${cuda}>")
 endfunction()
 
-# Kernels stay out of a quick build's one file, as Highway includes each of theirs once per target.
-# They share precompiled headers instead.
-function(costvol_precompile_for_kernels target)
-  if(NOT COSTVOL_QUICK_BUILD)
-    return()
-  endif()
-  set(headers algorithm atomic cmath functional iomanip memory optional sstream vector)
-  if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
-    list(APPEND headers arm_neon.h)
-  elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64" AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
-    # GCC warns about its own intrinsics unless Highway is the first to include them.
-    list(APPEND headers immintrin.h)
-  endif()
-  foreach(header ${headers})
-    target_precompile_headers(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:<${header}$<ANGLE-R>>")
-  endforeach()
-endfunction()
-
 # Lets a target include the library's private headers.
 function(costvol_use_internals target)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/lib)

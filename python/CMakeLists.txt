@@ -22,7 +22,7 @@ nanobind_add_module(costvol_python STABLE_ABI NB_DOMAIN costvol NB_SUPPRESS_WARN
 costvol_compile_options(costvol_python)
 costvol_use_internals(costvol_python)
 set_target_properties(costvol_python PROPERTIES OUTPUT_NAME _core INSTALL_RPATH $ORIGIN/libs)
-target_link_libraries(costvol_python PRIVATE costvol_operators)
+target_link_libraries(costvol_python PRIVATE costvol_archives)
 # Our CUDA runtime must not meet PyTorch's, which may be of another version.
 target_link_options(costvol_python PRIVATE LINKER:--exclude-libs,ALL LINKER:--as-needed)
 if(COSTVOL_WITH_CUDA)

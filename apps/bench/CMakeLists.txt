@@ -8,7 +8,7 @@ costvol_compile_options(costvol_bench)
 costvol_use_internals(costvol_bench)
 set_source_files_properties(peaks_cpu.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_definitions(costvol_bench PRIVATE COSTVOL_SAMPLES="${PROJECT_SOURCE_DIR}/data")
-target_link_libraries(costvol_bench PRIVATE costvol_operators costvol_highway benchmark::benchmark)
+target_link_libraries(costvol_bench PRIVATE costvol_archives costvol_highway benchmark::benchmark)
 
 if(COSTVOL_WITH_CUDA)
   target_sources(costvol_bench PRIVATE peaks_gpu.cu)
@@ -17,7 +17,7 @@ endif()
 
 if(COSTVOL_WITH_OPENCV)
   target_link_libraries(costvol_bench PRIVATE
-    costvol_with_opencv costvol_opencv_imgproc costvol_opencv_core)
+    costvol_lib_opencv costvol_opencv_imgproc costvol_opencv_core)
   foreach(module calib3d optflow quality video)
     if(TARGET costvol_opencv_${module})
       string(TOUPPER ${module} name)

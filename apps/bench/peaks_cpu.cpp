@@ -4,10 +4,10 @@
 #define HWY_TARGET_INCLUDE "apps/bench/peaks_cpu.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/cpu/reals-inl.h"
+#include "kernels/common/cpu/reals-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace costvol::kernels::HWY_NAMESPACE {
+namespace costvol::HWY_NAMESPACE {
 namespace {
 
 double multiply_adds() {
@@ -27,16 +27,15 @@ double multiply_adds() {
 }
 
 }  // namespace
-}  // namespace costvol::kernels::HWY_NAMESPACE
+}  // namespace costvol::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace costvol::kernels {
+namespace costvol {
 HWY_EXPORT(multiply_adds);
 }
 
 double costvol::bench::run_cpu_multiply_adds(const Context& context) {
-  using namespace kernels;
   const int threads = context.executor().concurrency();
   std::atomic<double> total = 0;
   context.executor().run(threads,

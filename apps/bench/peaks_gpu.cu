@@ -1,10 +1,8 @@
-#include "kernels/cuda/tensor_core.cuh"
+#include "kernels/common/cuda/tensor_core.cuh"
 #include "peaks.h"
 
 namespace costvol::bench {
 namespace {
-
-using namespace kernels;
 
 constexpr int kRounds = 4096;
 constexpr int kChains = 8;

@@ -13,8 +13,10 @@ costvol_compile_options(costvol_command)
 costvol_use_internals(costvol_command)
 # Nothing here is hot, and optimising the argument parser fully would double the build time.
 target_compile_options(costvol_command PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
-target_link_libraries(costvol_command PRIVATE
-  costvol_matching $<TARGET_NAME_IF_EXISTS:costvol_with_opencv> CLI11::CLI11
+# Not all of costvol::costvol, so that the demo builds only the operators that it runs.
+costvol_import_archives(costvol_command PRIVATE
+  lib/eval lib/flow lib/io/calibration lib/ops/ssim lib/ops/warp lib/pipelines)
+target_link_libraries(costvol_command PRIVATE $<TARGET_NAME_IF_EXISTS:costvol_lib_opencv> CLI11::CLI11
   nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 
 file(RELATIVE_PATH module_dir ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/costvol)

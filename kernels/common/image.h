@@ -7,9 +7,9 @@
 
 #include "core/backend.h"
 #include "core/element_type.h"
-#include "kernels/plane.h"
+#include "kernels/common/plane.h"
 
-namespace costvol::kernels {
+namespace costvol {
 
 /// Grey has 8 whole and 8 fractional bits, so deep images and dark colours keep their detail.
 using Grey = std::uint16_t;
@@ -120,4 +120,4 @@ void convert_image(const Cuda& cuda, const ConvertImageArgs& args);
 /// One row, on the calling thread.
 void convert_image_row(const ConvertImageArgs& args, int y);
 
-}  // namespace costvol::kernels
+}  // namespace costvol

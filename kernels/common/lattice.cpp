@@ -1,8 +1,8 @@
-#include "kernels/lattice.h"
+#include "kernels/common/lattice.h"
 
 #include <utility>
 
-namespace costvol::kernels {
+namespace costvol {
 namespace {
 
 int ceiling_quotient(int dividend, int divisor) {
@@ -36,4 +36,4 @@ Lattice make_lattice(const ConstView& view, Sampling y, Sampling x) {
   return lattice;
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol

@@ -7,9 +7,9 @@
 
 #include <cstdint>
 
-#include "kernels/slice.h"
+#include "kernels/common/slice.h"
 
-namespace costvol::kernels {
+namespace costvol {
 
 /// One image of a lattice.
 struct Part {
@@ -90,4 +90,4 @@ struct Sampling {
 /// `view` is (batch, group, layer, plane, row, column).
 Lattice make_lattice(const ConstView& view, Sampling y, Sampling x);
 
-}  // namespace costvol::kernels
+}  // namespace costvol

@@ -7,7 +7,7 @@
 #include "core/memory.h"
 #include "costvol/host_device.h"
 
-namespace costvol::kernels {
+namespace costvol {
 
 struct Size {
   int width = 0;
@@ -91,4 +91,4 @@ COSTVOL_HOST_DEVICE constexpr T clamped(T value, T low, T high) {
 }
 COSTVOL_HOST_DEVICE constexpr int magnitude(int value) { return value < 0 ? -value : value; }
 
-}  // namespace costvol::kernels
+}  // namespace costvol

@@ -4,9 +4,9 @@
 #include <cstdint>
 
 #include "core/element_type.h"
-#include "kernels/plane.h"
+#include "kernels/common/plane.h"
 
-namespace costvol::kernels {
+namespace costvol {
 
 /// The indices from `begin` up to, and without, `end`. It is empty if `end` is not above `begin`.
 struct Span {
@@ -63,6 +63,24 @@ struct Slice {
   }
 };
 
+COSTVOL_HOST_DEVICE inline Slice transposed(Slice slice) {
+  const Slice before = slice;
+  slice.rows = before.columns;
+  slice.columns = before.rows;
+  slice.row_stride = before.column_stride;
+  slice.column_stride = before.row_stride;
+  return slice;
+}
+
+/// The first plane, with its rows as planes.
+COSTVOL_HOST_DEVICE inline Slice rows_as_planes(Slice matrix) {
+  matrix.layers = 1;
+  matrix.planes = matrix.rows.end;
+  matrix.plane_stride = matrix.row_stride;
+  matrix.rows = {0, 1};
+  return matrix;
+}
+
 /// A view's last four axes, at index 0 of any others; missing ones have size 1. Sizes must fit an
 /// int.
 inline Slice as_slice(const ConstView& view) {
@@ -85,4 +103,4 @@ inline Slice as_slice(const ConstView& view) {
           {0, size(3)}};
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol

@@ -4,9 +4,9 @@
 // of a red-black sweep. In this layout those lie side by side, so no stage has to shuffle.
 #pragma once
 
-#include "kernels/plane.h"
+#include "kernels/common/plane.h"
 
-namespace costvol::kernels {
+namespace costvol {
 
 template <class T>
 struct SplitPlane {
@@ -29,4 +29,4 @@ SplitPlane<T> take_split_plane(Arena& arena, Size size) {
   return {arena.take<T>(std::int64_t{2} * half * size.height, kMaxLanes), size, half};
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol

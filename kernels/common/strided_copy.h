@@ -3,7 +3,7 @@
 
 #include "core/backend.h"
 
-namespace costvol::kernels {
+namespace costvol {
 
 struct StridedCopyArgs {
   ConstView from;
@@ -16,4 +16,4 @@ void strided_copy(const Cuda& cuda, const StridedCopyArgs& args);
 void fill_with_zeros(const Cpu& cpu, const View& to);
 void fill_with_zeros(const Cuda& cuda, const View& to);
 
-}  // namespace costvol::kernels
+}  // namespace costvol

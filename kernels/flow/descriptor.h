@@ -9,7 +9,7 @@
 #include "costvol/matching.h"
 #include "kernels/flow/fields.h"
 
-namespace costvol::kernels {
+namespace costvol::flow {
 
 /// A census; or, for the other costs, a gradient of length up to 127 as two bytes around 128.
 using Feature = std::uint16_t;
@@ -108,4 +108,4 @@ struct DescribedPair {
   }
 };
 
-}  // namespace costvol::kernels
+}  // namespace costvol::flow

@@ -1,10 +1,10 @@
 // What the flow stages hand to each other, and how a step says what it runs over.
 #pragma once
 
-#include "kernels/image.h"
-#include "kernels/split_plane.h"
+#include "kernels/common/image.h"
+#include "kernels/common/split_plane.h"
 
-namespace costvol::kernels {
+namespace costvol::flow {
 
 /// A step is a struct of arguments, with a `size` and one of these as its `kDomain`.
 enum class Domain {
@@ -68,4 +68,4 @@ struct FlowView {
   }
 };
 
-}  // namespace costvol::kernels
+}  // namespace costvol::flow

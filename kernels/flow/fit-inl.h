@@ -7,7 +7,7 @@
 // which is linear in its eight unknowns. Both components share the 3x3 matrix of the affine part,
 // so eliminating that leaves two equations for the tilt.
 
-namespace costvol::kernels::COSTVOL_TARGET {
+namespace costvol::flow::COSTVOL_TARGET {
 
 /// Coefficients of 1, p.x and p.y.
 struct Triple {
@@ -174,4 +174,4 @@ COSTVOL_LANES void compute(const FitModels& step, const Cells& at) {
   at.write(step.lengths, where(is_kept, length, ints(kEndlessLength)));
 }
 
-}  // namespace costvol::kernels::COSTVOL_TARGET
+}  // namespace costvol::flow::COSTVOL_TARGET

@@ -1,6 +1,6 @@
 // The steps of models.h other than the fit, for the lanes of either back end.
 
-namespace costvol::kernels::COSTVOL_TARGET {
+namespace costvol::flow::COSTVOL_TARGET {
 
 using AffineLanes = AffineFlow<Floats>;
 
@@ -157,4 +157,4 @@ COSTVOL_LANES void compute(const Densify& step, const At& at) {
   at.write(step.to.v, flow.v);
 }
 
-}  // namespace costvol::kernels::COSTVOL_TARGET
+}  // namespace costvol::flow::COSTVOL_TARGET

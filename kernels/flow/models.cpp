@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numbers>
 
-namespace costvol::kernels {
+namespace costvol::flow {
 namespace {
 
 SupportRings make_rings(int per_ring) {
@@ -42,4 +42,4 @@ const SupportRings& SupportRings::sparse() {
   return rings;
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::flow

@@ -6,7 +6,7 @@
 #include "core/backend.h"
 #include "kernels/flow/descriptor.h"
 
-namespace costvol::kernels {
+namespace costvol::flow {
 
 /// The mean colour of each cell.
 struct AverageColours {
@@ -128,4 +128,4 @@ struct Densify {
   DenseFlow to;
 };
 
-}  // namespace costvol::kernels
+}  // namespace costvol::flow

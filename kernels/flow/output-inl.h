@@ -1,6 +1,6 @@
 // The steps of output.h, for either back end.
 
-namespace costvol::kernels::COSTVOL_TARGET {
+namespace costvol::flow::COSTVOL_TARGET {
 
 COSTVOL_LANES void compute(const WriteFlow& step, int x, int y) {
   step.to.maps.u(x, y) = step.flow.u(x, y);
@@ -57,4 +57,4 @@ COSTVOL_LANES void compute(const WriteOcclusion& step, int x, int y) {
       is_occluded ? WriteOcclusion::kOccluded : 0;
 }
 
-}  // namespace costvol::kernels::COSTVOL_TARGET
+}  // namespace costvol::flow::COSTVOL_TARGET

@@ -3,7 +3,7 @@
 
 #include "kernels/flow/models.h"
 
-namespace costvol::kernels {
+namespace costvol::flow {
 
 struct WriteFlow {
   static constexpr Domain kDomain = Domain::single;
@@ -39,4 +39,4 @@ struct WriteOcclusion {
   std::int64_t column_stride;
 };
 
-}  // namespace costvol::kernels
+}  // namespace costvol::flow

@@ -1,6 +1,11 @@
 // Matching costs for lanes of seeds.
 
-namespace costvol::kernels::COSTVOL_TARGET {
+namespace costvol::flow::COSTVOL_TARGET {
+
+using namespace costvol::COSTVOL_TARGET;
+// The overloads for vectors below would hide these.
+using costvol::COSTVOL_TARGET::rounded;
+using costvol::COSTVOL_TARGET::where;
 
 using IntVector = Vector2<Ints>;
 using FloatVector = Vector2<Floats>;
@@ -135,4 +140,4 @@ class Probe {
   const DescribedPair& pair_;
 };
 
-}  // namespace costvol::kernels::COSTVOL_TARGET
+}  // namespace costvol::flow::COSTVOL_TARGET

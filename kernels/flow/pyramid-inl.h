@@ -1,6 +1,6 @@
 // The steps of pyramid.h, for the lanes of either back end.
 
-namespace costvol::kernels::COSTVOL_TARGET {
+namespace costvol::flow::COSTVOL_TARGET {
 
 template <class At>
 COSTVOL_LANES void compute(const SplitColumns& step, const At& at) {
@@ -70,4 +70,4 @@ COSTVOL_LANES void compute(const FindFeatures& step, const At& at) {
   at.write(step.features, rounded(across * scale) + 128 + ((rounded(down * scale) + 128) << 8));
 }
 
-}  // namespace costvol::kernels::COSTVOL_TARGET
+}  // namespace costvol::flow::COSTVOL_TARGET

@@ -3,7 +3,7 @@
 
 #include "kernels/flow/descriptor.h"
 
-namespace costvol::kernels {
+namespace costvol::flow {
 
 struct SplitColumns {
   static constexpr Domain kDomain = Domain::pixels;
@@ -46,4 +46,4 @@ struct FindFeatures {
   SplitPlane<Feature> features;
 };
 
-}  // namespace costvol::kernels
+}  // namespace costvol::flow

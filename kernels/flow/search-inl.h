@@ -1,6 +1,6 @@
 // The steps of search.h, for the lanes of either back end.
 
-namespace costvol::kernels::COSTVOL_TARGET {
+namespace costvol::flow::COSTVOL_TARGET {
 
 COSTVOL_LANES void compute(const ExpandFeatures& step, int x, int y) {
   const auto gradient = [&](const SplitPlane<Feature>& features) {
@@ -67,4 +67,4 @@ COSTVOL_LANES void compute(const AdoptFinds& step, const Cells& at) {
   at.write(step.seeds.cost, where(wins, cost, old_cost));
 }
 
-}  // namespace costvol::kernels::COSTVOL_TARGET
+}  // namespace costvol::flow::COSTVOL_TARGET

@@ -7,7 +7,7 @@
 #include "core/backend.h"
 #include "kernels/flow/seeds.h"
 
-namespace costvol::kernels {
+namespace costvol::flow {
 
 /// Displacements from -radius to radius along both axes.
 struct SearchWindow {
@@ -92,4 +92,4 @@ struct AdoptFinds {
   Seeds seeds;
 };
 
-}  // namespace costvol::kernels
+}  // namespace costvol::flow

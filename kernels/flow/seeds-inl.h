@@ -1,6 +1,6 @@
 // The steps of seeds.h, for the lanes of either back end.
 
-namespace costvol::kernels::COSTVOL_TARGET {
+namespace costvol::flow::COSTVOL_TARGET {
 
 COSTVOL_LANES void compute(const SampleHint& step, int cell_x, int cell_y) {
   const int x = centre_of_cell(cell_x, step.image.width);
@@ -152,4 +152,4 @@ COSTVOL_LANES void compute(const MergeMatches& step, const Cells& at) {
   at.write(step.matches.cost, where(wins, cost, old_cost));
 }
 
-}  // namespace costvol::kernels::COSTVOL_TARGET
+}  // namespace costvol::flow::COSTVOL_TARGET

@@ -4,7 +4,7 @@
 
 #include "kernels/flow/descriptor.h"
 
-namespace costvol::kernels {
+namespace costvol::flow {
 
 struct Seeds {
   Vector2<Plane<std::int32_t>> flow;
@@ -81,4 +81,4 @@ struct MergeMatches {
   CellMatches matches;
 };
 
-}  // namespace costvol::kernels
+}  // namespace costvol::flow

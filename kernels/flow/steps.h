@@ -7,7 +7,7 @@
 
 #include <variant>
 
-#include "kernels/features.h"
+#include "kernels/common/census.h"
 #include "kernels/flow/models.h"
 #include "kernels/flow/output.h"
 #include "kernels/flow/pyramid.h"
@@ -15,7 +15,7 @@
 #include "kernels/flow/seeds.h"
 #include "kernels/flow/variational.h"
 
-namespace costvol::kernels {
+namespace costvol::flow {
 
 using FlowStep =
     std::variant<SplitColumns, WarpGrey, BlurGrey, HalveGrey, FindFeatures, SampleHint,
@@ -37,4 +37,4 @@ Size extent_of(const BothWays<Step>& step) {
 void run(const Cpu& cpu, const FlowStep& step);
 void run(const Cuda& cuda, const FlowStep& step);
 
-}  // namespace costvol::kernels
+}  // namespace costvol::flow

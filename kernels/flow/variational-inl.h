@@ -1,6 +1,6 @@
 // The steps of variational.h, for the lanes of either back end.
 
-namespace costvol::kernels::COSTVOL_TARGET {
+namespace costvol::flow::COSTVOL_TARGET {
 
 inline constexpr float kPerGreyLevel = 255 / kWhiteGrey;
 
@@ -120,4 +120,4 @@ COSTVOL_LANES void relax_pixels(const Relax& step, int half_sweep, const At& at)
   move(equations.change.v, step.flow.v, v);
 }
 
-}  // namespace costvol::kernels::COSTVOL_TARGET
+}  // namespace costvol::flow::COSTVOL_TARGET

@@ -6,7 +6,7 @@
 #include "core/backend.h"
 #include "kernels/flow/fields.h"
 
-namespace costvol::kernels {
+namespace costvol::flow {
 
 /// How firmly each pixel is tied to the one on its right and to the one below.
 struct WeighLinks {
@@ -56,4 +56,4 @@ struct Relax {
 void relax(const Cpu& cpu, const Relax& step);
 void relax(const Cuda& cuda, const Relax& step);
 
-}  // namespace costvol::kernels
+}  // namespace costvol::flow

@@ -2,9 +2,9 @@
 // gives.
 #pragma once
 
-#include "kernels/image.h"
+#include "kernels/common/image.h"
 
-namespace costvol::kernels {
+namespace costvol::geometry {
 
 /// Places are in fixed point. Along each axis, one has the first of two pixels in its high bits,
 /// and the second's weight, from 0 to kFullWeight, in its low byte. So both pixels are in the
@@ -93,4 +93,4 @@ struct RemapArgs {
 void remap(const Cpu& cpu, const RemapArgs& args);
 void remap(const Cuda& cuda, const RemapArgs& args);
 
-}  // namespace costvol::kernels
+}  // namespace costvol::geometry

@@ -1,20 +1,10 @@
 // From disparity to depth and points. No operations are fused, so every back end has the same bits.
 #pragma once
 
-#include "kernels/remap.h"
+#include "core/depth_formats.h"
+#include "kernels/geometry/remap.h"
 
-namespace costvol::kernels {
-
-/// Where a coloured point has its colour, and the floats of such a point.
-inline constexpr int kColourWord = 4;
-inline constexpr int kColouredPointWords = 8;
-
-/// 0 for NaN, and for what 16 bits cannot hold.
-COSTVOL_HOST_DEVICE inline std::uint16_t to_millimetres(float metres) {
-  const float millimetres = metres * 1000;
-  return static_cast<std::uint16_t>(
-      rintf(millimetres >= 0 && millimetres < 65535.5F ? millimetres : 0));
-}
+namespace costvol::geometry {
 
 struct Point {
   float x;
@@ -98,4 +88,4 @@ struct ReprojectArgs {
 void reproject(const Cpu& cpu, const ReprojectArgs& args);
 void reproject(const Cuda& cuda, const ReprojectArgs& args);
 
-}  // namespace costvol::kernels
+}  // namespace costvol::geometry

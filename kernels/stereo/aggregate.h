@@ -12,11 +12,11 @@
 
 #include <cstdint>
 
-#include "kernels/cost_source.h"
-#include "kernels/disparity.h"
-#include "kernels/image.h"
+#include "kernels/common/image.h"
+#include "kernels/stereo/cost_source.h"
+#include "kernels/stereo/disparity.h"
 
-namespace costvol::kernels {
+namespace costvol::stereo {
 
 /// A pass gives min(255, cost + (both messages, divided by 2^shift and rounded up)).
 inline constexpr int kColumnShift = 2;
@@ -103,4 +103,4 @@ void aggregate_rows(const Cuda& cuda, const AggregateRowsArgs& args);
 /// Both passes need a second volume as scratch on the GPU. On the CPU each thread needs this much.
 std::int64_t aggregation_bytes_per_thread(Size size, int pitch);
 
-}  // namespace costvol::kernels
+}  // namespace costvol::stereo

@@ -3,10 +3,10 @@
 // border, it extends over the pixels whose match would still be inside.
 #pragma once
 
-#include "kernels/disparity.h"
-#include "kernels/features.h"
+#include "kernels/stereo/disparity.h"
+#include "kernels/stereo/features.h"
 
-namespace costvol::kernels {
+namespace costvol::stereo {
 
 /// The census window and the cost's blur.
 inline constexpr int kBorderReach = kCensusRadius + 1;
@@ -31,4 +31,4 @@ COSTVOL_HOST_DEVICE inline void extend_row(Disparity* row, int width, int first,
 void extend_to_border(const Cpu& cpu, const BorderArgs& args);
 void extend_to_border(const Cuda& cuda, const BorderArgs& args);
 
-}  // namespace costvol::kernels
+}  // namespace costvol::stereo

@@ -3,11 +3,11 @@
 
 #include <cstdint>
 
-#include "kernels/cost_source.h"
-#include "kernels/disparity.h"
-#include "kernels/features.h"
+#include "kernels/stereo/cost_source.h"
+#include "kernels/stereo/disparity.h"
+#include "kernels/stereo/features.h"
 
-namespace costvol::kernels {
+namespace costvol::stereo {
 
 inline constexpr int kCensusBitCost = 6;
 inline constexpr int kGradientCostCap = 31;
@@ -61,4 +61,4 @@ class CensusCost final : public CostSource {
   CensusCostArgs args_;
 };
 
-}  // namespace costvol::kernels
+}  // namespace costvol::stereo

@@ -8,9 +8,9 @@
 
 #include "core/backend.h"
 #include "costvol/stereo.h"
-#include "kernels/image.h"
+#include "kernels/common/image.h"
 
-namespace costvol::kernels {
+namespace costvol::stereo {
 
 /// A patch for `multiply` has this length, up to rounding.
 inline constexpr int kPatchLength = 255;
@@ -88,4 +88,4 @@ COSTVOL_HOST_DEVICE inline void write_cost_features(const CostFeaturesArgs& args
 void cost_features(const Cpu& cpu, const CostFeaturesArgs& args);
 void cost_features(const Cuda& cuda, const CostFeaturesArgs& args);
 
-}  // namespace costvol::kernels
+}  // namespace costvol::stereo

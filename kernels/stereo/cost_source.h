@@ -3,9 +3,9 @@
 
 #include <cstdint>
 
-#include "kernels/volume.h"
+#include "kernels/stereo/volume.h"
 
-namespace costvol::kernels {
+namespace costvol::stereo {
 
 /// The CPU makes costs a strip of this many columns at a time, and uses them while they are cached.
 inline constexpr int kStripColumns = 16;
@@ -31,4 +31,4 @@ class CostSource {
   virtual void fill(const Cuda& cuda, const Volume& volume) const = 0;
 };
 
-}  // namespace costvol::kernels
+}  // namespace costvol::stereo

@@ -3,9 +3,9 @@
 
 #include <cstdint>
 
-#include "kernels/plane.h"
+#include "kernels/common/plane.h"
 
-namespace costvol::kernels {
+namespace costvol::stereo {
 
 using Disparity = std::int32_t;
 
@@ -31,4 +31,4 @@ struct Candidates {
   Candidates reversed() const { return {-last(), count}; }
 };
 
-}  // namespace costvol::kernels
+}  // namespace costvol::stereo

@@ -2,10 +2,10 @@
 // mean of its two neighbours where they lie on one surface, and otherwise the one nearer in colour.
 #pragma once
 
-#include "kernels/disparity.h"
-#include "kernels/image.h"
+#include "kernels/common/image.h"
+#include "kernels/stereo/disparity.h"
 
-namespace costvol::kernels {
+namespace costvol::stereo {
 
 inline constexpr Disparity kOneSurface = 2 * kOnePixel;
 
@@ -26,4 +26,4 @@ struct ExpandRowsArgs {
 void expand_rows(const Cpu& cpu, const ExpandRowsArgs& args);
 void expand_rows(const Cuda& cuda, const ExpandRowsArgs& args);
 
-}  // namespace costvol::kernels
+}  // namespace costvol::stereo

@@ -4,25 +4,13 @@
 #include <cstdint>
 
 #include "core/backend.h"
-#include "kernels/image.h"
+#include "kernels/common/census.h"
+#include "kernels/common/image.h"
 
-namespace costvol::kernels {
+namespace costvol::stereo {
 
-/// Bit i is set where neighbour i is darker than the centre.
-using Census = std::uint16_t;
 /// Four times the horizontal Sobel response, clipped to +-127, plus 128.
 using Gradient = std::uint8_t;
-
-inline constexpr int kCensusBits = 16;
-inline constexpr int kCensusRadius = 3;
-
-/// The black squares of a diamond. They match as well as the 62 bits of a full 9x7 window.
-COSTVOL_HOST_DEVICE constexpr Offset census_neighbour(int bit) {
-  constexpr Offset kNeighbours[kCensusBits] = {
-      {0, -3}, {-1, -2}, {1, -2}, {-2, -1}, {0, -1}, {2, -1}, {-3, 0}, {-1, 0},
-      {1, 0},  {3, 0},   {-2, 1}, {0, 1},   {2, 1},  {-1, 2}, {1, 2},  {0, 3}};
-  return kNeighbours[bit];
-}
 
 /// Dropping these bits of grey keeps the Sobel sum within 16 bits.
 inline constexpr int kSobelShift = 4;
@@ -68,4 +56,4 @@ COSTVOL_HOST_DEVICE void describe_pixel(const DescribeArgs& args, int x, int y,
 void describe(const Cpu& cpu, const DescribeArgs& args);
 void describe(const Cuda& cuda, const DescribeArgs& args);
 
-}  // namespace costvol::kernels
+}  // namespace costvol::stereo

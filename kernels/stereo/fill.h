@@ -3,9 +3,9 @@
 #pragma once
 
 #include "core/backend.h"
-#include "kernels/plane.h"
+#include "kernels/common/plane.h"
 
-namespace costvol::kernels {
+namespace costvol::stereo {
 
 struct FillArgs {
   Size size;
@@ -24,4 +24,4 @@ COSTVOL_HOST_DEVICE inline float gap_value(float before, float after) {
 void fill_gaps(const Cpu& cpu, const FillArgs& args);
 void fill_gaps(const Cuda& cuda, const FillArgs& args);
 
-}  // namespace costvol::kernels
+}  // namespace costvol::stereo

@@ -2,10 +2,10 @@
 // plane to the centre and vote for that disparity, more strongly the closer their colour is.
 #pragma once
 
-#include "kernels/aggregate.h"
-#include "kernels/plane_fit.h"
+#include "kernels/stereo/aggregate.h"
+#include "kernels/stereo/plane_fit.h"
 
-namespace costvol::kernels {
+namespace costvol::stereo {
 
 /// The disc has this radius in taps, and the taps are this many pixels apart.
 inline constexpr int kMedianRadius = 3;
@@ -42,4 +42,4 @@ struct MedianArgs {
 void weighted_median(const Cpu& cpu, const MedianArgs& args);
 void weighted_median(const Cuda& cuda, const MedianArgs& args);
 
-}  // namespace costvol::kernels
+}  // namespace costvol::stereo

@@ -7,9 +7,9 @@
 #include <cstdint>
 
 #include "core/backend.h"
-#include "kernels/disparity.h"
+#include "kernels/stereo/disparity.h"
 
-namespace costvol::kernels {
+namespace costvol::stereo {
 
 inline constexpr int kPlaneTile = 16;
 inline constexpr int kSampleGrid = 8;
@@ -119,4 +119,4 @@ COSTVOL_HOST_DEVICE Slopes polished_slopes(GridPlane plane, const MomentsOf& mom
 void fit_planes(const Cpu& cpu, const FitPlanesArgs& args);
 void fit_planes(const Cuda& cuda, const FitPlanesArgs& args);
 
-}  // namespace costvol::kernels
+}  // namespace costvol::stereo

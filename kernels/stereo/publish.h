@@ -1,9 +1,9 @@
 // Writes part of a fixed-point disparity plane to the caller's float maps.
 #pragma once
 
-#include "kernels/aggregate.h"
+#include "kernels/stereo/aggregate.h"
 
-namespace costvol::kernels {
+namespace costvol::stereo {
 
 /// A quiet NaN. Spelled out, as CUDA's own has other bits than the CPU's.
 inline constexpr int kNoValueBits = 0x7FC00000;
@@ -40,4 +40,4 @@ struct PublishArgs {
 void publish(const Cpu& cpu, const PublishArgs& args);
 void publish(const Cuda& cuda, const PublishArgs& args);
 
-}  // namespace costvol::kernels
+}  // namespace costvol::stereo

@@ -5,10 +5,10 @@
 #include <cstdint>
 
 #include "core/backend.h"
-#include "kernels/disparity.h"
-#include "kernels/features.h"
+#include "kernels/stereo/disparity.h"
+#include "kernels/stereo/features.h"
 
-namespace costvol::kernels {
+namespace costvol::stereo {
 
 /// Two 16-bit integers. Low: the other image's gradient at the match, less the pixel's own.
 /// High: four times the rate at which that changes along the row. Both are 0 where the pixel has no
@@ -37,4 +37,4 @@ struct RefineArgs {
 void refine_subpixel(const Cpu& cpu, const RefineArgs& args);
 void refine_subpixel(const Cuda& cuda, const RefineArgs& args);
 
-}  // namespace costvol::kernels
+}  // namespace costvol::stereo

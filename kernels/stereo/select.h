@@ -3,9 +3,9 @@
 
 #include <cmath>
 
-#include "kernels/aggregate.h"
+#include "kernels/stereo/aggregate.h"
 
-namespace costvol::kernels {
+namespace costvol::stereo {
 
 /// Marks a pixel of the other view that nothing landed on.
 inline constexpr Winner kNoWinner = ~Winner{0};
@@ -48,4 +48,4 @@ struct SelectArgs {
 void select_disparity(const Cpu& cpu, const SelectArgs& args);
 void select_disparity(const Cuda& cuda, const SelectArgs& args);
 
-}  // namespace costvol::kernels
+}  // namespace costvol::stereo

@@ -3,9 +3,9 @@
 #pragma once
 
 #include "core/backend.h"
-#include "kernels/disparity.h"
+#include "kernels/stereo/disparity.h"
 
-namespace costvol::kernels {
+namespace costvol::stereo {
 
 inline constexpr int kSmoothRadius = 3;
 inline constexpr Disparity kSmoothTolerance = 2 * kOnePixel;
@@ -20,4 +20,4 @@ struct SmoothArgs {
 void smooth(const Cpu& cpu, const SmoothArgs& args);
 void smooth(const Cuda& cuda, const SmoothArgs& args);
 
-}  // namespace costvol::kernels
+}  // namespace costvol::stereo

@@ -4,9 +4,9 @@
 #include <cstdint>
 
 #include "core/backend.h"
-#include "kernels/disparity.h"
+#include "kernels/stereo/disparity.h"
 
-namespace costvol::kernels {
+namespace costvol::stereo {
 
 struct SpeckleArgs {
   Size size;
@@ -28,4 +28,4 @@ struct SpeckleArgs {
 void remove_speckles(const Cpu& cpu, const SpeckleArgs& args);
 void remove_speckles(const Cuda& cuda, const SpeckleArgs& args);
 
-}  // namespace costvol::kernels
+}  // namespace costvol::stereo

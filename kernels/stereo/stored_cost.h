@@ -3,11 +3,11 @@
 
 #include <cmath>
 
-#include "kernels/cost_source.h"
-#include "kernels/disparity.h"
-#include "kernels/slice.h"
+#include "kernels/common/slice.h"
+#include "kernels/stereo/cost_source.h"
+#include "kernels/stereo/disparity.h"
 
-namespace costvol::kernels {
+namespace costvol::stereo {
 
 /// The left view's costs. Each image row has a row of bytes for each candidate.
 struct CostPlanes {
@@ -100,4 +100,4 @@ class StoredCost final : public CostSource {
   StoredCostArgs args_;
 };
 
-}  // namespace costvol::kernels
+}  // namespace costvol::stereo

@@ -4,9 +4,9 @@
 #include <cstdint>
 
 #include "core/backend.h"
-#include "kernels/plane.h"
+#include "kernels/common/plane.h"
 
-namespace costvol::kernels {
+namespace costvol::stereo {
 
 /// Fills the bytes between a pixel's candidates and its pitch, so that they never win.
 inline constexpr std::uint8_t kWorstCost = 255;
@@ -30,4 +30,4 @@ int volume_pitch(const Cpu& cpu, int candidates);
 /// Whole memory sectors.
 inline int volume_pitch(const Cuda& /*cuda*/, int candidates) { return round_up(candidates, 32); }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::stereo

@@ -48,7 +48,7 @@ struct FlowMatcher::State {
   void match(const Backend& backend, const ConstView& first, const ConstView& second,
              const FlowOutputs& outputs, const ConstView& initial) const {
     Arena arena(memory.data());
-    const flow::Workspace workspace(arena, kernels::size_of_image(first), settings);
+    const flow::Workspace workspace(arena, size_of_image(first), settings);
     flow::Pipeline pipeline(backend, settings, workspace, observer);
     const auto uploaded = [&](const ConstView& input) {
       return matching::Staging(context, workspace.scratch).upload(input);
@@ -101,7 +101,7 @@ void FlowMatcher::reserve(std::int64_t height, std::int64_t width) {
     fail("flow: the images are ", width, "x", height, "; they must have at most ", kMaxFlowPixels,
          " pixels");
   }
-  const kernels::Size size{static_cast<int>(width), static_cast<int>(height)};
+  const Size size{static_cast<int>(width), static_cast<int>(height)};
   const std::int64_t bytes = bytes_for<flow::Workspace>(size, state_->settings);
   if (bytes <= memory_bytes()) return;
   state_->memory.grow(context(), bytes, bytes);

@@ -18,20 +18,20 @@ class Pipeline {
       : backend_(backend), settings_(settings), memory_(memory), observer_(observer) {}
 
   /// This comes first, as only the first image's colours are kept.
-  void take_second(const ConstView& image, kernels::WhiteLevel white) const {
+  void take_second(const ConstView& image, WhiteLevel white) const {
     convert(image, white, memory_.plain_second, memory_.grey[0]);
     describe(memory_.grey[0], memory_.blurred[0], memory_.second_features, coarsest_);
   }
 
-  void take_first(const ConstView& image, kernels::WhiteLevel white) const {
+  void take_first(const ConstView& image, WhiteLevel white) const {
     convert(image, white, memory_.plain_first, memory_.first);
-    run(kernels::AverageColours{cells_, size_, memory_.colour, memory_.cell_colours});
+    run(AverageColours{cells_, size_, memory_.colour, memory_.cell_colours});
     describe(memory_.first, memory_.first_blurred, memory_.first_features, coarsest_);
     done("features");
   }
 
   void take_hint(const ConstView& flow) {
-    run(kernels::SampleHint{cells_, size_, kernels::FlowView::of(flow), memory_.hint});
+    run(SampleHint{cells_, size_, FlowView::of(flow), memory_.hint});
     hint_size_ = cells_;
   }
 
@@ -43,7 +43,7 @@ class Pipeline {
       describe(memory_.grey[0], memory_.blurred[0], memory_.warped_features, kQuarterLevel);
       done("features");
       match({memory_.warped_features, kQuarterLevel, true}, memory_.residuals);
-      run(kernels::MergeMatches{cells_, memory_.residuals[0], memory_.flow, memory_.matches[0]});
+      run(MergeMatches{cells_, memory_.residuals[0], memory_.flow, memory_.matches[0]});
       interpolate();
     }
     for (int i = 0; i < settings_.warps; ++i) refine();
@@ -51,15 +51,15 @@ class Pipeline {
 
   /// The views are on the back end's device.
   void write(const FlowOutputs& outputs) const {
-    run(kernels::WriteFlow{size_, memory_.flow, kernels::FlowView::of(outputs.flow)});
+    run(WriteFlow{size_, memory_.flow, FlowView::of(outputs.flow)});
     if (outputs.confidence) {
-      run(kernels::WriteConfidence{size_, cells_, finest_pair_, memory_.routes, memory_.flow,
-                                   kernels::as_float_map(outputs.confidence)});
+      run(WriteConfidence{size_, cells_, finest_pair_, memory_.routes, memory_.flow,
+                          as_float_map(outputs.confidence)});
     }
     if (const View& mask = outputs.occlusion) {
-      run(kernels::WriteOcclusion{size_, cells_, memory_.matches[0], memory_.matches[1],
-                                  memory_.flow, static_cast<std::uint8_t*>(mask.data()),
-                                  mask.strides()[0], mask.strides()[1]});
+      run(WriteOcclusion{size_, cells_, memory_.matches[0], memory_.matches[1], memory_.flow,
+                         static_cast<std::uint8_t*>(mask.data()), mask.strides()[0],
+                         mask.strides()[1]});
     }
     done("output");
   }
@@ -72,47 +72,46 @@ class Pipeline {
     bool is_warped;  ///< Then the flow that is left is small, and needs no search or hint.
   };
 
-  void convert(const ConstView& image, kernels::WhiteLevel white,
-               kernels::Plane<kernels::Grey> plain, const kernels::GreyImage& split) const {
-    kernels::convert_image(backend_,
-                           {kernels::as_source_image(image), white, plain, memory_.colour});
-    run(kernels::SplitColumns{size_, plain, split});
+  void convert(const ConstView& image, WhiteLevel white, Plane<Grey> plain,
+               const GreyImage& split) const {
+    convert_image(backend_, {as_source_image(image), white, plain, memory_.colour});
+    run(SplitColumns{size_, plain, split});
   }
 
-  void describe(kernels::GreyImage grey, kernels::GreyImage blurred, const FeaturePyramid& features,
+  void describe(GreyImage grey, GreyImage blurred, const FeaturePyramid& features,
                 int coarsest) const {
     for (int level = 0; level <= coarsest; ++level) {
       if (level > 0) {
         grey = memory_.grey[level];
-        run(kernels::HalveGrey{grey.size, std::exchange(blurred, memory_.blurred[level]), grey});
+        run(HalveGrey{grey.size, std::exchange(blurred, memory_.blurred[level]), grey});
       }
-      run(kernels::BlurGrey{grey.size, grey, blurred});
-      run(kernels::FindFeatures{features[level].size, settings_.cost, blurred, features[level]});
+      run(BlurGrey{grey.size, grey, blurred});
+      run(FindFeatures{features[level].size, settings_.cost, blurred, features[level]});
     }
   }
 
   // Coarse to fine, in both directions.
-  void match(const Target& target, const Both<kernels::CellMatches>& matches) const {
-    Both<kernels::Seeds> seeds = memory_.seeds[0];
-    Both<kernels::Seeds> spare = memory_.seeds[1];
-    kernels::Size cells;
-    Both<kernels::DescribedPair> pairs;
+  void match(const Target& target, const Both<CellMatches>& matches) const {
+    Both<Seeds> seeds = memory_.seeds[0];
+    Both<Seeds> spare = memory_.seeds[1];
+    Size cells;
+    Both<DescribedPair> pairs;
     for (int level = target.coarsest; level >= 0; --level) {
-      const kernels::DescribedPair pair = pair_of(target.features, level);
+      const DescribedPair pair = pair_of(target.features, level);
       pairs = {pair, pair.reversed()};
-      const kernels::Size parent_cells = std::exchange(cells, kernels::cells_of(pair.image));
+      const Size parent_cells = std::exchange(cells, cells_of(pair.image));
       std::swap(seeds, spare);
       run_both_ways([&](int way) {
         const float hint_scale = (way == 0 ? 1.0F : -1.0F) / static_cast<float>(1 << level);
-        return kernels::InheritSeeds{cells,
-                                     pairs[way],
-                                     parent_cells,
-                                     spare[way],
-                                     target.is_warped ? kernels::Size{} : hint_size_,
-                                     memory_.hint,
-                                     level,
-                                     hint_scale,
-                                     seeds[way]};
+        return InheritSeeds{cells,
+                            pairs[way],
+                            parent_cells,
+                            spare[way],
+                            target.is_warped ? Size{} : hint_size_,
+                            memory_.hint,
+                            level,
+                            hint_scale,
+                            seeds[way]};
       });
       if (!target.is_warped && level == coarsest_) search(pairs, kCoarseWindow, seeds);
       if (!target.is_warped && settings_.seeks_objects && level >= kQuarterLevel) {
@@ -121,89 +120,83 @@ class Pipeline {
 
       const int rounds = level == 0 ? settings_.finest_rounds : settings_.coarser_rounds;
       for (int round = 0; round < rounds; ++round) {
-        const kernels::Offset far_seed =
-            round % 2 == 0 ? kernels::Offset{4, 0} : kernels::Offset{2, 2};
+        const Offset far_seed = round % 2 == 0 ? Offset{4, 0} : Offset{2, 2};
         std::swap(seeds, spare);
         run_both_ways([&](int way) {
-          return kernels::ImproveSeeds{cells,     pairs[way], far_seed,  target.is_warped ? 3 : 4,
-                                       round > 0, spare[way], seeds[way]};
+          return ImproveSeeds{cells,     pairs[way], far_seed,  target.is_warped ? 3 : 4,
+                              round > 0, spare[way], seeds[way]};
         });
       }
       done("propagation");
     }
 
-    const Both<kernels::CellMatches>& found = memory_.unchecked;
+    const Both<CellMatches>& found = memory_.unchecked;
+    run_both_ways([&](int way) { return RefineSeeds{cells, pairs[way], seeds[way], found[way]}; });
     run_both_ways([&](int way) {
-      return kernels::RefineSeeds{cells, pairs[way], seeds[way], found[way]};
-    });
-    run_both_ways([&](int way) {
-      return kernels::CrossCheck{cells, found[way], found[1 - way], matches[way]};
+      return CrossCheck{cells, found[way], found[1 - way], matches[way]};
     });
     done("checks");
   }
 
-  void search(const Both<kernels::DescribedPair>& pairs, const kernels::SearchWindow& window,
-              const Both<kernels::Seeds>& seeds) const {
-    const kernels::Size cells = kernels::cells_of(pairs[0].image);
+  void search(const Both<DescribedPair>& pairs, const SearchWindow& window,
+              const Both<Seeds>& seeds) const {
+    const Size cells = cells_of(pairs[0].image);
     const auto& finds = memory_.finds;
     for (int way = 0; way < 2; ++way) {
       if (settings_.cost == MatchingCost::census) {
-        kernels::search_census(backend_, {cells, pairs[way], window, seeds[way].cost, finds[way]});
+        search_census(backend_, {cells, pairs[way], window, seeds[way].cost, finds[way]});
       } else {
         search_volume(backend_, pairs[way], window, finds[way], memory_.scratch);
       }
     }
     run_both_ways([&](int way) {
-      return kernels::AdoptFinds{cells, pairs[way], window, finds[way], seeds[way]};
+      return AdoptFinds{cells, pairs[way], window, finds[way], seeds[way]};
     });
     done("search");
   }
 
   // From the forward matches to a flow for every pixel.
   void interpolate() const {
-    run(kernels::FitModels{cells_, *settings_.rings, memory_.matches[0], memory_.planes,
-                           memory_.lengths});
+    run(FitModels{cells_, *settings_.rings, memory_.matches[0], memory_.planes, memory_.lengths});
     done("fit");
-    kernels::spread_models(backend_,
-                           {cells_, memory_.cell_colours, memory_.lengths, memory_.routes});
+    spread_models(backend_, {cells_, memory_.cell_colours, memory_.lengths, memory_.routes});
     done("spread");
     auto [models, spare] = memory_.models;
-    run(kernels::AssignModels{cells_, finest_pair_, memory_.planes, memory_.lengths, memory_.routes,
-                              models});
+    run(AssignModels{cells_, finest_pair_, memory_.planes, memory_.lengths, memory_.routes,
+                     models});
     for (int i = 0; i < settings_.exchanges; ++i) {
       std::swap(models, spare);
-      run(kernels::ExchangeModels{cells_, finest_pair_, spare, models});
+      run(ExchangeModels{cells_, finest_pair_, spare, models});
     }
-    run(kernels::Densify{size_, cells_, memory_.colour, memory_.cell_colours, models,
-                         memory_.flow});
+    run(Densify{size_, cells_, memory_.colour, memory_.cell_colours, models, memory_.flow});
     done("densify");
   }
 
   void refine() const {
     warp_second();
-    run(kernels::WeighLinks{size_, settings_.least_slope, memory_.first_blurred, memory_.flow,
-                            memory_.equations.links});
-    run(kernels::Linearise{size_, memory_.first, memory_.grey[0], memory_.flow, memory_.equations});
+    run(WeighLinks{size_, settings_.least_slope, memory_.first_blurred, memory_.flow,
+                   memory_.equations.links});
+    run(Linearise{size_, memory_.first, memory_.grey[0], memory_.flow, memory_.equations});
     done("linearise");
-    kernels::relax(backend_, {size_, settings_.sweeps, memory_.equations, memory_.flow});
+    relax(backend_, {size_, settings_.sweeps, memory_.equations, memory_.flow});
     done("relax");
   }
 
   void warp_second() const {
-    run(kernels::WarpGrey{size_, memory_.plain_second, memory_.flow, memory_.grey[0]});
+    run(WarpGrey{size_, memory_.plain_second, memory_.flow, memory_.grey[0]});
     done("warp");
   }
 
-  kernels::DescribedPair pair_of(const FeaturePyramid& other, int level) const {
+  DescribedPair pair_of(const FeaturePyramid& other, int level) const {
     return {settings_.cost, size_of_level(size_, level), memory_.first_features[level],
             other[level]};
   }
 
-  void run(const kernels::FlowStep& step) const { kernels::run(backend_, step); }
+  void run(const FlowStep& step) const { flow::run(backend_, step); }
 
   template <class StepFor>
   void run_both_ways(const StepFor& step_for) const {
-    run(kernels::BothWays<decltype(step_for(0))>{step_for(0), step_for(1)});
+    run(BothWays<decltype(step_for(0))>{step_for(0), step_for(1)});
   }
 
   void done(const char* stage) const {
@@ -214,11 +207,11 @@ class Pipeline {
   const Settings& settings_;
   const Workspace& memory_;
   const matching::StageObserver& observer_;
-  kernels::Size size_ = memory_.size;
-  kernels::Size cells_ = memory_.cells;
+  Size size_ = memory_.size;
+  Size cells_ = memory_.cells;
   int coarsest_ = coarsest_level(size_);
-  kernels::DescribedPair finest_pair_ = pair_of(memory_.second_features, 0);
-  kernels::Size hint_size_;
+  DescribedPair finest_pair_ = pair_of(memory_.second_features, 0);
+  Size hint_size_;
 };
 
 }  // namespace costvol::flow

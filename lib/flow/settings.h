@@ -15,17 +15,17 @@ inline constexpr int kMaxLevels = 12;
 inline constexpr int kQuarterLevel = 2;
 
 /// Every seed of the coarsest level gets the best of this window.
-inline constexpr kernels::SearchWindow kCoarseWindow{16, 1, -1, 100};
+inline constexpr SearchWindow kCoarseWindow{16, 1, -1, 100};
 /// On each level, a seed with a poor match looks for a far better one. This finds objects that
 /// are too small for the levels above.
-inline constexpr kernels::SearchWindow kObjectWindow{48, 2, 50, 70};
+inline constexpr SearchWindow kObjectWindow{48, 2, 50, 70};
 
 struct Settings {
   MatchingCost cost;
   bool seeks_objects;
   int finest_rounds;  ///< Of ImproveSeeds.
   int coarser_rounds;
-  const kernels::SupportRings* rings;
+  const SupportRings* rings;
   int exchanges;
   /// Each matches again, against the second image as warped by the flow so far. That undoes zoom,
   /// turn and slant, so matches grow into surfaces where the plain images were too unlike.
@@ -41,7 +41,7 @@ inline Settings settings_for(const FlowOptions& options) {
           .seeks_objects = !is_fast,
           .finest_rounds = is_fast ? 2 : 3,
           .coarser_rounds = 5,
-          .rings = is_fast ? &kernels::SupportRings::sparse() : &kernels::SupportRings::dense(),
+          .rings = is_fast ? &SupportRings::sparse() : &SupportRings::dense(),
           .exchanges = is_fast ? 0 : 2,
           .rematches = is_fast ? 0 : 3,
           .warps = is_fast ? 1 : 4,
@@ -49,13 +49,13 @@ inline Settings settings_for(const FlowOptions& options) {
           .least_slope = is_fast ? 0.1F : 0.03F};
 }
 
-inline kernels::Size size_of_level(kernels::Size image, int level) {
-  return kernels::tiles_for(image, {1 << level, 1 << level});
+inline Size size_of_level(Size image, int level) {
+  return tiles_for(image, {1 << level, 1 << level});
 }
 
 /// Small enough for kCoarseWindow to span a sixth of its longer side each way, unless its shorter
 /// side would then be thinner than a descriptor.
-inline int coarsest_level(kernels::Size image) {
+inline int coarsest_level(Size image) {
   constexpr int kLongestSide = 6 * kCoarseWindow.radius;
   constexpr int kShortestToHalve = 24;
   int level = kQuarterLevel;

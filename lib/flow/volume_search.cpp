@@ -7,15 +7,14 @@
 namespace costvol::flow {
 namespace {
 
-using kernels::kCellSide;
-using kernels::Size;
+using flow::kCellSide;
 
 // Where the first seed has its first tap. The operator crops as much from the far side.
-constexpr int kCrop = kernels::kCellCentre + kernels::kFirstTap;
+constexpr int kCrop = kCellCentre + kFirstTap;
 
 // The features that give exactly one output for each cell.
 Size operand_size(Size cells) {
-  constexpr int kRim = 2 * kCrop + (kernels::kTaps - 1) * kernels::kTapSpacing + 1 - kCellSide;
+  constexpr int kRim = 2 * kCrop + (kTaps - 1) * kTapSpacing + 1 - kCellSide;
   return {cells.width * kCellSide + kRim, cells.height * kCellSide + kRim};
 }
 
@@ -23,7 +22,7 @@ Size operand_size(Size cells) {
 // displacements for every `step`th pixel.
 constexpr int kEntriesPerPixel = 100;
 
-int rows_at_a_time(const kernels::SearchWindow& window) {
+int rows_at_a_time(const SearchWindow& window) {
   return std::max(1, kEntriesPerPixel * window.step * window.step / window.side());
 }
 
@@ -34,24 +33,23 @@ std::int64_t volume_search_bytes(Size image, MatchingCost cost) {
   constexpr std::int64_t kThreadBytes = 4 << 20;
   // The entries, at most a quarter as many sums, the operands, and the operator's copy of those.
   constexpr std::int64_t kFloatsPerPixel = kEntriesPerPixel + kEntriesPerPixel / 4 + 2 * 8;
-  const Size size = operand_size(kernels::cells_of(size_of_level(image, kQuarterLevel)));
+  const Size size = operand_size(cells_of(size_of_level(image, kQuarterLevel)));
   const Size padded{size.width + 32, size.height + 2};
   return padded.area() * kFloatsPerPixel * std::int64_t{sizeof(float)} + kThreadBytes;
 }
 
 template <class Backend>
-void search_volume(const Backend& backend, const kernels::DescribedPair& pair,
-                   const kernels::SearchWindow& window, kernels::Plane<std::int32_t> finds,
-                   Scratch scratch) {
-  const Size cells = kernels::cells_of(pair.image);
+void search_volume(const Backend& backend, const DescribedPair& pair, const SearchWindow& window,
+                   Plane<std::int32_t> finds, Scratch scratch) {
+  const Size cells = cells_of(pair.image);
   const Size size = operand_size(cells);
-  const int channels = kernels::ExpandFeatures::channels(pair.cost);
+  const int channels = ExpandFeatures::channels(pair.cost);
   const std::int64_t pitch = round_up(size.width, 16);
   Arena arena(scratch.data);
   auto* const own = arena.take<float>(channels * pitch * size.height);
   auto* const other = arena.take<float>(channels * pitch * size.height);
   auto* const volume = arena.take<float>(cells.area() * window.side() * rows_at_a_time(window));
-  kernels::run(backend, kernels::ExpandFeatures{size, pair, {own, pitch}, {other, pitch}});
+  run(backend, ExpandFeatures{size, pair, {own, pitch}, {other, pitch}});
 
   const Dims shape{1, channels, size.height, size.width};
   const Dims strides{0, pitch * size.height, pitch, 1};
@@ -59,8 +57,8 @@ void search_volume(const Backend& backend, const kernels::DescribedPair& pair,
   options.comparison =
       pair.cost == MatchingCost::multiply ? Comparison::multiply : Comparison::subtract;
   options.step = window.step;
-  options.kernel = kernels::kTaps;
-  options.dilation = kernels::kTapSpacing;
+  options.kernel = kTaps;
+  options.dilation = kTapSpacing;
   options.stride = kCellSide;
   options.padding = -kCrop;
   for (int first = 0; first < window.side(); first += rows_at_a_time(window)) {
@@ -71,15 +69,15 @@ void search_volume(const Backend& backend, const kernels::DescribedPair& pair,
         .forward(backend, ConstView(own, shape, strides), ConstView(other, shape, strides),
                  View(volume, {1, rows, window.side(), cells.height, cells.width}),
                  scratch.after(arena));
-    kernels::run(backend, kernels::ScanVolume{cells, pair, window, first, rows, volume, finds});
+    run(backend, ScanVolume{cells, pair, window, first, rows, volume, finds});
   }
 }
 
-template void search_volume(const Cpu&, const kernels::DescribedPair&, const kernels::SearchWindow&,
-                            kernels::Plane<std::int32_t>, Scratch);
+template void search_volume(const Cpu&, const DescribedPair&, const SearchWindow&,
+                            Plane<std::int32_t>, Scratch);
 #if COSTVOL_WITH_CUDA
-template void search_volume(const Cuda&, const kernels::DescribedPair&,
-                            const kernels::SearchWindow&, kernels::Plane<std::int32_t>, Scratch);
+template void search_volume(const Cuda&, const DescribedPair&, const SearchWindow&,
+                            Plane<std::int32_t>, Scratch);
 #endif
 
 }  // namespace costvol::flow

@@ -6,12 +6,11 @@
 namespace costvol::flow {
 
 /// Enough scratch for any level of `image` that is searched.
-std::int64_t volume_search_bytes(kernels::Size image, MatchingCost cost);
+std::int64_t volume_search_bytes(Size image, MatchingCost cost);
 
 /// On a level less than 3 pixels across, a cell's centre is outside, and its find is only a guess.
 template <class Backend>
-void search_volume(const Backend& backend, const kernels::DescribedPair& pair,
-                   const kernels::SearchWindow& window, kernels::Plane<std::int32_t> finds,
-                   Scratch scratch);
+void search_volume(const Backend& backend, const DescribedPair& pair, const SearchWindow& window,
+                   Plane<std::int32_t> finds, Scratch scratch);
 
 }  // namespace costvol::flow

@@ -5,10 +5,6 @@
 namespace costvol::flow {
 namespace {
 
-using kernels::Plane;
-using kernels::Size;
-using kernels::SplitPlane;
-
 // Becomes a plane of whatever type a member has.
 struct Taker {
   Arena& arena;
@@ -16,15 +12,15 @@ struct Taker {
 
   template <class T>
   operator Plane<T>() const {
-    return kernels::take_plane<T>(arena, size);
+    return take_plane<T>(arena, size);
   }
   template <class T>
   operator SplitPlane<T>() const {
-    return kernels::take_split_plane<T>(arena, size);
+    return take_split_plane<T>(arena, size);
   }
 };
 
-kernels::FlowEquations take_equations(Arena& arena, Size size) {
+FlowEquations take_equations(Arena& arena, Size size) {
   const Taker pixel{arena, size};
   return {pixel, {pixel, pixel}, pixel, pixel, pixel, {pixel, pixel}};
 }
@@ -32,7 +28,7 @@ kernels::FlowEquations take_equations(Arena& arena, Size size) {
 }  // namespace
 
 Workspace::Workspace(Arena& arena, Size image, const Settings& settings)
-    : size(image), cells(kernels::cells_of(image)), peaks(arena.take<float>(2)) {
+    : size(image), cells(cells_of(image)), peaks(arena.take<float>(2)) {
   const Taker pixel{arena, size};
   plain_first = pixel;
   plain_second = pixel;
@@ -42,7 +38,7 @@ Workspace::Workspace(Arena& arena, Size image, const Settings& settings)
   flow = {pixel, pixel};
   for (int level = 0; level < kMaxLevels; ++level) {
     const Taker of_level{arena, size_of_level(size, level)};
-    const Taker feature{arena, kernels::features_size(of_level.size)};
+    const Taker feature{arena, features_size(of_level.size)};
     grey[level] = of_level;
     blurred[level] = of_level;
     first_features[level] = feature;
@@ -52,12 +48,12 @@ Workspace::Workspace(Arena& arena, Size image, const Settings& settings)
 
   const Taker cell{arena, cells};
   const auto affine = [&] {
-    return kernels::AffineFlow<Plane<float>>{{cell, cell}, {cell, cell}, {cell, cell}};
+    return AffineFlow<Plane<float>>{{cell, cell}, {cell, cell}, {cell, cell}};
   };
   cell_colours = cell;
   hint = {cell, cell};
   for (int way = 0; way < 2; ++way) {
-    for (Both<kernels::Seeds>& each : seeds) each[way] = {{cell, cell}, cell};
+    for (Both<Seeds>& each : seeds) each[way] = {{cell, cell}, cell};
     for (auto* each : {&unchecked, &matches, &residuals}) (*each)[way] = {{cell, cell}, cell};
     finds[way] = cell;
   }

@@ -14,45 +14,45 @@ namespace costvol::flow {
 template <class T>
 using Both = std::array<T, 2>;
 
-using FeaturePyramid = std::array<kernels::SplitPlane<kernels::Feature>, kMaxLevels>;
+using FeaturePyramid = std::array<SplitPlane<Feature>, kMaxLevels>;
 
 /// Cell planes have the size of the finest level, and serve all levels.
 struct Workspace {
-  Workspace(Arena& arena, kernels::Size image, const Settings& settings);
+  Workspace(Arena& arena, Size image, const Settings& settings);
 
-  kernels::Size size;
-  kernels::Size cells;
+  Size size;
+  Size cells;
   float* peaks;
 
-  kernels::Plane<kernels::Grey> plain_first;
-  kernels::Plane<kernels::Grey> plain_second;
-  kernels::Plane<kernels::Colour> colour;
-  kernels::Plane<kernels::Colour> cell_colours;
-  kernels::GreyImage first;
-  kernels::GreyImage first_blurred;
+  Plane<Grey> plain_first;
+  Plane<Grey> plain_second;
+  Plane<Colour> colour;
+  Plane<Colour> cell_colours;
+  GreyImage first;
+  GreyImage first_blurred;
   /// The pyramid that is being described.
-  std::array<kernels::GreyImage, kMaxLevels> grey;
-  std::array<kernels::GreyImage, kMaxLevels> blurred;
+  std::array<GreyImage, kMaxLevels> grey;
+  std::array<GreyImage, kMaxLevels> blurred;
   FeaturePyramid first_features;
   FeaturePyramid second_features;
   FeaturePyramid warped_features;
 
-  kernels::Vector2<kernels::Plane<float>> hint;
-  std::array<Both<kernels::Seeds>, 2> seeds;
-  Both<kernels::Plane<std::int32_t>> finds;
-  Both<kernels::CellMatches> unchecked;
-  Both<kernels::CellMatches> matches;
-  Both<kernels::CellMatches> residuals;
+  Vector2<Plane<float>> hint;
+  std::array<Both<Seeds>, 2> seeds;
+  Both<Plane<std::int32_t>> finds;
+  Both<CellMatches> unchecked;
+  Both<CellMatches> matches;
+  Both<CellMatches> residuals;
 
-  kernels::PlanarFlow<kernels::Plane<float>> planes;
-  kernels::Plane<std::int32_t> lengths;
-  kernels::Plane<kernels::Route> routes;
-  std::array<kernels::AffineFlow<kernels::Plane<float>>, 2> models;
-  kernels::DenseFlow flow;
+  PlanarFlow<Plane<float>> planes;
+  Plane<std::int32_t> lengths;
+  Plane<Route> routes;
+  std::array<AffineFlow<Plane<float>>, 2> models;
+  DenseFlow flow;
 
   /// In turn: staged inputs, cost volumes, the equations, and staged outputs.
   Scratch scratch;
-  kernels::FlowEquations equations;
+  FlowEquations equations;
 };
 
 }  // namespace costvol::flow

@@ -7,7 +7,7 @@
 namespace costvol {
 namespace {
 
-using kernels::RemapTable;
+using geometry::RemapTable;
 
 void check_map(const char* name, const ConstView& map, ImageSize size) {
   require_flow_field(name, map);
@@ -20,8 +20,7 @@ void check_map(const char* name, const ConstView& map, ImageSize size) {
 // is read as places too.
 struct Tables {
   Tables(Arena& arena, ImageSize size) {
-    for (auto& plane : planes)
-      plane = kernels::take_plane<std::int32_t>(arena, {size.width, size.height});
+    for (auto& plane : planes) plane = take_plane<std::int32_t>(arena, {size.width, size.height});
     unseen_rows = arena.take<std::int32_t>(size.height);
   }
 
@@ -36,7 +35,7 @@ struct Tables {
     });
   }
 
-  kernels::Plane<std::int32_t> planes[4];
+  Plane<std::int32_t> planes[4];
   std::int32_t* unseen_rows;
 };
 
@@ -99,8 +98,8 @@ void Rectifier::rectify(const ConstView& left, const ConstView& right, const Vie
     return;
   }
   with_backend(context, context.device(), [&](const auto& backend) {
-    kernels::remap(backend,
-                   {{state_->left, left, rectified_left}, {state_->right, right, rectified_right}});
+    geometry::remap(
+        backend, {{state_->left, left, rectified_left}, {state_->right, right, rectified_right}});
   });
 }
 

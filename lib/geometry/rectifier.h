@@ -2,7 +2,7 @@
 #pragma once
 
 #include "costvol/depth.h"
-#include "kernels/remap.h"
+#include "kernels/geometry/remap.h"
 
 namespace costvol {
 
@@ -11,8 +11,8 @@ struct Rectifier::State {
   ImageSize raw_size;
   ImageSize size;
   Array memory = {};  ///< Of both tables. There is none if the images are rectified already.
-  kernels::RemapTable left = {};
-  kernels::RemapTable right = {};
+  geometry::RemapTable left = {};
+  geometry::RemapTable right = {};
   const std::int32_t* unseen_rows = nullptr;  ///< As in ReprojectArgs.
 };
 

@@ -9,26 +9,26 @@
 namespace costvol {
 namespace {
 
-static_assert(kPointXyzRgb == kernels::kColouredPointWords);
+static_assert(kPointXyzRgb == kColouredPointWords);
 
 // The kernel writes to its inputs only if it is given the cameras' places.
-kernels::FloatMap as_map(const ConstView& view) {
+FloatMap as_map(const ConstView& view) {
   if (!view) return {};
   return {const_cast<float*>(static_cast<const float*>(view.data())), view.strides()[0],
           view.strides()[1]};
 }
 
-kernels::Projection projection_of(const RectifiedRig& rig, const DepthOptions& options) {
+geometry::Projection projection_of(const RectifiedRig& rig, const DepthOptions& options) {
   const auto narrow = [](double value) { return static_cast<float>(value); };
-  kernels::Projection projection{narrow(rig.fx * rig.baseline),
-                                 narrow(rig.doffs),
-                                 narrow(rig.cx),
-                                 narrow(rig.cy),
-                                 narrow(1 / rig.fx),
-                                 narrow(1 / rig.fy),
-                                 std::max(options.min_depth, FLT_MIN),
-                                 std::min(options.max_depth, FLT_MAX),
-                                 {}};
+  geometry::Projection projection{narrow(rig.fx * rig.baseline),
+                                  narrow(rig.doffs),
+                                  narrow(rig.cx),
+                                  narrow(rig.cy),
+                                  narrow(1 / rig.fx),
+                                  narrow(1 / rig.fy),
+                                  std::max(options.min_depth, FLT_MIN),
+                                  std::min(options.max_depth, FLT_MAX),
+                                  {}};
   for (int i = 0; i < 12; ++i) projection.transform[i / 4][i % 4] = options.transform(i / 4, i % 4);
   return projection;
 }
@@ -65,11 +65,11 @@ void check_depth_and_cloud(const Context& context, ImageSize size, const View& d
                         {size.height, size.width, cloud.shape()[2]});
 }
 
-kernels::ReprojectArgs reproject_args(const RectifiedRig& rig, const DepthOptions& options,
-                                      const DepthInputs& inputs, kernels::WhiteLevel white,
-                                      const View& depth, const View& cloud) {
-  kernels::ReprojectArgs args{};
-  args.size = kernels::size_of_image(inputs.disparity);
+geometry::ReprojectArgs reproject_args(const RectifiedRig& rig, const DepthOptions& options,
+                                       const DepthInputs& inputs, WhiteLevel white,
+                                       const View& depth, const View& cloud) {
+  geometry::ReprojectArgs args{};
+  args.size = size_of_image(inputs.disparity);
   args.projection = projection_of(rig, options);
   args.disparity = as_map(inputs.disparity);
   args.confidence = as_map(inputs.confidence);
@@ -84,7 +84,7 @@ kernels::ReprojectArgs reproject_args(const RectifiedRig& rig, const DepthOption
     args.word_stride = cloud.strides()[2];
     args.words = static_cast<int>(cloud.shape()[2]);
   }
-  if (has_colour(cloud)) args.image = kernels::as_source_image(inputs.image);
+  if (has_colour(cloud)) args.image = as_source_image(inputs.image);
   args.white = white;
   args.is_bgr = options.channel_order == ChannelOrder::bgr;
   return args;
@@ -120,7 +120,7 @@ void reproject(const Context& context, const RectifiedRig& rig, const DepthInput
                             {"an input", inputs.confidence},
                             {"an input", inputs.image}});
   with_backend(context, device, [&](const auto& backend) {
-    kernels::WhiteLevel white;
+    WhiteLevel white;
     std::shared_ptr<void> peak;
     if (geometry::has_colour(cloud)) {
       if (device.is_cuda())
@@ -128,8 +128,8 @@ void reproject(const Context& context, const RectifiedRig& rig, const DepthInput
       white = matching::find_white_levels(context, inputs.image, inputs.image, inputs.white_level,
                                           static_cast<float*>(peak.get()))[0];
     }
-    kernels::reproject(backend,
-                       geometry::reproject_args(rig, options, inputs, white, depth, cloud));
+    geometry::reproject(backend,
+                        geometry::reproject_args(rig, options, inputs, white, depth, cloud));
   });
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "costvol/depth.h"
-#include "kernels/reproject.h"
+#include "kernels/geometry/reproject.h"
 
 namespace costvol::geometry {
 
@@ -13,8 +13,8 @@ void check_depth_and_cloud(const Context& context, ImageSize size, const View& d
 inline bool has_colour(const ConstView& cloud) { return cloud && cloud.shape()[2] == kPointXyzRgb; }
 
 /// All views have been checked. `white` stands for that of `inputs`.
-kernels::ReprojectArgs reproject_args(const RectifiedRig& rig, const DepthOptions& options,
-                                      const DepthInputs& inputs, kernels::WhiteLevel white,
-                                      const View& depth, const View& cloud);
+ReprojectArgs reproject_args(const RectifiedRig& rig, const DepthOptions& options,
+                             const DepthInputs& inputs, WhiteLevel white, const View& depth,
+                             const View& cloud);
 
 }  // namespace costvol::geometry

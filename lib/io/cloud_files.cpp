@@ -2,10 +2,10 @@
 #include <array>
 #include <cstring>
 
+#include "core/depth_formats.h"
 #include "core/field.h"
 #include "costvol/io.h"
 #include "io/file.h"
-#include "kernels/reproject.h"
 
 namespace costvol {
 namespace {
@@ -36,7 +36,7 @@ std::string encode_pcd(const ConstView& cloud, bool has_colour) {
   io::reserve_more(bytes, shape[0] * shape[1] * (has_colour ? 4 : 3) * kWordBytes);
   for_pixels(cloud, [&](std::int64_t x, std::int64_t y) {
     append_words(bytes, cloud, x, y, {0, 1, 2});
-    if (has_colour) append_words(bytes, cloud, x, y, {kernels::kColourWord});
+    if (has_colour) append_words(bytes, cloud, x, y, {kColourWord});
   });
   return bytes;
 }
@@ -57,7 +57,7 @@ std::string encode_ply(const ConstView& cloud, bool has_colour) {
     if (!exists(x, y)) return;
     append_words(bytes, cloud, x, y, {0, 1, 2});
     if (!has_colour) return;
-    const auto [blue, green, red, alpha] = word_at(cloud, x, y, kernels::kColourWord);
+    const auto [blue, green, red, alpha] = word_at(cloud, x, y, kColourWord);
     bytes += {red, green, blue};
   });
   return bytes;
@@ -70,7 +70,7 @@ void write_cloud(const std::filesystem::path& path, const ConstView& cloud, File
   require_host("write_cloud: cloud", cloud);
   check_cloud_extension(path);
   const auto encode = io::extension_of(path) == ".pcd" ? encode_pcd : encode_ply;
-  io::write_file(path, encode(cloud, cloud.shape()[2] > kernels::kColourWord), batch);
+  io::write_file(path, encode(cloud, cloud.shape()[2] > kColourWord), batch);
 }
 
 void check_cloud_extension(const std::filesystem::path& path) {

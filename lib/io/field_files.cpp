@@ -2,12 +2,12 @@
 #include <algorithm>
 #include <cfloat>
 
+#include "core/depth_formats.h"
 #include "core/field.h"
 #include "costvol/io.h"
 #include "io/codecs.h"
 #include "io/file.h"
 #include "io/kitti.h"
-#include "kernels/reproject.h"
 
 namespace costvol {
 namespace {
@@ -116,7 +116,7 @@ std::int64_t write_depth(const fs::path& path, const ConstView& depth, FileBatch
   std::int64_t misfits = 0;
   for_pixels(depth, [&](std::int64_t x, std::int64_t y) {
     const float metres = depth.at<float>(y, x);
-    png.at<std::uint16_t>(y, x) = kernels::to_millimetres(metres);
+    png.at<std::uint16_t>(y, x) = to_millimetres(metres);
     if (png.at<std::uint16_t>(y, x) == 0 && !std::isnan(metres)) ++misfits;
   });
   io::write_file(path, io::encode_png(png), batch);

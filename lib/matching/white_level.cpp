@@ -3,35 +3,32 @@
 namespace costvol::matching {
 namespace {
 
-kernels::WhiteLevel measure(const Context& context, const ConstView& first, const ConstView& second,
-                            float* device_peak) {
+WhiteLevel measure(const Context& context, const ConstView& first, const ConstView& second,
+                   float* device_peak) {
   if (first.dtype() == DType::uint8) return {};
   float host_peak = 0;
   float* const peak = first.device().is_cuda() ? device_peak : &host_peak;
   with_backend(context, first.device(), [&](const auto& backend) {
-    kernels::find_peak(backend,
-                       {kernels::as_source_image(first), kernels::as_source_image(second), peak});
+    find_peak(backend, {as_source_image(first), as_source_image(second), peak});
   });
-  const kernels::WhiteLevel from_peak{0, peak};
-  return first.device().is_cuda() ? from_peak
-                                  : kernels::WhiteLevel{from_peak.resolve(first.dtype())};
+  const WhiteLevel from_peak{0, peak};
+  return first.device().is_cuda() ? from_peak : WhiteLevel{from_peak.resolve(first.dtype())};
 }
 
 }  // namespace
 
-std::array<kernels::WhiteLevel, 2> find_white_levels(const Context& context, const ConstView& left,
-                                                     const ConstView& right,
-                                                     std::optional<float> given,
-                                                     float* device_peaks) {
+std::array<WhiteLevel, 2> find_white_levels(const Context& context, const ConstView& left,
+                                            const ConstView& right, std::optional<float> given,
+                                            float* device_peaks) {
   if (given) {
     const auto level_of = [&](const ConstView& image) {
       const bool is_the_shallower = image.dtype() == DType::uint8 && left.dtype() != right.dtype();
-      return is_the_shallower ? kernels::WhiteLevel{} : kernels::WhiteLevel{*given};
+      return is_the_shallower ? WhiteLevel{} : WhiteLevel{*given};
     };
     return {level_of(left), level_of(right)};
   }
   if (left.dtype() == right.dtype()) {
-    const kernels::WhiteLevel shared = measure(context, left, right, device_peaks);
+    const WhiteLevel shared = measure(context, left, right, device_peaks);
     return {shared, shared};
   }
   return {measure(context, left, left, device_peaks),

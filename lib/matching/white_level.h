@@ -4,7 +4,7 @@
 #include <array>
 #include <optional>
 
-#include "kernels/image.h"
+#include "kernels/common/image.h"
 
 namespace costvol::matching {
 
@@ -16,9 +16,8 @@ inline float full_white(DType dtype) {
 
 /// Images of one type share a level. For images on the GPU the levels may refer to `device_peaks`,
 /// two floats there that the stream has yet to fill.
-std::array<kernels::WhiteLevel, 2> find_white_levels(const Context& context, const ConstView& left,
-                                                     const ConstView& right,
-                                                     std::optional<float> given,
-                                                     float* device_peaks);
+std::array<WhiteLevel, 2> find_white_levels(const Context& context, const ConstView& left,
+                                            const ConstView& right, std::optional<float> given,
+                                            float* device_peaks);
 
 }  // namespace costvol::matching

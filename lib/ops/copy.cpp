@@ -4,7 +4,7 @@
 #include "core/message.h"
 #include "core/view_checks.h"
 #include "costvol/array.h"
-#include "kernels/strided_copy.h"
+#include "kernels/common/strided_copy.h"
 
 namespace costvol {
 namespace {
@@ -24,7 +24,7 @@ std::optional<std::int64_t> row_pitch(const ConstView& view) {
 
 void copy_within_device(const Context& context, const ConstView& from, const View& to) {
   with_backend(context, from.device(), [&](const auto& backend) {
-    kernels::strided_copy(backend, {from, to});
+    strided_copy(backend, {from, to});
   });
 }
 

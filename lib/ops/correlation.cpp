@@ -1,6 +1,6 @@
 #include "costvol/correlation.h"
 
-#include "kernels/strided_copy.h"
+#include "kernels/common/strided_copy.h"
 #include "ops/call.h"
 #include "ops/correlation_plan.h"
 
@@ -36,7 +36,7 @@ void correlation_backward(const Context& context, const ConstView& a, const Cons
   call.on_backend([&](const auto& backend) {
     call.with_scratch(plan.scratch_bytes(backend, views), [&](Scratch scratch) {
       for (const View& gradient : {grad_a, grad_b}) {
-        if (gradient && !plan.writes_every_pixel()) kernels::fill_with_zeros(backend, gradient);
+        if (gradient && !plan.writes_every_pixel()) fill_with_zeros(backend, gradient);
       }
       plan.backward(backend, views, scratch);
     });

@@ -18,8 +18,8 @@ bool needs_box_sum(const CorrelationOptions& options) {
   return along(&PerAxis::x) || along(&PerAxis::y);
 }
 
-kernels::Lattice whole_lattice(const ConstView& volume) {
-  return kernels::make_lattice(volume, {0, 1, 1}, {0, 1, 1});
+Lattice whole_lattice(const ConstView& volume) {
+  return make_lattice(volume, {0, 1, 1}, {0, 1, 1});
 }
 
 }  // namespace
@@ -71,12 +71,12 @@ CorrelationPlan::Steps CorrelationPlan::forward_steps(Arena& arena, const ConstV
                                                       const ConstView& out) const {
   if (!needs_box_sum(options_)) return {band_args(a, b, with_six_axes(out), scale_), {}};
   const ConstView volume = take_volume(arena, real_dtype_for(a.dtype()));
-  return {band_args(a, b, volume, 1), kernels::BoxSumArgs{{batches_, groups_, {1, 1}},
-                                                          whole_lattice(volume),
-                                                          whole_lattice(with_six_axes(out)),
-                                                          y_.taps,
-                                                          x_.taps,
-                                                          scale_}};
+  return {band_args(a, b, volume, 1), BoxSumArgs{{batches_, groups_, {1, 1}},
+                                                 whole_lattice(volume),
+                                                 whole_lattice(with_six_axes(out)),
+                                                 y_.taps,
+                                                 x_.taps,
+                                                 scale_}};
 }
 
 CorrelationPlan::Steps CorrelationPlan::backward_steps(Arena& arena, const Backward& views) const {
@@ -88,44 +88,42 @@ CorrelationPlan::Steps CorrelationPlan::backward_steps(Arena& arena, const Backw
   const auto terms = static_cast<std::uint64_t>(y_.taps.count) * x_.taps.count;
   const auto shrink = static_cast<double>(std::bit_ceil(terms));
   return {band_args(views.a, views.b, volume, scale_ * shrink),
-          kernels::BoxSumArgs{{batches_, groups_, {1, 1}},
-                              whole_lattice(grad_out),
-                              whole_lattice(volume),
-                              y_.taps.transposed(),
-                              x_.taps.transposed(),
-                              1 / shrink}};
+          BoxSumArgs{{batches_, groups_, {1, 1}},
+                     whole_lattice(grad_out),
+                     whole_lattice(volume),
+                     y_.taps.transposed(),
+                     x_.taps.transposed(),
+                     1 / shrink}};
 }
 
-kernels::BandBackwardArgs CorrelationPlan::with_gradients(const Steps& steps,
-                                                          const Backward& views) const {
-  kernels::BandBackwardArgs args{steps.band, {}, {}};
+BandBackwardArgs CorrelationPlan::with_gradients(const Steps& steps, const Backward& views) const {
+  BandBackwardArgs args{steps.band, {}, {}};
   if (views.grad_a) args.grad_a = features_lattice(views.grad_a, y_.in_a(), x_.in_a());
   if (views.grad_b) args.grad_b = features_lattice(views.grad_b, y_.in_b(), x_.in_b());
   return args;
 }
 
-kernels::BandArgs CorrelationPlan::band_args(const ConstView& a, const ConstView& b,
-                                             const ConstView& volume, double scale) const {
+BandArgs CorrelationPlan::band_args(const ConstView& a, const ConstView& b, const ConstView& volume,
+                                    double scale) const {
   return {options_.comparison,
           scale,
           {batches_, groups_, {x_.phases, y_.phases}},
           features_lattice(a, y_.in_a(), x_.in_a()),
           features_lattice(b, y_.in_b(), x_.in_b()),
-          kernels::mirrored(kernels::make_lattice(volume, y_.in_volume(), x_.in_volume()),
-                            y_.is_mirrored, x_.is_mirrored)};
+          mirrored(make_lattice(volume, y_.in_volume(), x_.in_volume()), y_.is_mirrored,
+                   x_.is_mirrored)};
 }
 
-kernels::Lattice CorrelationPlan::features_lattice(const ConstView& features, kernels::Sampling y,
-                                                   kernels::Sampling x) const {
+Lattice CorrelationPlan::features_lattice(const ConstView& features, Sampling y, Sampling x) const {
   const Dims& shape = features.shape();
   const Dims& strides = features.strides();
   const std::int64_t channels = shape[1] / groups_;
-  return kernels::make_lattice({features.data(),
-                                features.dtype(),
-                                {shape[0], groups_, 1, channels, shape[2], shape[3]},
-                                {strides[0], groups_ > 1 ? channels * strides[1] : 0, 0, strides[1],
-                                 strides[2], strides[3]}},
-                               y, x);
+  return make_lattice({features.data(),
+                       features.dtype(),
+                       {shape[0], groups_, 1, channels, shape[2], shape[3]},
+                       {strides[0], groups_ > 1 ? channels * strides[1] : 0, 0, strides[1],
+                        strides[2], strides[3]}},
+                      y, x);
 }
 
 ConstView CorrelationPlan::with_six_axes(const ConstView& out) const {

@@ -6,8 +6,8 @@
 #pragma once
 
 #include "costvol/correlation.h"
-#include "kernels/band.h"
-#include "kernels/box_sum.h"
+#include "kernels/ops/correlation/band.h"
+#include "kernels/ops/correlation/box_sum.h"
 
 namespace costvol::ops {
 
@@ -21,8 +21,8 @@ class CorrelationPlan {
                              const ConstView& out) const {
     Arena measure;
     const Steps steps = forward_steps(measure, a, b, out);
-    return measure.used() + std::max(kernels::band_scratch_bytes(backend, steps.band),
-                                     box_scratch_bytes(backend, steps));
+    return measure.used() +
+           std::max(band_scratch_bytes(backend, steps.band), box_scratch_bytes(backend, steps));
   }
 
   template <class Backend>
@@ -30,8 +30,8 @@ class CorrelationPlan {
                Scratch scratch) const {
     Arena arena(scratch.data);
     const Steps steps = forward_steps(arena, a, b, out);
-    kernels::band(backend, steps.band, scratch.after(arena));
-    if (steps.box) kernels::box_sum(backend, *steps.box, scratch.after(arena));
+    ops::band(backend, steps.band, scratch.after(arena));
+    if (steps.box) box_sum(backend, *steps.box, scratch.after(arena));
   }
 
   struct Backward {
@@ -47,7 +47,7 @@ class CorrelationPlan {
     Arena measure;
     const Steps steps = backward_steps(measure, views);
     return measure.used() +
-           std::max(kernels::band_backward_scratch_bytes(backend, with_gradients(steps, views)),
+           std::max(band_backward_scratch_bytes(backend, with_gradients(steps, views)),
                     box_scratch_bytes(backend, steps));
   }
 
@@ -55,8 +55,8 @@ class CorrelationPlan {
   void backward(const Backend& backend, const Backward& views, Scratch scratch) const {
     Arena arena(scratch.data);
     const Steps steps = backward_steps(arena, views);
-    if (steps.box) kernels::box_sum(backend, *steps.box, scratch.after(arena));
-    kernels::band_backward(backend, with_gradients(steps, views), scratch.after(arena));
+    if (steps.box) box_sum(backend, *steps.box, scratch.after(arena));
+    band_backward(backend, with_gradients(steps, views), scratch.after(arena));
   }
 
   /// Otherwise `backward` leaves out pixels whose gradient is zero.
@@ -67,9 +67,9 @@ class CorrelationPlan {
     Axis(int size, const CorrelationOptions& options, int PerAxis::*axis);
 
     bool meets_every_pixel() const { return spacing == 1 && phases == pitch; }
-    kernels::Sampling in_a() const { return {origin, spacing, pitch}; }
-    kernels::Sampling in_b() const { return {origin + lowest_displacement, spacing, pitch}; }
-    kernels::Sampling in_volume() const { return {0, 1, pitch / spacing}; }
+    Sampling in_a() const { return {origin, spacing, pitch}; }
+    Sampling in_b() const { return {origin + lowest_displacement, spacing, pitch}; }
+    Sampling in_volume() const { return {0, 1, pitch / spacing}; }
 
     int origin;   ///< The pixel of `a` at point 0.
     int spacing;  ///< Pixels from one point to the next.
@@ -78,28 +78,27 @@ class CorrelationPlan {
     int phases;
     int lowest_displacement;
     bool is_mirrored;
-    kernels::BoxTaps taps;  ///< From points to outputs.
+    BoxTaps taps;  ///< From points to outputs.
   };
 
   struct Steps {
-    kernels::BandArgs band;
-    std::optional<kernels::BoxSumArgs> box;
+    BandArgs band;
+    std::optional<BoxSumArgs> box;
   };
 
   template <class Backend>
   static std::int64_t box_scratch_bytes(const Backend& backend, const Steps& steps) {
-    return steps.box ? kernels::box_sum_scratch_bytes(backend, *steps.box) : 0;
+    return steps.box ? box_sum_scratch_bytes(backend, *steps.box) : 0;
   }
 
   Steps forward_steps(Arena& arena, const ConstView& a, const ConstView& b,
                       const ConstView& out) const;
   Steps backward_steps(Arena& arena, const Backward& views) const;
-  kernels::BandBackwardArgs with_gradients(const Steps& steps, const Backward& views) const;
+  BandBackwardArgs with_gradients(const Steps& steps, const Backward& views) const;
 
-  kernels::BandArgs band_args(const ConstView& a, const ConstView& b, const ConstView& volume,
-                              double scale) const;
-  kernels::Lattice features_lattice(const ConstView& features, kernels::Sampling y,
-                                    kernels::Sampling x) const;
+  BandArgs band_args(const ConstView& a, const ConstView& b, const ConstView& volume,
+                     double scale) const;
+  Lattice features_lattice(const ConstView& features, Sampling y, Sampling x) const;
   ConstView with_six_axes(const ConstView& out) const;
   ConstView take_volume(Arena& arena, DType dtype) const;
 

@@ -2,19 +2,17 @@
 
 #include <cmath>
 
-#include "kernels/lookup.h"
+#include "kernels/ops/lookup/lookup.h"
 #include "ops/call.h"
 
 namespace costvol {
 namespace {
 
-using kernels::as_slice;
-
 constexpr int kMaxRadius = 1000;
 
 // Checks all inputs. The caller checks `samples`, which is an output forward.
-kernels::LookupArgs checked_args(const ops::Call& call, const ConstView& a, const ConstView& b,
-                                 const ConstView& coords, const LookupOptions& options) {
+ops::LookupArgs checked_args(const ops::Call& call, const ConstView& a, const ConstView& b,
+                             const ConstView& coords, const LookupOptions& options) {
   call.require_input({"b", b}, b.shape());
   ops::require_features("lookup", "b", b.shape(), "(N, C, H2, W2)");
   const Dims& shape = a.shape();
@@ -27,7 +25,7 @@ kernels::LookupArgs checked_args(const ops::Call& call, const ConstView& a, cons
   call.require_input({"coords", coords}, {shape[0], has_only_x ? 1 : 2, shape[2], shape[3]},
                      real_dtype_for(a.dtype()));
 
-  const kernels::LookupArgs args{
+  const ops::LookupArgs args{
       .a = as_slice(a),
       .b = as_slice(b),
       .coords = as_slice(coords),
@@ -54,7 +52,7 @@ kernels::LookupArgs checked_args(const ops::Call& call, const ConstView& a, cons
 void LookupOptions::validate() const {
   require_between("lookup: radius.x", radius.x, 0, kMaxRadius);
   require_between("lookup: radius.y", radius.y, 0, kMaxRadius);
-  require_between("lookup: levels", levels, 1, kernels::kMaxLookupLevels);
+  require_between("lookup: levels", levels, 1, ops::kMaxLookupLevels);
   ops::require_finite_scale("lookup", scale.value_or(1));
 }
 
@@ -69,14 +67,14 @@ void lookup(const Context& context, const ConstView& a, const ConstView& b, cons
             const View& out, const LookupOptions& options) {
   const ops::Call call("lookup", context, a);
   const Dims shape = lookup_shape(a.shape(), options);
-  kernels::LookupArgs args = checked_args(call, a, b, coords, options);
+  ops::LookupArgs args = checked_args(call, a, b, coords, options);
   call.require_output({"out", out}, shape, {{"a", a}, {"b", b}, {"coords", coords}});
   if (args.batches() == 0) return;
 
   args.samples = as_slice(out);
   call.on_backend([&](const auto& backend) {
-    call.with_scratch(kernels::lookup_scratch_bytes(backend, args),
-                      [&](Scratch scratch) { kernels::lookup(backend, args, scratch); });
+    call.with_scratch(ops::lookup_scratch_bytes(backend, args),
+                      [&](Scratch scratch) { ops::lookup(backend, args, scratch); });
   });
 }
 
@@ -85,7 +83,7 @@ void lookup_backward(const Context& context, const ConstView& a, const ConstView
                      const View& grad_b, const LookupOptions& options) {
   const ops::Call call("lookup", context, a);
   call.require_input({"grad_out", grad_out}, lookup_shape(a.shape(), options));
-  kernels::LookupBackwardArgs args{checked_args(call, a, b, coords, options), {}, {}};
+  ops::LookupBackwardArgs args{checked_args(call, a, b, coords, options), {}, {}};
   call.require_gradients(grad_a, grad_b,
                          {{"a", a}, {"b", b}, {"coords", coords}, {"grad_out", grad_out}});
   if (args.forward.batches() == 0 || (!grad_a && !grad_b)) return;
@@ -94,8 +92,8 @@ void lookup_backward(const Context& context, const ConstView& a, const ConstView
   if (grad_a) args.grad_a = as_slice(grad_a);
   if (grad_b) args.grad_b = as_slice(grad_b);
   call.on_backend([&](const auto& backend) {
-    call.with_scratch(kernels::lookup_backward_scratch_bytes(backend, args),
-                      [&](Scratch scratch) { kernels::lookup_backward(backend, args, scratch); });
+    call.with_scratch(ops::lookup_backward_scratch_bytes(backend, args),
+                      [&](Scratch scratch) { ops::lookup_backward(backend, args, scratch); });
   });
 }
 

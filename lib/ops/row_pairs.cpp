@@ -1,19 +1,16 @@
 #include "costvol/row_pairs.h"
 
-#include "kernels/product.h"
+#include "kernels/ops/row_pairs/product.h"
 #include "ops/call.h"
 
 namespace costvol {
 namespace {
 
-using kernels::as_slice;
-using kernels::Term;
-
-void run(const ops::Call& call, const kernels::ProductArgs& args) {
+void run(const ops::Call& call, const ops::ProductArgs& args) {
   if (args.matrices() == 0) return;
   call.on_backend([&](const auto& backend) {
-    call.with_scratch(kernels::product_scratch_bytes(backend, args),
-                      [&](Scratch scratch) { kernels::product(backend, args, scratch); });
+    call.with_scratch(ops::product_scratch_bytes(backend, args),
+                      [&](Scratch scratch) { ops::product(backend, args, scratch); });
   });
 }
 
@@ -60,14 +57,14 @@ void row_pairs_backward(const Context& context, const ConstView& a, const ConstV
   call.require_gradients(grad_a, grad_b, {{"a", a}, {"b", b}, {"grad_out", grad_out}});
 
   const Term term = options.comparison == Comparison::multiply ? Term::product : Term::signed_left;
-  const auto gradient = [&](const kernels::Slice& weights, const ConstView& own,
-                            const ConstView& other, const View& target) {
+  const auto gradient = [&](const Slice& weights, const ConstView& own, const ConstView& other,
+                            const View& target) {
     if (!target) return;
-    run(call, {term, options.scale, weights, kernels::transposed(as_slice(other)), as_slice(own),
+    run(call, {term, options.scale, weights, transposed(as_slice(other)), as_slice(own),
                as_slice(target), weights.columns.end});
   };
   gradient(as_slice(grad_out), a, b, grad_a);
-  gradient(kernels::transposed(as_slice(grad_out)), b, a, grad_b);
+  gradient(transposed(as_slice(grad_out)), b, a, grad_b);
 }
 
 }  // namespace costvol

@@ -2,13 +2,14 @@
 
 #include <cmath>
 
-#include "kernels/strided_copy.h"
-#include "ops/ssim_call.h"
+#include "kernels/common/strided_copy.h"
+#include "kernels/ops/ssim/ssim.h"
+#include "ops/call.h"
 
 namespace costvol {
 namespace {
 
-static_assert(SsimOptions::kMaxSize == 2 * kernels::kMaxSsimRadius + 1);
+static_assert(SsimOptions::kMaxSize == 2 * ops::kMaxSsimRadius + 1);
 
 // The bounds keep every square and reciprocal within a float.
 void require_positive(const char* caller, const char* name, double value, double limit) {
@@ -52,9 +53,9 @@ Dims result_shape(const char* caller, const Dims& a_shape, const SsimOptions& op
   return {a_shape[0], averages_channels ? 1 : a_shape[1], height, width};
 }
 
-kernels::SsimFormula<double> plain_ssim(const SsimOptions& options) {
+ops::SsimFormula<double> plain_ssim(const SsimOptions& options) {
   const auto square = [](double value) { return value * value; };
-  kernels::SsimFormula<double> formula{
+  ops::SsimFormula<double> formula{
       .weights = {},
       .twice_c1 = 2 * options.c1.value_or(square(0.01 * options.data_range)),
       .twice_c2 = 2 * options.c2.value_or(square(0.03 * options.data_range)),
@@ -75,6 +76,36 @@ kernels::SsimFormula<double> plain_ssim(const SsimOptions& options) {
 
 namespace ops {
 
+// Checks the inputs and options, and turns them into the kernels' arguments.
+class SsimCall : public Call {
+ public:
+  SsimCall(const Context& context, const ConstView& a, const ConstView& b,
+           const SsimOptions& options);
+  SsimCall(const Context& context, const ConstView& a, const ConstView& b, const ConstView& mask,
+           const PhotometricOptions& options);
+
+  void forward(const View& out) const;
+  void backward(const ConstView& grad_out, const View& grad_a, const View& grad_b) const;
+  void both(const View& out, const View& grad_a, const View& grad_b, double grad_out) const;
+
+ private:
+  SsimCall(const char* caller, const Context& context, const ConstView& a, const ConstView& b,
+           const ConstView& mask, const SsimOptions& options);
+
+  // For a view with the shape of a map.
+  Slice as_map(const ConstView& view) const;
+  void require_out(const View& out) const;
+  void run_backward(SsimBackwardArgs args, const View& grad_a, const View& grad_b) const;
+
+  const char* caller_;
+  const ConstView& a_;
+  const ConstView& b_;
+  ConstView mask_;
+  bool gives_map_;
+  Dims out_shape_;
+  SsimArgs args_{};
+};
+
 SsimCall::SsimCall(const char* caller, const Context& context, const ConstView& a,
                    const ConstView& b, const ConstView& mask, const SsimOptions& options)
     : Call(caller, context, a),
@@ -86,8 +117,8 @@ SsimCall::SsimCall(const char* caller, const Context& context, const ConstView& 
   validate_as(caller, options);
   out_shape_ = result_shape(caller, a.shape(), options, false);
   require_input({"b", b}, a.shape());
-  args_.a = kernels::as_slice(a);
-  args_.b = kernels::as_slice(b);
+  args_.a = as_slice(a);
+  args_.b = as_slice(b);
   args_.radius = options.size / 2;
   args_.reflects = options.border == SsimBorder::reflect;
   args_.map_rows = {margin_of(options), args_.size().height - margin_of(options)};
@@ -115,9 +146,8 @@ SsimCall::SsimCall(const Context& context, const ConstView& a, const ConstView& 
   args_.mask = as_map(mask);
 }
 
-kernels::Slice SsimCall::as_map(const ConstView& view) const {
-  kernels::Slice map =
-      kernels::as_slice(view).from(0, 0, -args_.map_rows.begin, -args_.map_columns.begin);
+Slice SsimCall::as_map(const ConstView& view) const {
+  Slice map = as_slice(view).from(0, 0, -args_.map_rows.begin, -args_.map_columns.begin);
   if (map.planes == 1) {
     map.planes = args_.channels();
     map.plane_stride = 0;
@@ -132,16 +162,54 @@ void SsimCall::require_out(const View& out) const {
 void SsimCall::forward(const View& out) const {
   require_out(out);
   if (element_count(out_shape_) == 0) return;
-  kernels::SsimArgs args = args_;
+  ops::SsimArgs args = args_;
   if (gives_map_) {
     args.map = as_map(out);
   } else {
-    args.means = kernels::as_slice(out);
+    args.means = as_slice(out);
   }
   on_backend([&](const auto& backend) {
-    if (args.batches() == 0) return kernels::fill_with_zeros(backend, out);
-    with_scratch(kernels::ssim_scratch_bytes(backend, args),
-                 [&](Scratch scratch) { kernels::ssim(backend, args, scratch); });
+    if (args.batches() == 0) return fill_with_zeros(backend, out);
+    with_scratch(ops::ssim_scratch_bytes(backend, args),
+                 [&](Scratch scratch) { ops::ssim(backend, args, scratch); });
+  });
+}
+
+void SsimCall::backward(const ConstView& grad_out, const View& grad_a, const View& grad_b) const {
+  require_input({"grad_out", grad_out}, out_shape_);
+  require_gradients(grad_a, grad_b,
+                    {{"a", a_}, {"b", b_}, {"mask", mask_}, {"grad_out", grad_out}});
+  if (args_.batches() == 0 || (!grad_a && !grad_b)) return;
+  ops::SsimBackwardArgs args{args_, {}, 1, {}, {}};
+  if (gives_map_) {
+    args.forward.map = as_map(grad_out);
+  } else {
+    args.grad_means = as_slice(grad_out);
+  }
+  run_backward(args, grad_a, grad_b);
+}
+
+void SsimCall::both(const View& out, const View& grad_a, const View& grad_b,
+                    double grad_out) const {
+  if (gives_map_) fail(caller_, ": result is map; it must be a mean to come with its gradients");
+  require_finite(caller_, "grad_out", grad_out);
+  require_out(out);
+  require_gradients(grad_a, grad_b, {{"a", a_}, {"b", b_}, {"mask", mask_}});
+  require_separate({"grad_a", grad_a}, {"out", out});
+  require_separate({"grad_b", grad_b}, {"out", out});
+  if (args_.batches() == 0 || (!grad_a && !grad_b)) return forward(out);
+  ops::SsimBackwardArgs args{args_, {}, grad_out, {}, {}};
+  args.forward.means = as_slice(out);
+  run_backward(args, grad_a, grad_b);
+}
+
+void SsimCall::run_backward(ops::SsimBackwardArgs args, const View& grad_a,
+                            const View& grad_b) const {
+  if (grad_a) args.grad_a = as_slice(grad_a);
+  if (grad_b) args.grad_b = as_slice(grad_b);
+  on_backend([&](const auto& backend) {
+    with_scratch(ops::ssim_backward_scratch_bytes(backend, args),
+                 [&](Scratch scratch) { ops::ssim_backward(backend, args, scratch); });
   });
 }
 
@@ -173,6 +241,31 @@ void ssim(const Context& context, const ConstView& a, const ConstView& b, const 
 void photometric_loss(const Context& context, const ConstView& a, const ConstView& b,
                       const ConstView& mask, const View& out, const PhotometricOptions& options) {
   ops::SsimCall(context, a, b, mask, options).forward(out);
+}
+
+void ssim_backward(const Context& context, const ConstView& a, const ConstView& b,
+                   const ConstView& grad_out, const View& grad_a, const View& grad_b,
+                   const SsimOptions& options) {
+  ops::SsimCall(context, a, b, options).backward(grad_out, grad_a, grad_b);
+}
+
+void ssim_with_gradients(const Context& context, const ConstView& a, const ConstView& b,
+                         const View& out, const View& grad_a, const View& grad_b,
+                         const SsimOptions& options, double grad_out) {
+  ops::SsimCall(context, a, b, options).both(out, grad_a, grad_b, grad_out);
+}
+
+void photometric_loss_backward(const Context& context, const ConstView& a, const ConstView& b,
+                               const ConstView& mask, const ConstView& grad_out, const View& grad_a,
+                               const View& grad_b, const PhotometricOptions& options) {
+  ops::SsimCall(context, a, b, mask, options).backward(grad_out, grad_a, grad_b);
+}
+
+void photometric_loss_with_gradients(const Context& context, const ConstView& a, const ConstView& b,
+                                     const ConstView& mask, const View& out, const View& grad_a,
+                                     const View& grad_b, const PhotometricOptions& options,
+                                     double grad_out) {
+  ops::SsimCall(context, a, b, mask, options).both(out, grad_a, grad_b, grad_out);
 }
 
 }  // namespace costvol

@@ -154,19 +154,19 @@ void DepthPipeline::run(const ConstView& left, const ConstView& right,
   state_->matcher.match(first, second,
                         {written.disparity, written.confidence, written.right_disparity});
 
-  kernels::WhiteLevel white;
+  WhiteLevel white;
   if (geometry::has_colour(written.cloud)) {
     white = matching::find_white_levels(context(), first, first,
                                         state_->matcher.options().white_level, memory.peak)[0];
   }
-  kernels::ReprojectArgs args = geometry::reproject_args(
+  geometry::ReprojectArgs args = geometry::reproject_args(
       rig(), state_->options, {written.disparity, written.confidence, first}, white, written.depth,
       written.cloud);
   args.left_places = maps.left.x;
   args.right_places = maps.right.x;
   args.unseen_rows = maps.unseen_rows;
   with_backend(context(), context().device(),
-               [&](const auto& backend) { kernels::reproject(backend, args); });
+               [&](const auto& backend) { geometry::reproject(backend, args); });
 
   for (const auto output : {&DepthOutputs::depth, &DepthOutputs::cloud, &DepthOutputs::disparity,
                             &DepthOutputs::confidence, &DepthOutputs::right_disparity,

@@ -4,7 +4,7 @@
 
 #include "core/message.h"
 #include "core/view_checks.h"
-#include "kernels/aggregate.h"
+#include "kernels/stereo/aggregate.h"
 
 namespace costvol {
 
@@ -17,16 +17,15 @@ void StereoOptions::validate() const {
   matching::check_options("stereo", preset, cost, white_level);
   range.validate();
   if (memory_limit <= 0) fail("stereo: memory_limit is ", memory_limit, "; it must be positive");
-  require_between("stereo: step_penalty", step_penalty.value_or(0), 0, kernels::kMaxStepPenalty);
-  require_between("stereo: jump_penalty", jump_penalty.value_or(0), 0, kernels::kMaxJumpPenalty);
+  require_between("stereo: step_penalty", step_penalty.value_or(0), 0, stereo::kMaxStepPenalty);
+  require_between("stereo: jump_penalty", jump_penalty.value_or(0), 0, stereo::kMaxJumpPenalty);
   require_between("stereo: uniqueness_percent", uniqueness_percent, 0, 99);
   if (speckle_size < 0) fail("stereo: speckle_size is ", speckle_size, "; it must be at least 0");
 }
 
 namespace stereo {
 
-kernels::Size check_volume(const Context& context, const MatchingVolume& volume,
-                           DisparityRange range) {
+Size check_volume(const Context& context, const MatchingVolume& volume, DisparityRange range) {
   const Dims& shape = volume.values.shape();
   if (shape.rank() != 3 || shape[0] != range.count()) {
     fail("stereo: volume.values has shape ", to_string(shape), "; it must be (", range.count(),
@@ -48,7 +47,7 @@ kernels::Size check_volume(const Context& context, const MatchingVolume& volume,
   return {static_cast<int>(shape[2]), static_cast<int>(shape[1])};
 }
 
-void check_guides(const Context& context, kernels::Size size, const ConstView& left,
+void check_guides(const Context& context, Size size, const ConstView& left,
                   const ConstView& right) {
   matching::check_pair("stereo", context, {"left", left}, {"right", right});
   if (left.shape()[0] != size.height || left.shape()[1] != size.width) {
@@ -57,8 +56,8 @@ void check_guides(const Context& context, kernels::Size size, const ConstView& l
   }
 }
 
-void check_outputs(const Context& context, kernels::Size size,
-                   const std::array<ConstView, 3>& inputs, const StereoOutputs& outputs) {
+void check_outputs(const Context& context, Size size, const std::array<ConstView, 3>& inputs,
+                   const StereoOutputs& outputs) {
   const matching::NamedView disparity{"stereo: disparity", outputs.disparity};
   const matching::NamedView confidence{"stereo: confidence", outputs.confidence};
   const matching::NamedView right_disparity{"stereo: right_disparity", outputs.right_disparity};

@@ -6,20 +6,18 @@
 #include <array>
 
 #include "costvol/stereo.h"
-#include "kernels/plane.h"
+#include "kernels/common/plane.h"
 #include "matching/checks.h"
 
 namespace costvol::stereo {
 
 /// Gives the size of its images.
-kernels::Size check_volume(const Context& context, const MatchingVolume& volume,
-                           DisparityRange range);
+Size check_volume(const Context& context, const MatchingVolume& volume, DisparityRange range);
 /// The images that come with a volume of `size`.
-void check_guides(const Context& context, kernels::Size size, const ConstView& left,
-                  const ConstView& right);
+void check_guides(const Context& context, Size size, const ConstView& left, const ConstView& right);
 
 /// `inputs` are the two images and a volume, of which some may be absent.
-void check_outputs(const Context& context, kernels::Size size,
-                   const std::array<ConstView, 3>& inputs, const StereoOutputs& outputs);
+void check_outputs(const Context& context, Size size, const std::array<ConstView, 3>& inputs,
+                   const StereoOutputs& outputs);
 
 }  // namespace costvol::stereo

@@ -1,6 +1,6 @@
 #include "stereo/cost_builder.h"
 
-#include "kernels/cost_features.h"
+#include "kernels/stereo/cost_features.h"
 #include "ops/correlation_plan.h"
 
 namespace costvol::stereo {
@@ -11,11 +11,11 @@ constexpr std::int64_t kThreadBytes = 4 << 20;
 
 // A band of matched rows, and the memory that it is built in.
 struct Band {
-  Band(Arena& arena, const Settings& settings, kernels::Size size)
+  Band(Arena& arena, const Settings& settings, Size size)
       : window(settings.cost == MatchingCost::subtract ? 3 : 1),
         // A window needs the rows between the matched ones too.
         stride(window > 1 ? settings.row_step : 1),
-        channels(kernels::feature_channels(*settings.cost)),
+        channels(feature_channels(*settings.cost)),
         feature_rows((size.height - 1) * stride + window),
         pitch(round_up(size.width, 16)),
         features{arena.take<float>(channels * feature_rows * pitch),
@@ -41,14 +41,14 @@ struct Band {
 
 }  // namespace
 
-std::int64_t builder_bytes(const Settings& settings, kernels::Size band) {
+std::int64_t builder_bytes(const Settings& settings, Size band) {
   return settings.cost && !settings.is_census() ? bytes_for<Band>(settings, band) : 0;
 }
 
 template <class Backend>
 void build_costs(const Backend& backend, const Settings& settings, const Workspace& memory) {
-  const kernels::Size matched = memory.costs.size;
-  const kernels::Candidates candidates = settings.candidates;
+  const Size matched = memory.costs.size;
+  const Candidates candidates = settings.candidates;
   CorrelationOptions options = disparity_correlation(
       candidates.first, candidates.last(),
       settings.cost == MatchingCost::multiply ? Comparison::multiply : Comparison::subtract);
@@ -62,14 +62,14 @@ void build_costs(const Backend& backend, const Settings& settings, const Workspa
 
     const Dims shape{1, band.channels, band.feature_rows, matched.width};
     const auto describe = [&](const ViewPlanes& view, float* features) {
-      kernels::cost_features(backend, {*settings.cost,
-                                       memory.size,
-                                       view.grey,
-                                       view.colour,
-                                       y * settings.row_step - band.window / 2,
-                                       settings.row_step / band.stride,
-                                       band.feature_rows,
-                                       {features, band.pitch}});
+      cost_features(backend, {*settings.cost,
+                              memory.size,
+                              view.grey,
+                              view.colour,
+                              y * settings.row_step - band.window / 2,
+                              settings.row_step / band.stride,
+                              band.feature_rows,
+                              {features, band.pitch}});
       return ConstView(features, shape, {0, band.feature_rows * band.pitch, band.pitch, 1});
     };
     const View volume(band.volume, {1, candidates.count, rows, matched.width},
@@ -77,8 +77,8 @@ void build_costs(const Backend& backend, const Settings& settings, const Workspa
     ops::CorrelationPlan(shape, options)
         .forward(backend, describe(memory.left, band.features[0]),
                  describe(memory.right, band.features[1]), volume, band.scratch);
-    kernels::quantise_costs(backend, {kernels::as_slice(volume), candidates, settings.cost_scale,
-                                      memory.costs.rows(y, rows)});
+    quantise_costs(backend,
+                   {as_slice(volume), candidates, settings.cost_scale, memory.costs.rows(y, rows)});
   }
 }
 

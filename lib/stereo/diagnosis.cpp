@@ -28,7 +28,7 @@ class SceneSample {
       options.range.max = std::max(options.range.max, expected->max / pyramid.block.width);
     }
     options.memory_limit = 64 << 20;
-    options.white_level = kernels::kWhiteGrey;
+    options.white_level = kWhiteGrey;
     options.speckle_size = 60;
     const Array disparity(DType::float32, {height, width});
     const Array confidence(DType::float32, {height, width});

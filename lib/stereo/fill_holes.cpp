@@ -1,7 +1,7 @@
 #include "core/message.h"
 #include "core/view_checks.h"
 #include "costvol/stereo.h"
-#include "kernels/fill.h"
+#include "kernels/stereo/fill.h"
 
 namespace costvol {
 
@@ -14,8 +14,7 @@ void fill_holes(const Context& context, const View& disparity) {
   if (element_count(disparity.shape()) == 0) return;
   require_distinct_elements(kName, disparity);
   with_backend(context, disparity.device(), [&](const auto& backend) {
-    kernels::fill_gaps(backend,
-                       {kernels::size_of_image(disparity), kernels::as_float_map(disparity)});
+    stereo::fill_gaps(backend, {size_of_image(disparity), as_float_map(disparity)});
   });
 }
 

@@ -12,22 +12,21 @@ namespace {
 constexpr int kCoarseWidth = 400;
 constexpr int kLeastCoarseHeight = 32;
 
-GreyImage to_grey(const Cpu& cpu, const ConstView& image, kernels::WhiteLevel white) {
+GreyImage to_grey(const Cpu& cpu, const ConstView& image, WhiteLevel white) {
   // The conversion also makes colour, which is not needed, so it goes a slab at a time.
   constexpr int kSlabRows = 128;
-  GreyImage grey(kernels::size_of_image(image));
+  GreyImage grey(size_of_image(image));
   const auto [width, height] = grey.size;
-  HostVector<kernels::Colour> colour(std::int64_t{width} * std::min(kSlabRows, height));
+  HostVector<Colour> colour(std::int64_t{width} * std::min(kSlabRows, height));
   for (int top = 0; top < height; top += kSlabRows) {
     const ConstView slab = image.slice(0, top, std::min(top + kSlabRows, height));
-    kernels::convert_image(
-        cpu,
-        {kernels::as_source_image(slab), white, {grey.row(top), width}, {colour.data(), width}});
+    convert_image(cpu,
+                  {as_source_image(slab), white, {grey.row(top), width}, {colour.data(), width}});
   }
   return grey;
 }
 
-GreyImage shrink(const Cpu& cpu, const GreyImage& image, kernels::Size block) {
+GreyImage shrink(const Cpu& cpu, const GreyImage& image, Size block) {
   GreyImage small({image.size.width / block.width, image.size.height / block.height});
   cpu.for_rows(small.size.height, [&](int y) {
     for (int x = 0; x < small.size.width; ++x) {
@@ -37,14 +36,14 @@ GreyImage shrink(const Cpu& cpu, const GreyImage& image, kernels::Size block) {
           sum += image.row(y * block.height + j)[x * block.width + i];
         }
       }
-      small.row(y)[x] = static_cast<kernels::Grey>(sum / block.area());
+      small.row(y)[x] = static_cast<Grey>(sum / block.area());
     }
   });
   return small;
 }
 
 double negative_share(const ConstView& view) {
-  const kernels::SourceImage image = kernels::as_source_image(view);
+  const SourceImage image = as_source_image(view);
   std::int64_t count = 0;
   with_element_type(image.dtype, [&]<class T>(T /*zero*/) {
     if constexpr (!std::is_integral_v<T>) {
@@ -70,7 +69,7 @@ PairPyramid build_pyramid(const Context& context, const ConstView& left, const C
   GreyPair full{to_grey(cpu, left, whites[0]), to_grey(cpu, right, whites[1])};
   const auto [width, height] = full.left.size;
   const int factor = divide_up(width, kCoarseWidth);
-  const kernels::Size block{factor, std::clamp(height / kLeastCoarseHeight, 1, factor)};
+  const Size block{factor, std::clamp(height / kLeastCoarseHeight, 1, factor)};
   GreyPair coarse{shrink(cpu, full.left, block), shrink(cpu, full.right, block)};
   return {std::move(full), block, std::move(coarse),
           (negative_share(left) + negative_share(right)) / 2};

@@ -2,18 +2,18 @@
 #pragma once
 
 #include "core/host_vector.h"
-#include "kernels/image.h"
+#include "kernels/common/image.h"
 
 namespace costvol::stereo {
 
 struct GreyImage {
-  kernels::Size size;
-  HostVector<kernels::Grey> pixels;
+  Size size;
+  HostVector<Grey> pixels;
 
-  explicit GreyImage(kernels::Size image_size) : size(image_size), pixels(size.area()) {}
+  explicit GreyImage(Size image_size) : size(image_size), pixels(size.area()) {}
 
-  const kernels::Grey* row(int y) const { return pixels.data() + std::int64_t{y} * size.width; }
-  kernels::Grey* row(int y) { return pixels.data() + std::int64_t{y} * size.width; }
+  const Grey* row(int y) const { return pixels.data() + std::int64_t{y} * size.width; }
+  Grey* row(int y) { return pixels.data() + std::int64_t{y} * size.width; }
   ConstView view() const { return {pixels.data(), {size.height, size.width}}; }
 };
 
@@ -24,7 +24,7 @@ struct GreyPair {
 
 struct PairPyramid {
   GreyPair full;
-  kernels::Size block;  ///< A coarse pixel is the mean of this many full ones.
+  Size block;  ///< A coarse pixel is the mean of this many full ones.
   GreyPair coarse;
   double negative_share;  ///< Of the pixels, which grey cannot hold.
 };

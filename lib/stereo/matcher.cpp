@@ -42,7 +42,7 @@ struct StereoMatcher::State {
   template <class Backend>
   void reserve(const Backend& backend, const stereo::Settings& settings,
                const stereo::Tiling& tiling) {
-    const kernels::Size frame{tiling.columns.length, tiling.rows.length};
+    const Size frame{tiling.columns.length, tiling.rows.length};
     // A smaller frame may be split into larger tiles, so a split frame claims the whole limit.
     const std::int64_t needed =
         tiling.is_whole()
@@ -53,7 +53,7 @@ struct StereoMatcher::State {
                 workspace_bytes(stereo::workspace_shape(backend, tiling.largest_tile(), settings)));
   }
 
-  void reserve(const stereo::Settings& settings, kernels::Size size) {
+  void reserve(const stereo::Settings& settings, Size size) {
     const stereo::Tiling tiling = stereo::plan_tiles(size, settings, options.memory_limit);
     with_backend(context, context.device(),
                  [&](const auto& backend) { reserve(backend, settings, tiling); });
@@ -71,7 +71,7 @@ struct StereoMatcher::State {
   void match(const Backend& backend, const Frame& frame) {
     reserve(backend, frame.settings, frame.tiling);
     // Every workspace keeps the peaks at the start of the block.
-    std::array<kernels::WhiteLevel, 2> whites;
+    std::array<WhiteLevel, 2> whites;
     if (frame.left) {
       whites = matching::find_white_levels(context, frame.left, frame.right, options.white_level,
                                            static_cast<float*>(memory.data()));
@@ -85,7 +85,7 @@ struct StereoMatcher::State {
 
   template <class Backend>
   void match_tile(const Backend& backend, const Frame& frame,
-                  const std::array<kernels::WhiteLevel, 2>& whites, int row, int column) const {
+                  const std::array<WhiteLevel, 2>& whites, int row, int column) const {
     const Interval rows = frame.tiling.rows.extent(row);
     const Interval columns = frame.tiling.columns.extent(column);
     const Interval core_rows = frame.tiling.rows.core(row);
@@ -95,7 +95,7 @@ struct StereoMatcher::State {
         arena, stereo::workspace_shape(backend, {columns.length(), rows.length()}, frame.settings));
     const stereo::Pipeline pipeline(backend, frame.settings, workspace, observer);
 
-    const auto describe = [&](Side side, const ConstView& image, kernels::WhiteLevel white) {
+    const auto describe = [&](Side side, const ConstView& image, WhiteLevel white) {
       if (!image) return pipeline.describe_blank(side, context.device());
       pipeline.describe(
           side, Staging(context, workspace.scratch).upload(crop(image, rows, columns)), white);
@@ -147,7 +147,7 @@ void StereoMatcher::match(const ConstView& left, const ConstView& right, const V
 void StereoMatcher::match(const ConstView& left, const ConstView& right,
                           const StereoOutputs& outputs) {
   matching::check_pair("stereo", context(), {"left", left}, {"right", right});
-  const kernels::Size size = kernels::size_of_image(left);
+  const Size size = size_of_image(left);
   stereo::check_outputs(context(), size, {left, right, {}}, outputs);
   const stereo::Settings settings = stereo::resolve_settings(options(), size);
   state_->match({left,
@@ -160,7 +160,7 @@ void StereoMatcher::match(const ConstView& left, const ConstView& right,
 
 void StereoMatcher::match(const MatchingVolume& volume, const StereoOutputs& outputs,
                           const ConstView& left, const ConstView& right) {
-  const kernels::Size size = stereo::check_volume(context(), volume, options().range);
+  const Size size = stereo::check_volume(context(), volume, options().range);
   if (left || right) stereo::check_guides(context(), size, left, right);
   stereo::check_outputs(context(), size, {left, right, volume.values}, outputs);
   const stereo::Settings settings = stereo::resolve_settings(options(), volume);
@@ -175,12 +175,12 @@ void StereoMatcher::match(const MatchingVolume& volume, const StereoOutputs& out
 
 void StereoMatcher::reserve(std::int64_t height, std::int64_t width) {
   matching::check_image_size("stereo", height, width);
-  const kernels::Size size{static_cast<int>(width), static_cast<int>(height)};
+  const Size size{static_cast<int>(width), static_cast<int>(height)};
   state_->reserve(stereo::resolve_settings(options(), size), size);
 }
 
 void StereoMatcher::reserve(const MatchingVolume& volume) {
-  const kernels::Size size = stereo::check_volume(context(), volume, options().range);
+  const Size size = stereo::check_volume(context(), volume, options().range);
   state_->reserve(stereo::resolve_settings(options(), volume), size);
 }
 

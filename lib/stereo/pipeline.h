@@ -3,16 +3,16 @@
 
 #include <utility>
 
-#include "kernels/border.h"
-#include "kernels/census_cost.h"
-#include "kernels/expand.h"
-#include "kernels/median.h"
-#include "kernels/publish.h"
-#include "kernels/refine.h"
-#include "kernels/select.h"
-#include "kernels/smooth.h"
-#include "kernels/speckle.h"
-#include "kernels/strided_copy.h"
+#include "kernels/common/strided_copy.h"
+#include "kernels/stereo/border.h"
+#include "kernels/stereo/census_cost.h"
+#include "kernels/stereo/expand.h"
+#include "kernels/stereo/median.h"
+#include "kernels/stereo/publish.h"
+#include "kernels/stereo/refine.h"
+#include "kernels/stereo/select.h"
+#include "kernels/stereo/smooth.h"
+#include "kernels/stereo/speckle.h"
 #include "matching/working_memory.h"
 #include "stereo/cost_builder.h"
 #include "stereo/settings.h"
@@ -31,11 +31,10 @@ class Pipeline {
            const matching::StageObserver& observer)
       : backend_(backend), settings_(settings), memory_(memory), observer_(observer) {}
 
-  void describe(Side side, const ConstView& image, kernels::WhiteLevel white) const {
+  void describe(Side side, const ConstView& image, WhiteLevel white) const {
     const ViewPlanes& own = view(side).own;
-    kernels::convert_image(backend_,
-                           {kernels::as_source_image(image), white, own.grey, own.colour});
-    kernels::describe(backend_, {size_, settings_.row_step, own.grey, own.features});
+    convert_image(backend_, {as_source_image(image), white, own.grey, own.colour});
+    stereo::describe(backend_, {size_, settings_.row_step, own.grey, own.features});
     done("features");
   }
 
@@ -45,8 +44,7 @@ class Pipeline {
     const auto clear = [&](auto plane) {
       const auto bytes =
           static_cast<std::int64_t>(plane.stride * size_.height * sizeof *plane.data);
-      kernels::fill_with_zeros(backend_,
-                               View(reinterpret_cast<std::uint8_t*>(plane.data), {bytes}, device));
+      fill_with_zeros(backend_, View(reinterpret_cast<std::uint8_t*>(plane.data), {bytes}, device));
     };
     clear(own.colour);
     clear(own.features.gradient);
@@ -61,11 +59,9 @@ class Pipeline {
 
   /// `volume` has this tile's pixels, and the disparities from `first_disparity` on.
   void take_costs(const ConstView& volume, int first_disparity) const {
-    kernels::Slice values =
-        kernels::as_slice(volume).from(0, settings_.candidates.first - first_disparity, 0, 0);
+    Slice values = as_slice(volume).from(0, settings_.candidates.first - first_disparity, 0, 0);
     values.row_stride *= settings_.row_step;
-    kernels::quantise_costs(backend_,
-                            {values, settings_.candidates, settings_.cost_scale, memory_.costs});
+    quantise_costs(backend_, {values, settings_.candidates, settings_.cost_scale, memory_.costs});
     done("cost_volume");
   }
 
@@ -73,29 +69,29 @@ class Pipeline {
   void find_winners(Side side) const {
     const auto [own, other, candidates, sign] = view(side);
     const auto guide = own.colour.every(settings_.row_step);
-    const kernels::Penalties downward =
+    const Penalties downward =
         sign > 0 ? settings_.column_penalties : settings_.column_penalties.reversed();
-    const auto aggregate_columns = [&](const kernels::CostSource& cost) {
-      kernels::aggregate_columns(backend_,
-                                 {&cost, guide, downward, memory_.volume, memory_.scratch});
+    const auto aggregate_columns = [&](const CostSource& cost) {
+      stereo::aggregate_columns(backend_,
+                                {&cost, guide, downward, memory_.volume, memory_.scratch});
     };
     if (settings_.is_census()) {
       aggregate_columns(
-          kernels::CensusCost(backend_, {matched_size_, candidates, matched_rows(own.features),
-                                         matched_rows(other.features), memory_.census_lookup}));
+          CensusCost(backend_, {matched_size_, candidates, matched_rows(own.features),
+                                matched_rows(other.features), memory_.census_lookup}));
     } else {
       aggregate_columns(
-          kernels::StoredCost({memory_.costs, candidates, sign < 0, settings_.cost_scale.outside}));
+          StoredCost({memory_.costs, candidates, sign < 0, settings_.cost_scale.outside}));
     }
     done("cost_and_columns");
-    kernels::aggregate_rows(
-        backend_, {memory_.volume, guide, settings_.row_penalties, own.matches, memory_.scratch});
+    aggregate_rows(backend_,
+                   {memory_.volume, guide, settings_.row_penalties, own.matches, memory_.scratch});
     done("rows_and_winners");
   }
 
   /// Needs this side's winners and, for the accurate preset, the other side's. The maps receive
   /// the part of the tile that starts at `origin`.
-  void find_disparity(Side side, kernels::Offset origin, const View& disparity_map,
+  void find_disparity(Side side, Offset origin, const View& disparity_map,
                       const View& confidence_map) const {
     const auto [own, other, candidates, sign] = view(side);
     auto [disparity, spare, second_spare] = memory_.maps;
@@ -103,48 +99,46 @@ class Pipeline {
     auto other_winners = other.matches.winners;
     if (!settings_.is_accurate) {
       other_winners = memory_.projected_winners;
-      kernels::project_winners(backend_,
-                               {matched_size_, candidates, own.matches.winners, other_winners});
+      project_winners(backend_, {matched_size_, candidates, own.matches.winners, other_winners});
     }
-    kernels::select_disparity(
-        backend_, {matched_size_, candidates, own.matches, other_winners,
-                   settings_.uniqueness_percent, settings_.left_right_tolerance, disparity});
+    select_disparity(backend_,
+                     {matched_size_, candidates, own.matches, other_winners,
+                      settings_.uniqueness_percent, settings_.left_right_tolerance, disparity});
     done("checks");
 
     if (settings_.speckle_size > 1) {
-      kernels::remove_speckles(backend_, {matched_size_, settings_.speckle_size,
-                                          settings_.speckle_step, disparity, spare, second_spare});
+      remove_speckles(backend_, {matched_size_, settings_.speckle_size, settings_.speckle_step,
+                                 disparity, spare, second_spare});
     }
-    kernels::extend_to_border(backend_, {matched_size_, disparity});
+    extend_to_border(backend_, {matched_size_, disparity});
     done("speckles");
 
     if (settings_.row_step == 2) {
-      kernels::expand_rows(backend_, {size_, own.colour, disparity, spare});
+      expand_rows(backend_, {size_, own.colour, disparity, spare});
       std::swap(disparity, spare);
       done("expand");
     }
 
-    kernels::refine_subpixel(backend_, {size_, candidates, own.features.gradient,
-                                        other.features.gradient, disparity, spare});
+    refine_subpixel(backend_, {size_, candidates, own.features.gradient, other.features.gradient,
+                               disparity, spare});
     done("subpixel");
 
     if (settings_.is_accurate) {
       const auto slopes = second_spare;
-      kernels::fit_planes(backend_, {size_, disparity, slopes});
+      fit_planes(backend_, {size_, disparity, slopes});
       done("planes");
-      kernels::weighted_median(
+      weighted_median(
           backend_, {size_, candidates, sign, other_winners, own.colour, slopes, disparity, spare});
       std::swap(disparity, spare);
       done("median");
     }
 
-    kernels::smooth(backend_, {size_, disparity, spare});
+    smooth(backend_, {size_, disparity, spare});
     done("smooth");
 
-    kernels::publish(backend_,
-                     {kernels::size_of_image(disparity_map), origin, candidates, sign, disparity,
-                      own.matches, settings_.row_step, matched_size_.height,
-                      kernels::as_float_map(disparity_map), kernels::as_float_map(confidence_map)});
+    publish(backend_, {size_of_image(disparity_map), origin, candidates, sign, disparity,
+                       own.matches, settings_.row_step, matched_size_.height,
+                       as_float_map(disparity_map), as_float_map(confidence_map)});
     done("output");
   }
 
@@ -152,7 +146,7 @@ class Pipeline {
   struct Roles {
     const ViewPlanes& own;
     const ViewPlanes& other;
-    kernels::Candidates candidates;
+    Candidates candidates;
     int sign;
   };
 
@@ -161,7 +155,7 @@ class Pipeline {
     return {memory_.right, memory_.left, settings_.candidates.reversed(), -1};
   }
 
-  kernels::Features matched_rows(const kernels::Features& features) const {
+  Features matched_rows(const Features& features) const {
     return {features.census, features.gradient.every(settings_.row_step)};
   }
 
@@ -173,8 +167,8 @@ class Pipeline {
   const Settings& settings_;
   const Workspace& memory_;
   const matching::StageObserver& observer_;
-  kernels::Size size_ = memory_.size;
-  kernels::Size matched_size_ = memory_.volume.size;
+  Size size_ = memory_.size;
+  Size matched_size_ = memory_.volume.size;
 };
 
 }  // namespace costvol::stereo

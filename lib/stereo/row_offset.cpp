@@ -7,8 +7,6 @@
 namespace costvol::stereo {
 namespace {
 
-using kernels::Offset;
-
 constexpr int kCellColumns = 12;
 constexpr int kCellRows = 6;
 constexpr int kRadius = 5;
@@ -88,7 +86,7 @@ std::optional<Offset> find_shift(const GreyPair& pair, Offset corner, Offset exp
     std::vector<float> column_sums(line.size());
     std::vector<float> column_squares(line.size());
     for (int j = 0; j < kSide; ++j) {
-      const kernels::Grey* const row = pair.right.row(y - kRadius + j) + left - kRadius;
+      const Grey* const row = pair.right.row(y - kRadius + j) + left - kRadius;
       for (std::size_t i = 0; i < line.size(); ++i) {
         line[i] = static_cast<float>(row[i]) - level;  // Keeps the squares small enough for floats.
         column_sums[i] += line[i];
@@ -126,7 +124,7 @@ std::optional<int> row_offset_in_cell(const PairPyramid& pyramid, int cell) {
       find_shift(pyramid.coarse, *corner, {0, 0}, {width / 2, std::clamp(height / 8, 6, 24)});
   if (!shift) return std::nullopt;
 
-  const kernels::Size block = pyramid.block;
+  const Size block = pyramid.block;
   const auto enlarged = [&](Offset coarse) {
     return Offset{coarse.x * block.width, coarse.y * block.height};
   };

@@ -2,15 +2,15 @@
 
 #include <algorithm>
 
-#include "kernels/census_cost.h"
-#include "kernels/cost_features.h"
+#include "kernels/stereo/census_cost.h"
+#include "kernels/stereo/cost_features.h"
 
 namespace costvol::stereo {
 namespace {
 
 // How a cost becomes bytes, and the smoothing that suits those.
 struct Recipe {
-  kernels::CostScale scale;
+  CostScale scale;
   int step_penalty;
   int jump_penalty;
 };
@@ -20,7 +20,7 @@ constexpr Recipe kCensus{{}, 28, 190};
 // Each brings a typical wrong match to about the cost that it has with census. A candidate outside
 // the image costs a little less than that, for the same reason as there.
 Recipe recipe_for(MatchingCost cost) {
-  constexpr float kEqualPatches = kernels::kPatchLength * kernels::kPatchLength;
+  constexpr float kEqualPatches = kPatchLength * kPatchLength;
   switch (cost) {
     case MatchingCost::abs_diff:
       return {{.factor = 0.1F, .cap = 20, .outside = 8}, 20, 190};
@@ -37,22 +37,22 @@ Recipe recipe_for(MatchingCost cost) {
 
 // A disparity as large as the width matches nothing, so it need not be tried. If the whole range is
 // that far out, one such candidate remains, and every pixel ends without a value.
-kernels::Candidates possible_candidates(DisparityRange range, int width) {
+Candidates possible_candidates(DisparityRange range, int width) {
   const int first = std::max(range.min, std::min(1 - width, range.max));
   const int last = std::max(first, std::min(range.max, width - 1));
   return {first, last - first + 1};
 }
 
-Settings settings_with(const StereoOptions& options, kernels::Size frame,
-                       std::optional<MatchingCost> cost, const Recipe& recipe) {
+Settings settings_with(const StereoOptions& options, Size frame, std::optional<MatchingCost> cost,
+                       const Recipe& recipe) {
   const int step = options.step_penalty.value_or(recipe.step_penalty);
   const int jump = options.jump_penalty.value_or(recipe.jump_penalty);
   const bool is_accurate = options.preset == Preset::accurate;
   const int row_step = is_accurate ? 1 : 2;
   // Floors, roads and tables change disparity from row to row, and get nearer downward. So steps
   // along a column are cheap, that step is cheapest, and all the more so if rows are skipped.
-  const kernels::Penalties every_row{step / 7, step * 2 / 7, jump * 11 / 19};
-  const kernels::Penalties even_rows{step / 14, step * 5 / 28, jump * 7 / 19};
+  const Penalties every_row{step / 7, step * 2 / 7, jump * 11 / 19};
+  const Penalties even_rows{step / 14, step * 5 / 28, jump * 7 / 19};
   const auto speckle_size = std::min<std::int64_t>(options.speckle_size, frame.area() / 16);
   return {.is_accurate = is_accurate,
           .cost = cost,
@@ -64,12 +64,12 @@ Settings settings_with(const StereoOptions& options, kernels::Size frame,
           .uniqueness_percent = options.uniqueness_percent,
           .left_right_tolerance = options.left_right_tolerance,
           .speckle_size = static_cast<int>(speckle_size / row_step),
-          .speckle_step = (1 + row_step) * kernels::kOnePixel / 2};
+          .speckle_step = (1 + row_step) * kOnePixel / 2};
 }
 
 }  // namespace
 
-Settings resolve_settings(const StereoOptions& options, kernels::Size frame) {
+Settings resolve_settings(const StereoOptions& options, Size frame) {
   return settings_with(options, frame, options.cost, recipe_for(options.cost));
 }
 
@@ -81,7 +81,7 @@ Settings resolve_settings(const StereoOptions& options, const MatchingVolume& vo
       .has_perfect = volume.perfect.has_value(),
       .perfect = volume.perfect.value_or(0),
       .cap = 63,
-      .outside = kernels::kOutsideCostCap};
+      .outside = kOutsideCostCap};
   return settings_with(options, {static_cast<int>(shape[2]), static_cast<int>(shape[1])},
                        std::nullopt, recipe);
 }

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "costvol/stereo.h"
-#include "kernels/aggregate.h"
-#include "kernels/stored_cost.h"
+#include "kernels/stereo/aggregate.h"
+#include "kernels/stereo/stored_cost.h"
 
 namespace costvol::stereo {
 
@@ -11,20 +11,20 @@ struct Settings {
   bool is_accurate;
   /// Unset if the costs come from a caller's volume.
   std::optional<MatchingCost> cost;
-  kernels::CostScale cost_scale;  ///< For all but census.
-  int row_step;                   ///< 2 if only the even rows are matched, else 1.
-  kernels::Candidates candidates;
-  kernels::Penalties column_penalties;
-  kernels::Penalties row_penalties;
+  CostScale cost_scale;  ///< For all but census.
+  int row_step;          ///< 2 if only the even rows are matched, else 1.
+  Candidates candidates;
+  Penalties column_penalties;
+  Penalties row_penalties;
   int uniqueness_percent;
   int left_right_tolerance;
   int speckle_size;  ///< In matched pixels.
-  kernels::Disparity speckle_step;
+  Disparity speckle_step;
 
   bool is_census() const { return cost == MatchingCost::census; }
 };
 
-Settings resolve_settings(const StereoOptions& options, kernels::Size frame);
+Settings resolve_settings(const StereoOptions& options, Size frame);
 Settings resolve_settings(const StereoOptions& options, const MatchingVolume& volume);
 
 }  // namespace costvol::stereo

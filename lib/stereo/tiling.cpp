@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "core/message.h"
-#include "kernels/plane_fit.h"
+#include "kernels/stereo/plane_fit.h"
 #include "stereo/workspace.h"
 
 namespace costvol::stereo {
@@ -15,12 +15,12 @@ namespace {
 constexpr int kPathMargin = 32;
 // Tiles start on multiples of this, so they match the same rows and fit the same planes as the
 // whole.
-constexpr int kGrain = kernels::kPlaneTile;
+constexpr int kGrain = kPlaneTile;
 // The speckle filter numbers a tile's pixels with 31 bits.
 constexpr std::int64_t kMaxTilePixels = std::int64_t{1} << 30;
 
 // A pixel must see all its candidates, and they must see theirs for the left-right check.
-int column_margin(kernels::Candidates candidates) {
+int column_margin(Candidates candidates) {
   const int reach =
       std::max({std::abs(candidates.first), std::abs(candidates.last()), candidates.count});
   return kPathMargin + round_up(reach, kGrain);
@@ -74,7 +74,7 @@ int Split::longest_extent() const {
                   divide_up(most_parts(length), count) * kGrain + std::min(count - 1, 2) * margin);
 }
 
-Tiling plan_tiles(kernels::Size frame, const Settings& settings, std::int64_t memory_limit) {
+Tiling plan_tiles(Size frame, const Settings& settings, std::int64_t memory_limit) {
   Tiling trial{{frame.height, 1, kPathMargin},
                {frame.width, 1, column_margin(settings.candidates)}};
   std::optional<Tiling> best;

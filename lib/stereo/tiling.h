@@ -31,10 +31,10 @@ struct Tiling {
   Split columns;
 
   bool is_whole() const { return rows.count == 1 && columns.count == 1; }
-  kernels::Size largest_tile() const { return {columns.longest_extent(), rows.longest_extent()}; }
+  Size largest_tile() const { return {columns.longest_extent(), rows.longest_extent()}; }
 };
 
 /// The tiling that repeats the least work. Throws if even the smallest tile does not fit.
-Tiling plan_tiles(kernels::Size frame, const Settings& settings, std::int64_t memory_limit);
+Tiling plan_tiles(Size frame, const Settings& settings, std::int64_t memory_limit);
 
 }  // namespace costvol::stereo

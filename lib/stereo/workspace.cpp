@@ -2,13 +2,10 @@
 
 #include <algorithm>
 
-#include "kernels/census_cost.h"
+#include "kernels/stereo/census_cost.h"
 #include "stereo/cost_builder.h"
 
 namespace costvol::stereo {
-
-using kernels::Size;
-using kernels::take_plane;
 
 namespace {
 
@@ -34,50 +31,49 @@ WorkspaceShape shape_with_pitch(Size size, const Settings& settings, int pitch,
 }  // namespace
 
 WorkspaceShape workspace_shape(const Cuda& cuda, Size size, const Settings& settings) {
-  return shape_with_pitch(size, settings, kernels::volume_pitch(cuda, settings.candidates.count));
+  return shape_with_pitch(size, settings, volume_pitch(cuda, settings.candidates.count));
 }
 
 WorkspaceShape workspace_shape(const Cpu& cpu, Size size, const Settings& settings) {
   WorkspaceShape shape = shape_with_pitch(
-      size, settings, kernels::volume_pitch(cpu, settings.candidates.count), kCpuBuilderRows);
-  shape.scratch_bytes = std::min(
-      cpu.threads() * kernels::aggregation_bytes_per_thread(shape.matched_size, shape.pitch),
-      largest_workspace_shape(size, settings).scratch_bytes);
+      size, settings, volume_pitch(cpu, settings.candidates.count), kCpuBuilderRows);
+  shape.scratch_bytes =
+      std::min(cpu.threads() * aggregation_bytes_per_thread(shape.matched_size, shape.pitch),
+               largest_workspace_shape(size, settings).scratch_bytes);
   return shape;
 }
 
 WorkspaceShape largest_workspace_shape(Size size, const Settings& settings) {
   WorkspaceShape shape =
-      shape_with_pitch(size, settings, kernels::max_volume_pitch(settings.candidates.count));
-  shape.scratch_bytes = std::max(
-      shape.scratch_bytes, kernels::aggregation_bytes_per_thread(shape.matched_size, shape.pitch));
+      shape_with_pitch(size, settings, max_volume_pitch(settings.candidates.count));
+  shape.scratch_bytes =
+      std::max(shape.scratch_bytes, aggregation_bytes_per_thread(shape.matched_size, shape.pitch));
   return shape;
 }
 
-ViewPlanes::ViewPlanes(Arena& arena, const WorkspaceShape& shape,
-                       kernels::Plane<kernels::Grey> grey_plane)
+ViewPlanes::ViewPlanes(Arena& arena, const WorkspaceShape& shape, Plane<Grey> grey_plane)
     : grey(grey_plane),
-      colour(take_plane<kernels::Colour>(arena, shape.size)),
-      features{take_plane<kernels::Census>(arena, shape.matched_size),
-               take_plane<kernels::Gradient>(arena, shape.size)},
-      matches{take_plane<kernels::Winner>(arena, shape.matched_size),
-              take_plane<kernels::Rivals>(arena, shape.matched_size)} {}
+      colour(take_plane<Colour>(arena, shape.size)),
+      features{take_plane<Census>(arena, shape.matched_size),
+               take_plane<Gradient>(arena, shape.size)},
+      matches{take_plane<Winner>(arena, shape.matched_size),
+              take_plane<Rivals>(arena, shape.matched_size)} {}
 
 Workspace::Workspace(Arena& arena, const WorkspaceShape& shape)
     : size(shape.size),
       peaks(arena.take<float>(2)),
-      left(arena, shape, take_plane<kernels::Grey>(arena, size)),
+      left(arena, shape, take_plane<Grey>(arena, size)),
       // Census is done with one image's grey before it starts on the other.
-      right(arena, shape, shape.is_census ? left.grey : take_plane<kernels::Grey>(arena, size)),
+      right(arena, shape, shape.is_census ? left.grey : take_plane<Grey>(arena, size)),
       census_lookup(take_plane<std::uint8_t>(
-          arena, shape.is_census ? kernels::census_lookup_size(shape.matched_size, shape.candidates)
-                                 : Size{})),
+          arena,
+          shape.is_census ? census_lookup_size(shape.matched_size, shape.candidates) : Size{})),
       costs{arena.take<std::uint8_t>(
                 shape.is_census ? 0 : shape.matched_size.area() * shape.candidates),
             shape.matched_size, shape.candidates},
       builder_rows(shape.builder_rows),
       builder_scratch{arena.take<std::uint8_t>(shape.builder_bytes), shape.builder_bytes},
-      projected_winners(take_plane<kernels::Winner>(arena, shape.matched_size)),
+      projected_winners(take_plane<Winner>(arena, shape.matched_size)),
       maps{take_plane<std::int32_t>(arena, size), take_plane<std::int32_t>(arena, size),
            take_plane<std::int32_t>(arena, size)},
       volume{arena.take<std::uint8_t>(shape.matched_size.area() * shape.pitch), shape.matched_size,

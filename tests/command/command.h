@@ -6,9 +6,9 @@
 #include <nlohmann/json.hpp>
 
 #include "costvol/io.h"
-#include "support/expect.h"
-#include "support/files.h"
-#include "support/scenes.h"
+#include "tests/stereo/scenes.h"
+#include "tests/support/expect.h"
+#include "tests/support/files.h"
 
 namespace costvol::test {
 

@@ -1,10 +1,10 @@
 // The costvol command and the example, run as a user runs them.
-#include "support/command.h"
+#include "tests/command/command.h"
 
 #include <cmath>
 
 #include "costvol/system.h"
-#include "support/flow_scenes.h"
+#include "tests/flow/scenes.h"
 
 namespace costvol::test {
 namespace {

@@ -1,6 +1,6 @@
 // costvol score, convert, show and eval, run as a user runs them.
-#include "support/command.h"
-#include "support/fields.h"
+#include "tests/command/command.h"
+#include "tests/support/fields.h"
 
 namespace costvol::test {
 namespace {

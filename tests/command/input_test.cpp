@@ -1,8 +1,8 @@
 // The command on images as people have them, and on files and limits that are against it.
 #include "core/message.h"
 #include "io/codecs.h"
-#include "support/command.h"
-#include "support/file_formats.h"
+#include "tests/command/command.h"
+#include "tests/io/file_formats.h"
 
 namespace costvol::test {
 namespace {

@@ -1,7 +1,7 @@
 // The command with calibrations, run as a user runs it.
 #include "core/message.h"
-#include "support/command.h"
-#include "support/rigs.h"
+#include "tests/command/command.h"
+#include "tests/geometry/rigs.h"
 
 namespace costvol::test {
 namespace {

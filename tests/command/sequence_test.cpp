@@ -6,8 +6,8 @@
 #include <csignal>
 
 #include "core/message.h"
-#include "support/command.h"
-#include "support/fields.h"
+#include "tests/command/command.h"
+#include "tests/support/fields.h"
 
 namespace costvol::test {
 namespace {

@@ -3,8 +3,8 @@
 
 #include "costvol/array.h"
 #include "costvol/system.h"
-#include "support/backends.h"
-#include "support/expect.h"
+#include "tests/support/backends.h"
+#include "tests/support/expect.h"
 
 namespace costvol::test {
 namespace {

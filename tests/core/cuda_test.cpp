@@ -8,10 +8,10 @@
 #include "costvol/diagnosis.h"
 #include "costvol/system.h"
 #include "costvol/window.h"
-#include "support/backends.h"
-#include "support/expect.h"
-#include "support/flow_scenes.h"
-#include "support/operator_test.h"
+#include "tests/flow/scenes.h"
+#include "tests/ops/fixture.h"
+#include "tests/support/backends.h"
+#include "tests/support/expect.h"
 
 namespace costvol::test {
 namespace {

@@ -8,9 +8,9 @@
 
 #include "core/backend.h"
 #include "costvol/depth.h"
-#include "support/fields.h"
-#include "support/flow_scenes.h"
-#include "support/operator_test.h"
+#include "tests/flow/scenes.h"
+#include "tests/ops/fixture.h"
+#include "tests/support/fields.h"
 
 namespace costvol::test {
 namespace {

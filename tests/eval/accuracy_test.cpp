@@ -8,8 +8,8 @@
 #include "costvol/flow.h"
 #include "costvol/io.h"
 #include "costvol/score.h"
-#include "support/backends.h"
-#include "support/scenes.h"
+#include "tests/stereo/scenes.h"
+#include "tests/support/backends.h"
 
 namespace costvol::test {
 namespace {

@@ -1,8 +1,8 @@
 // The benchmarks' layouts and tables, on made-up downloads with a few pixels.
 #include "costvol/scoreboard.h"
-#include "support/expect.h"
-#include "support/fields.h"
-#include "support/files.h"
+#include "tests/support/expect.h"
+#include "tests/support/fields.h"
+#include "tests/support/files.h"
 
 namespace costvol::test {
 namespace {

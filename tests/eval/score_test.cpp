@@ -1,8 +1,8 @@
 // The scoring rules, on fields that are small enough to work out on paper.
 #include "costvol/score.h"
 
-#include "support/expect.h"
-#include "support/fields.h"
+#include "tests/support/expect.h"
+#include "tests/support/fields.h"
 
 namespace costvol::test {
 namespace {

@@ -1,8 +1,8 @@
 // FlowMatcher as a whole: what it finds, its outputs and its errors.
 #include <numbers>
 
-#include "support/backends.h"
-#include "support/flow_scenes.h"
+#include "tests/flow/scenes.h"
+#include "tests/support/backends.h"
 
 namespace costvol::test {
 namespace {

@@ -1,4 +1,4 @@
-#include "reference/flow.h"
+#include "tests/flow/reference.h"
 
 #include <bit>
 #include <tuple>
@@ -6,11 +6,10 @@
 
 namespace costvol::reference {
 
-using kernels::kFeatureMargin;
-using kernels::Offset;
+using flow::kFeatureMargin;
 
 Greys blur(const Greys& image) {
-  return grid_like<kernels::Grey>(image, [&](int x, int y) {
+  return grid_like<Grey>(image, [&](int x, int y) {
     int sum = 8;
     for (int dy = -1; dy <= 1; ++dy) {
       for (int dx = -1; dx <= 1; ++dx)
@@ -21,7 +20,7 @@ Greys blur(const Greys& image) {
 }
 
 Greys halve(const Greys& image) {
-  return make_grid<kernels::Grey>((image.width + 1) / 2, (image.height + 1) / 2, [&](int x, int y) {
+  return make_grid<Grey>((image.width + 1) / 2, (image.height + 1) / 2, [&](int x, int y) {
     int sum = 2;
     for (int i = 0; i < 4; ++i) sum += image.clamped(2 * x + i % 2, 2 * y + i / 2);
     return sum / 4;
@@ -29,14 +28,14 @@ Greys halve(const Greys& image) {
 }
 
 FlowFeatures census_features(const Greys& blurred) {
-  const auto [width, height] = kernels::features_size({blurred.width, blurred.height});
-  return make_grid<kernels::Feature>(width, height, [&](int x, int y) {
+  const auto [width, height] = flow::features_size({blurred.width, blurred.height});
+  return make_grid<flow::Feature>(width, height, [&](int x, int y) {
     const auto grey = [&](Offset by) {
       return blurred.clamped(x - kFeatureMargin + by.x, y - kFeatureMargin + by.y);
     };
     int census = 0;
-    for (int bit = 0; bit < kernels::kCensusBits; ++bit) {
-      if (grey(kernels::census_neighbour(bit)) < grey({0, 0})) census |= 1 << bit;
+    for (int bit = 0; bit < kCensusBits; ++bit) {
+      if (grey(census_neighbour(bit)) < grey({0, 0})) census |= 1 << bit;
     }
     return census;
   });
@@ -51,14 +50,14 @@ double sample_bilinear(const Greys& image, double x, double y) {
   return std::lerp(along(top), along(top + 1), y - top);
 }
 
-kernels::Size FeaturePair::image() const {
+Size FeaturePair::image() const {
   return {own.width - 2 * kFeatureMargin, own.height - 2 * kFeatureMargin};
 }
 
 int FeaturePair::cost(int cell_x, int cell_y, int u, int v) const {
   const int x = std::min(4 * cell_x + 2, image().width - 1);
   const int y = std::min(4 * cell_y + 2, image().height - 1);
-  if (!image().contains(x + u, y + v)) return kernels::kOutsideCost;
+  if (!image().contains(x + u, y + v)) return flow::kOutsideCost;
   int bits = 0;
   int distances = 0;
   int squares = 0;
@@ -79,13 +78,13 @@ int FeaturePair::cost(int cell_x, int cell_y, int u, int v) const {
       kind == MatchingCost::subtract ? distances / 24.0 : std::floor(std::sqrt(squares)) * 3 / 16));
 }
 
-Grid<Seed> search(const FeaturePair& pair, const kernels::SearchWindow& window) {
-  const auto [width, height] = kernels::cells_of(pair.image());
+Grid<Seed> search(const FeaturePair& pair, const flow::SearchWindow& window) {
+  const auto [width, height] = flow::cells_of(pair.image());
   const auto rank = [](const Seed& seed) {
     return std::tuple(seed.cost, std::abs(seed.u) + std::abs(seed.v), seed.v, seed.u);
   };
   return make_grid<Seed>(width, height, [&](int x, int y) {
-    Seed best{0, 0, kernels::kOutsideCost};
+    Seed best{0, 0, flow::kOutsideCost};
     for (int v = -window.radius; v <= window.radius; v += window.step) {
       for (int u = -window.radius; u <= window.radius; u += window.step) {
         const Seed seed{u, v, pair.cost(x, y, u, v)};
@@ -118,7 +117,7 @@ Grid<Seed> improve(const FeaturePair& pair, const Grid<Seed>& seeds, Offset far_
     Seed best = seeds(x, y);
     const auto consider = [&](int u, int v) {
       const Seed seed{u, v, pair.cost(x, y, u, v)};
-      if (seed.cost < kernels::kOutsideCost && energy(seed) < energy(best)) best = seed;
+      if (seed.cost < flow::kOutsideCost && energy(seed) < energy(best)) best = seed;
     };
     for (Offset by : {Offset{0, 1}, far_seed}) {
       for (int turn = 0; turn < 4; ++turn, by = {-by.y, by.x}) {
@@ -128,18 +127,18 @@ Grid<Seed> improve(const FeaturePair& pair, const Grid<Seed>& seeds, Offset far_
       }
     }
     const Seed centre = best;
-    if (centre.cost == kernels::kOutsideCost) return best;
+    if (centre.cost == flow::kOutsideCost) return best;
     for (const Offset by : kAround) consider(centre.u + by.x, centre.v + by.y);
     return best;
   });
 }
 
-Grid<kernels::Route> spread(const Grid<kernels::Colour>& colours, const Grid<std::int32_t>& lengths,
-                            int stride) {
-  using kernels::Route;
+Grid<flow::Route> spread(const Grid<Colour>& colours, const Grid<std::int32_t>& lengths,
+                         int stride) {
+  using flow::Route;
   Grid<Route> routes = grid_like<Route>(
       lengths, [&](int x, int y) { return (Route{lengths(x, y)} << 32) + y * stride + x; });
-  for (int round = 0; round < kernels::SpreadModels::kRounds; ++round) {
+  for (int round = 0; round < flow::SpreadModels::kRounds; ++round) {
     for (const Offset way : {Offset{1, 0}, Offset{0, 1}}) {
       // The best of every straight walk along the line.
       routes = grid_like<Route>(routes, [&](int x, int y) {
@@ -148,7 +147,7 @@ Grid<kernels::Route> spread(const Grid<kernels::Colour>& colours, const Grid<std
           Route walked = 0;
           for (Offset at{x, y}; routes.contains(at.x + sign * way.x, at.y + sign * way.y);) {
             const Offset last = std::exchange(at, {at.x + sign * way.x, at.y + sign * way.y});
-            walked += kernels::step_length(colours(at.x, at.y), colours(last.x, last.y));
+            walked += flow::step_length(colours(at.x, at.y), colours(last.x, last.y));
             best = std::min(best, routes(at.x, at.y) + (walked << 32));
           }
         }
@@ -159,7 +158,7 @@ Grid<kernels::Route> spread(const Grid<kernels::Colour>& colours, const Grid<std
   return routes;
 }
 
-kernels::Vector2<Grid<double>> relax(const Equations& equations, int sweeps) {
+flow::Vector2<Grid<double>> relax(const Equations& equations, int sweeps) {
   const Grid<float>& links = equations.links;
   Grid<double> u(links.width, links.height);
   Grid<double> v = u;

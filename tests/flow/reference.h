@@ -2,12 +2,12 @@
 #pragma once
 
 #include "kernels/flow/steps.h"
-#include "reference/grid.h"
+#include "tests/support/grid.h"
 
 namespace costvol::reference {
 
-using Greys = Grid<kernels::Grey>;
-using FlowFeatures = Grid<kernels::Feature>;
+using Greys = Grid<Grey>;
+using FlowFeatures = Grid<flow::Feature>;
 
 Greys blur(const Greys& image);
 Greys halve(const Greys& image);
@@ -21,7 +21,7 @@ struct FeaturePair {
   FlowFeatures own;
   FlowFeatures other;
 
-  kernels::Size image() const;
+  Size image() const;
   /// Of a cell's centre, moved by (u, v).
   int cost(int cell_x, int cell_y, int u, int v) const;
 };
@@ -35,18 +35,18 @@ struct Seed {
 };
 
 /// The cheapest displacement of the window for each cell: the shortest on a tie, then the highest.
-Grid<Seed> search(const FeaturePair& pair, const kernels::SearchWindow& window);
-Grid<Seed> improve(const FeaturePair& pair, const Grid<Seed>& seeds, kernels::Offset far_seed,
+Grid<Seed> search(const FeaturePair& pair, const flow::SearchWindow& window);
+Grid<Seed> improve(const FeaturePair& pair, const Grid<Seed>& seeds, Offset far_seed,
                    int smoothness);
 
 /// Each cell's route, whose low half is `y stride + x` of its model.
-Grid<kernels::Route> spread(const Grid<kernels::Colour>& colours, const Grid<std::int32_t>& lengths,
-                            int stride);
+Grid<flow::Route> spread(const Grid<Colour>& colours, const Grid<std::int32_t>& lengths,
+                         int stride);
 
 struct Equations {
   Grid<float> links, alone_u, alone_v, uu, uv, vv;
 };
 /// The change after whole red-black sweeps.
-kernels::Vector2<Grid<double>> relax(const Equations& equations, int sweeps);
+flow::Vector2<Grid<double>> relax(const Equations& equations, int sweeps);
 
 }  // namespace costvol::reference

@@ -1,6 +1,6 @@
-#include "support/flow_scenes.h"
+#include "tests/flow/scenes.h"
 
-#include "support/mirrored.h"
+#include "tests/support/mirrored.h"
 
 namespace costvol::test {
 

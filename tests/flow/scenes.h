@@ -2,8 +2,8 @@
 #pragma once
 
 #include "costvol/flow.h"
-#include "support/expect.h"
-#include "support/scenes.h"
+#include "tests/stereo/scenes.h"
+#include "tests/support/expect.h"
 
 namespace costvol::test {
 

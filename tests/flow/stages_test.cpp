@@ -1,31 +1,29 @@
 // The flow stages, one by one, against plain loops.
 #include "flow/settings.h"
 #include "flow/volume_search.h"
-#include "reference/flow.h"
-#include "support/flow_scenes.h"
-#include "support/stage_test.h"
+#include "tests/flow/reference.h"
+#include "tests/flow/scenes.h"
+#include "tests/support/stage_fixture.h"
 
 namespace costvol::test {
 namespace {
 
-using kernels::Plane;
-using kernels::SplitPlane;
 using reference::grid_like;
 using reference::make_grid;
 using reference::Seed;
 
 class FlowStages : public StageTest {
  protected:
-  void compute(const kernels::FlowStep& step) {
-    run([&](const auto& backend) { kernels::run(backend, step); });
+  void compute(const flow::FlowStep& step) {
+    run([&](const auto& backend) { flow::run(backend, step); });
   }
 
   template <class T>
   SplitPlane<T> split_plane(Size size) {
     Arena measure;
-    kernels::take_split_plane<T>(measure, size);
+    take_split_plane<T>(measure, size);
     Arena arena(device_bytes(measure.used()));
-    return kernels::take_split_plane<T>(arena, size);
+    return take_split_plane<T>(arena, size);
   }
 
   template <class T>
@@ -61,25 +59,25 @@ class FlowStages : public StageTest {
   // Few values, so that ties occur.
   reference::FeaturePair random_features(MatchingCost cost, Size image) {
     const auto features = [&] {
-      const auto [width, height] = kernels::features_size(image);
-      return make_grid<kernels::Feature>(width, height, [&](int, int) {
+      const auto [width, height] = flow::features_size(image);
+      return make_grid<flow::Feature>(width, height, [&](int, int) {
         return (128 + 30 * random(-2, 2)) * 256 + 128 + 45 * random(-1, 1);
       });
     };
     return {cost, features(), features()};
   }
-  kernels::DescribedPair described(const reference::FeaturePair& pair) {
+  flow::DescribedPair described(const reference::FeaturePair& pair) {
     return {pair.kind, pair.image(), split(pair.own), split(pair.other)};
   }
 
-  kernels::Seeds upload_seeds(const Grid<Seed>& seeds) {
+  flow::Seeds upload_seeds(const Grid<Seed>& seeds) {
     const auto part = [&](int Seed::*member) {
       return upload(
           grid_like<std::int32_t>(seeds, [&](int x, int y) { return seeds(x, y).*member; }));
     };
     return {{part(&Seed::u), part(&Seed::v)}, part(&Seed::cost)};
   }
-  Grid<Seed> download_seeds(const kernels::Seeds& seeds, Size cells) {
+  Grid<Seed> download_seeds(const flow::Seeds& seeds, Size cells) {
     const auto u = download(seeds.flow.u, cells);
     const auto v = download(seeds.flow.v, cells);
     const auto cost = download(seeds.cost, cells);
@@ -89,32 +87,32 @@ class FlowStages : public StageTest {
 
 TEST_P(FlowStages, Pyramid) {
   for (const Size size : kStageSizes) {
-    const auto image = random_grid<kernels::Grey>(size, 0, static_cast<int>(kernels::kWhiteGrey));
-    const auto grey = split_plane<kernels::Grey>(size);
-    compute(kernels::SplitColumns{size, upload(image), grey});
+    const auto image = random_grid<Grey>(size, 0, static_cast<int>(kWhiteGrey));
+    const auto grey = split_plane<Grey>(size);
+    compute(flow::SplitColumns{size, upload(image), grey});
     EXPECT_TRUE(same_bits(joined(grey), image));
 
-    const auto blurred = split_plane<kernels::Grey>(size);
-    compute(kernels::BlurGrey{size, grey, blurred});
+    const auto blurred = split_plane<Grey>(size);
+    compute(flow::BlurGrey{size, grey, blurred});
     EXPECT_TRUE(same_bits(joined(blurred), reference::blur(image)));
 
-    const auto half = split_plane<kernels::Grey>(flow::size_of_level(size, 1));
-    compute(kernels::HalveGrey{half.size, grey, half});
+    const auto half = split_plane<Grey>(flow::size_of_level(size, 1));
+    compute(flow::HalveGrey{half.size, grey, half});
     EXPECT_TRUE(same_bits(joined(half), reference::halve(image)));
 
-    const auto features = split_plane<kernels::Feature>(kernels::features_size(size));
-    compute(kernels::FindFeatures{features.size, MatchingCost::census, grey, features});
+    const auto features = split_plane<flow::Feature>(flow::features_size(size));
+    compute(flow::FindFeatures{features.size, MatchingCost::census, grey, features});
     EXPECT_TRUE(same_bits(joined(features), reference::census_features(image)));
   }
 }
 
 TEST_P(FlowStages, Warp) {
   for (const Size size : kStageSizes) {
-    const auto image = random_grid<kernels::Grey>(size, 0, 1000);
+    const auto image = random_grid<Grey>(size, 0, 1000);
     const Grid<float> u = random_floats(size, -20, 20);
     const Grid<float> v = random_floats(size, -8, 8);
-    const auto warped = split_plane<kernels::Grey>(size);
-    compute(kernels::WarpGrey{size, upload(image), {split(u), split(v)}, warped});
+    const auto warped = split_plane<Grey>(size);
+    compute(flow::WarpGrey{size, upload(image), {split(u), split(v)}, warped});
     const auto result = joined(warped);
     for (int i = 0; i < size.area(); ++i) {
       const int x = i % size.width;
@@ -128,25 +126,25 @@ TEST_P(FlowStages, Warp) {
 TEST_P(FlowStages, WideSearch) {
   for (const Size size : {Size{3, 3}, {5, 4}, {3, 19}, {70, 21}}) {
     for (const MatchingCost cost : kFlowCosts) {
-      for (kernels::SearchWindow window : {flow::kCoarseWindow, flow::kObjectWindow}) {
+      for (flow::SearchWindow window : {flow::kCoarseWindow, flow::kObjectWindow}) {
         window.good_cost = -1;
         const reference::FeaturePair features = random_features(cost, size);
-        const kernels::DescribedPair pair = described(features);
-        const Size cells = kernels::cells_of(size);
-        const kernels::Seeds seeds =
-            upload_seeds({cells.width, cells.height, {0, 0, kernels::kOutsideCost}});
+        const flow::DescribedPair pair = described(features);
+        const Size cells = flow::cells_of(size);
+        const flow::Seeds seeds =
+            upload_seeds({cells.width, cells.height, {0, 0, flow::kOutsideCost}});
         const auto finds = plane<std::int32_t>(cells);
         const std::int64_t bytes =
             flow::volume_search_bytes({4 * size.width, 4 * size.height}, cost);
         run([&](const auto& backend) {
           if (cost == MatchingCost::census)
-            return kernels::search_census(backend, {cells, pair, window, seeds.cost, finds});
+            return flow::search_census(backend, {cells, pair, window, seeds.cost, finds});
           flow::search_volume(backend, pair, window, finds, {device_bytes(bytes), bytes});
         });
-        const kernels::AdoptFinds adopt{cells, pair, window, finds, seeds};
-        kernels::AdoptFinds unused = adopt;
+        const flow::AdoptFinds adopt{cells, pair, window, finds, seeds};
+        flow::AdoptFinds unused = adopt;
         unused.seeds = upload_seeds({cells.width, cells.height});
-        compute(kernels::BothWays<kernels::AdoptFinds>{adopt, unused});
+        compute(flow::BothWays<flow::AdoptFinds>{adopt, unused});
         EXPECT_TRUE(same_bits(download_seeds(seeds, cells), reference::search(features, window)))
             << static_cast<int>(cost);
       }
@@ -158,17 +156,17 @@ TEST_P(FlowStages, Propagation) {
   for (const Size size : kStageSizes) {
     for (const MatchingCost cost : kFlowCosts) {
       const reference::FeaturePair features = random_features(cost, size);
-      const Size cells = kernels::cells_of(size);
+      const Size cells = flow::cells_of(size);
       const Grid<Seed> seeds = make_grid<Seed>(cells.width, cells.height, [&](int x, int y) {
         const int u = random(-4, 4);
         const int v = random(-3, 3);
         return Seed{u, v, features.cost(x, y, u, v)};
       });
-      const auto step = [&](kernels::Offset far_seed, int smoothness) {
-        return kernels::ImproveSeeds{cells, described(features), far_seed,           smoothness,
-                                     false, upload_seeds(seeds), upload_seeds(seeds)};
+      const auto step = [&](Offset far_seed, int smoothness) {
+        return flow::ImproveSeeds{cells, described(features), far_seed,           smoothness,
+                                  false, upload_seeds(seeds), upload_seeds(seeds)};
       };
-      const kernels::BothWays<kernels::ImproveSeeds> both{step({4, 0}, 4), step({2, 2}, 3)};
+      const flow::BothWays<flow::ImproveSeeds> both{step({4, 0}, 4), step({2, 2}, 3)};
       compute(both);
       EXPECT_TRUE(same_bits(download_seeds(both.forward.to, cells),
                             reference::improve(features, seeds, {4, 0}, 4)));
@@ -182,22 +180,22 @@ TEST_P(FlowStages, TheFitRecoversAPlaneAmongOutliers) {
   constexpr Size kCells{70, 61};
   const auto road = [](double x, double y) {
     const double depth = 1 - 0.0006 * y + 0.0001 * x;
-    return kernels::Vector2<double>{(1.02 * x + 3) / depth - x, (0.01 * x + y - 2) / depth - y};
+    return flow::Vector2<double>{(1.02 * x + 3) / depth - x, (0.01 * x + y - 2) / depth - y};
   };
   const auto kinds = random_grid<int>(kCells, 0, 9);
-  const auto component = [&](double kernels::Vector2<double>::*axis) {
+  const auto component = [&](double flow::Vector2<double>::*axis) {
     return upload(grid_like<float>(kinds, [&](int x, int y) {
-      if (kinds(x, y) == 0) return double{kernels::kNoMatch};
+      if (kinds(x, y) == 0) return double{flow::kNoMatch};
       return road(4 * x + 2, 4 * y + 2).*axis + (kinds(x, y) < 3 ? random(20, 400) : 0);
     }));
   };
   const auto vectors = [&] {
-    return kernels::Vector2<Plane<float>>{plane<float>(kCells), plane<float>(kCells)};
+    return flow::Vector2<Plane<float>>{plane<float>(kCells), plane<float>(kCells)};
   };
-  const kernels::FitModels fit{
+  const flow::FitModels fit{
       kCells,
-      kernels::SupportRings::dense(),
-      {{component(&kernels::Vector2<double>::u), component(&kernels::Vector2<double>::v)}, {}},
+      flow::SupportRings::dense(),
+      {{component(&flow::Vector2<double>::u), component(&flow::Vector2<double>::v)}, {}},
       {{vectors(), vectors(), vectors()}, vectors()},
       plane<std::int32_t>(kCells)};
   compute(fit);
@@ -207,7 +205,7 @@ TEST_P(FlowStages, TheFitRecoversAPlaneAmongOutliers) {
   const auto tilt = download(fit.models.tilt.v, kCells);
   for (int y = 10; y < 50; ++y) {
     for (int x = 10; x < 60; ++x) {
-      ASSERT_EQ(lengths(x, y) == kernels::kEndlessLength, kinds(x, y) < 3) << x << ", " << y;
+      ASSERT_EQ(lengths(x, y) == flow::kEndlessLength, kinds(x, y) < 3) << x << ", " << y;
       if (kinds(x, y) < 3) continue;
       ASSERT_NEAR(u(x, y), road(4 * x + 2, 4 * y + 2).u, 0.15);
       ASSERT_NEAR(v_by_y(x, y), road(4 * x + 2, 4 * y + 2.5).v - road(4 * x + 2, 4 * y + 1.5).v,
@@ -221,11 +219,11 @@ TEST_P(FlowStages, Spread) {
   for (const Size size : kStageSizes) {
     const auto colours = random_guide(size);
     const auto lengths = grid_like<std::int32_t>(colours, [&](int, int) {
-      return random(0, 19) == 0 ? random(0, 400) : kernels::kEndlessLength;
+      return random(0, 19) == 0 ? random(0, 400) : flow::kEndlessLength;
     });
-    const kernels::SpreadModels spread{size, upload(colours), upload(lengths),
-                                       plane<kernels::Route>(size)};
-    run([&](const auto& backend) { kernels::spread_models(backend, spread); });
+    const flow::SpreadModels spread{size, upload(colours), upload(lengths),
+                                    plane<flow::Route>(size)};
+    run([&](const auto& backend) { flow::spread_models(backend, spread); });
     EXPECT_TRUE(
         same_bits(download(spread.routes, size),
                   reference::spread(colours, lengths, static_cast<int>(spread.lengths.stride))));
@@ -241,16 +239,16 @@ TEST_P(FlowStages, Relax) {
     const auto filled = [&](float value) {
       return split(Grid<float>(size.width, size.height, value));
     };
-    const kernels::Relax step{size,
-                              5,
-                              {split(given.links),
-                               {split(given.alone_u), split(given.alone_v)},
-                               split(given.uu),
-                               split(given.uv),
-                               split(given.vv),
-                               {filled(0), filled(0)}},
-                              {filled(3), filled(-2)}};
-    run([&](const auto& backend) { kernels::relax(backend, step); });
+    const flow::Relax step{size,
+                           5,
+                           {split(given.links),
+                            {split(given.alone_u), split(given.alone_v)},
+                            split(given.uu),
+                            split(given.uv),
+                            split(given.vv),
+                            {filled(0), filled(0)}},
+                           {filled(3), filled(-2)}};
+    run([&](const auto& backend) { flow::relax(backend, step); });
     const auto change = reference::relax(given, step.sweeps);
     const Grid<float> u = joined(step.flow.u);
     const Grid<float> v = joined(step.flow.v);

@@ -7,10 +7,10 @@
 #include "costvol/io.h"
 #include "costvol/opencv_rectification.h"
 #include "opencv/mat.h"
-#include "support/backends.h"
-#include "support/expect.h"
-#include "support/files.h"
-#include "support/rigs.h"
+#include "tests/geometry/rigs.h"
+#include "tests/support/backends.h"
+#include "tests/support/expect.h"
+#include "tests/support/files.h"
 
 namespace costvol::test {
 namespace {

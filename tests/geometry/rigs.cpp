@@ -1,4 +1,4 @@
-#include "support/rigs.h"
+#include "tests/geometry/rigs.h"
 
 #include "core/message.h"
 

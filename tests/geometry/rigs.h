@@ -4,7 +4,7 @@
 #include <Eigen/Geometry>
 
 #include "costvol/depth.h"
-#include "support/scenes.h"
+#include "tests/stereo/scenes.h"
 
 namespace costvol::test {
 

@@ -2,8 +2,8 @@
 #include "costvol/rig.h"
 
 #include "core/message.h"
-#include "support/expect.h"
-#include "support/files.h"
+#include "tests/support/expect.h"
+#include "tests/support/files.h"
 
 namespace costvol::test {
 namespace {
@@ -13,7 +13,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 
 std::string sample(const char* name) {
-  return contents_of(tests_folder() / "fuzz/calibration" / name);
+  return contents_of(tests_folder() / "io/fuzz/calibration" / name);
 }
 
 // All describe one rig: f = 700, a baseline of 0.5 m, and images of 640x480.

@@ -3,11 +3,11 @@
 #include <cstring>
 #include <limits>
 
-#include "support/expect.h"
-#include "support/fields.h"
-#include "support/file_formats.h"
-#include "support/files.h"
-#include "support/scenes.h"
+#include "tests/io/file_formats.h"
+#include "tests/stereo/scenes.h"
+#include "tests/support/expect.h"
+#include "tests/support/fields.h"
+#include "tests/support/files.h"
 
 namespace costvol::test {
 namespace {

@@ -1,13 +1,13 @@
 // Replays the fuzzers' seeds, and the inputs that once found a fault. Those are named refused-*.
-#include "fuzz/targets.h"
-#include "support/files.h"
+#include "tests/io/fuzz/targets.h"
+#include "tests/support/files.h"
 
 namespace costvol::test {
 namespace {
 
 void replay(const char* name, bool (*target)(std::string_view)) {
   int read = 0;
-  for (const auto& entry : std::filesystem::directory_iterator(tests_folder() / "fuzz" / name)) {
+  for (const auto& entry : std::filesystem::directory_iterator(tests_folder() / "io/fuzz" / name)) {
     SCOPED_TRACE(entry.path());
     const std::string bytes = contents_of(entry.path());
     const bool is_read = target(bytes);

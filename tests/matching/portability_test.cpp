@@ -1,8 +1,8 @@
 // The same bits on every processor: each figure is a checksum of a result on x86-64.
 #include <zlib.h>
 
-#include "support/backends.h"
-#include "support/flow_scenes.h"
+#include "tests/flow/scenes.h"
+#include "tests/support/backends.h"
 
 namespace costvol::test {
 namespace {

@@ -1,7 +1,7 @@
 // costvol behind OpenCV's interfaces.
 #include "costvol/opencv_adapters.h"
 #include "opencv/mat.h"
-#include "support/flow_scenes.h"
+#include "tests/flow/scenes.h"
 
 namespace costvol::test {
 namespace {

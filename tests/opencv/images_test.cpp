@@ -1,9 +1,9 @@
 #include "costvol/opencv.h"
 
 #include "costvol/io.h"
-#include "support/expect.h"
-#include "support/files.h"
-#include "support/scenes.h"
+#include "tests/stereo/scenes.h"
+#include "tests/support/expect.h"
+#include "tests/support/files.h"
 
 namespace costvol::test {
 namespace {

@@ -1,8 +1,8 @@
-#include "support/operator_test.h"
+#include "tests/ops/fixture.h"
 
 #include "core/element_type.h"
 #include "core/message.h"
-#include "support/files.h"
+#include "tests/support/files.h"
 
 namespace costvol::test {
 namespace {
@@ -258,7 +258,7 @@ void OperatorTest::expect_reference(const Operator& op, const Inputs& inputs,
 int OperatorTest::check_golden(
     const std::string& prefix,
     const std::function<Operator(const std::filesystem::path&)>& make) const {
-  const std::filesystem::path root = tests_folder() / "golden";
+  const std::filesystem::path root = tests_folder() / "ops/golden";
   for (int count = 0;; ++count) {
     const auto folder = root / (prefix + std::to_string(count));
     if (!std::filesystem::exists(folder)) return count;

@@ -4,9 +4,9 @@
 #include <functional>
 #include <string>
 
-#include "reference/image_operators.h"
-#include "support/backends.h"
-#include "support/tensors.h"
+#include "tests/ops/reference_images.h"
+#include "tests/ops/tensors.h"
+#include "tests/support/backends.h"
 
 namespace costvol::test {
 

@@ -3,8 +3,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "support/files.h"
-#include "support/operator_test.h"
+#include "tests/ops/fixture.h"
+#include "tests/support/files.h"
 
 namespace costvol::test {
 namespace {

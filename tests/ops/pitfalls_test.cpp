@@ -3,8 +3,8 @@
 #include <numeric>
 
 #include "core/element_type.h"
-#include "support/expect.h"
-#include "support/operator_test.h"
+#include "tests/ops/fixture.h"
+#include "tests/support/expect.h"
 
 namespace costvol::test {
 namespace {

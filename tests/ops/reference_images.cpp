@@ -1,11 +1,11 @@
-#include "reference/image_operators.h"
+#include "tests/ops/reference_images.h"
 
 #include <algorithm>
 #include <cmath>
 #include <utility>
 #include <vector>
 
-#include "support/tensors.h"
+#include "tests/ops/tensors.h"
 
 namespace costvol::reference {
 namespace {

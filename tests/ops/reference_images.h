@@ -3,7 +3,7 @@
 
 #include "costvol/ssim.h"
 #include "costvol/warp.h"
-#include "reference/operators.h"
+#include "tests/ops/reference_volumes.h"
 
 namespace costvol::reference {
 

@@ -1,9 +1,9 @@
-#include "reference/operators.h"
+#include "tests/ops/reference_volumes.h"
 
 #include <cmath>
 #include <vector>
 
-#include "support/tensors.h"
+#include "tests/ops/tensors.h"
 
 namespace costvol::reference {
 namespace {

@@ -1,6 +1,6 @@
 // The operators beyond a GPU's grid, beyond 32-bit offsets, and beyond the memory.
-#include "support/expect.h"
-#include "support/operator_test.h"
+#include "tests/ops/fixture.h"
+#include "tests/support/expect.h"
 
 namespace costvol::test {
 namespace {

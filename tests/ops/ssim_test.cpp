@@ -1,10 +1,10 @@
 // SSIM and the photometric loss. The pitfalls that all operators share have their own file.
 #include <cmath>
 
-#include "support/expect.h"
-#include "support/fields.h"
-#include "support/operator_test.h"
-#include "support/scenes.h"
+#include "tests/ops/fixture.h"
+#include "tests/stereo/scenes.h"
+#include "tests/support/expect.h"
+#include "tests/support/fields.h"
 
 namespace costvol::test {
 namespace {

@@ -1,4 +1,4 @@
-#include "support/tensors.h"
+#include "tests/ops/tensors.h"
 
 #include <algorithm>
 #include <cmath>
@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "core/element_type.h"
-#include "support/files.h"
+#include "tests/support/files.h"
 
 namespace costvol::test {
 namespace {

@@ -1,8 +1,8 @@
 // The warp. The pitfalls that all operators share have their own file.
 #include <cmath>
 
-#include "support/expect.h"
-#include "support/operator_test.h"
+#include "tests/ops/fixture.h"
+#include "tests/support/expect.h"
 
 namespace costvol::test {
 namespace {

@@ -5,9 +5,9 @@
 #include <numeric>
 
 #include "core/message.h"
-#include "support/backends.h"
-#include "support/expect.h"
-#include "support/tensors.h"
+#include "tests/ops/tensors.h"
+#include "tests/support/backends.h"
+#include "tests/support/expect.h"
 
 namespace costvol::test {
 namespace {

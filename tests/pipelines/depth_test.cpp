@@ -5,12 +5,12 @@
 
 #include "core/element_type.h"
 #include "costvol/eigen.h"
-#include "support/backends.h"
-#include "support/expect.h"
-#include "support/fields.h"
-#include "support/files.h"
-#include "support/mirrored.h"
-#include "support/scenes.h"
+#include "tests/stereo/scenes.h"
+#include "tests/support/backends.h"
+#include "tests/support/expect.h"
+#include "tests/support/fields.h"
+#include "tests/support/files.h"
+#include "tests/support/mirrored.h"
 
 namespace costvol::test {
 namespace {

@@ -15,7 +15,7 @@ from support import ROOT, assert_near
 
 
 def recorded(pattern):
-    folders = sorted((ROOT / "tests" / "golden").glob(pattern))
+    folders = sorted((ROOT / "tests" / "ops" / "golden").glob(pattern))
     assert folders
     return pytest.mark.parametrize("folder", folders, ids=lambda folder: folder.name)
 

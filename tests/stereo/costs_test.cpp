@@ -4,10 +4,10 @@
 #include <cmath>
 
 #include "costvol/correlation.h"
-#include "support/backends.h"
-#include "support/expect.h"
-#include "support/scenes.h"
-#include "support/tensors.h"
+#include "tests/ops/tensors.h"
+#include "tests/stereo/scenes.h"
+#include "tests/support/backends.h"
+#include "tests/support/expect.h"
 
 namespace costvol::test {
 namespace {

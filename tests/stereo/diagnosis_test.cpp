@@ -1,7 +1,7 @@
 #include "costvol/diagnosis.h"
 
-#include "support/expect.h"
-#include "support/scenes.h"
+#include "tests/stereo/scenes.h"
+#include "tests/support/expect.h"
 
 namespace costvol::test {
 namespace {

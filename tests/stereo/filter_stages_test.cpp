@@ -1,24 +1,24 @@
 // The kernels from checked disparities to the caller's maps, bit for bit against the reference.
 #include <limits>
 
-#include "kernels/border.h"
-#include "kernels/expand.h"
-#include "kernels/fill.h"
-#include "kernels/median.h"
-#include "kernels/publish.h"
-#include "kernels/refine.h"
-#include "kernels/smooth.h"
-#include "kernels/speckle.h"
-#include "support/stage_test.h"
+#include "kernels/stereo/border.h"
+#include "kernels/stereo/expand.h"
+#include "kernels/stereo/fill.h"
+#include "kernels/stereo/median.h"
+#include "kernels/stereo/publish.h"
+#include "kernels/stereo/refine.h"
+#include "kernels/stereo/smooth.h"
+#include "kernels/stereo/speckle.h"
+#include "tests/support/stage_fixture.h"
 
 namespace costvol::test {
 namespace {
 
-using kernels::Candidates;
-using kernels::Disparity;
-using kernels::kNoDisparity;
 using reference::Disparities;
 using reference::make_grid;
+using stereo::Candidates;
+using stereo::Disparity;
+using stereo::kNoDisparity;
 
 constexpr Candidates kRanges[] = {{0, 12}, {-20, 50}, {999'000, 1000}};
 
@@ -27,21 +27,21 @@ class FilterStages : public StageTest {
   Disparities without_speckles(const Disparities& disparity, int least_pixels,
                                Disparity step = 256) {
     const Size size{disparity.width, disparity.height};
-    const kernels::SpeckleArgs args{size,
-                                    least_pixels,
-                                    step,
-                                    upload(disparity),
-                                    plane<std::int32_t>(size),
-                                    plane<std::int32_t>(size)};
+    const stereo::SpeckleArgs args{size,
+                                   least_pixels,
+                                   step,
+                                   upload(disparity),
+                                   plane<std::int32_t>(size),
+                                   plane<std::int32_t>(size)};
     run([&](const auto& backend) { remove_speckles(backend, args); });
     return download(args.disparity, size);
   }
 
-  Grid<kernels::Slopes> slopes_of(const Disparities& disparity) {
+  Grid<stereo::Slopes> slopes_of(const Disparities& disparity) {
     const Size size{disparity.width, disparity.height};
-    const auto slopes = plane<kernels::Slopes>(size);
+    const auto slopes = plane<stereo::Slopes>(size);
     run([&](const auto& backend) {
-      kernels::fit_planes(backend, {size, upload(disparity), slopes});
+      stereo::fit_planes(backend, {size, upload(disparity), slopes});
     });
     return download(slopes, size);
   }
@@ -82,7 +82,7 @@ TEST_P(FilterStages, ExtendToBorder) {
       const bool is_known = match >= margins(0, y) && match < size.width - margins(1, y);
       return is_known && random(0, 9) > 0 ? 256 * shifts(0, y) + random(-128, 128) : kNoDisparity;
     });
-    const kernels::BorderArgs args{size, upload(disparity)};
+    const stereo::BorderArgs args{size, upload(disparity)};
     run([&](const auto& backend) { extend_to_border(backend, args); });
     EXPECT_TRUE(same_bits(download(args.disparity, size), reference::extend_to_border(disparity)));
   }
@@ -93,8 +93,8 @@ TEST_P(FilterStages, ExpandRows) {
     const Disparities even_rows =
         random_disparities({size.width, (size.height + 1) / 2}, kRanges[1]);
     const auto guide = random_guide(size);
-    const kernels::ExpandRowsArgs args{size, upload(guide), upload(even_rows),
-                                       plane<Disparity>(size)};
+    const stereo::ExpandRowsArgs args{size, upload(guide), upload(even_rows),
+                                      plane<Disparity>(size)};
     run([&](const auto& backend) { expand_rows(backend, args); });
     EXPECT_TRUE(same_bits(download(args.all_rows, size), reference::expand_rows(even_rows, guide)));
   }
@@ -105,11 +105,11 @@ TEST_P(FilterStages, RefineSubpixel) {
     for (const Candidates candidates : kRanges) {
       const Disparities disparity = random_disparities(size, candidates);
       const int spread = 127 >> random(0, 3);
-      const auto own = random_grid<kernels::Gradient>(size, 128 - spread, 128 + spread);
-      const auto other = random_grid<kernels::Gradient>(size, 128 - spread, 128 + spread);
-      const kernels::RefineArgs args{
+      const auto own = random_grid<stereo::Gradient>(size, 128 - spread, 128 + spread);
+      const auto other = random_grid<stereo::Gradient>(size, 128 - spread, 128 + spread);
+      const stereo::RefineArgs args{
           size,          candidates,        upload(own),
-          upload(other), upload(disparity), plane<kernels::Residual>(size)};
+          upload(other), upload(disparity), plane<stereo::Residual>(size)};
       run([&](const auto& backend) { refine_subpixel(backend, args); });
       EXPECT_TRUE(same_bits(download(args.disparity, size),
                             reference::refine_subpixel(disparity, own, other, candidates)));
@@ -130,7 +130,7 @@ TEST_P(FilterStages, FitPlanesFindsASlopeAmongOutliers) {
   const auto road = make_grid<Disparity>(48, 48, [&](int x, int y) {
     return random(0, 4) == 0 ? random(20000, 90000) : 4000 - 25 * x + 80 * y;
   });
-  const kernels::Slopes slopes = slopes_of(road)(24, 24);
+  const stereo::Slopes slopes = slopes_of(road)(24, 24);
   EXPECT_EQ(static_cast<std::int16_t>(slopes), -25);
   EXPECT_EQ(slopes >> 16, 80);
 }
@@ -141,16 +141,16 @@ TEST_P(FilterStages, WeightedMedian) {
       const Disparities disparity = random_disparities(size, candidates);
       const auto guide = random_guide(size);
       const auto slopes = reference::fit_planes(disparity);
-      const auto other_winners = random_grid<kernels::Winner>(size, 0, candidates.count - 1);
+      const auto other_winners = random_grid<stereo::Winner>(size, 0, candidates.count - 1);
       const int sign = size.width % 2 == 0 ? 1 : -1;
-      const kernels::MedianArgs args{size,
-                                     candidates,
-                                     sign,
-                                     upload(other_winners),
-                                     upload(guide),
-                                     upload(slopes),
-                                     upload(disparity),
-                                     plane<Disparity>(size)};
+      const stereo::MedianArgs args{size,
+                                    candidates,
+                                    sign,
+                                    upload(other_winners),
+                                    upload(guide),
+                                    upload(slopes),
+                                    upload(disparity),
+                                    plane<Disparity>(size)};
       run([&](const auto& backend) { weighted_median(backend, args); });
       EXPECT_TRUE(same_bits(
           download(args.output, size),
@@ -163,7 +163,7 @@ TEST_P(FilterStages, Smooth) {
   for (const Size size : kStageSizes) {
     for (const Candidates candidates : kRanges) {
       const Disparities disparity = random_disparities(size, candidates);
-      const kernels::SmoothArgs args{size, upload(disparity), plane<Disparity>(size)};
+      const stereo::SmoothArgs args{size, upload(disparity), plane<Disparity>(size)};
       run([&](const auto& backend) { smooth(backend, args); });
       EXPECT_TRUE(same_bits(download(args.disparity, size), reference::smooth(disparity)));
     }
@@ -184,16 +184,16 @@ TEST_P(FilterStages, PublishWritesACropWithAnyStrides) {
     const Size matched{kSize.width, kSize.height / row_step};
     const reference::Matches matches =
         reference::pick_winners(random_costs(matched, candidates.count, 200));
-    const kernels::PublishArgs args{kCrop,
-                                    {13, 4},
-                                    candidates,
-                                    sign,
-                                    upload(disparity),
-                                    {upload(matches.winners), upload(matches.rivals)},
-                                    row_step,
-                                    matched.height,
-                                    {pixels.data, pixels.stride, 1},
-                                    {transposed.data, 1, transposed.stride}};
+    const stereo::PublishArgs args{kCrop,
+                                   {13, 4},
+                                   candidates,
+                                   sign,
+                                   upload(disparity),
+                                   {upload(matches.winners), upload(matches.rivals)},
+                                   row_step,
+                                   matched.height,
+                                   {pixels.data, pixels.stride, 1},
+                                   {transposed.data, 1, transposed.stride}};
     run([&](const auto& backend) { publish(backend, args); });
     const Grid<float> values = reference::to_pixels(disparity, sign);
     const Grid<float> confidence = reference::confidence(disparity, matches, candidates, row_step);
@@ -216,7 +216,7 @@ TEST_P(FilterStages, Fill) {
       });
       const auto stored = upload(map);
       run([&](const auto& backend) {
-        kernels::fill_gaps(backend, {size, {stored.data, stored.stride, 1}});
+        stereo::fill_gaps(backend, {size, {stored.data, stored.stride, 1}});
       });
       EXPECT_TRUE(same_bits(download(stored, size), reference::fill_holes(map)));
     }

@@ -1,9 +1,9 @@
 // StereoMatcher as a whole: its exact result, its outputs and its errors.
 #include <climits>
 
-#include "support/backends.h"
-#include "support/expect.h"
-#include "support/scenes.h"
+#include "tests/stereo/scenes.h"
+#include "tests/support/backends.h"
+#include "tests/support/expect.h"
 
 namespace costvol::test {
 namespace {

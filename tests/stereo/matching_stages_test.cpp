@@ -1,16 +1,16 @@
 // The kernels from images to checked disparities, bit for bit against the reference.
 #include <limits>
 
-#include "kernels/census_cost.h"
-#include "kernels/select.h"
-#include "support/scenes.h"
-#include "support/stage_test.h"
+#include "kernels/stereo/census_cost.h"
+#include "kernels/stereo/select.h"
+#include "tests/stereo/scenes.h"
+#include "tests/support/stage_fixture.h"
 
 namespace costvol::test {
 namespace {
 
-using kernels::Candidates;
-using kernels::Penalties;
+using stereo::Candidates;
+using stereo::Penalties;
 
 struct VolumeCase {
   Size size;
@@ -27,41 +27,39 @@ constexpr VolumeCase kVolumeCases[] = {
 constexpr Penalties kPenaltyCases[] = {{4, 8, 110}, {28, 28, 190}, {63, 0, 192}, {0, 63, 0}};
 
 // Stands for a caller's own volume.
-class StoredCost final : public kernels::CostSource {
+class StoredCost final : public stereo::CostSource {
  public:
-  StoredCost(const Context& context, kernels::Volume costs) : context_(context), costs_(costs) {}
+  StoredCost(const Context& context, stereo::Volume costs) : context_(context), costs_(costs) {}
 
-  void fill(const kernels::StripRow& row) const override {
+  void fill(const stereo::StripRow& row) const override {
     std::copy_n(costs_.at(row.first_column, row.y), row.columns * row.pitch, row.costs);
   }
-  void fill(const Cuda& /*cuda*/, const kernels::Volume& volume) const override {
+  void fill(const Cuda& /*cuda*/, const stereo::Volume& volume) const override {
     copy(context_, ConstView(costs_.data, {costs_.bytes()}, context_.device()),
          View(volume.data, {volume.bytes()}, context_.device()));
   }
 
  private:
   const Context& context_;
-  kernels::Volume costs_;
+  stereo::Volume costs_;
 };
 
 class MatchingStages : public StageTest {
  protected:
   reference::Features random_features(Size size) {
-    return {random_grid<kernels::Census>(size, 0, 65535),
-            reference::make_grid<kernels::Gradient>(size.width, size.height, [&](int, int) {
+    return {random_grid<Census>(size, 0, 65535),
+            reference::make_grid<stereo::Gradient>(size.width, size.height, [&](int, int) {
               return random(0, 3) == 0 ? random(1, 255) : random(110, 150);
             })};
   }
-  kernels::Features upload_features(const reference::Features& features) {
+  stereo::Features upload_features(const reference::Features& features) {
     return {upload(features.census), upload(features.gradient)};
   }
 
   void check_conversion(const ConstView& host, const ConstView& image, float white) {
-    const Size size = kernels::size_of_image(image);
-    const kernels::ConvertImageArgs args{kernels::as_source_image(image),
-                                         {white},
-                                         plane<kernels::Grey>(size),
-                                         plane<kernels::Colour>(size)};
+    const Size size = size_of_image(image);
+    const ConvertImageArgs args{
+        as_source_image(image), {white}, plane<Grey>(size), plane<Colour>(size)};
     run([&](const auto& backend) { convert_image(backend, args); });
     const reference::Image expected = reference::convert_image(host, white);
     EXPECT_TRUE(same_bits(download(args.grey, size), expected.grey));
@@ -109,8 +107,7 @@ TEST_P(MatchingStages, PeakIgnoresAlphaAndValuesThatAreNotFinite) {
   const Array bright = image_with(300.5);
   const auto peak = upload(Grid<float>(1, 1, 1e9F));
   for (const auto& [first, second] : {std::pair{dim, bright}, {bright, dim}}) {
-    const kernels::PeakArgs args{kernels::as_source_image(first), kernels::as_source_image(second),
-                                 peak.data};
+    const PeakArgs args{as_source_image(first), as_source_image(second), peak.data};
     run([&](const auto& backend) { find_peak(backend, args); });
     EXPECT_EQ(download(peak, {1, 1})(0, 0), 300.5F);
   }
@@ -120,12 +117,9 @@ TEST_P(MatchingStages, Describe) {
   for (const Size size : kStageSizes) {
     for (const auto& [highest, step] : {std::pair{3, 1}, {4000, 2}, {65280, 1}}) {
       const Size census_size{size.width, (size.height + step - 1) / step};
-      const auto grey = random_grid<kernels::Grey>(size, 0, highest);
-      const kernels::DescribeArgs args{
-          size,
-          step,
-          upload(grey),
-          {plane<kernels::Census>(census_size), plane<kernels::Gradient>(size)}};
+      const auto grey = random_grid<Grey>(size, 0, highest);
+      const stereo::DescribeArgs args{
+          size, step, upload(grey), {plane<Census>(census_size), plane<stereo::Gradient>(size)}};
       run([&](const auto& backend) { describe(backend, args); });
       const reference::Features expected = reference::describe(grey);
       EXPECT_TRUE(same_bits(download(args.features.census, census_size),
@@ -140,13 +134,13 @@ TEST_P(MatchingStages, CensusCost) {
   for (const VolumeCase& each : kVolumeCases) {
     const reference::Features own = random_features(each.size);
     const reference::Features other = random_features(each.size);
-    const kernels::CensusCostArgs args{
+    const stereo::CensusCostArgs args{
         each.size, each.candidates, upload_features(own), upload_features(other),
-        plane<std::uint8_t>(kernels::census_lookup_size(each.size, each.candidates.count))};
-    const kernels::Volume costs = volume(each.size, each.candidates.count);
+        plane<std::uint8_t>(stereo::census_lookup_size(each.size, each.candidates.count))};
+    const stereo::Volume costs = volume(each.size, each.candidates.count);
     run([&](const auto& backend) {
-      const kernels::CensusCost cost(backend, args);
-      kernels::aggregate_columns(
+      const stereo::CensusCost cost(backend, args);
+      stereo::aggregate_columns(
           backend, {&cost, upload(random_guide(each.size)), {0, 0, 0}, costs, scratch_for(costs)});
     });
     EXPECT_TRUE(same_bits(download(costs, each.candidates.count),
@@ -161,9 +155,9 @@ TEST_P(MatchingStages, AggregateColumns) {
           random_costs(size, candidates.count, random(0, 1) == 0 ? 31 : 255);
       const auto guide = random_guide(size);
       const StoredCost source(context, upload(costs));
-      const kernels::Volume sums = volume(size, candidates.count);
-      const kernels::AggregateColumnsArgs args{&source, upload(guide), penalties, sums,
-                                               scratch_for(sums)};
+      const stereo::Volume sums = volume(size, candidates.count);
+      const stereo::AggregateColumnsArgs args{&source, upload(guide), penalties, sums,
+                                              scratch_for(sums)};
       run([&](const auto& backend) { aggregate_columns(backend, args); });
       EXPECT_TRUE(same_bits(download(sums, candidates.count),
                             reference::aggregate_columns(costs, guide, penalties)));
@@ -177,12 +171,12 @@ TEST_P(MatchingStages, AggregateRowsAndPickWinners) {
       const reference::Costs costs =
           random_costs(size, candidates.count, random(0, 1) == 0 ? 80 : 255);
       const auto guide = random_guide(size);
-      const kernels::Volume stored = upload(costs);
-      const kernels::AggregateRowsArgs args{
+      const stereo::Volume stored = upload(costs);
+      const stereo::AggregateRowsArgs args{
           stored,
           upload(guide),
           penalties,
-          {plane<kernels::Winner>(size), plane<kernels::Rivals>(size)},
+          {plane<stereo::Winner>(size), plane<stereo::Rivals>(size)},
           scratch_for(stored)};
       run([&](const auto& backend) { aggregate_rows(backend, args); });
       const reference::Matches expected =
@@ -200,21 +194,21 @@ TEST_P(MatchingStages, ProjectAndSelect) {
     for (const Candidates candidates : {Candidates{0, 1}, {-3, 7}, {2, 20}}) {
       const reference::Matches matches =
           reference::pick_winners(random_costs(size, candidates.count, random(3, 255)));
-      const kernels::Matches stored{upload(matches.winners), upload(matches.rivals)};
-      const kernels::ProjectWinnersArgs projection{size, candidates, stored.winners,
-                                                   plane<kernels::Winner>(size)};
+      const stereo::Matches stored{upload(matches.winners), upload(matches.rivals)};
+      const stereo::ProjectWinnersArgs projection{size, candidates, stored.winners,
+                                                  plane<stereo::Winner>(size)};
       run([&](const auto& backend) { project_winners(backend, projection); });
       const auto projected = reference::project_winners(matches.winners, candidates);
       ASSERT_TRUE(same_bits(download(projection.projected, size), projected));
 
       for (const auto& [uniqueness, tolerance] : {std::pair{0, -1}, {2, 1}, {50, 0}}) {
-        const kernels::SelectArgs args{size,
-                                       candidates,
-                                       stored,
-                                       projection.projected,
-                                       uniqueness,
-                                       tolerance,
-                                       plane<kernels::Disparity>(size)};
+        const stereo::SelectArgs args{size,
+                                      candidates,
+                                      stored,
+                                      projection.projected,
+                                      uniqueness,
+                                      tolerance,
+                                      plane<stereo::Disparity>(size)};
         run([&](const auto& backend) { select_disparity(backend, args); });
         EXPECT_TRUE(same_bits(
             download(args.disparity, size),

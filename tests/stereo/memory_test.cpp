@@ -9,9 +9,9 @@
 #include "costvol/flow.h"
 #include "stereo/tiling.h"
 #include "stereo/workspace.h"
-#include "support/backends.h"
-#include "support/expect.h"
-#include "support/scenes.h"
+#include "tests/stereo/scenes.h"
+#include "tests/support/backends.h"
+#include "tests/support/expect.h"
 
 #if !COSTVOL_SANITIZED  // Sanitizers bring their own operator new.
 namespace {
@@ -46,16 +46,15 @@ void expect_exact_cover(const stereo::Split& split) {
   EXPECT_EQ(covered, split.length);
 }
 
-stereo::Settings settings_for(kernels::Size size, int count, Preset preset = Preset::accurate) {
+stereo::Settings settings_for(Size size, int count, Preset preset = Preset::accurate) {
   return stereo::resolve_settings(options_for(preset, {0, count - 1}), size);
 }
 
 TEST(Tiling, HoldsTheLimitForAnyImage) {
   constexpr std::int64_t kLimit = std::int64_t{2} << 30;
-  const kernels::Size sizes[] = {
-      {1, 1},           {1242, 375},     {4000, 3000},      {12000, 9000},
-      {1'000'000, 200}, {40, 1'000'000}, {100'000, 100'000}};
-  for (const kernels::Size size : sizes) {
+  const Size sizes[] = {{1, 1},           {1242, 375},     {4000, 3000},      {12000, 9000},
+                        {1'000'000, 200}, {40, 1'000'000}, {100'000, 100'000}};
+  for (const Size size : sizes) {
     for (const int count : {1, 128, 1000, 2000}) {
       const stereo::Settings settings = settings_for(size, count, kPresets[count / 1000 % 2]);
       const stereo::Tiling tiling = stereo::plan_tiles(size, settings, kLimit);

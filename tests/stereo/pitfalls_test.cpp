@@ -1,9 +1,9 @@
 // Inputs that other stereo matchers get wrong.
 #include <limits>
 
-#include "support/backends.h"
-#include "support/expect.h"
-#include "support/scenes.h"
+#include "tests/stereo/scenes.h"
+#include "tests/support/backends.h"
+#include "tests/support/expect.h"
 
 namespace costvol::test {
 namespace {
@@ -12,7 +12,7 @@ using Pitfalls = BackendTest;
 
 Array redrawn(const Array& image, int channels, DType dtype,
               const std::function<double(const std::uint8_t*, int)>& value_of) {
-  const auto [width, height] = kernels::size_of_image(image);
+  const auto [width, height] = size_of_image(image);
   return render(width, height, channels, dtype, [&](int x, int y, int channel) {
     return value_of(&image.at<std::uint8_t>(y, x, 0), channel);
   });

@@ -5,38 +5,37 @@
 #include <cmath>
 
 #include "costvol/stereo.h"
-#include "kernels/aggregate.h"
-#include "kernels/features.h"
-#include "kernels/plane_fit.h"
-#include "reference/grid.h"
+#include "kernels/stereo/aggregate.h"
+#include "kernels/stereo/features.h"
+#include "kernels/stereo/plane_fit.h"
+#include "tests/support/grid.h"
 
 namespace costvol::reference {
 
-using kernels::Candidates;
-using kernels::Colour;
-using kernels::Disparity;
-using kernels::kNoDisparity;
-using kernels::Penalties;
-using kernels::Winner;
+using stereo::Candidates;
+using stereo::Disparity;
+using stereo::kNoDisparity;
+using stereo::Penalties;
+using stereo::Winner;
 using Disparities = Grid<Disparity>;
 
 struct Image {
-  Grid<kernels::Grey> grey;
+  Grid<Grey> grey;
   Grid<Colour> colour;
 };
 struct Features {
-  Grid<kernels::Census> census;
-  Grid<kernels::Gradient> gradient;
+  Grid<Census> census;
+  Grid<stereo::Gradient> gradient;
 };
 struct Matches {
   Grid<Winner> winners;
-  Grid<kernels::Rivals> rivals;
+  Grid<stereo::Rivals> rivals;
 };
 
 // matching.cpp
 Image convert_image(const ConstView& image, float white);
 int colour_distance(Colour a, Colour b);
-Features describe(const Grid<kernels::Grey>& grey);
+Features describe(const Grid<Grey>& grey);
 Costs census_cost(const Features& own, const Features& other, Candidates candidates);
 Costs aggregate_columns(const Costs& costs, const Grid<Colour>& guide, Penalties penalties);
 Costs aggregate_rows(const Costs& costs, const Grid<Colour>& guide, Penalties penalties);
@@ -50,11 +49,11 @@ Disparities select_disparity(const Matches& matches, const Grid<Winner>& other_w
 Disparities remove_speckles(Disparities disparity, int least_pixels, Disparity largest_step);
 Disparities extend_to_border(const Disparities& disparity);
 Disparities expand_rows(const Disparities& even_rows, const Grid<Colour>& guide);
-Disparities refine_subpixel(const Disparities& disparity, const Grid<kernels::Gradient>& own,
-                            const Grid<kernels::Gradient>& other, Candidates candidates);
-Grid<kernels::Slopes> fit_planes(const Disparities& disparity);
+Disparities refine_subpixel(const Disparities& disparity, const Grid<stereo::Gradient>& own,
+                            const Grid<stereo::Gradient>& other, Candidates candidates);
+Grid<stereo::Slopes> fit_planes(const Disparities& disparity);
 Disparities weighted_median(const Disparities& disparity, const Grid<Colour>& guide,
-                            const Grid<kernels::Slopes>& slopes, const Grid<Winner>& other_winners,
+                            const Grid<stereo::Slopes>& slopes, const Grid<Winner>& other_winners,
                             Candidates candidates, int sign);
 Disparities smooth(const Disparities& disparity);
 Grid<float> to_pixels(const Disparities& disparity, int sign);

@@ -4,9 +4,9 @@
 #include <optional>
 #include <utility>
 
-#include "kernels/median.h"
-#include "kernels/refine.h"
-#include "reference/stereo.h"
+#include "kernels/stereo/median.h"
+#include "kernels/stereo/refine.h"
+#include "tests/stereo/reference.h"
 
 namespace costvol::reference {
 namespace {
@@ -46,7 +46,7 @@ std::optional<Plane> best_guess(const Disparities& samples) {
       if (!has_value(samples, x, y)) continue;
       const auto slope = [&](int dx, int dy) {
         const int value = (samples(x + dx, y + dy) - samples(x, y)) / (dx + dy);
-        return has_value(samples, x + dx, y + dy) && std::abs(value) <= kernels::kMaxPlaneSlope
+        return has_value(samples, x + dx, y + dy) && std::abs(value) <= stereo::kMaxPlaneSlope
                    ? value
                    : 0;
       };
@@ -83,7 +83,7 @@ Plane least_squares(const std::vector<Point>& points) {
   return {static_cast<int>(a), static_cast<int>(b), static_cast<int>(c)};
 }
 
-kernels::Slopes fit_tile(const Disparities& disparity, int left, int top) {
+stereo::Slopes fit_tile(const Disparities& disparity, int left, int top) {
   const Disparities samples = make_grid<Disparity>(8, 8, [&](int i, int j) {
     const int x = left - 6 + 4 * i;
     const int y = top - 6 + 4 * j;
@@ -91,9 +91,9 @@ kernels::Slopes fit_tile(const Disparities& disparity, int left, int top) {
   });
   std::optional<Plane> plane = best_guess(samples);
   if (!plane) return 0;
-  for (int round = 0; round < kernels::kPolishRounds; ++round) {
+  for (int round = 0; round < stereo::kPolishRounds; ++round) {
     const std::vector<Point> inliers = plane->inliers(samples);
-    if (std::ssize(inliers) < kernels::kLeastInliers) return 0;
+    if (std::ssize(inliers) < stereo::kLeastInliers) return 0;
     const Plane change = least_squares(inliers);
     plane = {plane->a + change.a, plane->b + change.b, plane->c + change.c};
   }
@@ -184,8 +184,8 @@ Disparities expand_rows(const Disparities& even_rows, const Grid<Colour>& guide)
   });
 }
 
-Disparities refine_subpixel(const Disparities& disparity, const Grid<kernels::Gradient>& own,
-                            const Grid<kernels::Gradient>& other, Candidates candidates) {
+Disparities refine_subpixel(const Disparities& disparity, const Grid<stereo::Gradient>& own,
+                            const Grid<stereo::Gradient>& other, Candidates candidates) {
   using Residual = std::pair<std::int64_t, std::int64_t>;
   const auto residual = [&](int x, int y) -> Residual {
     if (!has_value(disparity, x, y) || !own.contains(x - 1, y) || !own.contains(x + 1, y)) {
@@ -204,12 +204,12 @@ Disparities refine_subpixel(const Disparities& disparity, const Grid<kernels::Gr
   return grid_like<Disparity>(disparity, [&](int x, int y) {
     if (!has_value(disparity, x, y)) return kNoDisparity;
     std::int64_t pull = 0;
-    std::int64_t stiffness = kernels::kRefineDamping;
+    std::int64_t stiffness = stereo::kRefineDamping;
     for (int dy = -2; dy <= 2; ++dy) {
       for (int dx = -2; dx <= 2; ++dx) {
         const auto [error, rate] = residual(x + dx, y + dy);
         pull += 4 * error * rate;
-        stiffness += rate * rate + kernels::kRefineMisfitWeight * error * error;
+        stiffness += rate * rate + stereo::kRefineMisfitWeight * error * error;
       }
     }
     const int step = std::clamp(rounded_quotient(256 * pull, stiffness), -128, 128);
@@ -217,15 +217,15 @@ Disparities refine_subpixel(const Disparities& disparity, const Grid<kernels::Gr
   });
 }
 
-Grid<kernels::Slopes> fit_planes(const Disparities& disparity) {
+Grid<stereo::Slopes> fit_planes(const Disparities& disparity) {
   const auto tiles =
-      make_grid<kernels::Slopes>((disparity.width + 15) / 16, (disparity.height + 15) / 16,
-                                 [&](int x, int y) { return fit_tile(disparity, 16 * x, 16 * y); });
-  return grid_like<kernels::Slopes>(disparity, [&](int x, int y) { return tiles(x / 16, y / 16); });
+      make_grid<stereo::Slopes>((disparity.width + 15) / 16, (disparity.height + 15) / 16,
+                                [&](int x, int y) { return fit_tile(disparity, 16 * x, 16 * y); });
+  return grid_like<stereo::Slopes>(disparity, [&](int x, int y) { return tiles(x / 16, y / 16); });
 }
 
 Disparities weighted_median(const Disparities& disparity, const Grid<Colour>& guide,
-                            const Grid<kernels::Slopes>& slopes, const Grid<Winner>& other_winners,
+                            const Grid<stereo::Slopes>& slopes, const Grid<Winner>& other_winners,
                             Candidates candidates, int sign) {
   return grid_like<Disparity>(disparity, [&](int x, int y) {
     std::map<int, int> weight_of_vote;
@@ -234,19 +234,19 @@ Disparities weighted_median(const Disparities& disparity, const Grid<Colour>& gu
     for (int dy = -9; dy <= 9; dy += 3) {
       for (int dx = -9; dx <= 9; dx += 3) {
         if (std::hypot(dx, dy) > 10.5 || !disparity.contains(x + dx, y + dy)) continue;
-        const int likeness = std::max(
-            0, kernels::kColourReach - colour_distance(guide(x, y), guide(x + dx, y + dy)));
-        const int weight = likeness * likeness + kernels::kLeastWeight;
+        const int likeness =
+            std::max(0, stereo::kColourReach - colour_distance(guide(x, y), guide(x + dx, y + dy)));
+        const int weight = likeness * likeness + stereo::kLeastWeight;
         possible += weight;
         if (!has_value(disparity, x + dx, y + dy)) continue;
-        const kernels::Slopes slope = slopes(x + dx, y + dy);
+        const stereo::Slopes slope = slopes(x + dx, y + dy);
         const int extended =
             disparity(x + dx, y + dy) - dx * static_cast<std::int16_t>(slope) - dy * (slope >> 16);
         weight_of_vote[16 * floor_divide(extended + 8, 16)] += weight;
         cast += weight;
       }
     }
-    if (!has_value(disparity, x, y) && kernels::kHoleSupport * cast <= possible) {
+    if (!has_value(disparity, x, y) && stereo::kHoleSupport * cast <= possible) {
       return kNoDisparity;
     }
 
@@ -258,7 +258,7 @@ Disparities weighted_median(const Disparities& disparity, const Grid<Colour>& gu
     const int d = floor_divide(median + 128, 256);
     if (!other_winners.contains(x - d, y)) return kNoDisparity;
     const int seen = candidates.last() - candidate_of(other_winners(x - d, y));
-    return sign * seen > sign * d + kernels::kOcclusionMargin ? kNoDisparity : median;
+    return sign * seen > sign * d + stereo::kOcclusionMargin ? kNoDisparity : median;
   });
 }
 

@@ -2,8 +2,8 @@
 #include <array>
 #include <bit>
 
-#include "kernels/census_cost.h"
-#include "reference/stereo.h"
+#include "kernels/stereo/census_cost.h"
+#include "tests/stereo/reference.h"
 
 namespace costvol::reference {
 namespace {
@@ -75,12 +75,11 @@ Image convert_image(const ConstView& image, float white) {
                ? 0
                : static_cast<int>(std::nearbyint(std::clamp(scaled, 0.0F, 65280.0F)));
   };
-  const auto [width, height] = kernels::size_of_image(image);
-  return {make_grid<kernels::Grey>(
-              width, height,
-              [&](int x, int y) {
-                return (level(x, y, 0) + 2 * level(x, y, 1) + level(x, y, 2) + 2) / 4;
-              }),
+  const auto [width, height] = size_of_image(image);
+  return {make_grid<Grey>(width, height,
+                          [&](int x, int y) {
+                            return (level(x, y, 0) + 2 * level(x, y, 1) + level(x, y, 2) + 2) / 4;
+                          }),
           make_grid<Colour>(width, height, [&](int x, int y) {
             const auto byte = [&](int channel) { return (level(x, y, channel) + 128) / 256; };
             return byte(0) + 256 * byte(1) + 65536 * byte(2);
@@ -92,7 +91,7 @@ int colour_distance(Colour a, Colour b) {
                    std::abs(byte_of(a, 2) - byte_of(b, 2))});
 }
 
-Features describe(const Grid<kernels::Grey>& grey) {
+Features describe(const Grid<Grey>& grey) {
   const auto census = [&](int x, int y) {
     int bits = 0;
     int next_bit = 1;
@@ -114,14 +113,14 @@ Features describe(const Grid<kernels::Grey>& grey) {
     }
     return std::clamp(floor_divide(sobel + 2, 4), -127, 127) + 128;
   };
-  return {grid_like<kernels::Census>(grey, census), grid_like<kernels::Gradient>(grey, gradient)};
+  return {grid_like<Census>(grey, census), grid_like<stereo::Gradient>(grey, gradient)};
 }
 
 Costs census_cost(const Features& own, const Features& other, Candidates candidates) {
   const auto raw = [&](int x, int y, int d) {
     const unsigned differing = own.census.clamped(x, y) ^ other.census.clamped(x - d, y);
-    return kernels::kCensusBitCost * std::popcount(differing) +
-           std::min(kernels::kGradientCostCap,
+    return stereo::kCensusBitCost * std::popcount(differing) +
+           std::min(stereo::kGradientCostCap,
                     std::abs(own.gradient.clamped(x, y) - other.gradient.clamped(x - d, y)));
   };
   return grid_like<std::vector<int>>(own.census, [&](int x, int y) {
@@ -132,7 +131,7 @@ Costs census_cost(const Features& own, const Features& other, Candidates candida
       };
       const int cost = blur(along(y - 1), along(y), along(y + 1)) / 4;
       costs.push_back(other.census.contains(x - d, y) ? cost
-                                                      : std::min(cost, kernels::kOutsideCostCap));
+                                                      : std::min(cost, stereo::kOutsideCostCap));
     }
     return costs;
   });
@@ -158,13 +157,13 @@ Matches pick_winners(const Costs& sums) {
       int& rival = k == best - 1 ? rivals[0] : (k == best + 1 ? rivals[1] : rivals[2]);
       rival = std::min(rival, sums(x, y)[k]);
     }
-    return kernels::make_rivals(rivals[0], rivals[1], rivals[2]);
+    return stereo::make_rivals(rivals[0], rivals[1], rivals[2]);
   };
   return {grid_like<Winner>(sums,
                             [&](int x, int y) {
-                              return kernels::make_winner(sums(x, y)[best_at(x, y)], best_at(x, y));
+                              return stereo::make_winner(sums(x, y)[best_at(x, y)], best_at(x, y));
                             }),
-          grid_like<kernels::Rivals>(sums, rivals_at)};
+          grid_like<stereo::Rivals>(sums, rivals_at)};
 }
 
 Grid<Winner> project_winners(const Grid<Winner>& winners, Candidates candidates) {
@@ -173,7 +172,7 @@ Grid<Winner> project_winners(const Grid<Winner>& winners, Candidates candidates)
     for (int x = 0; x < winners.width; ++x) {
       const int k = candidate_of(winners(x, y));
       if (x - (candidates.first + k) != column) continue;
-      best = std::min(best, kernels::make_winner(sum_of(winners(x, y)), candidates.count - 1 - k));
+      best = std::min(best, stereo::make_winner(sum_of(winners(x, y)), candidates.count - 1 - k));
     }
     return best;
   });

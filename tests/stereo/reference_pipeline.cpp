@@ -1,12 +1,12 @@
 #include <array>
 
-#include "reference/stereo.h"
 #include "stereo/settings.h"
+#include "tests/stereo/reference.h"
 
 namespace costvol::reference {
 
 StereoResult match(const ConstView& left, const ConstView& right, const StereoOptions& options) {
-  const stereo::Settings settings = stereo::resolve_settings(options, kernels::size_of_image(left));
+  const stereo::Settings settings = stereo::resolve_settings(options, size_of_image(left));
   const std::array images = {convert_image(left, 255), convert_image(right, 255)};
   const std::array features = {describe(images[0].grey), describe(images[1].grey)};
   const std::array candidates = {settings.candidates, settings.candidates.reversed()};

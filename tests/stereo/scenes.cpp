@@ -1,10 +1,10 @@
-#include "support/scenes.h"
+#include "tests/stereo/scenes.h"
 
 #include <numeric>
 
 #include "costvol/io.h"
-#include "support/expect.h"
-#include "support/mirrored.h"
+#include "tests/support/expect.h"
+#include "tests/support/mirrored.h"
 
 namespace costvol::test {
 namespace {

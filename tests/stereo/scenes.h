@@ -6,7 +6,7 @@
 
 #include "costvol/array.h"
 #include "costvol/stereo.h"
-#include "reference/stereo.h"
+#include "tests/stereo/reference.h"
 
 namespace costvol::test {
 

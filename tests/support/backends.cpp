@@ -1,4 +1,4 @@
-#include "support/backends.h"
+#include "tests/support/backends.h"
 
 #include <hwy/targets.h>
 

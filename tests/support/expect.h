@@ -7,7 +7,7 @@
 #include <string>
 
 #include "costvol/error.h"
-#include "reference/grid.h"
+#include "tests/support/grid.h"
 
 namespace costvol::test {
 

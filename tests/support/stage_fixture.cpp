@@ -1,15 +1,15 @@
-#include "support/stage_test.h"
+#include "tests/support/stage_fixture.h"
 
 namespace costvol::test {
 
-Grid<kernels::Colour> StageTest::random_guide(Size size) {
-  return reference::make_grid<kernels::Colour>(size.width, size.height, [&](int, int) {
+Grid<Colour> StageTest::random_guide(Size size) {
+  return reference::make_grid<Colour>(size.width, size.height, [&](int, int) {
     const int spread = 255 >> random(0, 7);
     return random(0, spread) | random(0, spread) << 8 | random(0, spread) << 16;
   });
 }
 
-reference::Disparities StageTest::random_disparities(Size size, kernels::Candidates candidates) {
+reference::Disparities StageTest::random_disparities(Size size, stereo::Candidates candidates) {
   struct Patch {
     int level, per_x, per_y, noise, hole_percent;
   };
@@ -18,9 +18,9 @@ reference::Disparities StageTest::random_disparities(Size size, kernels::Candida
         return Patch{random(candidates.lowest(), candidates.highest()), random(-120, 120),
                      random(-120, 120), 320 >> random(0, 5), 96 >> random(0, 5)};
       });
-  return reference::make_grid<kernels::Disparity>(size.width, size.height, [&](int x, int y) {
+  return reference::make_grid<stereo::Disparity>(size.width, size.height, [&](int x, int y) {
     const Patch& patch = patches(x / 27, y / 19);
-    if (random(0, 99) < patch.hole_percent) return kernels::kNoDisparity;
+    if (random(0, 99) < patch.hole_percent) return stereo::kNoDisparity;
     if (random(0, 99) < 4) return random(candidates.lowest(), candidates.highest());
     const int value = patch.level + patch.per_x * (x % 27) + patch.per_y * (y % 19) +
                       random(-patch.noise, patch.noise);
@@ -54,18 +54,18 @@ std::uint8_t* StageTest::device_bytes(std::int64_t count) {
   return static_cast<std::uint8_t*>(allocations_.back().data());
 }
 
-kernels::Volume StageTest::volume(Size size, int candidates) {
+stereo::Volume StageTest::volume(Size size, int candidates) {
   int pitch = 0;
-  run([&](const auto& backend) { pitch = kernels::volume_pitch(backend, candidates); });
+  run([&](const auto& backend) { pitch = stereo::volume_pitch(backend, candidates); });
   return {device_bytes(size.area() * pitch), size, pitch};
 }
 
-kernels::Volume StageTest::upload(const reference::Costs& costs) {
-  const kernels::Volume result =
+stereo::Volume StageTest::upload(const reference::Costs& costs) {
+  const stereo::Volume result =
       volume({costs.width, costs.height}, static_cast<int>(costs(0, 0).size()));
   std::vector<std::uint8_t> bytes;
   for (std::vector<int> pixel : costs.values) {
-    pixel.resize(result.pitch, kernels::kWorstCost);
+    pixel.resize(result.pitch, stereo::kWorstCost);
     bytes.insert(bytes.end(), pixel.begin(), pixel.end());
   }
   copy(context, ConstView(bytes.data(), {result.bytes()}),
@@ -73,7 +73,7 @@ kernels::Volume StageTest::upload(const reference::Costs& costs) {
   return result;
 }
 
-reference::Costs StageTest::download(const kernels::Volume& from, int candidates) {
+reference::Costs StageTest::download(const stereo::Volume& from, int candidates) {
   const Array bytes = copy_to(
       context,
       ConstView(from.data, {from.size.height, from.size.width, from.pitch}, context.device()),
@@ -83,7 +83,7 @@ reference::Costs StageTest::download(const kernels::Volume& from, int candidates
       reference::make_grid<std::vector<int>>(from.size.width, from.size.height, [&](int x, int y) {
         const std::uint8_t* const pixel = &bytes.at<std::uint8_t>(y, x, 0);
         for (int k = candidates; k < from.pitch; ++k) {
-          bad_padding += pixel[k] == kernels::kWorstCost ? 0 : 1;
+          bad_padding += pixel[k] == stereo::kWorstCost ? 0 : 1;
         }
         return std::vector<int>(pixel, pixel + candidates);
       });
@@ -91,10 +91,10 @@ reference::Costs StageTest::download(const kernels::Volume& from, int candidates
   return costs;
 }
 
-Scratch StageTest::scratch_for(const kernels::Volume& sums) {
+Scratch StageTest::scratch_for(const stereo::Volume& sums) {
   const std::int64_t bytes = context.device().is_cuda()
                                  ? sums.bytes()
-                                 : 2 * kernels::aggregation_bytes_per_thread(sums.size, sums.pitch);
+                                 : 2 * stereo::aggregation_bytes_per_thread(sums.size, sums.pitch);
   return {device_bytes(bytes), bytes};
 }
 

@@ -4,13 +4,12 @@
 #include <random>
 
 #include "costvol/array.h"
-#include "reference/stereo.h"
-#include "support/backends.h"
-#include "support/expect.h"
+#include "tests/stereo/reference.h"
+#include "tests/support/backends.h"
+#include "tests/support/expect.h"
 
 namespace costvol::test {
 
-using kernels::Size;
 using reference::Grid;
 
 /// Smaller than every window, around the vector widths, and larger than the GPU's tiles.
@@ -32,45 +31,45 @@ class StageTest : public BackendTest {
                                    [&](int, int) { return random(low, high); });
   }
   /// Mostly small colour steps, so that penalties and weights take all their values.
-  Grid<kernels::Colour> random_guide(Size size);
+  Grid<Colour> random_guide(Size size);
   /// Noisy slanted patches with holes and outliers.
-  reference::Disparities random_disparities(Size size, kernels::Candidates candidates);
+  reference::Disparities random_disparities(Size size, stereo::Candidates candidates);
   reference::Costs random_costs(Size size, int count, int highest);
 
   /// Filled with garbage, so that unwritten outputs and reads of padding show.
   std::uint8_t* device_bytes(std::int64_t count);
 
   template <class T>
-  kernels::Plane<T> plane(Size size) {
+  Plane<T> plane(Size size) {
     Arena measure;
-    kernels::take_plane<T>(measure, size);
+    take_plane<T>(measure, size);
     Arena arena(device_bytes(measure.used()));
-    return kernels::take_plane<T>(arena, size);
+    return take_plane<T>(arena, size);
   }
 
   template <class T>
-  kernels::Plane<T> upload(const Grid<T>& grid) {
+  Plane<T> upload(const Grid<T>& grid) {
     const Size size{grid.width, grid.height};
-    const kernels::Plane<T> result = plane<T>(size);
+    const Plane<T> result = plane<T>(size);
     copy(context, bytes_of(const_cast<T*>(grid.values.data()), size, size.width, Device::cpu()),
          bytes_of(result.data, size, result.stride, context.device()));
     return result;
   }
 
   template <class T>
-  Grid<T> download(kernels::Plane<T> from, Size size) {
+  Grid<T> download(Plane<T> from, Size size) {
     Grid<T> grid(size.width, size.height);
     copy(context, bytes_of(from.data, size, from.stride, context.device()),
          bytes_of(grid.values.data(), size, size.width, Device::cpu()));
     return grid;
   }
 
-  kernels::Volume volume(Size size, int candidates);
-  kernels::Volume upload(const reference::Costs& costs);
+  stereo::Volume volume(Size size, int candidates);
+  stereo::Volume upload(const reference::Costs& costs);
   /// Also checks the padding.
-  reference::Costs download(const kernels::Volume& from, int candidates);
+  reference::Costs download(const stereo::Volume& from, int candidates);
   /// Enough for the GPU, and for two of the CPU's three threads.
-  Scratch scratch_for(const kernels::Volume& sums);
+  Scratch scratch_for(const stereo::Volume& sums);
 
  private:
   template <class T>

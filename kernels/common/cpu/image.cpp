@@ -1,19 +1,19 @@
 // Plain loops, which the compiler vectorises for each target once it knows the layout. Packed
 // 8-bit images, the usual case, take an integer short cut to the same values.
-#include "kernels/image.h"
+#include "kernels/common/image.h"
 
 #include <algorithm>
 #include <bit>
 #include <mutex>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/cpu/image.cpp"
+#define HWY_TARGET_INCLUDE "kernels/common/cpu/image.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/cpu/simd-inl.h"
+#include "kernels/common/cpu/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace costvol::kernels::HWY_NAMESPACE {
+namespace costvol::HWY_NAMESPACE {
 namespace {
 
 template <std::int64_t kValue>
@@ -87,11 +87,11 @@ void convert_row(const ConvertImageArgs& args, float white, int y) {
 }
 
 }  // namespace
-}  // namespace costvol::kernels::HWY_NAMESPACE
+}  // namespace costvol::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace costvol::kernels {
+namespace costvol {
 
 HWY_EXPORT(row_peak);
 HWY_EXPORT(convert_row);
@@ -115,5 +115,5 @@ void convert_image(const Cpu& cpu, const ConvertImageArgs& args) {
   cpu.for_rows(args.image.size.height, [&](int y) { convert_image_row(args, y); });
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol
 #endif

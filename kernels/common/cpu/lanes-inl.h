@@ -1,5 +1,5 @@
 // Lanes on the CPU: Highway vectors, with operators that let code read as if they were single
-// numbers. kernels/cuda/lanes.cuh gives the same names to a GPU thread.
+// numbers. kernels/common/cuda/lanes.cuh gives the same names to a GPU thread.
 #if defined(COSTVOL_LANES_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef COSTVOL_LANES_INL_H
 #undef COSTVOL_LANES_INL_H
@@ -10,15 +10,15 @@
 #include <bit>
 #include <cstring>
 
-#include "kernels/cpu/reals-inl.h"
-#include "kernels/cpu/simd-inl.h"
-#include "kernels/split_plane.h"
+#include "kernels/common/cpu/reals-inl.h"
+#include "kernels/common/cpu/simd-inl.h"
+#include "kernels/common/split_plane.h"
 
 #define COSTVOL_TARGET HWY_NAMESPACE
 #define COSTVOL_LANES HWY_INLINE
 
 HWY_BEFORE_NAMESPACE();
-namespace costvol::kernels::HWY_NAMESPACE {
+namespace costvol::HWY_NAMESPACE {
 
 HWY_INLINE Floats floats(float value) { return hn::Set(kF32, value); }
 
@@ -41,10 +41,10 @@ HWY_INLINE Ints operator&(Ints a, int b) { return a & ints(b); }
 HWY_INLINE Ints operator<<(Ints a, int bits) { return hn::ShiftLeftSame(a, bits); }
 HWY_INLINE Ints operator>>(Ints a, int bits) { return hn::ShiftRightSame(a, bits); }
 
-using kernels::clamped;
-using kernels::larger;
-using kernels::magnitude;
-using kernels::smaller;
+using costvol::clamped;
+using costvol::larger;
+using costvol::magnitude;
+using costvol::smaller;
 HWY_INLINE Ints smaller(Ints a, Ints b) { return hn::Min(a, b); }
 HWY_INLINE Ints smaller(Ints a, int b) { return hn::Min(a, ints(b)); }
 HWY_INLINE Ints larger(Ints a, Ints b) { return hn::Max(a, b); }
@@ -220,7 +220,7 @@ HWY_INLINE void for_pixels(int width, int parity, int y, const Work& work) {
   }
 }
 
-}  // namespace costvol::kernels::HWY_NAMESPACE
+}  // namespace costvol::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #endif

@@ -9,10 +9,10 @@
 #include <algorithm>
 
 #include "core/backend.h"
-#include "kernels/cpu/reals-inl.h"
+#include "kernels/common/cpu/reals-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace costvol::kernels::HWY_NAMESPACE {
+namespace costvol::HWY_NAMESPACE {
 
 inline constexpr int kLongestRun = 512;
 
@@ -107,7 +107,7 @@ void for_each_run(const Cpu& cpu, const Slice& slice, const Visit& visit) {
   });
 }
 
-}  // namespace costvol::kernels::HWY_NAMESPACE
+}  // namespace costvol::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #endif

@@ -7,14 +7,15 @@
 #define COSTVOL_REALS_INL_H
 #endif
 
-#include "kernels/cpu/simd-inl.h"
-#include "kernels/product.h"
+#include "kernels/common/cpu/simd-inl.h"
+#include "kernels/common/slice.h"
+#include "kernels/common/term.h"
 
 // For loops over a register tile, which must unroll for the tile to stay in registers.
 #define COSTVOL_UNROLL _Pragma("GCC unroll 32")
 
 HWY_BEFORE_NAMESPACE();
-namespace costvol::kernels::HWY_NAMESPACE {
+namespace costvol::HWY_NAMESPACE {
 
 template <class Real>
 inline constexpr hn::ScalableTag<Real> kTag;
@@ -84,7 +85,7 @@ HWY_INLINE Reals<Real> add_term(Reals<Real> sum, Reals<Real> left, Reals<Real> r
   }
 }
 
-}  // namespace costvol::kernels::HWY_NAMESPACE
+}  // namespace costvol::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #endif

@@ -3,13 +3,13 @@
 #include <algorithm>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/cpu/reals.cpp"
+#define HWY_TARGET_INCLUDE "kernels/common/cpu/reals.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/cpu/reals-inl.h"
+#include "kernels/common/cpu/reals-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace costvol::kernels::HWY_NAMESPACE {
+namespace costvol::HWY_NAMESPACE {
 namespace {
 
 // A row of the next plane lies far away, where the hardware does not look ahead.
@@ -254,5 +254,5 @@ void write_runs(const double* from, const Runs& runs, double scale, const Slice&
   write_runs_of<double>(from, runs, scale, to);
 }
 
-}  // namespace costvol::kernels::HWY_NAMESPACE
+}  // namespace costvol::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -14,10 +14,10 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "kernels/plane.h"
+#include "kernels/common/plane.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace costvol::kernels::HWY_NAMESPACE {
+namespace costvol::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
@@ -243,7 +243,7 @@ HWY_INLINE Bytes lanes_after([[maybe_unused]] Bytes current, Bytes next) {
 #endif
 }
 
-}  // namespace costvol::kernels::HWY_NAMESPACE
+}  // namespace costvol::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #endif

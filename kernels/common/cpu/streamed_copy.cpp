@@ -1,18 +1,18 @@
 // Only whole cache lines are streamed, as a part of one would be slower than a plain store.
-#include "kernels/cpu/streamed_copy.h"
+#include "kernels/common/cpu/streamed_copy.h"
 
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/cpu/streamed_copy.cpp"
+#define HWY_TARGET_INCLUDE "kernels/common/cpu/streamed_copy.cpp"
 #include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
-namespace costvol::kernels::HWY_NAMESPACE {
+namespace costvol::HWY_NAMESPACE {
 namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
@@ -30,11 +30,11 @@ void stream_lines(std::uint8_t* to, const std::uint8_t* from, std::size_t bytes)
 }
 
 }  // namespace
-}  // namespace costvol::kernels::HWY_NAMESPACE
+}  // namespace costvol::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace costvol::kernels {
+namespace costvol {
 
 HWY_EXPORT(stream_lines);
 
@@ -46,5 +46,5 @@ void* streamed_copy(void* to, const void* from, std::size_t bytes) noexcept {
 
 void finish_streamed_copies() { hwy::FlushStream(); }
 
-}  // namespace costvol::kernels
+}  // namespace costvol
 #endif

@@ -3,11 +3,11 @@
 
 #include <cstddef>
 
-namespace costvol::kernels {
+namespace costvol {
 
 /// As `memcpy`.
 void* streamed_copy(void* to, const void* from, std::size_t bytes) noexcept;
 /// Call this before another thread reads what this one has copied.
 void finish_streamed_copies();
 
-}  // namespace costvol::kernels
+}  // namespace costvol

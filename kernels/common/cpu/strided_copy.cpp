@@ -1,8 +1,8 @@
-#include "kernels/strided_copy.h"
+#include "kernels/common/strided_copy.h"
 
 #include "core/element_type.h"
 
-namespace costvol::kernels {
+namespace costvol {
 namespace {
 
 template <class T>
@@ -36,4 +36,4 @@ void fill_with_zeros(const Cpu& cpu, const View& to) {
   });
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol

@@ -1,10 +1,10 @@
 // A long chain of short kernels, each of which starts while the one before it drains.
 #pragma once
 
-#include "kernels/cuda/divisor.cuh"
-#include "kernels/cuda/launch.cuh"
+#include "kernels/common/cuda/divisor.cuh"
+#include "kernels/common/cuda/launch.cuh"
 
-namespace costvol::kernels {
+namespace costvol {
 
 /// The first call in each kernel of a chain.
 __device__ inline void take_turn() {
@@ -42,4 +42,4 @@ class PositionGrid {
   Divisor across_;
 };
 
-}  // namespace costvol::kernels
+}  // namespace costvol

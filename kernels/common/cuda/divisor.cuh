@@ -1,9 +1,9 @@
 // Division by a number that the host knows, in three instructions instead of twenty.
 #pragma once
 
-#include "kernels/lattice.h"
+#include "kernels/common/lattice.h"
 
-namespace costvol::kernels {
+namespace costvol {
 
 /// Exact for dividends below 2^31.
 class Divisor {
@@ -52,4 +52,4 @@ class PartDivisor {
   Divisor groups_;
 };
 
-}  // namespace costvol::kernels
+}  // namespace costvol

@@ -1,8 +1,8 @@
-#include "kernels/image.h"
+#include "kernels/common/image.h"
 
-#include "kernels/cuda/launch.cuh"
+#include "kernels/common/cuda/launch.cuh"
 
-namespace costvol::kernels {
+namespace costvol {
 namespace {
 
 template <class T>
@@ -45,4 +45,4 @@ void convert_image(const Cuda& cuda, const ConvertImageArgs& args) {
   });
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol

@@ -3,7 +3,7 @@
 
 #include <cuda_runtime.h>
 
-namespace costvol::kernels {
+namespace costvol {
 
 inline constexpr int kWarp = 32;
 inline constexpr unsigned kAllLanes = 0xFFFFFFFF;
@@ -35,4 +35,4 @@ __device__ inline int rounded_quotient(float dividend, float divisor) {
   return __float2int_rn(__fdiv_rn(dividend, divisor));
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol

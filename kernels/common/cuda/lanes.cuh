@@ -1,15 +1,15 @@
-// Lanes on the GPU: each thread is one. kernels/cpu/lanes-inl.h explains these names.
+// Lanes on the GPU: each thread is one. kernels/common/cpu/lanes-inl.h explains these names.
 #pragma once
 
-#include "kernels/cuda/launch.cuh"
-#include "kernels/image.h"
-#include "kernels/split_plane.h"
+#include "kernels/common/cuda/launch.cuh"
+#include "kernels/common/image.h"
+#include "kernels/common/split_plane.h"
 
 #define COSTVOL_TARGET on_gpu
 #define COSTVOL_LANES __device__ __forceinline__
 #define COSTVOL_UNROLL _Pragma("unroll")
 
-namespace costvol::kernels::on_gpu {
+namespace costvol::on_gpu {
 
 using Ints = int;
 using Floats = float;
@@ -102,4 +102,4 @@ struct Pixels {
   }
 };
 
-}  // namespace costvol::kernels::on_gpu
+}  // namespace costvol::on_gpu

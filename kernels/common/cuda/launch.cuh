@@ -4,10 +4,10 @@
 #include <cuda_runtime.h>
 
 #include "core/backend.h"
-#include "kernels/cuda/intrinsics.cuh"
-#include "kernels/plane.h"
+#include "kernels/common/cuda/intrinsics.cuh"
+#include "kernels/common/plane.h"
 
-namespace costvol::kernels {
+namespace costvol {
 
 template <class... Parameters, class... Arguments>
 void launch(const Cuda& cuda, void (*kernel)(Parameters...), dim3 grid, dim3 block,
@@ -119,4 +119,4 @@ __device__ void load_tile(T (&tile)[kBlockRows + 2 * kHalo][kWarp + 2 * kHalo],
   __syncthreads();
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol

@@ -1,8 +1,8 @@
 // A thread gathers 16 bytes of a row in each of a few planes.
-#include "kernels/cuda/pack.cuh"
-#include "kernels/cuda/staging.cuh"
+#include "kernels/common/cuda/pack.cuh"
+#include "kernels/common/cuda/staging.cuh"
 
-namespace costvol::kernels {
+namespace costvol {
 namespace {
 
 constexpr int kPlanesPerThread = 4;
@@ -113,4 +113,4 @@ void Packer::run(const Cuda& cuda) const {
   });
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol

@@ -4,9 +4,9 @@
 #pragma once
 
 #include "core/backend.h"
-#include "kernels/cuda/divisor.cuh"
+#include "kernels/common/cuda/divisor.cuh"
 
-namespace costvol::kernels {
+namespace costvol {
 
 class Packer {
  public:
@@ -43,4 +43,4 @@ class Packer {
   Jobs jobs_;
 };
 
-}  // namespace costvol::kernels
+}  // namespace costvol

@@ -2,11 +2,11 @@
 // interface, so row all-pairs and the lookup are each written once.
 #pragma once
 
-#include "kernels/cuda/tensor_core.cuh"
-#include "kernels/cuda/terms.cuh"
-#include "kernels/cuda/tile_layout.cuh"
+#include "kernels/common/cuda/tensor_core.cuh"
+#include "kernels/common/cuda/terms.cuh"
+#include "kernels/common/cuda/tile_layout.cuh"
 
-namespace costvol::kernels {
+namespace costvol {
 
 /// A thread keeps two by two blocks of sums, each a vector wide and as many rows high.
 template <class RealType, Term kTerm>
@@ -215,4 +215,4 @@ void with_product_tile(DType dtype, const Work& work) {
                  [&](auto zero) { work(Kind<ScalarTile<decltype(zero), Term::product>>()); });
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol

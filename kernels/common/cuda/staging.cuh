@@ -11,10 +11,10 @@
 
 #include <type_traits>
 
-#include "kernels/cuda/launch.cuh"
-#include "kernels/slice.h"
+#include "kernels/common/cuda/launch.cuh"
+#include "kernels/common/slice.h"
 
-namespace costvol::kernels {
+namespace costvol {
 
 template <class T, int kCount>
 struct alignas(sizeof(T) * kCount) Vector {
@@ -200,4 +200,4 @@ __device__ void run_pipeline(int steps, DType dtype, Slot* buffers, int buffer_s
   __syncthreads();
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol

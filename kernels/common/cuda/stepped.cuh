@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-namespace costvol::kernels {
+namespace costvol {
 
 /// One addition. The compiler would rather work out each address of a series anew, in five
 /// instructions. It also forgets that the memory is global, so use `__ldg` and `__stwb`.
@@ -14,4 +14,4 @@ __device__ T* stepped(T* pointer, std::int64_t elements) {
   return pointer;
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol

@@ -5,9 +5,9 @@
 // planes.
 #pragma once
 
-#include "kernels/cuda/tile_layout.cuh"
+#include "kernels/common/cuda/tile_layout.cuh"
 
-namespace costvol::kernels {
+namespace costvol {
 
 /// Where an entry lies in its tile. Its planes are `plane`, and then every `planes / kRun`th.
 struct TilePlace {
@@ -170,4 +170,4 @@ class Stream {
   bool by_last_threads_ = false;
 };
 
-}  // namespace costvol::kernels
+}  // namespace costvol

@@ -1,9 +1,9 @@
-#include "kernels/strided_copy.h"
+#include "kernels/common/strided_copy.h"
 
 #include "core/element_type.h"
-#include "kernels/cuda/launch.cuh"
+#include "kernels/common/cuda/launch.cuh"
 
-namespace costvol::kernels {
+namespace costvol {
 namespace {
 
 struct Axis {
@@ -58,4 +58,4 @@ void fill_with_zeros(const Cuda& cuda, const View& to) {
   launch_copy(cuda, nullptr, to.strides(), to);
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol

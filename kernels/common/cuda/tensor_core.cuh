@@ -5,9 +5,9 @@
 // columns from `fragment_column()`. Operands have their depth along the columns.
 #pragma once
 
-#include "kernels/cuda/staging.cuh"
+#include "kernels/common/cuda/staging.cuh"
 
-namespace costvol::kernels {
+namespace costvol {
 
 /// Each instruction sums over this many products.
 inline constexpr int kMmaDepth = 16;
@@ -82,4 +82,4 @@ __device__ void multiply_blocks([[maybe_unused]] float (&sums)[4],
 #endif
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol

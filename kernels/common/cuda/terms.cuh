@@ -3,9 +3,9 @@
 
 #include <cfloat>
 
-#include "kernels/product.h"
+#include "kernels/common/term.h"
 
-namespace costvol::kernels {
+namespace costvol {
 
 /// (sign(difference) + 1) / 2, in one instruction where comparisons would take three. Differences
 /// below 2^-129, which is deep among the subnormal numbers, give something in between.
@@ -33,4 +33,4 @@ __device__ Real signed_sum(Real half_steps, Real total_left) {
   return 2 * half_steps - total_left;
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol

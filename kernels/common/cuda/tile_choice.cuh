@@ -3,9 +3,9 @@
 
 #include <optional>
 
-#include "kernels/cuda/tile_layout.cuh"
+#include "kernels/common/cuda/tile_layout.cuh"
 
-namespace costvol::kernels {
+namespace costvol {
 
 /// What bringing a byte from the L2 cache adds to a multiprocessor's time. Part of it is hidden.
 inline constexpr double kClocksPerByte = 0.03;
@@ -76,4 +76,4 @@ inline int aligning_shift(const Slice& source, int span) {
   return shift_for(2);
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol

@@ -1,10 +1,10 @@
 // How tiles lie in shared memory.
 #pragma once
 
-#include "kernels/cuda/divisor.cuh"
-#include "kernels/cuda/staging.cuh"
+#include "kernels/common/cuda/divisor.cuh"
+#include "kernels/common/cuda/staging.cuh"
 
-namespace costvol::kernels {
+namespace costvol {
 
 /// A tile in shared memory. Pitches count its slots.
 struct TileLayout {
@@ -54,4 +54,4 @@ inline int widest_granule(const Lattice& lattice, const Parts& parts, int most) 
                           widest_granule(lattice.first, most));
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol

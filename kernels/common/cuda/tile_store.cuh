@@ -3,9 +3,9 @@
 // several planes.
 #pragma once
 
-#include "kernels/cuda/tile_layout.cuh"
+#include "kernels/common/cuda/tile_layout.cuh"
 
-namespace costvol::kernels {
+namespace costvol {
 
 /// Workers scale their sums on the way into the tile. Stored as they are, the sums would be tied to
 /// runs of registers, whose banks then clash with those of the operands in every multiply-add.
@@ -113,4 +113,4 @@ class TileStore {
   int items_ = 0;
 };
 
-}  // namespace costvol::kernels
+}  // namespace costvol

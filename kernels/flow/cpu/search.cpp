@@ -3,12 +3,12 @@
 #include "kernels/flow/search.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/cpu/flow_search.cpp"
+#define HWY_TARGET_INCLUDE "kernels/flow/cpu/search.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
-namespace costvol::kernels::HWY_NAMESPACE {
+namespace costvol::flow::HWY_NAMESPACE {
 namespace {
 
 HWY_FLATTEN void search_row(const CensusSearch& search, int cell_y) {
@@ -37,11 +37,11 @@ HWY_FLATTEN void search_row(const CensusSearch& search, int cell_y) {
 }
 
 }  // namespace
-}  // namespace costvol::kernels::HWY_NAMESPACE
+}  // namespace costvol::flow::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace costvol::kernels {
+namespace costvol::flow {
 
 HWY_EXPORT(search_row);
 
@@ -50,5 +50,5 @@ void search_census(const Cpu& cpu, const CensusSearch& search) {
   cpu.for_ranges(search.size.height, 1, [&](int y, int /*end*/) { kernel(search, y); });
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::flow
 #endif

@@ -1,7 +1,7 @@
 // Threads take whole rows, and then strips of columns, which they walk a row at a time.
 #include "kernels/flow/models.h"
 
-namespace costvol::kernels {
+namespace costvol::flow {
 
 void spread_models(const Cpu& cpu, const SpreadModels& spread) {
   constexpr int kStripWidth = 32;
@@ -30,4 +30,4 @@ void spread_models(const Cpu& cpu, const SpreadModels& spread) {
   }
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::flow

@@ -2,16 +2,18 @@
 #include "kernels/flow/steps.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/cpu/flow_steps.cpp"
+#define HWY_TARGET_INCLUDE "kernels/flow/cpu/steps.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/cpu/lanes-inl.h"
+#include "kernels/common/cpu/lanes-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 #include "kernels/flow/steps-inl.h"
 
-namespace costvol::kernels::HWY_NAMESPACE {
+namespace costvol::flow::HWY_NAMESPACE {
 namespace {
+
+using namespace costvol::HWY_NAMESPACE;
 
 // A copy of the step cannot be changed by a vector's store, so it stays in registers.
 template <class Step>
@@ -50,11 +52,11 @@ HWY_FLATTEN void relax_row(const Relax& shared, int half_sweep, int y) {
 }
 
 }  // namespace
-}  // namespace costvol::kernels::HWY_NAMESPACE
+}  // namespace costvol::flow::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace costvol::kernels {
+namespace costvol::flow {
 
 HWY_EXPORT(compute_rows);
 HWY_EXPORT(relax_row);
@@ -99,5 +101,5 @@ void relax(const Cpu& cpu, const Relax& step) {
   });
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::flow
 #endif

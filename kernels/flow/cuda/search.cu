@@ -1,9 +1,9 @@
 // A warp per seed. Its lanes take neighbouring displacements, whose taps share cache lines.
 #include "kernels/flow/search.h"
 
-#include "kernels/cuda/chain.cuh"
+#include "kernels/common/cuda/chain.cuh"
 
-namespace costvol::kernels {
+namespace costvol::flow {
 namespace {
 
 constexpr int kSeedsPerBlock = 4;
@@ -46,4 +46,4 @@ void search_census(const Cuda& cuda, const CensusSearch& search) {
       search);
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::flow

@@ -2,9 +2,9 @@
 // lowest of all before it, so 32 cells at a time take two scans instead of 32 steps.
 #include "kernels/flow/models.h"
 
-#include "kernels/cuda/chain.cuh"
+#include "kernels/common/cuda/chain.cuh"
 
-namespace costvol::kernels {
+namespace costvol::flow {
 namespace {
 
 template <class T, class Combine>
@@ -53,4 +53,4 @@ void spread_models(const Cuda& cuda, const SpreadModels& spread) {
   }
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::flow

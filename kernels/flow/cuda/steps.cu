@@ -1,11 +1,11 @@
 // Runs the flow steps with a thread for each pixel or cell.
 #include "kernels/flow/steps.h"
 
-#include "kernels/cuda/chain.cuh"
-#include "kernels/cuda/lanes.cuh"
+#include "kernels/common/cuda/chain.cuh"
+#include "kernels/common/cuda/lanes.cuh"
 #include "kernels/flow/steps-inl.h"
 
-namespace costvol::kernels {
+namespace costvol::flow {
 namespace on_gpu {
 namespace {
 
@@ -61,4 +61,4 @@ void relax(const Cuda& cuda, const Relax& step) {
   }
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::flow

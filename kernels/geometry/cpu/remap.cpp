@@ -1,19 +1,21 @@
 // Packed 8-bit images go a run of pixels at a time. One 64-bit load fetches both of a sample's
 // pixels in a row, with all their channels, which is several times as quick as gathers. Vectors
 // then blend.
-#include "kernels/remap.h"
+#include "kernels/geometry/remap.h"
 
 #include <cstring>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/cpu/remap.cpp"
+#define HWY_TARGET_INCLUDE "kernels/geometry/cpu/remap.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/cpu/simd-inl.h"
+#include "kernels/common/cpu/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace costvol::kernels::HWY_NAMESPACE {
+namespace costvol::geometry::HWY_NAMESPACE {
 namespace {
+
+using namespace costvol::HWY_NAMESPACE;
 
 constexpr int kRun = 128;
 constexpr int kPairBytes = 8;
@@ -116,11 +118,11 @@ bool remap_packed_run(const RemapImage& image, int first, int count, int y) {
 }
 
 }  // namespace
-}  // namespace costvol::kernels::HWY_NAMESPACE
+}  // namespace costvol::geometry::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace costvol::kernels {
+namespace costvol::geometry {
 namespace {
 
 HWY_EXPORT(remap_packed_run);
@@ -158,5 +160,5 @@ void remap(const Cpu& cpu, const RemapArgs& args) {
   });
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::geometry
 #endif

@@ -1,20 +1,22 @@
 // A run of pixels at a time, in plain loops that the compiler vectorises for each target. Writing a
 // large cloud takes longer than computing it, so its points bypass the cache.
-#include "kernels/reproject.h"
+#include "kernels/geometry/reproject.h"
 
 #include <cstring>
 
-#include "kernels/cpu/streamed_copy.h"
+#include "kernels/common/cpu/streamed_copy.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/cpu/reproject.cpp"
+#define HWY_TARGET_INCLUDE "kernels/geometry/cpu/reproject.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/cpu/simd-inl.h"
+#include "kernels/common/cpu/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace costvol::kernels::HWY_NAMESPACE {
+namespace costvol::geometry::HWY_NAMESPACE {
 namespace {
+
+using namespace costvol::HWY_NAMESPACE;
 
 constexpr int kRun = 256;
 constexpr std::int64_t kLeastStreamedBytes = 4 << 20;
@@ -148,11 +150,11 @@ void reproject_rows(const ReprojectArgs& args, int begin, int end) {
 }
 
 }  // namespace
-}  // namespace costvol::kernels::HWY_NAMESPACE
+}  // namespace costvol::geometry::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace costvol::kernels {
+namespace costvol::geometry {
 
 HWY_EXPORT(reproject_rows);
 
@@ -163,5 +165,5 @@ void reproject(const Cpu& cpu, const ReprojectArgs& args) {
                  [&](int begin, int end) { kernel(args, begin, end); });
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::geometry
 #endif

@@ -1,9 +1,9 @@
 // A thread per pixel. Two images of one type share a launch.
-#include "kernels/remap.h"
+#include "kernels/geometry/remap.h"
 
-#include "kernels/cuda/launch.cuh"
+#include "kernels/common/cuda/launch.cuh"
 
-namespace costvol::kernels {
+namespace costvol::geometry {
 namespace {
 
 template <class T>
@@ -29,4 +29,4 @@ void remap(const Cuda& cuda, const RemapArgs& args) {
   launch_for(cuda, {args.right, args.left}, 1);
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::geometry

@@ -1,9 +1,9 @@
 // A thread per pixel. A point in PCL's layout leaves in one or two 16-byte stores.
-#include "kernels/reproject.h"
+#include "kernels/geometry/reproject.h"
 
-#include "kernels/cuda/launch.cuh"
+#include "kernels/common/cuda/launch.cuh"
 
-namespace costvol::kernels {
+namespace costvol::geometry {
 namespace {
 
 __device__ void write_words(const ReprojectArgs& args, int x, int y, int first, float4 words) {
@@ -57,4 +57,4 @@ void reproject(const Cuda& cuda, const ReprojectArgs& args) {
   });
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::geometry

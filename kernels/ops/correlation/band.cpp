@@ -3,19 +3,21 @@
 // A shifted vector of `b` mostly straddles two cache lines, so loading one costs as much as two
 // multiply-adds. Each is therefore used for three rows of `a`: a task walks down the rows of `b`,
 // and keeps the rows of `a` that meet the current one in a ring.
-#include "kernels/band.h"
+#include "kernels/ops/correlation/band.h"
 
-#include "kernels/cpu/band_tasks.h"
+#include "kernels/ops/correlation/band_tasks.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/cpu/band.cpp"
+#define HWY_TARGET_INCLUDE "kernels/ops/correlation/band.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/cpu/reals-inl.h"
+#include "kernels/common/cpu/reals-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace costvol::kernels::HWY_NAMESPACE {
+namespace costvol::ops::HWY_NAMESPACE {
 namespace {
+
+using namespace costvol::HWY_NAMESPACE;
 
 constexpr int kRows = 3;
 // Horizontal displacements per register tile. Between them, they divide the usual patches.
@@ -285,11 +287,11 @@ void run_band(const Cpu& cpu, const BandArgs& args, Scratch scratch) {
 }
 
 }  // namespace
-}  // namespace costvol::kernels::HWY_NAMESPACE
+}  // namespace costvol::ops::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace costvol::kernels {
+namespace costvol::ops {
 
 HWY_EXPORT(band_worker_bytes);
 HWY_EXPORT(run_band);
@@ -302,5 +304,5 @@ void band(const Cpu& cpu, const BandArgs& args, Scratch scratch) {
   HWY_DYNAMIC_DISPATCH(run_band)(cpu, args, scratch);
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::ops
 #endif

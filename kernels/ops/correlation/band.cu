@@ -3,16 +3,16 @@
 // A thread takes a run of pixels in a row, one vertical displacement, and several horizontal ones:
 // 24 floats from shared memory give 72 terms or more. Neighbouring threads take neighbouring rows
 // and displacements that lead to the same row of `b`, so that one read serves both.
-#include "kernels/cuda/band_forward.cuh"
-#include "kernels/cuda/band_inputs.cuh"
-#include "kernels/cuda/terms.cuh"
+#include "kernels/common/cuda/terms.cuh"
+#include "kernels/ops/correlation/band_forward.cuh"
+#include "kernels/ops/correlation/band_inputs.cuh"
 
-namespace costvol::kernels {
+namespace costvol::ops {
 namespace {
 
 // A thread has kShifts horizontal displacements of kVectors vectors of pixels.
 template <class RealType, Term kTerm, int kShifts, int kVectors>
-class Worker {
+class ForwardWorker {
  public:
   using Real = RealType;
   using Slot = Real;
@@ -63,7 +63,7 @@ class Worker {
     return kChannels * instructions * tile.threads / 128.0;
   }
 
-  __device__ Worker(const ForwardTile& tile, const Sharing& sharing) {
+  __device__ ForwardWorker(const ForwardTile& tile, const Sharing& sharing) {
     const Place place = place_in(tile, sharing);
     a_slot_ = place.is_used ? tile.a.slot(0, 0, place.y, place.x) : 0;
     b_slot_ = place.is_used ? tile.b.slot(0, 0, place.y + place.p, place.x + place.q) : 0;
@@ -155,11 +155,11 @@ class Worker {
 
 template <class Real, Term kTerm>
 void launch_for_patch(const Cuda& cuda, const BandArgs& args, const gpu::Capacity& capacity) {
-  using Dozen = Worker<Real, kTerm, 12, 2>;
+  using Dozen = ForwardWorker<Real, kTerm, 12, 2>;
   if constexpr (std::is_same_v<Real, float>) {
     // Patches around a centre are mostly one wider than a multiple of four.
-    using Narrow = Worker<Real, kTerm, 9, 2>;
-    using Wide = Worker<Real, kTerm, 21, 1>;
+    using Narrow = ForwardWorker<Real, kTerm, 9, 2>;
+    using Wide = ForwardWorker<Real, kTerm, 21, 1>;
     const int width = args.patch().width;
     if (width <= 9) return launch_band<Narrow>(cuda, args, capacity);
     if (Wide::displacements_computed(width) <= Dozen::displacements_computed(width)) {
@@ -188,4 +188,4 @@ void band(const Cuda& cuda, const BandArgs& args, Scratch scratch) {
   });
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::ops

@@ -7,9 +7,9 @@
 
 #include "core/backend.h"
 #include "costvol/operands.h"
-#include "kernels/lattice.h"
+#include "kernels/common/lattice.h"
 
-namespace costvol::kernels {
+namespace costvol::ops {
 
 struct BandArgs {
   Comparison comparison;
@@ -105,4 +105,4 @@ BandGradients band_gradients(const BandBackwardArgs& args);
 /// The same volume with its layers in the opposite order, or its planes, or both.
 Lattice mirrored(Lattice volume, bool layers, bool planes);
 
-}  // namespace costvol::kernels
+}  // namespace costvol::ops

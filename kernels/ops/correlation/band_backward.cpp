@@ -4,18 +4,20 @@
 // source serves three rows and each vector of weights several channels. The source rows that a
 // group of target rows meets are kept in a ring. Where a row does not meet one, its weights are
 // zero.
-#include "kernels/band.h"
-#include "kernels/cpu/band_tasks.h"
+#include "kernels/ops/correlation/band.h"
+#include "kernels/ops/correlation/band_tasks.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/cpu/band_backward.cpp"
+#define HWY_TARGET_INCLUDE "kernels/ops/correlation/band_backward.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/cpu/reals-inl.h"
+#include "kernels/common/cpu/reals-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace costvol::kernels::HWY_NAMESPACE {
+namespace costvol::ops::HWY_NAMESPACE {
 namespace {
+
+using namespace costvol::HWY_NAMESPACE;
 
 constexpr int kChannelMultiple = 8;
 
@@ -212,11 +214,11 @@ void run_gradients(const Cpu& cpu, const BandArgs& args, const BandGradients& gr
 }
 
 }  // namespace
-}  // namespace costvol::kernels::HWY_NAMESPACE
+}  // namespace costvol::ops::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace costvol::kernels {
+namespace costvol::ops {
 
 HWY_EXPORT(gradient_worker_bytes);
 HWY_EXPORT(run_gradients);
@@ -234,5 +236,5 @@ void band_backward(const Cpu& cpu, const BandBackwardArgs& args, Scratch scratch
   }
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::ops
 #endif

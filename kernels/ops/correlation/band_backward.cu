@@ -3,15 +3,15 @@
 // A thread takes two vectors of pixels in four channels. It slides a window of three source vectors
 // per channel along the displacements, so each source value is read once. Eight threads share each
 // read of the weights.
-#include "kernels/cuda/band_gradient.cuh"
-#include "kernels/cuda/band_inputs.cuh"
-#include "kernels/cuda/terms.cuh"
+#include "kernels/common/cuda/terms.cuh"
+#include "kernels/ops/correlation/band_gradient.cuh"
+#include "kernels/ops/correlation/band_inputs.cuh"
 
-namespace costvol::kernels {
+namespace costvol::ops {
 namespace {
 
 template <class RealType, Term kTerm>
-class Worker {
+class GradientWorker {
  public:
   using Real = RealType;
   using Slot = Real;
@@ -32,7 +32,7 @@ class Worker {
             with_skewed_planes<Real>(1, round_up(tile.chunk, kWeightsRun), tile.pixels)};
   }
 
-  __device__ Worker(const StepLayout& layout, WarpPlace place)
+  __device__ GradientWorker(const StepLayout& layout, WarpPlace place)
       : source_slot_(
             layout.source.slot(0, place.channel + first_channel(), 0, place.x + first_column())),
         weights_slot_(layout.weights.slot(0, 0, place.y, place.x + first_column())) {}
@@ -148,10 +148,12 @@ void band_backward(const Cuda& cuda, const BandBackwardArgs& args, Scratch scrat
   with_real_type(packed.a.first.dtype, [&](auto zero) {
     using Real = decltype(zero);
     if (multiplies) {
-      return launch_band_gradients<Worker<Real, Term::product>>(cuda, packed, gradients, capacity);
+      return launch_band_gradients<GradientWorker<Real, Term::product>>(cuda, packed, gradients,
+                                                                        capacity);
     }
-    launch_band_gradients<Worker<Real, Term::signed_left>>(cuda, packed, gradients, capacity);
+    launch_band_gradients<GradientWorker<Real, Term::signed_left>>(cuda, packed, gradients,
+                                                                   capacity);
   });
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::ops

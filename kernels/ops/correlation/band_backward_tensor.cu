@@ -3,14 +3,14 @@
 // A warp takes 32 pixels in 64 channels. It multiplies 16 source columns at a time with the part of
 // the band matrix that joins them to each 8 of its pixels. Lanes pick that matrix's elements
 // straight from the weights, and fill its corners with zeros.
-#include "kernels/cuda/band_gradient.cuh"
-#include "kernels/cuda/tensor_core.cuh"
+#include "kernels/common/cuda/tensor_core.cuh"
+#include "kernels/ops/correlation/band_gradient.cuh"
 
-namespace costvol::kernels {
+namespace costvol::ops {
 namespace {
 
 template <class Half>
-class Worker {
+class TensorGradientWorker {
  public:
   using Real = float;
   using Slot = Half;
@@ -32,7 +32,7 @@ class Worker {
             with_skewed_planes<Half>(1, round_up(tile.chunk, kWeightsRun), weights)};
   }
 
-  __device__ Worker(const StepLayout& layout, WarpPlace place)
+  __device__ TensorGradientWorker(const StepLayout& layout, WarpPlace place)
       : source_slot_(layout.source.slot(0, place.channel, 0, place.x) +
                      lane_slot<Depth::along_lines, Order::rows_first>(layout.source.plane_pitch)),
         weights_slot_(layout.weights.slot(0, -layout.shift, place.y, place.x) +
@@ -106,9 +106,9 @@ class Worker {
 void band_gradients_on_tensor_cores(const Cuda& cuda, const BandArgs& args,
                                     const BandGradients& gradients, const gpu::Capacity& capacity) {
   if (args.a.first.dtype == DType::float16) {
-    return launch_band_gradients<Worker<__half>>(cuda, args, gradients, capacity);
+    return launch_band_gradients<TensorGradientWorker<__half>>(cuda, args, gradients, capacity);
   }
-  launch_band_gradients<Worker<__nv_bfloat16>>(cuda, args, gradients, capacity);
+  launch_band_gradients<TensorGradientWorker<__nv_bfloat16>>(cuda, args, gradients, capacity);
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::ops

@@ -5,12 +5,12 @@
 // registers, and at the end put them in shared memory, from where they leave in whole rows.
 #pragma once
 
-#include "kernels/band.h"
-#include "kernels/cuda/stream.cuh"
-#include "kernels/cuda/tile_choice.cuh"
-#include "kernels/cuda/tile_store.cuh"
+#include "kernels/common/cuda/stream.cuh"
+#include "kernels/common/cuda/tile_choice.cuh"
+#include "kernels/common/cuda/tile_store.cuh"
+#include "kernels/ops/correlation/band.h"
 
-namespace costvol::kernels {
+namespace costvol::ops {
 
 struct ForwardTile {
   Size pixels;
@@ -202,4 +202,4 @@ void launch_band(const Cuda& cuda, BandArgs args, const gpu::Capacity& capacity)
 /// For 16-bit products, once the inputs are packed.
 void band_on_tensor_cores(const Cuda& cuda, const BandArgs& args, const gpu::Capacity& capacity);
 
-}  // namespace costvol::kernels
+}  // namespace costvol::ops

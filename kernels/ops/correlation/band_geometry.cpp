@@ -1,6 +1,6 @@
-#include "kernels/band.h"
+#include "kernels/ops/correlation/band.h"
 
-namespace costvol::kernels {
+namespace costvol::ops {
 
 Lattice mirrored(Lattice volume, bool layers, bool planes) {
   Slice& first = volume.first;
@@ -32,4 +32,4 @@ BandGradients band_gradients(const BandBackwardArgs& args) {
   return gradients;
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::ops

@@ -5,12 +5,12 @@
 // block's rows give it. A very wide patch is taken in several chunks.
 #pragma once
 
-#include "kernels/band.h"
-#include "kernels/cuda/stream.cuh"
-#include "kernels/cuda/tile_choice.cuh"
-#include "kernels/cuda/tile_store.cuh"
+#include "kernels/common/cuda/stream.cuh"
+#include "kernels/common/cuda/tile_choice.cuh"
+#include "kernels/common/cuda/tile_store.cuh"
+#include "kernels/ops/correlation/band.h"
 
-namespace costvol::kernels {
+namespace costvol::ops {
 
 inline constexpr int kGradientStages = 3;
 /// Weights are loaded in runs of this many displacements.
@@ -287,4 +287,4 @@ void launch_band_gradients(const Cuda& cuda, const BandArgs& args, const BandGra
 void band_gradients_on_tensor_cores(const Cuda& cuda, const BandArgs& args,
                                     const BandGradients& gradients, const gpu::Capacity& capacity);
 
-}  // namespace costvol::kernels
+}  // namespace costvol::ops

@@ -1,12 +1,12 @@
 // Which of a band's inputs are packed first, and which kind of kernel then reads them.
 #pragma once
 
-#include "kernels/band.h"
-#include "kernels/cuda/pack.cuh"
-#include "kernels/cuda/tensor_core.cuh"
-#include "kernels/cuda/tile_layout.cuh"
+#include "kernels/common/cuda/pack.cuh"
+#include "kernels/common/cuda/tensor_core.cuh"
+#include "kernels/common/cuda/tile_layout.cuh"
+#include "kernels/ops/correlation/band.h"
 
-namespace costvol::kernels {
+namespace costvol::ops {
 
 class BandInputs {
  public:
@@ -45,4 +45,4 @@ class BandInputs {
   Packer packer_;
 };
 
-}  // namespace costvol::kernels
+}  // namespace costvol::ops

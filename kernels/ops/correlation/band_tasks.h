@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "kernels/band.h"
+#include "kernels/ops/correlation/band.h"
 
-namespace costvol::kernels {
+namespace costvol::ops {
 
 /// The backward kernel takes rows in groups of this many.
 inline constexpr int kBandRowGroup = 3;
@@ -67,4 +67,4 @@ class BandTasks {
   Size tile_;
 };
 
-}  // namespace costvol::kernels
+}  // namespace costvol::ops

@@ -3,14 +3,14 @@
 // One instruction multiplies 16 pixels of `b` with 8 of `a`, over 16 channels. The band of those 8
 // pixels is covered by a few such cells for each vertical displacement; the corners are wasted. A
 // warp takes 16 pixels of a row, and nine cells for each half.
-#include "kernels/cuda/band_forward.cuh"
-#include "kernels/cuda/tensor_core.cuh"
+#include "kernels/common/cuda/tensor_core.cuh"
+#include "kernels/ops/correlation/band_forward.cuh"
 
-namespace costvol::kernels {
+namespace costvol::ops {
 namespace {
 
 template <class Half>
-class Worker {
+class TensorForwardWorker {
  public:
   using Real = float;
   using Slot = Half;
@@ -56,7 +56,7 @@ class Worker {
     return 18.0 * kCells * tile.threads / kWarp;
   }
 
-  __device__ Worker(const ForwardTile& tile, const Sharing& sharing) {
+  __device__ TensorForwardWorker(const ForwardTile& tile, const Sharing& sharing) {
     const Place place = place_in(sharing);
     a_slot_ = tile.a.slot(0, 0, place.y, place.x) +
               lane_slot<Depth::across_lines, Order::depth_first>(tile.a.plane_pitch);
@@ -157,9 +157,9 @@ class Worker {
 
 void band_on_tensor_cores(const Cuda& cuda, const BandArgs& args, const gpu::Capacity& capacity) {
   if (args.a.first.dtype == DType::float16) {
-    return launch_band<Worker<__half>>(cuda, args, capacity);
+    return launch_band<TensorForwardWorker<__half>>(cuda, args, capacity);
   }
-  launch_band<Worker<__nv_bfloat16>>(cuda, args, capacity);
+  launch_band<TensorForwardWorker<__nv_bfloat16>>(cuda, args, capacity);
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::ops

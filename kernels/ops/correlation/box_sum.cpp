@@ -1,17 +1,19 @@
 // For each output row, sums its input rows, and then sums along that.
-#include "kernels/box_sum.h"
+#include "kernels/ops/correlation/box_sum.h"
 
 #include <algorithm>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/cpu/box_sum.cpp"
+#define HWY_TARGET_INCLUDE "kernels/ops/correlation/box_sum.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/cpu/reals-inl.h"
+#include "kernels/common/cpu/reals-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace costvol::kernels::HWY_NAMESPACE {
+namespace costvol::ops::HWY_NAMESPACE {
 namespace {
+
+using namespace costvol::HWY_NAMESPACE;
 
 template <class Real>
 class Worker {
@@ -106,11 +108,11 @@ void sum_plane(const BoxSumArgs& args, int number, Arena arena) {
 }
 
 }  // namespace
-}  // namespace costvol::kernels::HWY_NAMESPACE
+}  // namespace costvol::ops::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace costvol::kernels {
+namespace costvol::ops {
 
 HWY_EXPORT(box_worker_bytes);
 HWY_EXPORT(sum_plane);
@@ -126,5 +128,5 @@ void box_sum(const Cpu& cpu, const BoxSumArgs& args, Scratch scratch) {
                  [&](int number, int /*end*/, Arena arena) { sum(args, number, arena); });
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::ops
 #endif

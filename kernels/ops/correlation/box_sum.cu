@@ -1,8 +1,8 @@
 // A thread makes eight outputs of a column. Where their windows overlap, it sums each row once.
-#include "kernels/box_sum.h"
-#include "kernels/cuda/staging.cuh"
+#include "kernels/common/cuda/staging.cuh"
+#include "kernels/ops/correlation/box_sum.h"
 
-namespace costvol::kernels {
+namespace costvol::ops {
 namespace {
 
 constexpr int kRows = 8;
@@ -110,4 +110,4 @@ void box_sum(const Cuda& cuda, const BoxSumArgs& args, Scratch /*scratch*/) {
   });
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::ops

@@ -3,9 +3,9 @@
 #pragma once
 
 #include "core/backend.h"
-#include "kernels/lattice.h"
+#include "kernels/common/lattice.h"
 
-namespace costvol::kernels {
+namespace costvol::ops {
 
 /// Output i sums the inputs (first + i stride + k dilation) / divisor for k below `count`, of those
 /// that are whole and inside.
@@ -48,4 +48,4 @@ inline std::int64_t box_sum_scratch_bytes(const Cuda& /*cuda*/, const BoxSumArgs
 void box_sum(const Cpu& cpu, const BoxSumArgs& args, Scratch scratch);
 void box_sum(const Cuda& cuda, const BoxSumArgs& args, Scratch scratch);
 
-}  // namespace costvol::kernels
+}  // namespace costvol::ops

@@ -2,19 +2,21 @@
 //
 // Forward and for the gradient of `a`, a task takes a row of queries. For that of `b` it takes a
 // band of keys, and goes through all queries in order, so no two tasks add to one key.
-#include "kernels/lookup.h"
+#include "kernels/ops/lookup/lookup.h"
 
 #include <algorithm>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/cpu/lookup.cpp"
+#define HWY_TARGET_INCLUDE "kernels/ops/lookup/lookup.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/cpu/reals-inl.h"
+#include "kernels/common/cpu/reals-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace costvol::kernels::HWY_NAMESPACE {
+namespace costvol::ops::HWY_NAMESPACE {
 namespace {
+
+using namespace costvol::HWY_NAMESPACE;
 
 // Loops over channels take this many vectors at a time, and loops over keys as many keys.
 constexpr int kUnroll = 4;
@@ -346,11 +348,11 @@ void run_lookup_backward(const Cpu& cpu, const LookupBackwardArgs& args, Scratch
 }
 
 }  // namespace
-}  // namespace costvol::kernels::HWY_NAMESPACE
+}  // namespace costvol::ops::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace costvol::kernels {
+namespace costvol::ops {
 
 HWY_EXPORT(lookup_bytes);
 HWY_EXPORT(run_lookup);
@@ -372,5 +374,5 @@ void lookup_backward(const Cpu& cpu, const LookupBackwardArgs& args, Scratch scr
   HWY_DYNAMIC_DISPATCH(run_lookup_backward)(cpu, args, scratch);
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::ops
 #endif

@@ -1,8 +1,8 @@
 // The lookup, forward. A block takes a tile of queries in one level. It collects each query's
 // window of products, and then interpolates.
-#include "kernels/cuda/lookup_tile.cuh"
+#include "kernels/ops/lookup/lookup_tile.cuh"
 
-namespace costvol::kernels {
+namespace costvol::ops {
 namespace {
 
 // Larger windows go to global memory.
@@ -137,4 +137,4 @@ void lookup(const Cuda& cuda, const LookupArgs& args, Scratch scratch) {
   });
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::ops

@@ -7,9 +7,9 @@
 #include <cmath>
 
 #include "core/backend.h"
-#include "kernels/slice.h"
+#include "kernels/common/slice.h"
 
-namespace costvol::kernels {
+namespace costvol::ops {
 
 inline constexpr int kMaxLookupLevels = 16;
 
@@ -114,4 +114,4 @@ std::int64_t lookup_backward_scratch_bytes(const Cuda& cuda, const LookupBackwar
 void lookup_backward(const Cpu& cpu, const LookupBackwardArgs& args, Scratch scratch);
 void lookup_backward(const Cuda& cuda, const LookupBackwardArgs& args, Scratch scratch);
 
-}  // namespace costvol::kernels
+}  // namespace costvol::ops

@@ -1,9 +1,9 @@
 // The lookup, backward. First the samples' gradient is spread over each query's window. Both
 // gradients then gather, so they need no atomics and repeat their bits: a tile of queries sums over
 // the keys in its boxes, and a tile of keys over the queries that it finds looking at it.
-#include "kernels/cuda/lookup_tile.cuh"
+#include "kernels/ops/lookup/lookup_tile.cuh"
 
-namespace costvol::kernels {
+namespace costvol::ops {
 namespace {
 
 constexpr int kTileChannels = 64;
@@ -27,8 +27,8 @@ COSTVOL_HOST_DEVICE int key_tasks_in(const LookupArgs& args, int level) {
   return shares_in(args, level) * Tiling(args, args.keys(level)).count();
 }
 
-struct Workspace {
-  Workspace(Arena& arena, const LookupBackwardArgs& backward) {
+struct BackwardWorkspace {
+  BackwardWorkspace(Arena& arena, const LookupBackwardArgs& backward) {
     const LookupArgs& args = backward.forward;
     const std::int64_t images = std::int64_t{args.batches()} * args.levels;
     windows =
@@ -65,7 +65,7 @@ struct Workspace {
 };
 
 template <class Tile>
-struct Shared {
+struct GradientShared {
   typename Tile::Slot buffers[Tile::kStages * kBufferSlots<Tile>];
   Offset corners[kTilePixels];
   Entry entries[kListLength];
@@ -74,7 +74,7 @@ struct Shared {
 template <class Real>
 __global__ void __launch_bounds__(kBlockThreads)
     spread_kernel(const __grid_constant__ LookupArgs args,
-                  const __grid_constant__ Workspace memory) {
+                  const __grid_constant__ BackwardWorkspace memory) {
   const Tiling tiling(args, args.queries());
   TaskIndex task(blockIdx.x);
   const int tile = task.next(tiling.count());
@@ -112,7 +112,7 @@ __global__ void __launch_bounds__(kBlockThreads)
 // Adds, for the first `count` entries, `weight(i, entry)` times the entry's features to row i.
 // Neighbouring threads ask for neighbouring entries if kDepth is along the lines, else rows.
 template <Depth kDepth, class Tile, class Weight>
-__device__ void add_entries(Tile& tile, Shared<Tile>& shared, const LookupArgs& args,
+__device__ void add_entries(Tile& tile, GradientShared<Tile>& shared, const LookupArgs& args,
                             const FeatureRows& features, int batch, int channel, int count,
                             const Weight& weight) {
   using Slot = typename Tile::Slot;
@@ -160,10 +160,10 @@ __device__ Real window_weight(const LookupArgs& args, const Real* windows, int q
 template <class Tile>
 __global__ void __launch_bounds__(Tile::kThreads)
     query_gradient_kernel(const __grid_constant__ LookupArgs args,
-                          const __grid_constant__ Workspace memory,
+                          const __grid_constant__ BackwardWorkspace memory,
                           const __grid_constant__ Slice grad_a) {
   using Real = typename Tile::Real;
-  Shared<Tile>& shared = *shared_memory<Shared<Tile>>();
+  GradientShared<Tile>& shared = *shared_memory<GradientShared<Tile>>();
   const Tiling tiling(args, args.queries());
   TaskIndex task(blockIdx.x);
   const int channel = kTileChannels * task.next(divide_up(args.channels(), kTileChannels));
@@ -221,9 +221,9 @@ __device__ int list_queries(const LookupArgs& args, int batch, int level, int ti
 template <class Tile>
 __global__ void __launch_bounds__(Tile::kThreads)
     key_gradient_kernel(const __grid_constant__ LookupArgs args,
-                        const __grid_constant__ Workspace memory, int tasks_per_image) {
+                        const __grid_constant__ BackwardWorkspace memory, int tasks_per_image) {
   using Real = typename Tile::Real;
-  Shared<Tile>& shared = *shared_memory<Shared<Tile>>();
+  GradientShared<Tile>& shared = *shared_memory<GradientShared<Tile>>();
   TaskIndex task(blockIdx.x);
   const int channel = kTileChannels * task.next(divide_up(args.channels(), kTileChannels));
   int index = task.next(tasks_per_image);
@@ -281,7 +281,7 @@ constexpr int kUnpooledChannels = 8;
 
 template <class Real>
 __global__ void unpool_kernel(const __grid_constant__ LookupArgs args,
-                              const __grid_constant__ Workspace memory,
+                              const __grid_constant__ BackwardWorkspace memory,
                               const __grid_constant__ Slice grad_b) {
   const Size size = args.keys(0);
   TaskIndex task(blockIdx.x);
@@ -322,14 +322,14 @@ __global__ void unpool_kernel(const __grid_constant__ LookupArgs args,
 
 template <class Tile>
 void launch_gradients(const Cuda& cuda, const LookupBackwardArgs& backward,
-                      const Workspace& memory) {
+                      const BackwardWorkspace& memory) {
   using Real = typename Tile::Real;
   const LookupArgs& args = backward.forward;
   const std::int64_t batches = args.batches();
   const int query_tiles = Tiling(args, args.queries()).count();
   const auto per_channel_tile = [&](int tasks) {
     return LaunchShape{batches * tasks * divide_up(args.channels(), kTileChannels), Tile::kThreads,
-                       sizeof(Shared<Tile>)};
+                       sizeof(GradientShared<Tile>)};
   };
   launch(cuda, spread_kernel<Real>, LaunchShape{batches * args.levels * query_tiles, kBlockThreads},
          args, memory);
@@ -353,15 +353,15 @@ void launch_gradients(const Cuda& cuda, const LookupBackwardArgs& backward,
 }  // namespace
 
 std::int64_t lookup_backward_scratch_bytes(const Cuda& /*cuda*/, const LookupBackwardArgs& args) {
-  return bytes_for<Workspace>(args);
+  return bytes_for<BackwardWorkspace>(args);
 }
 
 void lookup_backward(const Cuda& cuda, const LookupBackwardArgs& args, Scratch scratch) {
   Arena arena(scratch.data);
-  const Workspace memory(arena, args);
+  const BackwardWorkspace memory(arena, args);
   with_product_tile<kTilePixels>(args.forward.a.dtype, [&](auto kind) {
     launch_gradients<typename decltype(kind)::Type>(cuda, args, memory);
   });
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::ops

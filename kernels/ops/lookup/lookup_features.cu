@@ -1,22 +1,23 @@
-#include "kernels/cuda/lookup_features.cuh"
-#include "kernels/cuda/staging.cuh"
+#include "kernels/common/cuda/staging.cuh"
+#include "kernels/ops/lookup/lookup_features.cuh"
 
-namespace costvol::kernels {
+namespace costvol::ops {
 namespace {
 
 constexpr int kChannelMultiple = 8;
 constexpr int kTilePixels = 64;
-constexpr int kTileChannels = 64;
+constexpr int kTransposedChannels = 64;
 
 // Transposes a tile through shared memory, unless the features are channels-last already.
 template <class Word>
 __global__ void __launch_bounds__(kBlockThreads) transpose_kernel(Slice from, FeatureRows to) {
   constexpr int kRun = kWidest<Word>;
-  __shared__ Word tile[kTilePixels][kTileChannels + larger<int>(4 / sizeof(Word), 1)];
+  __shared__ Word tile[kTilePixels][kTransposedChannels + larger<int>(4 / sizeof(Word), 1)];
   const int width = from.columns.end;
   const int pixels = width * from.rows.end;
   TaskIndex task(blockIdx.x);
-  const int first_channel = kTileChannels * task.next(divide_up(to.channels, kTileChannels));
+  const int first_channel =
+      kTransposedChannels * task.next(divide_up(to.channels, kTransposedChannels));
   const int first_pixel = kTilePixels * task.next(divide_up(pixels, kTilePixels));
   const int batch = task.rest();
 
@@ -35,13 +36,14 @@ __global__ void __launch_bounds__(kBlockThreads) transpose_kernel(Slice from, Fe
     for (int i = 0; i < kTilePixels; i += kStep) read(major + i, minor);
   } else {
 #pragma unroll
-    for (int i = 0; i < kTileChannels; i += kStep) read(minor, major + i);
+    for (int i = 0; i < kTransposedChannels; i += kStep) read(minor, major + i);
   }
   __syncthreads();
 
-  for (int i = thread_index() * kRun; i < kTilePixels * kTileChannels; i += kBlockThreads * kRun) {
-    const int pixel = i / kTileChannels;
-    const int channel = i % kTileChannels;
+  for (int i = thread_index() * kRun; i < kTilePixels * kTransposedChannels;
+       i += kBlockThreads * kRun) {
+    const int pixel = i / kTransposedChannels;
+    const int channel = i % kTransposedChannels;
     if (first_pixel + pixel >= pixels || first_channel + channel >= to.channels) continue;
     Widest<Word> run;
 #pragma unroll
@@ -89,7 +91,8 @@ FeatureRows take_rows(Arena& arena, const LookupArgs& args, std::int64_t rows) {
 }
 
 void transpose(const Cuda& cuda, const Slice& from, const FeatureRows& to) {
-  const std::int64_t blocks = std::int64_t{from.layers} * divide_up(to.channels, kTileChannels) *
+  const std::int64_t blocks = std::int64_t{from.layers} *
+                              divide_up(to.channels, kTransposedChannels) *
                               divide_up(from.columns.end * from.rows.end, kTilePixels);
   with_word_type(from.dtype, [&](auto zero) {
     if constexpr (sizeof zero > 1) {
@@ -126,4 +129,4 @@ void fill_keys(const Cuda& cuda, const LookupArgs& args, const FeatureRows& keys
   });
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::ops

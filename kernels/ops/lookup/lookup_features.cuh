@@ -2,9 +2,9 @@
 // of pixels can be a tile's operand.
 #pragma once
 
-#include "kernels/lookup.h"
+#include "kernels/ops/lookup/lookup.h"
 
-namespace costvol::kernels {
+namespace costvol::ops {
 
 /// Channels are padded with zeros to whole granules.
 struct FeatureRows {
@@ -25,4 +25,4 @@ FeatureRows take_keys(Arena& arena, const LookupArgs& args);
 void fill_queries(const Cuda& cuda, const LookupArgs& args, const FeatureRows& queries);
 void fill_keys(const Cuda& cuda, const LookupArgs& args, const FeatureRows& keys);
 
-}  // namespace costvol::kernels
+}  // namespace costvol::ops

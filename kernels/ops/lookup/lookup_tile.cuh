@@ -4,10 +4,10 @@
 // the whole box around their windows, as a dense matrix product, and each query keeps its own part.
 #pragma once
 
-#include "kernels/cuda/lookup_features.cuh"
-#include "kernels/cuda/product_tile.cuh"
+#include "kernels/common/cuda/product_tile.cuh"
+#include "kernels/ops/lookup/lookup_features.cuh"
 
-namespace costvol::kernels {
+namespace costvol::ops {
 
 inline constexpr int kTilePixels = 64;
 
@@ -207,4 +207,4 @@ __device__ void load_features(const Action& action, typename Tile::Slot* operand
   }
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::ops

@@ -1,18 +1,20 @@
 // A task takes a tile of one matrix, a run of the depth at a time. Vectors run along the output's
 // rows, and a register tile is six rows high.
-#include "kernels/product.h"
+#include "kernels/ops/row_pairs/product.h"
 
 #include <algorithm>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/cpu/product.cpp"
+#define HWY_TARGET_INCLUDE "kernels/ops/row_pairs/product.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/cpu/reals-inl.h"
+#include "kernels/common/cpu/reals-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace costvol::kernels::HWY_NAMESPACE {
+namespace costvol::ops::HWY_NAMESPACE {
 namespace {
+
+using namespace costvol::HWY_NAMESPACE;
 
 constexpr int kRows = 6;
 constexpr int kVectors = kHas32Registers ? 4 : 2;
@@ -142,11 +144,11 @@ void run_product(const Cpu& cpu, const ProductArgs& args, Scratch scratch) {
 }
 
 }  // namespace
-}  // namespace costvol::kernels::HWY_NAMESPACE
+}  // namespace costvol::ops::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace costvol::kernels {
+namespace costvol::ops {
 
 HWY_EXPORT(product_worker_bytes);
 HWY_EXPORT(run_product);
@@ -159,5 +161,5 @@ void product(const Cpu& cpu, const ProductArgs& args, Scratch scratch) {
   HWY_DYNAMIC_DISPATCH(run_product)(cpu, args, scratch);
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::ops
 #endif

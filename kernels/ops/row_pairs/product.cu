@@ -1,12 +1,12 @@
 // A block per tile of each matrix. Operands are read in lines along whichever axis is closer in
 // memory.
-#include "kernels/cuda/pack.cuh"
-#include "kernels/cuda/product_tile.cuh"
-#include "kernels/cuda/stream.cuh"
-#include "kernels/cuda/tile_store.cuh"
-#include "kernels/product.h"
+#include "kernels/common/cuda/pack.cuh"
+#include "kernels/common/cuda/product_tile.cuh"
+#include "kernels/common/cuda/stream.cuh"
+#include "kernels/common/cuda/tile_store.cuh"
+#include "kernels/ops/row_pairs/product.h"
 
-namespace costvol::kernels {
+namespace costvol::ops {
 namespace {
 
 bool runs_along_depth(const Slice& operand) {
@@ -211,4 +211,4 @@ void product(const Cuda& cuda, const ProductArgs& given, Scratch scratch) {
   });
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::ops

@@ -5,15 +5,10 @@
 #pragma once
 
 #include "core/backend.h"
-#include "kernels/slice.h"
+#include "kernels/common/slice.h"
+#include "kernels/common/term.h"
 
-namespace costvol::kernels {
-
-enum class Term {
-  product,      ///< left right
-  distance,     ///< |left - right|
-  signed_left,  ///< left sign(own - right)
-};
+namespace costvol::ops {
 
 /// The layers and planes of the slices count the matrices.
 struct ProductArgs {
@@ -28,28 +23,10 @@ struct ProductArgs {
   std::int64_t matrices() const { return std::int64_t{out.layers} * out.planes; }
 };
 
-COSTVOL_HOST_DEVICE inline Slice transposed(Slice slice) {
-  const Slice before = slice;
-  slice.rows = before.columns;
-  slice.columns = before.rows;
-  slice.row_stride = before.column_stride;
-  slice.column_stride = before.row_stride;
-  return slice;
-}
-
-/// The first matrix, with its rows as planes.
-COSTVOL_HOST_DEVICE inline Slice rows_as_planes(Slice matrix) {
-  matrix.layers = 1;
-  matrix.planes = matrix.rows.end;
-  matrix.plane_stride = matrix.row_stride;
-  matrix.rows = {0, 1};
-  return matrix;
-}
-
 std::int64_t product_scratch_bytes(const Cpu& cpu, const ProductArgs& args);
 std::int64_t product_scratch_bytes(const Cuda& cuda, const ProductArgs& args);
 
 void product(const Cpu& cpu, const ProductArgs& args, Scratch scratch);
 void product(const Cuda& cuda, const ProductArgs& given, Scratch scratch);
 
-}  // namespace costvol::kernels
+}  // namespace costvol::ops

@@ -10,11 +10,13 @@
 
 #include <algorithm>
 
-#include "kernels/cpu/reals-inl.h"
-#include "kernels/ssim.h"
+#include "kernels/common/cpu/reals-inl.h"
+#include "kernels/ops/ssim/ssim.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace costvol::kernels::HWY_NAMESPACE {
+namespace costvol::ops::HWY_NAMESPACE {
+
+using namespace costvol::HWY_NAMESPACE;
 
 inline constexpr Size kSsimTile{256, 112};
 /// Of every buffer: room for a tile's row and two halos, each rounded up to whole vectors.
@@ -337,7 +339,7 @@ inline void write_means(const SsimArgs& args, const WeightedSum* shares, const T
   });
 }
 
-}  // namespace costvol::kernels::HWY_NAMESPACE
+}  // namespace costvol::ops::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #endif

@@ -1,15 +1,17 @@
 // SSIM, forward. ssim-inl.h says how a task works through its tile.
-#include "kernels/ssim.h"
+#include "kernels/ops/ssim/ssim.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/cpu/ssim.cpp"
+#define HWY_TARGET_INCLUDE "kernels/ops/ssim/ssim.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/cpu/ssim-inl.h"
+#include "kernels/ops/ssim/ssim-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace costvol::kernels::HWY_NAMESPACE {
+namespace costvol::ops::HWY_NAMESPACE {
 namespace {
+
+using namespace costvol::HWY_NAMESPACE;
 
 template <class Real>
 class Worker {
@@ -111,11 +113,11 @@ void run_ssim(const Cpu& cpu, const SsimArgs& args, Scratch scratch) {
 }
 
 }  // namespace
-}  // namespace costvol::kernels::HWY_NAMESPACE
+}  // namespace costvol::ops::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace costvol::kernels {
+namespace costvol::ops {
 
 HWY_EXPORT(ssim_bytes);
 HWY_EXPORT(run_ssim);
@@ -128,5 +130,5 @@ void ssim(const Cpu& cpu, const SsimArgs& args, Scratch scratch) {
   HWY_DYNAMIC_DISPATCH(run_ssim)(cpu, args, scratch);
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::ops
 #endif

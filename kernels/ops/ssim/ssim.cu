@@ -1,8 +1,8 @@
 // SSIM, forward: down the columns, along the rows, and back to the columns for the output.
 // ssim_strip.cuh says how a block walks its strip.
-#include "kernels/cuda/ssim_strip.cuh"
+#include "kernels/ops/ssim/ssim_strip.cuh"
 
-namespace costvol::kernels {
+namespace costvol::ops {
 namespace {
 
 constexpr int kResidentBlocks = 3;
@@ -164,4 +164,4 @@ void ssim(const Cuda& cuda, const SsimArgs& args, Scratch scratch) {
   if (args.groups > 0) write_means(cuda, args, shares, strips.blocks);
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::ops

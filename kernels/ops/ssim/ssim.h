@@ -19,9 +19,9 @@
 #include <cmath>
 
 #include "core/backend.h"
-#include "kernels/slice.h"
+#include "kernels/common/slice.h"
 
-namespace costvol::kernels {
+namespace costvol::ops {
 
 inline constexpr int kMaxSsimRadius = 5;
 
@@ -135,4 +135,4 @@ std::int64_t ssim_backward_scratch_bytes(const Cuda& cuda, const SsimBackwardArg
 void ssim_backward(const Cpu& cpu, const SsimBackwardArgs& args, Scratch scratch);
 void ssim_backward(const Cuda& cuda, const SsimBackwardArgs& backward, Scratch scratch);
 
-}  // namespace costvol::kernels
+}  // namespace costvol::ops

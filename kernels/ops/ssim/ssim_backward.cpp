@@ -1,16 +1,18 @@
 // SSIM, backward. Each row of the map gives a row of slopes, and a ring holds as many of those as
 // the window is high. ssim-inl.h says how a task works through its tile.
-#include "kernels/ssim.h"
+#include "kernels/ops/ssim/ssim.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/cpu/ssim_backward.cpp"
+#define HWY_TARGET_INCLUDE "kernels/ops/ssim/ssim_backward.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/cpu/ssim-inl.h"
+#include "kernels/ops/ssim/ssim-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace costvol::kernels::HWY_NAMESPACE {
+namespace costvol::ops::HWY_NAMESPACE {
 namespace {
+
+using namespace costvol::HWY_NAMESPACE;
 
 // Of `weight` times SSIM, along the four means. Those along s and d are halved.
 template <class Real>
@@ -243,11 +245,11 @@ void run_ssim_backward(const Cpu& cpu, const SsimBackwardArgs& args, Scratch scr
 }
 
 }  // namespace
-}  // namespace costvol::kernels::HWY_NAMESPACE
+}  // namespace costvol::ops::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace costvol::kernels {
+namespace costvol::ops {
 
 HWY_EXPORT(ssim_backward_bytes);
 HWY_EXPORT(run_ssim_backward);
@@ -260,5 +262,5 @@ void ssim_backward(const Cpu& cpu, const SsimBackwardArgs& args, Scratch scratch
   HWY_DYNAMIC_DISPATCH(run_ssim_backward)(cpu, args, scratch);
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::ops
 #endif

@@ -1,18 +1,18 @@
 // SSIM, backward, in one pass: down the columns and along the rows for the means, then along the
 // rows and down the columns for the slopes. ssim_strip.cuh says how a block walks its strip.
-#include "kernels/cuda/ssim_strip.cuh"
+#include "kernels/ops/ssim/ssim_strip.cuh"
 
-namespace costvol::kernels {
+namespace costvol::ops {
 namespace {
 
-constexpr int kResidentBlocks = 3;
+constexpr int kResidentBackwardBlocks = 3;
 
 // The gradients come a radius later than the map's rows, so those are kept for some steps.
 template <class Real>
 constexpr int kKeptSteps = 1 + divide_up(kMaxSsimRadius, kStep<Real>);
 
 template <class Real>
-struct Shared {
+struct BackwardShared {
   struct MapRows {
     RealTile<Real> weights;
     RealTile<Real> values;
@@ -28,7 +28,7 @@ struct Workspace {
   Workspace(Arena& arena, const SsimBackwardArgs& backward) {
     const SsimArgs& args = backward.forward;
     strips = Strips(args, args.a.rows, args.a.columns, args.channels(), 2 * args.radius,
-                    kResidentBlocks, kLongestSegment);
+                    kResidentBackwardBlocks, kLongestSegment);
     if (args.means.data != nullptr) shares = arena.take<WeightedSum>(strips.blocks);
     if (args.mask.data == nullptr) return;
     mask_blocks = divide_up(4 * gpu::capacity().multiprocessors, args.groups);
@@ -119,14 +119,14 @@ __device__ void scale_edges(Size size, int x, int first, Real factor, PerStep<Re
 }
 
 template <class Element, int kRadius, class Real = RealOf<Element>>
-__global__ void __launch_bounds__(kStripWidth, resident_blocks<Real>(kResidentBlocks))
+__global__ void __launch_bounds__(kStripWidth, resident_blocks<Real>(kResidentBackwardBlocks))
     ssim_backward_kernel(const __grid_constant__ SsimBackwardArgs backward,
                          const __grid_constant__ SsimFormula<Real> formula,
                          const __grid_constant__ Workspace memory) {
   constexpr int kRows = kStep<Real>;
   constexpr int kKept = kKeptSteps<Real>;
   const SsimArgs& args = backward.forward;
-  Shared<Real>& shared = *shared_memory<Shared<Real>>();
+  BackwardShared<Real>& shared = *shared_memory<BackwardShared<Real>>();
   const Segment segment(args, memory.strips, 2 * kRadius);
   const Run<Real> run;
   const int x = segment.x;
@@ -269,11 +269,11 @@ void ssim_backward(const Cuda& cuda, const SsimBackwardArgs& backward, Scratch s
   with_element_and_radius(args, [&](auto zero, auto radius) {
     using Real = RealOf<decltype(zero)>;
     launch(cuda, ssim_backward_kernel<decltype(zero), decltype(radius)::value>,
-           LaunchShape{blocks, kStripWidth, sizeof(Shared<Real>),
+           LaunchShape{blocks, kStripWidth, sizeof(BackwardShared<Real>),
                        has_mask && gpu::capacity().overlaps_kernels},
            backward, args.formula<Real>(), memory);
   });
   if (memory.shares != nullptr) write_means(cuda, args, memory.shares, blocks);
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::ops

@@ -5,11 +5,11 @@
 // neighbours in one row, which share most of their reads. Shared memory lies between the two.
 #pragma once
 
-#include "kernels/cuda/staging.cuh"
-#include "kernels/cuda/stepped.cuh"
-#include "kernels/ssim.h"
+#include "kernels/common/cuda/staging.cuh"
+#include "kernels/common/cuda/stepped.cuh"
+#include "kernels/ops/ssim/ssim.h"
 
-namespace costvol::kernels {
+namespace costvol::ops {
 
 inline constexpr int kStripWidth = 128;  ///< With the halo. It is also the threads of a block.
 inline constexpr int kLongestSegment = 512;
@@ -389,4 +389,4 @@ void with_element_and_radius(const SsimArgs& args, const Work& work) {
   }
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::ops

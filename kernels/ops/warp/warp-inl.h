@@ -12,11 +12,13 @@
 #include <cstring>
 #include <numeric>
 
-#include "kernels/cpu/pixel_run-inl.h"
-#include "kernels/warp.h"
+#include "kernels/common/cpu/pixel_run-inl.h"
+#include "kernels/ops/warp/warp.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace costvol::kernels::HWY_NAMESPACE {
+namespace costvol::ops::HWY_NAMESPACE {
+
+using namespace costvol::HWY_NAMESPACE;
 
 /// The `Taps` of a run along one axis. Missing pixels are replaced by ones that may be read, and
 /// flags are all ones or all zeros.
@@ -220,7 +222,7 @@ class RunCorners {
   HWY_ALIGN Real values_[2][2][kLongestRun];
 };
 
-}  // namespace costvol::kernels::HWY_NAMESPACE
+}  // namespace costvol::ops::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #endif

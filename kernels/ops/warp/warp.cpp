@@ -1,15 +1,17 @@
 // Warp, forward. warp-inl.h says how a run of pixels is sampled.
-#include "kernels/warp.h"
+#include "kernels/ops/warp/warp.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/cpu/warp.cpp"
+#define HWY_TARGET_INCLUDE "kernels/ops/warp/warp.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/cpu/warp-inl.h"
+#include "kernels/ops/warp/warp-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace costvol::kernels::HWY_NAMESPACE {
+namespace costvol::ops::HWY_NAMESPACE {
 namespace {
+
+using namespace costvol::HWY_NAMESPACE;
 
 template <class Real>
 void warp_run(const WarpArgs& args, const PixelRun& run) {
@@ -42,15 +44,15 @@ void run_warp(const Cpu& cpu, const WarpArgs& args) {
 }
 
 }  // namespace
-}  // namespace costvol::kernels::HWY_NAMESPACE
+}  // namespace costvol::ops::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace costvol::kernels {
+namespace costvol::ops {
 
 HWY_EXPORT(run_warp);
 
 void warp(const Cpu& cpu, const WarpArgs& args) { HWY_DYNAMIC_DISPATCH(run_warp)(cpu, args); }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::ops
 #endif

@@ -1,7 +1,7 @@
 // Warp, forward. warp_sample.cuh says how the work is shared out.
-#include "kernels/cuda/warp_sample.cuh"
+#include "kernels/ops/warp/warp_sample.cuh"
 
-namespace costvol::kernels {
+namespace costvol::ops {
 namespace {
 
 // Feature maps have few pixels and many channels, so several blocks share those.
@@ -56,4 +56,4 @@ void warp(const Cuda& cuda, const WarpArgs& args) {
   });
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::ops

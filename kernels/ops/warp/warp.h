@@ -5,9 +5,9 @@
 #include <cmath>
 
 #include "core/backend.h"
-#include "kernels/slice.h"
+#include "kernels/common/slice.h"
 
-namespace costvol::kernels {
+namespace costvol::ops {
 
 /// Shifts are cut to this, which is outside every image. NaN becomes its negative.
 inline constexpr int kFarShift = 1 << 29;
@@ -70,4 +70,4 @@ std::int64_t warp_backward_scratch_bytes(const Cuda& cuda, const WarpBackwardArg
 void warp_backward(const Cpu& cpu, const WarpBackwardArgs& args, Scratch scratch);
 void warp_backward(const Cuda& cuda, const WarpBackwardArgs& backward, Scratch scratch);
 
-}  // namespace costvol::kernels
+}  // namespace costvol::ops

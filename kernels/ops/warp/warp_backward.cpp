@@ -1,17 +1,19 @@
 // Warp, backward. The field's gradient gathers, a run of pixels at a time. The image's scatters, so
 // a task has a band of its rows to itself, and goes through the rows of the field that reach it.
 // Each sum so keeps its order, whatever the threads.
-#include "kernels/warp.h"
+#include "kernels/ops/warp/warp.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/cpu/warp_backward.cpp"
+#define HWY_TARGET_INCLUDE "kernels/ops/warp/warp_backward.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/cpu/warp-inl.h"
+#include "kernels/ops/warp/warp-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace costvol::kernels::HWY_NAMESPACE {
+namespace costvol::ops::HWY_NAMESPACE {
 namespace {
+
+using namespace costvol::HWY_NAMESPACE;
 
 template <class Real>
 void field_gradient(const WarpBackwardArgs& backward, const PixelRun& run) {
@@ -237,11 +239,11 @@ void run_warp_backward(const Cpu& cpu, const WarpBackwardArgs& args, Scratch scr
 }
 
 }  // namespace
-}  // namespace costvol::kernels::HWY_NAMESPACE
+}  // namespace costvol::ops::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace costvol::kernels {
+namespace costvol::ops {
 
 HWY_EXPORT(warp_backward_bytes);
 HWY_EXPORT(run_warp_backward);
@@ -254,5 +256,5 @@ void warp_backward(const Cpu& cpu, const WarpBackwardArgs& args, Scratch scratch
   HWY_DYNAMIC_DISPATCH(run_warp_backward)(cpu, args, scratch);
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::ops
 #endif

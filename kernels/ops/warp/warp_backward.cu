@@ -3,9 +3,9 @@
 // both, which halves the atomics.
 //
 // Whole numbers add up the same in any order, so the deterministic sums are in fixed point.
-#include "kernels/cuda/warp_sample.cuh"
+#include "kernels/ops/warp/warp_sample.cuh"
 
-namespace costvol::kernels {
+namespace costvol::ops {
 namespace {
 
 using Fixed = unsigned long long;  // The type that atomicAdd takes.
@@ -263,4 +263,4 @@ void warp_backward(const Cuda& cuda, const WarpBackwardArgs& backward, Scratch s
   });
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::ops

@@ -4,12 +4,12 @@
 // many reads are under way together.
 #pragma once
 
-#include "kernels/cuda/divisor.cuh"
-#include "kernels/cuda/staging.cuh"
-#include "kernels/cuda/stepped.cuh"
-#include "kernels/warp.h"
+#include "kernels/common/cuda/divisor.cuh"
+#include "kernels/common/cuda/staging.cuh"
+#include "kernels/common/cuda/stepped.cuh"
+#include "kernels/ops/warp/warp.h"
 
-namespace costvol::kernels {
+namespace costvol::ops {
 
 inline constexpr int kChannelsAtOnce = 3;
 
@@ -136,4 +136,4 @@ void with_element_and_field(const WarpArgs& args, const Work& work) {
   });
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::ops

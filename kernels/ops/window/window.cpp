@@ -1,14 +1,14 @@
 // A window's row is one run of bytes on both sides, unless the seam or the padding cuts it. Tasks
 // take whole rows of windows, and read them in the order of memory, which the prefetcher follows.
 // The scattered writes of a large tensor bypass the cache, so they wait for no reads.
-#include "kernels/window.h"
+#include "kernels/ops/window/window.h"
 
 #include <algorithm>
 #include <cstring>
 
-#include "kernels/cpu/streamed_copy.h"
+#include "kernels/common/cpu/streamed_copy.h"
 
-namespace costvol::kernels {
+namespace costvol::ops {
 namespace {
 
 // A smaller result is likely to be in the cache still when it is used.
@@ -126,4 +126,4 @@ void window_mask(const Cpu& cpu, const WindowGrid& grid, const Slice& mask) {
   });
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::ops

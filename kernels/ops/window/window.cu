@@ -1,11 +1,11 @@
 // Windows move in the widest granules of channels that both sides allow, up to 16 bytes. Threads
 // take them in the windows' order, and each has several under way at once.
-#include "kernels/window.h"
+#include "kernels/ops/window/window.h"
 
-#include "kernels/cuda/divisor.cuh"
-#include "kernels/cuda/staging.cuh"
+#include "kernels/common/cuda/divisor.cuh"
+#include "kernels/common/cuda/staging.cuh"
 
-namespace costvol::kernels {
+namespace costvol::ops {
 namespace {
 
 constexpr int kGranulesPerThread = 4;
@@ -125,4 +125,4 @@ void window_mask(const Cuda& cuda, const WindowGrid& grid, const Slice& mask) {
   });
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::ops

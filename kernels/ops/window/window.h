@@ -3,9 +3,9 @@
 #pragma once
 
 #include "core/backend.h"
-#include "kernels/slice.h"
+#include "kernels/common/slice.h"
 
-namespace costvol::kernels {
+namespace costvol::ops {
 
 inline constexpr float kMaskedLogit = -100;
 
@@ -53,4 +53,4 @@ void move_windows(const Cuda& cuda, const WindowArgs& args);
 void window_mask(const Cpu& cpu, const WindowGrid& grid, const Slice& mask);
 void window_mask(const Cuda& cuda, const WindowGrid& grid, const Slice& mask);
 
-}  // namespace costvol::kernels
+}  // namespace costvol::ops

@@ -1,21 +1,23 @@
 // A thread takes a narrow strip. On the way down it makes the costs and keeps them with their
 // messages; on the way up it finds both still cached. Only the sums go to main memory, once.
-#include "kernels/aggregate.h"
+#include "kernels/stereo/aggregate.h"
 
 #include <algorithm>
 #include <cstring>
 
-#include "kernels/cpu/aggregate_memory.h"
+#include "kernels/stereo/cpu/aggregate_memory.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/cpu/aggregate_columns.cpp"
+#define HWY_TARGET_INCLUDE "kernels/stereo/cpu/aggregate_columns.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/cpu/path-inl.h"
+#include "kernels/stereo/cpu/path-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace costvol::kernels::HWY_NAMESPACE {
+namespace costvol::stereo::HWY_NAMESPACE {
 namespace {
+
+using namespace costvol::HWY_NAMESPACE;
 
 template <class Pitch>
 void aggregate_strip_with(Pitch pitch, const AggregateColumnsArgs& args, int first_column,
@@ -80,11 +82,11 @@ void aggregate_strip(const AggregateColumnsArgs& args, int begin, int end, Arena
 }
 
 }  // namespace
-}  // namespace costvol::kernels::HWY_NAMESPACE
+}  // namespace costvol::stereo::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace costvol::kernels {
+namespace costvol::stereo {
 
 HWY_EXPORT(aggregate_strip);
 
@@ -99,5 +101,5 @@ std::int64_t aggregation_bytes_per_thread(Size size, int pitch) {
   return std::max(bytes_for<StripMemory>(size, pitch), bytes_for<RowMemory>(size, pitch));
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::stereo
 #endif

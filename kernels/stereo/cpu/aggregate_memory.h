@@ -3,9 +3,9 @@
 
 #include <cstdint>
 
-#include "kernels/cost_source.h"
+#include "kernels/stereo/cost_source.h"
 
-namespace costvol::kernels {
+namespace costvol::stereo {
 
 struct StripMemory {
   StripMemory(Arena& arena, Size size, std::int64_t pitch)
@@ -37,4 +37,4 @@ struct RowMemory {
   std::uint8_t* near_winner;  ///< A mask of three bytes in the middle of zeros.
 };
 
-}  // namespace costvol::kernels
+}  // namespace costvol::stereo

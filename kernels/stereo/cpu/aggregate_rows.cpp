@@ -1,22 +1,24 @@
 // Each step of a path waits for the one before, so a row's two paths run in one loop and hide each
 // other's latency. Until they meet they store messages; after that they turn them into sums.
-#include "kernels/aggregate.h"
+#include "kernels/stereo/aggregate.h"
 
 #include <algorithm>
 #include <bit>
 #include <cstring>
 
-#include "kernels/cpu/aggregate_memory.h"
+#include "kernels/stereo/cpu/aggregate_memory.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/cpu/aggregate_rows.cpp"
+#define HWY_TARGET_INCLUDE "kernels/stereo/cpu/aggregate_rows.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/cpu/path-inl.h"
+#include "kernels/stereo/cpu/path-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace costvol::kernels::HWY_NAMESPACE {
+namespace costvol::stereo::HWY_NAMESPACE {
 namespace {
+
+using namespace costvol::HWY_NAMESPACE;
 
 // Main memory delivers a row about as fast as it is worked through, so the next one is requested
 // evenly, half during the paths and half during the winners. It goes to the second cache level,
@@ -141,11 +143,11 @@ void aggregate_band(const AggregateRowsArgs& args, int begin, int end, Arena are
 }
 
 }  // namespace
-}  // namespace costvol::kernels::HWY_NAMESPACE
+}  // namespace costvol::stereo::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace costvol::kernels {
+namespace costvol::stereo {
 
 HWY_EXPORT(aggregate_band);
 
@@ -157,5 +159,5 @@ void aggregate_rows(const Cpu& cpu, const AggregateRowsArgs& args) {
                  [&](int begin, int end, Arena arena) { kernel(args, begin, end, arena); });
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::stereo
 #endif

@@ -1,6 +1,6 @@
-#include "kernels/border.h"
+#include "kernels/stereo/border.h"
 
-namespace costvol::kernels {
+namespace costvol::stereo {
 
 void extend_to_border(const Cpu& cpu, const BorderArgs& args) {
   cpu.for_rows(args.size.height, [&](int y) {
@@ -13,4 +13,4 @@ void extend_to_border(const Cpu& cpu, const BorderArgs& args) {
   });
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::stereo

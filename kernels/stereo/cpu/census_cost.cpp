@@ -1,7 +1,7 @@
 // Lanes are candidates. The lookup rows hold the other image mirrored, so that one load gives a
 // pixel's consecutive candidates, and split into nibbles. The pixel's own nibble picks a table of
 // distances, so four census bits cost one shuffle and one addition.
-#include "kernels/census_cost.h"
+#include "kernels/stereo/census_cost.h"
 
 #include <algorithm>
 #include <array>
@@ -9,14 +9,16 @@
 #include <cstring>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/cpu/census_cost.cpp"
+#define HWY_TARGET_INCLUDE "kernels/stereo/cpu/census_cost.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/cpu/simd-inl.h"
+#include "kernels/common/cpu/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace costvol::kernels::HWY_NAMESPACE {
+namespace costvol::stereo::HWY_NAMESPACE {
 namespace {
+
+using namespace costvol::HWY_NAMESPACE;
 
 constexpr int kNibbles = kCensusBits / 4;
 
@@ -174,11 +176,11 @@ void fill_strip_row(const CensusCostArgs& args, const StripRow& strip) {
 }
 
 }  // namespace
-}  // namespace costvol::kernels::HWY_NAMESPACE
+}  // namespace costvol::stereo::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace costvol::kernels {
+namespace costvol::stereo {
 
 HWY_EXPORT(build_lookup_rows);
 HWY_EXPORT(fill_strip_row);
@@ -192,5 +194,5 @@ void census_cost(const CensusCostArgs& args, const StripRow& row) {
   HWY_DYNAMIC_DISPATCH(fill_strip_row)(args, row);
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::stereo
 #endif

@@ -1,6 +1,6 @@
-#include "kernels/cost_features.h"
+#include "kernels/stereo/cost_features.h"
 
-namespace costvol::kernels {
+namespace costvol::stereo {
 
 void cost_features(const Cpu& cpu, const CostFeaturesArgs& args) {
   cpu.for_ranges(args.rows, 1, [&](int row, int /*end*/) {
@@ -8,4 +8,4 @@ void cost_features(const Cpu& cpu, const CostFeaturesArgs& args) {
   });
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::stereo

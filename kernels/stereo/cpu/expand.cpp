@@ -1,16 +1,18 @@
-#include "kernels/expand.h"
+#include "kernels/stereo/expand.h"
 
 #include <algorithm>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/cpu/expand.cpp"
+#define HWY_TARGET_INCLUDE "kernels/stereo/cpu/expand.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/cpu/simd-inl.h"
+#include "kernels/common/cpu/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace costvol::kernels::HWY_NAMESPACE {
+namespace costvol::stereo::HWY_NAMESPACE {
 namespace {
+
+using namespace costvol::HWY_NAMESPACE;
 
 void expand_row(const ExpandRowsArgs& args, int y) {
   const int top = ExpandRowsArgs::row_above(y);
@@ -33,11 +35,11 @@ void expand_row(const ExpandRowsArgs& args, int y) {
 }
 
 }  // namespace
-}  // namespace costvol::kernels::HWY_NAMESPACE
+}  // namespace costvol::stereo::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace costvol::kernels {
+namespace costvol::stereo {
 
 HWY_EXPORT(expand_row);
 
@@ -46,5 +48,5 @@ void expand_rows(const Cpu& cpu, const ExpandRowsArgs& args) {
   cpu.for_rows(args.size.height, [&](int y) { kernel(args, y); });
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::stereo
 #endif

@@ -1,17 +1,19 @@
 // Whole rows in 16-bit lanes; the few columns whose window leaves the image are then redone singly.
-#include "kernels/features.h"
+#include "kernels/stereo/features.h"
 
 #include <algorithm>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/cpu/features.cpp"
+#define HWY_TARGET_INCLUDE "kernels/stereo/cpu/features.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/cpu/simd-inl.h"
+#include "kernels/common/cpu/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace costvol::kernels::HWY_NAMESPACE {
+namespace costvol::stereo::HWY_NAMESPACE {
 namespace {
+
+using namespace costvol::HWY_NAMESPACE;
 
 void describe_row(const DescribeArgs& args, int y) {
   const Grey* rows[2 * kCensusRadius + 1];
@@ -54,11 +56,11 @@ void describe_row(const DescribeArgs& args, int y) {
 }
 
 }  // namespace
-}  // namespace costvol::kernels::HWY_NAMESPACE
+}  // namespace costvol::stereo::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace costvol::kernels {
+namespace costvol::stereo {
 
 HWY_EXPORT(describe_row);
 
@@ -67,5 +69,5 @@ void describe(const Cpu& cpu, const DescribeArgs& args) {
   cpu.for_rows(args.size.height, [&](int y) { kernel(args, y); });
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::stereo
 #endif

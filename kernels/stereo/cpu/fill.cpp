@@ -1,9 +1,9 @@
-#include "kernels/fill.h"
+#include "kernels/stereo/fill.h"
 
 #include <cmath>
 #include <limits>
 
-namespace costvol::kernels {
+namespace costvol::stereo {
 namespace {
 
 void fill_row(const FillArgs& args, int y) {
@@ -35,4 +35,4 @@ void fill_gaps(const Cpu& cpu, const FillArgs& args) {
   }
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::stereo

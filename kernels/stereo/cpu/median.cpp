@@ -1,16 +1,18 @@
 // Lanes are pixels. The median is found by bisecting between the lowest and highest vote, which
 // needs no sorting and ends after a few rounds wherever the surface is smooth.
-#include "kernels/median.h"
+#include "kernels/stereo/median.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/cpu/median.cpp"
+#define HWY_TARGET_INCLUDE "kernels/stereo/cpu/median.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/cpu/simd-inl.h"
+#include "kernels/common/cpu/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace costvol::kernels::HWY_NAMESPACE {
+namespace costvol::stereo::HWY_NAMESPACE {
 namespace {
+
+using namespace costvol::HWY_NAMESPACE;
 
 struct Ballot {
   Ints votes[kMedianTaps];
@@ -121,11 +123,11 @@ void median_row(const MedianArgs& args, int y) {
 }
 
 }  // namespace
-}  // namespace costvol::kernels::HWY_NAMESPACE
+}  // namespace costvol::stereo::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace costvol::kernels {
+namespace costvol::stereo {
 
 HWY_EXPORT(median_row);
 
@@ -134,5 +136,5 @@ void weighted_median(const Cpu& cpu, const MedianArgs& args) {
   cpu.for_rows(args.size.height, [&](int y) { kernel(args, y); });
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::stereo
 #endif

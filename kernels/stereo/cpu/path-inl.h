@@ -8,11 +8,13 @@
 
 #include <array>
 
-#include "kernels/aggregate.h"
-#include "kernels/cpu/simd-inl.h"
+#include "kernels/common/cpu/simd-inl.h"
+#include "kernels/stereo/aggregate.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace costvol::kernels::HWY_NAMESPACE {
+namespace costvol::stereo::HWY_NAMESPACE {
+
+using namespace costvol::HWY_NAMESPACE;
 
 struct StepPenalties {
   Bytes rise;
@@ -95,7 +97,7 @@ HWY_INLINE Bytes add_messages(Bytes cost, Bytes one_way, Bytes other_way) {
   return hn::SaturatedAdd(cost, kShift == 1 ? half : hn::AverageRound(half, hn::Zero(kU8)));
 }
 
-}  // namespace costvol::kernels::HWY_NAMESPACE
+}  // namespace costvol::stereo::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #endif

@@ -1,17 +1,19 @@
 // The loops over a tile's samples have no branches, so the compiler vectorises them per target.
-#include "kernels/plane_fit.h"
+#include "kernels/stereo/plane_fit.h"
 
 #include <algorithm>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/cpu/plane_fit.cpp"
+#define HWY_TARGET_INCLUDE "kernels/stereo/cpu/plane_fit.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/cpu/simd-inl.h"
+#include "kernels/common/cpu/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace costvol::kernels::HWY_NAMESPACE {
+namespace costvol::stereo::HWY_NAMESPACE {
 namespace {
+
+using namespace costvol::HWY_NAMESPACE;
 
 HWY_INLINE Slopes fit_tile(const FitPlanesArgs& args, int tile_x, int tile_y) {
   HWY_ALIGN Disparity samples[kPlaneSamples];
@@ -52,11 +54,11 @@ void fit_tile_row(const FitPlanesArgs& args, int tile_y) {
 }
 
 }  // namespace
-}  // namespace costvol::kernels::HWY_NAMESPACE
+}  // namespace costvol::stereo::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace costvol::kernels {
+namespace costvol::stereo {
 
 HWY_EXPORT(fit_tile_row);
 
@@ -66,5 +68,5 @@ void fit_planes(const Cpu& cpu, const FitPlanesArgs& args) {
                  [&](int tile_y, int /*end*/) { kernel(args, tile_y); });
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::stereo
 #endif

@@ -1,14 +1,16 @@
-#include "kernels/publish.h"
+#include "kernels/stereo/publish.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/cpu/publish.cpp"
+#define HWY_TARGET_INCLUDE "kernels/stereo/cpu/publish.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/cpu/simd-inl.h"
+#include "kernels/common/cpu/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace costvol::kernels::HWY_NAMESPACE {
+namespace costvol::stereo::HWY_NAMESPACE {
 namespace {
+
+using namespace costvol::HWY_NAMESPACE;
 
 template <class ValuesAt>
 HWY_INLINE void write_row(const FloatMap& map, int y, int width, const ValuesAt& values_at) {
@@ -65,11 +67,11 @@ void publish_row(const PublishArgs& args, int y) {
 }
 
 }  // namespace
-}  // namespace costvol::kernels::HWY_NAMESPACE
+}  // namespace costvol::stereo::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace costvol::kernels {
+namespace costvol::stereo {
 
 HWY_EXPORT(publish_row);
 
@@ -78,5 +80,5 @@ void publish(const Cpu& cpu, const PublishArgs& args) {
   cpu.for_rows(args.size.height, [&](int y) { kernel(args, y); });
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::stereo
 #endif

@@ -1,17 +1,19 @@
 // The window sums stay below 2^24, so floats hold them exactly and multiply faster than integers.
-#include "kernels/refine.h"
+#include "kernels/stereo/refine.h"
 
 #include <algorithm>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/cpu/refine.cpp"
+#define HWY_TARGET_INCLUDE "kernels/stereo/cpu/refine.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/cpu/simd-inl.h"
+#include "kernels/common/cpu/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace costvol::kernels::HWY_NAMESPACE {
+namespace costvol::stereo::HWY_NAMESPACE {
 namespace {
+
+using namespace costvol::HWY_NAMESPACE;
 
 void measure_residuals(const RefineArgs& args, int y) {
   const int width = args.size.width;
@@ -94,11 +96,11 @@ void apply_steps(const RefineArgs& args, int y) {
 }
 
 }  // namespace
-}  // namespace costvol::kernels::HWY_NAMESPACE
+}  // namespace costvol::stereo::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace costvol::kernels {
+namespace costvol::stereo {
 
 HWY_EXPORT(measure_residuals);
 HWY_EXPORT(apply_steps);
@@ -110,5 +112,5 @@ void refine_subpixel(const Cpu& cpu, const RefineArgs& args) {
   }
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::stereo
 #endif

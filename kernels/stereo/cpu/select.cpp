@@ -1,16 +1,18 @@
-#include "kernels/select.h"
+#include "kernels/stereo/select.h"
 
 #include <algorithm>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/cpu/select.cpp"
+#define HWY_TARGET_INCLUDE "kernels/stereo/cpu/select.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/cpu/simd-inl.h"
+#include "kernels/common/cpu/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace costvol::kernels::HWY_NAMESPACE {
+namespace costvol::stereo::HWY_NAMESPACE {
 namespace {
+
+using namespace costvol::HWY_NAMESPACE;
 
 void select_row(const SelectArgs& args, int y) {
   const int width = args.size.width;
@@ -48,11 +50,11 @@ void select_row(const SelectArgs& args, int y) {
 }
 
 }  // namespace
-}  // namespace costvol::kernels::HWY_NAMESPACE
+}  // namespace costvol::stereo::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace costvol::kernels {
+namespace costvol::stereo {
 
 HWY_EXPORT(select_row);
 
@@ -75,5 +77,5 @@ void select_disparity(const Cpu& cpu, const SelectArgs& args) {
   cpu.for_rows(args.size.height, [&](int y) { kernel(args, y); });
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::stereo
 #endif

@@ -1,16 +1,18 @@
-#include "kernels/smooth.h"
+#include "kernels/stereo/smooth.h"
 
 #include <algorithm>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/cpu/smooth.cpp"
+#define HWY_TARGET_INCLUDE "kernels/stereo/cpu/smooth.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/cpu/simd-inl.h"
+#include "kernels/common/cpu/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace costvol::kernels::HWY_NAMESPACE {
+namespace costvol::stereo::HWY_NAMESPACE {
 namespace {
+
+using namespace costvol::HWY_NAMESPACE;
 
 // `neighbour(i)` gives the pixels i steps away, with no value where they are outside.
 template <class Neighbour>
@@ -55,11 +57,11 @@ void smooth_across_rows(const SmoothArgs& args, int y) {
 }
 
 }  // namespace
-}  // namespace costvol::kernels::HWY_NAMESPACE
+}  // namespace costvol::stereo::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace costvol::kernels {
+namespace costvol::stereo {
 
 HWY_EXPORT(smooth_along_row);
 HWY_EXPORT(smooth_across_rows);
@@ -71,5 +73,5 @@ void smooth(const Cpu& cpu, const SmoothArgs& args) {
   }
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::stereo
 #endif

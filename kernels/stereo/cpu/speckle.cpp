@@ -1,21 +1,23 @@
 // Union-find over runs of connected pixels in a row. Bands of rows are labelled in parallel and
 // then joined at their seams. Vectors find where runs start and where they touch, so that the
 // scalar work is per run and not per pixel.
-#include "kernels/speckle.h"
+#include "kernels/stereo/speckle.h"
 
 #include <algorithm>
 #include <bit>
 #include <utility>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/cpu/speckle.cpp"
+#define HWY_TARGET_INCLUDE "kernels/stereo/cpu/speckle.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/cpu/simd-inl.h"
+#include "kernels/common/cpu/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace costvol::kernels::HWY_NAMESPACE {
+namespace costvol::stereo::HWY_NAMESPACE {
 namespace {
+
+using namespace costvol::HWY_NAMESPACE;
 
 // A run's first pixel is its node. Each other pixel has that node as its parent.
 class Forest {
@@ -115,11 +117,11 @@ void clear_small_patches(const SpeckleArgs& args, int y) {
 }
 
 }  // namespace
-}  // namespace costvol::kernels::HWY_NAMESPACE
+}  // namespace costvol::stereo::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace costvol::kernels {
+namespace costvol::stereo {
 
 HWY_EXPORT(label_band);
 HWY_EXPORT(join_with_row_above);
@@ -136,5 +138,5 @@ void remove_speckles(const Cpu& cpu, const SpeckleArgs& args) {
   cpu.for_rows(args.size.height, [&](int y) { clear(args, y); });
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::stereo
 #endif

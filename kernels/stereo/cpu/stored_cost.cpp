@@ -1,16 +1,18 @@
-#include "kernels/stored_cost.h"
+#include "kernels/stereo/stored_cost.h"
 
 #include <algorithm>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/cpu/stored_cost.cpp"
+#define HWY_TARGET_INCLUDE "kernels/stereo/cpu/stored_cost.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/cpu/reals-inl.h"
+#include "kernels/common/cpu/reals-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace costvol::kernels::HWY_NAMESPACE {
+namespace costvol::stereo::HWY_NAMESPACE {
 namespace {
+
+using namespace costvol::HWY_NAMESPACE;
 
 constexpr int kRunLength = 512;
 
@@ -120,11 +122,11 @@ void fill_strip_row(const StoredCostArgs& args, const StripRow& row) {
 }
 
 }  // namespace
-}  // namespace costvol::kernels::HWY_NAMESPACE
+}  // namespace costvol::stereo::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace costvol::kernels {
+namespace costvol::stereo {
 
 HWY_EXPORT(quantise_row);
 HWY_EXPORT(fill_strip_row);
@@ -138,5 +140,5 @@ void stored_cost(const StoredCostArgs& args, const StripRow& row) {
   HWY_DYNAMIC_DISPATCH(fill_strip_row)(args, row);
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::stereo
 #endif

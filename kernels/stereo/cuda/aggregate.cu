@@ -6,11 +6,11 @@
 // finished chunk stays there, and each lane picks the winner of one pixel.
 #include <cuda_pipeline_primitives.h>
 
-#include "kernels/aggregate.h"
-#include "kernels/cuda/pass.cuh"
-#include "kernels/cuda/path.cuh"
+#include "kernels/stereo/aggregate.h"
+#include "kernels/stereo/cuda/pass.cuh"
+#include "kernels/stereo/cuda/path.cuh"
 
-namespace costvol::kernels {
+namespace costvol::stereo {
 namespace {
 
 // A pixel takes kWords segments of 128 candidates. The extra 16 bytes spread them over the banks.
@@ -287,4 +287,4 @@ void aggregate_rows(const Cuda& cuda, const AggregateRowsArgs& args) {
                                    args.penalties, args.matches});
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::stereo

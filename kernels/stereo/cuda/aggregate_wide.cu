@@ -1,9 +1,9 @@
 // The general path, for more candidates than fit in a warp's registers. A block takes a line, goes
 // out and comes back, and keeps the path's state in the volumes themselves.
-#include "kernels/cuda/launch.cuh"
-#include "kernels/cuda/pass.cuh"
+#include "kernels/common/cuda/launch.cuh"
+#include "kernels/stereo/cuda/pass.cuh"
 
-namespace costvol::kernels {
+namespace costvol::stereo {
 namespace {
 
 // Also a barrier for the block.
@@ -36,7 +36,8 @@ __device__ int message_for(int k, int pitch, int floor, Penalties penalties,
   return best - floor;
 }
 
-__device__ void pick_winner(const std::uint8_t* sums, int pitch, Winner& winner, Rivals& rivals) {
+__device__ void pick_wide_winner(const std::uint8_t* sums, int pitch, Winner& winner,
+                                 Rivals& rivals) {
   const Winner least = least_over(pitch, [&](int k) { return make_winner(sums[k], k); });
   const auto best = static_cast<int>(least & kWinnerCandidateMask);
   const unsigned other =
@@ -88,8 +89,8 @@ __global__ void aggregate_wide_kernel(Pass<kAxis> pass) {
       return costs[k];
     });
     if (kAxis == Axis::rows) {
-      pick_winner(sums, pitch, pass.matches.winners(position, line),
-                  pass.matches.rivals(position, line));
+      pick_wide_winner(sums, pitch, pass.matches.winners(position, line),
+                       pass.matches.rivals(position, line));
     }
   }
 }
@@ -104,4 +105,4 @@ void aggregate_wide(const Cuda& cuda, const Pass<Axis::rows>& pass) {
   launch(cuda, aggregate_wide_kernel<Axis::rows>, pass.lines(), dim3(kWarp, kBlockRows), pass);
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::stereo

@@ -1,8 +1,8 @@
-#include "kernels/border.h"
+#include "kernels/stereo/border.h"
 
-#include "kernels/cuda/launch.cuh"
+#include "kernels/common/cuda/launch.cuh"
 
-namespace costvol::kernels {
+namespace costvol::stereo {
 namespace {
 
 // A warp per row, which searches inward from both ends at once.
@@ -29,4 +29,4 @@ void extend_to_border(const Cuda& cuda, const BorderArgs& args) {
   launch(cuda, border_kernel, args.size.height, kWarp, args);
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::stereo

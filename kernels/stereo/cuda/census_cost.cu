@@ -1,11 +1,11 @@
 // A block covers 32 columns, 16 rows and 128 candidates, with both images' features in shared
 // memory. A warp walks down 8 of the columns. Each lane has 4 candidates, packed in a word, so the
 // blur works on 4 bytes at once and stays in registers, and each store is one full line.
-#include "kernels/census_cost.h"
+#include "kernels/stereo/census_cost.h"
 
-#include "kernels/cuda/launch.cuh"
+#include "kernels/common/cuda/launch.cuh"
 
-namespace costvol::kernels {
+namespace costvol::stereo {
 namespace {
 
 constexpr int kWarpColumns = 8;
@@ -143,4 +143,4 @@ void census_cost(const Cuda& cuda, const CensusCostArgs& args, const Volume& vol
   launch(cuda, census_cost_kernel, grid, dim3(kWarp, kWarps), args, volume);
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::stereo

@@ -1,7 +1,7 @@
-#include "kernels/cost_features.h"
-#include "kernels/cuda/launch.cuh"
+#include "kernels/common/cuda/launch.cuh"
+#include "kernels/stereo/cost_features.h"
 
-namespace costvol::kernels {
+namespace costvol::stereo {
 namespace {
 
 __global__ void cost_features_kernel(CostFeaturesArgs args) {
@@ -15,4 +15,4 @@ void cost_features(const Cuda& cuda, const CostFeaturesArgs& args) {
   launch_per_pixel(cuda, cost_features_kernel, {args.image.width, args.rows}, args);
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::stereo

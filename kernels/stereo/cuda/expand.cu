@@ -1,8 +1,8 @@
-#include "kernels/expand.h"
+#include "kernels/stereo/expand.h"
 
-#include "kernels/cuda/launch.cuh"
+#include "kernels/common/cuda/launch.cuh"
 
-namespace costvol::kernels {
+namespace costvol::stereo {
 namespace {
 
 __global__ void expand_kernel(ExpandRowsArgs args) {
@@ -25,4 +25,4 @@ void expand_rows(const Cuda& cuda, const ExpandRowsArgs& args) {
   launch_per_pixel(cuda, expand_kernel, args.size, args);
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::stereo

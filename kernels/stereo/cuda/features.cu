@@ -1,8 +1,8 @@
-#include "kernels/features.h"
+#include "kernels/stereo/features.h"
 
-#include "kernels/cuda/launch.cuh"
+#include "kernels/common/cuda/launch.cuh"
 
-namespace costvol::kernels {
+namespace costvol::stereo {
 namespace {
 
 __global__ void describe_kernel(DescribeArgs args) {
@@ -21,4 +21,4 @@ void describe(const Cuda& cuda, const DescribeArgs& args) {
   launch_per_pixel(cuda, describe_kernel, args.size, args);
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::stereo

@@ -1,10 +1,10 @@
 // A warp sweeps a row, 32 pixels at a time. A gap that reaches the end of those stays open until a
 // value turns up, and is then filled by the whole warp.
-#include "kernels/fill.h"
+#include "kernels/stereo/fill.h"
 
-#include "kernels/cuda/launch.cuh"
+#include "kernels/common/cuda/launch.cuh"
 
-namespace costvol::kernels {
+namespace costvol::stereo {
 namespace {
 
 __global__ void fill_rows_kernel(FillArgs args) {
@@ -47,4 +47,4 @@ void fill_gaps(const Cuda& cuda, const FillArgs& args) {
   launch(cuda, fill_rows_kernel, args.size.width, kWarp, args.transposed());
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::stereo

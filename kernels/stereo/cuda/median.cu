@@ -1,10 +1,10 @@
 // A thread per pixel, with the block's neighbourhood in shared memory and the votes in registers.
 // The median is found by bisecting between the lowest and highest vote.
-#include "kernels/median.h"
+#include "kernels/stereo/median.h"
 
-#include "kernels/cuda/launch.cuh"
+#include "kernels/common/cuda/launch.cuh"
 
-namespace costvol::kernels {
+namespace costvol::stereo {
 namespace {
 
 constexpr int kReach = kMedianRadius * kMedianSpacing;
@@ -95,4 +95,4 @@ void weighted_median(const Cuda& cuda, const MedianArgs& args) {
   launch_per_pixel(cuda, median_kernel, args.size, args);
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::stereo

@@ -1,9 +1,9 @@
 // An aggregation pass along one axis, as both of its kernels see it.
 #pragma once
 
-#include "kernels/aggregate.h"
+#include "kernels/stereo/aggregate.h"
 
-namespace costvol::kernels {
+namespace costvol::stereo {
 
 enum class Axis { columns, rows };
 
@@ -43,4 +43,4 @@ inline constexpr int kMaxRegisterPitch = 1024;
 void aggregate_wide(const Cuda& cuda, const Pass<Axis::columns>& pass);
 void aggregate_wide(const Cuda& cuda, const Pass<Axis::rows>& pass);
 
-}  // namespace costvol::kernels
+}  // namespace costvol::stereo

@@ -5,10 +5,10 @@
 // so half of all neighbours need no moving.
 #pragma once
 
-#include "kernels/aggregate.h"
-#include "kernels/cuda/launch.cuh"
+#include "kernels/common/cuda/launch.cuh"
+#include "kernels/stereo/aggregate.h"
 
-namespace costvol::kernels {
+namespace costvol::stereo {
 
 inline constexpr unsigned kBothHalves = 0x00010001;
 inline constexpr unsigned kWorstPair = kWorstCost * kBothHalves;
@@ -90,4 +90,4 @@ __device__ unsigned add_messages(CandidateQuad cost, CandidateQuad one_way,
       .pack();
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::stereo

@@ -1,9 +1,9 @@
 // A warp per tile: each lane scores one guess, and then sums two samples for the least squares.
-#include "kernels/plane_fit.h"
+#include "kernels/stereo/plane_fit.h"
 
-#include "kernels/cuda/launch.cuh"
+#include "kernels/common/cuda/launch.cuh"
 
-namespace costvol::kernels {
+namespace costvol::stereo {
 namespace {
 
 static_assert(kPlaneGuesses == kWarp);
@@ -48,4 +48,4 @@ void fit_planes(const Cuda& cuda, const FitPlanesArgs& args) {
   launch(cuda, fit_planes_kernel, tile_grid(args.size, {kPlaneTile, kPlaneTile}), kWarp, args);
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::stereo

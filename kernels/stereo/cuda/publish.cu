@@ -1,8 +1,8 @@
-#include "kernels/publish.h"
+#include "kernels/stereo/publish.h"
 
-#include "kernels/cuda/launch.cuh"
+#include "kernels/common/cuda/launch.cuh"
 
-namespace costvol::kernels {
+namespace costvol::stereo {
 namespace {
 
 __device__ float confidence_of(Disparity value, Candidates candidates, Winner winner,
@@ -40,4 +40,4 @@ void publish(const Cuda& cuda, const PublishArgs& args) {
   launch_per_pixel(cuda, publish_kernel, args.size, args);
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::stereo

@@ -1,8 +1,8 @@
-#include "kernels/refine.h"
+#include "kernels/stereo/refine.h"
 
-#include "kernels/cuda/launch.cuh"
+#include "kernels/common/cuda/launch.cuh"
 
-namespace costvol::kernels {
+namespace costvol::stereo {
 namespace {
 
 __device__ Residual residual_at(const RefineArgs& args, int x, int y) {
@@ -61,4 +61,4 @@ void refine_subpixel(const Cuda& cuda, const RefineArgs& args) {
   launch_per_pixel(cuda, step_kernel, args.size, args);
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::stereo

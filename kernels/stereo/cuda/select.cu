@@ -1,8 +1,8 @@
-#include "kernels/select.h"
+#include "kernels/stereo/select.h"
 
-#include "kernels/cuda/launch.cuh"
+#include "kernels/common/cuda/launch.cuh"
 
-namespace costvol::kernels {
+namespace costvol::stereo {
 namespace {
 
 // A block per row, so that a barrier can stand between clearing and projecting.
@@ -54,4 +54,4 @@ void select_disparity(const Cuda& cuda, const SelectArgs& args) {
   launch_per_pixel(cuda, select_kernel, args.size, args);
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::stereo

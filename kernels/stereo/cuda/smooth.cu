@@ -1,8 +1,8 @@
-#include "kernels/smooth.h"
+#include "kernels/stereo/smooth.h"
 
-#include "kernels/cuda/launch.cuh"
+#include "kernels/common/cuda/launch.cuh"
 
-namespace costvol::kernels {
+namespace costvol::stereo {
 namespace {
 
 template <int kStepX, int kStepY>
@@ -36,4 +36,4 @@ void smooth(const Cuda& cuda, const SmoothArgs& args) {
                    args.disparity);
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::stereo

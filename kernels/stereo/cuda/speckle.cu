@@ -1,11 +1,11 @@
 // Lock-free union-find in four launches. Each block first labels its own tile in shared memory.
 // Only a patch's size matters, so a part that is large enough by itself joins one common root at
 // once, which keeps the global trees tiny. The order of the unions varies; the patches do not.
-#include "kernels/speckle.h"
+#include "kernels/stereo/speckle.h"
 
-#include "kernels/cuda/launch.cuh"
+#include "kernels/common/cuda/launch.cuh"
 
-namespace costvol::kernels {
+namespace costvol::stereo {
 namespace {
 
 // The common root. It is below every node, and a union hangs the higher root under the lower.
@@ -111,4 +111,4 @@ void remove_speckles(const Cuda& cuda, const SpeckleArgs& args) {
   launch_per_pixel(cuda, clear_kernel, args.size, args);
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::stereo

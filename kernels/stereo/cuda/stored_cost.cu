@@ -1,7 +1,7 @@
-#include "kernels/cuda/launch.cuh"
-#include "kernels/stored_cost.h"
+#include "kernels/common/cuda/launch.cuh"
+#include "kernels/stereo/stored_cost.h"
 
-namespace costvol::kernels {
+namespace costvol::stereo {
 namespace {
 
 // A block takes a warp's worth of a row, and its warps share the candidates.
@@ -62,4 +62,4 @@ void stored_cost(const Cuda& cuda, const StoredCostArgs& args, const Volume& vol
   launch_per_pixel(cuda, stored_cost_kernel, volume.size, args, volume);
 }
 
-}  // namespace costvol::kernels
+}  // namespace costvol::stereo

@@ -1,4 +1,4 @@
-#include "geometry/entries.h"
+#include "io/calibration/entries.h"
 
 #include <tinyxml2.h>
 
@@ -8,9 +8,9 @@
 #include <optional>
 
 #include "core/message.h"
-#include "geometry/yaml_values.h"
+#include "io/calibration/yaml_values.h"
 
-namespace costvol::geometry {
+namespace costvol::calibration {
 namespace {
 
 using Values = std::multimap<std::string, std::string>;
@@ -166,4 +166,4 @@ std::vector<double> Entries::numbers(const std::string& key, std::size_t count) 
   return result;
 }
 
-}  // namespace costvol::geometry
+}  // namespace costvol::calibration

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-namespace costvol::geometry {
+namespace costvol::calibration {
 
 /// A file's own text, made fit for an error: short, and without control characters.
 std::string excerpt(std::string_view text);
@@ -43,4 +43,4 @@ class Entries {
   Values values_;
 };
 
-}  // namespace costvol::geometry
+}  // namespace costvol::calibration

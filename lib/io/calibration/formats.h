@@ -2,9 +2,9 @@
 #pragma once
 
 #include "costvol/rig.h"
-#include "geometry/entries.h"
+#include "io/calibration/entries.h"
 
-namespace costvol::geometry {
+namespace costvol::calibration {
 
 StereoRig read_kitti(const Entries& entries, std::pair<int, int> cameras);
 StereoRig read_middlebury(const Entries& entries);
@@ -20,4 +20,4 @@ RosCamera read_ros_camera(const Entries& entries);
 /// In either order.
 StereoRig join_ros_cameras(const RosCamera& one, const RosCamera& other);
 
-}  // namespace costvol::geometry
+}  // namespace costvol::calibration

@@ -1,16 +1,16 @@
 // read_rig: recognises the format, and puts the files' names in front of what is wrong with them.
-#include "geometry/rig_files.h"
+#include "io/calibration/read_rig.h"
 
 #include "geometry/rig_checks.h"
-#include "geometry/rig_formats.h"
+#include "io/calibration/formats.h"
 #include "io/source.h"
 
 namespace costvol {
 namespace {
 
 namespace fs = std::filesystem;
-using geometry::Entries;
-using geometry::RigFile;
+using calibration::Entries;
+using calibration::RigFile;
 
 enum class Format { kitti, middlebury, opencv, ros, kalibr };
 constexpr const char* kFormatNames[] = {"KITTI", "Middlebury", "OpenCV", "ROS", "Kalibr"};
@@ -71,18 +71,18 @@ void validate(const RigOptions& options) {
 StereoRig read_whole(const Entries& entries, Format format, const RigOptions& options) {
   switch (format) {
     case Format::kitti:
-      return geometry::read_kitti(entries, options.cameras.value_or(std::pair{2, 3}));
+      return calibration::read_kitti(entries, options.cameras.value_or(std::pair{2, 3}));
     case Format::middlebury:
-      return geometry::read_middlebury(entries);
+      return calibration::read_middlebury(entries);
     case Format::kalibr:
-      return geometry::read_kalibr(entries, options.cameras);
+      return calibration::read_kalibr(entries, options.cameras);
     case Format::ros:
       fail("it has one camera_matrix; give the other camera's file too");
     case Format::opencv:
       break;
   }
-  StereoRig rig = geometry::read_opencv(entries, options.metres_per_unit.value_or(1),
-                                        options.lens.value_or(Lens::pinhole));
+  StereoRig rig = calibration::read_opencv(entries, options.metres_per_unit.value_or(1),
+                                           options.lens.value_or(Lens::pinhole));
   rig.lens_is_a_guess = !options.lens && rig.raw && rig.raw->left.distortion.size() == 4 &&
                         rig.raw->right.distortion.size() == 4;
   return rig;
@@ -110,7 +110,7 @@ StereoRig completed(StereoRig rig, const RigOptions& options) {
 
 }  // namespace
 
-StereoRig geometry::parse_rig(const RigFile& file, const RigOptions& options) {
+StereoRig calibration::parse_rig(const RigFile& file, const RigOptions& options) {
   validate(options);
   const Entries entries = entries_of(file);
   return about(file.name, [&] {
@@ -119,8 +119,8 @@ StereoRig geometry::parse_rig(const RigFile& file, const RigOptions& options) {
   });
 }
 
-StereoRig geometry::parse_rig(const RigFile& file, const RigFile& other_file,
-                              const RigOptions& options) {
+StereoRig calibration::parse_rig(const RigFile& file, const RigFile& other_file,
+                                 const RigOptions& options) {
   validate(options);
   Entries entries = entries_of(file);
   const Entries other = entries_of(other_file);
@@ -141,12 +141,12 @@ StereoRig geometry::parse_rig(const RigFile& file, const RigFile& other_file,
 }
 
 StereoRig read_rig(const fs::path& file, const RigOptions& options) {
-  return geometry::parse_rig(load(file), options);
+  return calibration::parse_rig(load(file), options);
 }
 
 StereoRig read_rig(const fs::path& file, const fs::path& other_file, const RigOptions& options) {
   const RigFile first = load(file);
-  return geometry::parse_rig(first, load(other_file), options);
+  return calibration::parse_rig(first, load(other_file), options);
 }
 
 }  // namespace costvol

@@ -5,7 +5,7 @@
 
 #include "costvol/rig.h"
 
-namespace costvol::geometry {
+namespace costvol::calibration {
 
 struct RigFile {
   std::string name;
@@ -15,4 +15,4 @@ struct RigFile {
 StereoRig parse_rig(const RigFile& file, const RigOptions& options);
 StereoRig parse_rig(const RigFile& file, const RigFile& other_file, const RigOptions& options);
 
-}  // namespace costvol::geometry
+}  // namespace costvol::calibration

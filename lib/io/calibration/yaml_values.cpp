@@ -1,4 +1,4 @@
-#include "geometry/yaml_values.h"
+#include "io/calibration/yaml_values.h"
 
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
@@ -6,9 +6,9 @@
 #include <sstream>
 
 #include "core/message.h"
-#include "geometry/entries.h"
+#include "io/calibration/entries.h"
 
-namespace costvol::geometry {
+namespace costvol::calibration {
 namespace {
 
 [[noreturn]] void fail_for_size() { fail("it is too deep or too large for a calibration"); }
@@ -112,4 +112,4 @@ std::multimap<std::string, std::string> read_yaml(std::string_view text) {
   return values;
 }
 
-}  // namespace costvol::geometry
+}  // namespace costvol::calibration

@@ -6,7 +6,7 @@
 #include <stdexcept>
 
 #include "core/field.h"
-#include "geometry/rig_files.h"
+#include "io/calibration/read_rig.h"
 #include "io/codecs.h"
 
 namespace costvol::test {
@@ -62,10 +62,11 @@ bool try_fields(std::string_view bytes) {
 
 bool try_calibration(std::string_view bytes) {
   const std::size_t middle = bytes.find('\f');
-  const geometry::RigFile first{"first", std::string(bytes.substr(0, middle))};
+  const calibration::RigFile first{"first", std::string(bytes.substr(0, middle))};
   const auto parse = [&](const RigOptions& options) {
-    if (middle == std::string_view::npos) return geometry::parse_rig(first, options);
-    return geometry::parse_rig(first, {"second", std::string(bytes.substr(middle + 1))}, options);
+    if (middle == std::string_view::npos) return calibration::parse_rig(first, options);
+    return calibration::parse_rig(first, {"second", std::string(bytes.substr(middle + 1))},
+                                  options);
   };
   RigOptions other_pair;
   other_pair.cameras = {1, 0};

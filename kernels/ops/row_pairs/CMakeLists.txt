@@ -1,0 +1,3 @@
+costvol_add_archive(
+  SOURCES product.cpp product.cu
+  IMPORTS kernels/common)

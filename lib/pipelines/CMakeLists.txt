@@ -1,0 +1,3 @@
+costvol_add_archive(
+  SOURCES depth.cpp
+  IMPORTS lib/geometry lib/stereo)

@@ -1,0 +1,5 @@
+costvol_add_tests(core_test.cpp
+  THREADED threads_test.cpp)
+if(COSTVOL_WITH_CUDA)
+  costvol_add_tests(cuda_test.cpp)
+endif()

@@ -1,0 +1,1 @@
+costvol_add_tests(portability_test.cpp)

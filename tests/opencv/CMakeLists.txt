@@ -1,0 +1,1 @@
+costvol_add_tests(adapters_test.cpp images_test.cpp)

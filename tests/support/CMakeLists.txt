@@ -1,0 +1,1 @@
+costvol_add_tests(backends.cpp stage_fixture.cpp)
