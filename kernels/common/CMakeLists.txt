@@ -1,4 +1,4 @@
 costvol_add_archive(
-  SOURCES lattice.cpp cpu/image.cpp cpu/reals.cpp cpu/streamed_copy.cpp cpu/strided_copy.cpp
+  SOURCES lattice.cpp cpu/image.cpp cpu/reals.cpp cpu/uncached_copy.cpp cpu/strided_copy.cpp
           cuda/image.cu cuda/pack.cu cuda/strided_copy.cu
   IMPORTS lib/core)

@@ -1,4 +1,4 @@
-// Turns a caller's image, of any type and layout, into the grey and colour planes that stages use.
+// Turns a caller's image, of any type and layout, into the grey and colour rasters that stages use.
 #pragma once
 
 #include <cfloat>
@@ -7,7 +7,7 @@
 
 #include "core/backend.h"
 #include "core/element_type.h"
-#include "kernels/common/plane.h"
+#include "kernels/common/raster.h"
 
 namespace costvol {
 
@@ -111,8 +111,8 @@ COSTVOL_HOST_DEVICE inline int colour_distance(Colour a, Colour b) {
 struct ConvertImageArgs {
   SourceImage image;
   WhiteLevel white;
-  Plane<Grey> grey;
-  Plane<Colour> colour;
+  Raster<Grey> grey;
+  Raster<Colour> colour;
 };
 
 void convert_image(const Cpu& cpu, const ConvertImageArgs& args);

@@ -87,7 +87,7 @@ struct Sampling {
   int pitch;
 };
 
-/// `view` is (batch, group, layer, plane, row, column).
+/// `view` is (batch, group, layer, sheet, row, column).
 Lattice make_lattice(const ConstView& view, Sampling y, Sampling x);
 
 }  // namespace costvol

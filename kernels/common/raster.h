@@ -40,23 +40,23 @@ inline constexpr int kMaxLanes = 64;
 /// One value per pixel. Vector code needs no tail loops: each row may be written up to its stride,
 /// and read two vectors beyond either end. What lies outside the width means nothing.
 template <class T>
-struct Plane {
+struct Raster {
   T* data = nullptr;
   std::int64_t stride = 0;
 
   COSTVOL_HOST_DEVICE T* row(int y) const { return data + y * stride; }
   COSTVOL_HOST_DEVICE T& operator()(int x, int y) const { return row(y)[x]; }
   /// Rows 0, `step`, 2 `step` and so on.
-  Plane every(int step) const { return {data, stride * step}; }
+  Raster every(int step) const { return {data, stride * step}; }
 
   template <class Const, class = std::enable_if_t<std::is_same_v<Const, const T>>>
-  COSTVOL_HOST_DEVICE operator Plane<Const>() const {
+  COSTVOL_HOST_DEVICE operator Raster<Const>() const {
     return {data, stride};
   }
 };
 
 template <class T>
-Plane<T> take_plane(Arena& arena, Size size) {
+Raster<T> take_raster(Arena& arena, Size size) {
   const std::int64_t stride = round_up(size.width, kMaxLanes);
   return {arena.take<T>(stride * size.height, std::int64_t{2} * kMaxLanes), stride};
 }

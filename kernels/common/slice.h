@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "core/element_type.h"
-#include "kernels/common/plane.h"
+#include "kernels/common/raster.h"
 
 namespace costvol {
 
@@ -22,8 +22,8 @@ struct Span {
   COSTVOL_HOST_DEVICE Span from(int origin) const { return {begin - origin, end - origin}; }
 };
 
-/// Layers of planes of rows of columns. Features have one layer, and a plane per channel; a volume
-/// has a layer per vertical displacement and a plane per horizontal one.
+/// Layers of sheets, where a sheet is rows of columns. Features have one layer, and a sheet per
+/// channel; a volume has a layer per vertical displacement and a sheet per horizontal one.
 ///
 /// Outside `rows` and `columns` it reads as zero and is not written, so the element at index zero
 /// need not exist. Offsets and strides count elements.
@@ -33,30 +33,30 @@ struct Slice {
   int element_bytes = 0;
   std::int64_t origin = 0;
   std::int64_t layer_stride = 0;
-  std::int64_t plane_stride = 0;
+  std::int64_t sheet_stride = 0;
   std::int64_t row_stride = 0;
   std::int64_t column_stride = 0;
   int layers = 1;
-  int planes = 1;
+  int sheets = 1;
   Span rows;
   Span columns;
 
-  COSTVOL_HOST_DEVICE std::int64_t offset(int layer, int plane, int y, int x) const {
-    return origin + layer * layer_stride + plane * plane_stride + y * row_stride +
+  COSTVOL_HOST_DEVICE std::int64_t offset(int layer, int sheet, int y, int x) const {
+    return origin + layer * layer_stride + sheet * sheet_stride + y * row_stride +
            x * column_stride;
   }
 
   template <class T>
-  COSTVOL_HOST_DEVICE T* at(int layer, int plane, int y, int x) const {
-    return static_cast<T*>(data) + offset(layer, plane, y, x);
+  COSTVOL_HOST_DEVICE T* at(int layer, int sheet, int y, int x) const {
+    return static_cast<T*>(data) + offset(layer, sheet, y, x);
   }
 
   /// The same elements, counted from the one given.
-  COSTVOL_HOST_DEVICE Slice from(int layer, int plane, int y, int x) const {
+  COSTVOL_HOST_DEVICE Slice from(int layer, int sheet, int y, int x) const {
     Slice part = *this;
-    part.origin = offset(layer, plane, y, x);
+    part.origin = offset(layer, sheet, y, x);
     part.layers = layers - layer;
-    part.planes = planes - plane;
+    part.sheets = sheets - sheet;
     part.rows = rows.from(y);
     part.columns = columns.from(x);
     return part;
@@ -72,11 +72,11 @@ COSTVOL_HOST_DEVICE inline Slice transposed(Slice slice) {
   return slice;
 }
 
-/// The first plane, with its rows as planes.
-COSTVOL_HOST_DEVICE inline Slice rows_as_planes(Slice matrix) {
+/// The first sheet, with its rows as sheets.
+COSTVOL_HOST_DEVICE inline Slice rows_as_sheets(Slice matrix) {
   matrix.layers = 1;
-  matrix.planes = matrix.rows.end;
-  matrix.plane_stride = matrix.row_stride;
+  matrix.sheets = matrix.rows.end;
+  matrix.sheet_stride = matrix.row_stride;
   matrix.rows = {0, 1};
   return matrix;
 }

@@ -1,6 +1,6 @@
 // How two pixels are compared: by the 16-bit features of 4x4 taps, two pixels apart, around each.
 //
-// A row of taps is one 64-bit word of a split plane, so a census costs four population counts.
+// A row of taps is one 64-bit word of a split raster, so a census costs four population counts.
 #pragma once
 
 #include <cmath>
@@ -18,7 +18,7 @@ inline constexpr int kTaps = 4;
 inline constexpr int kTapSpacing = 2;
 /// Features go on beyond the image by this much, so every pixel has all its taps.
 inline constexpr int kFeatureMargin = 4;
-/// In the plane of features, pixel (x, y) has its first tap at (x + kFirstTap, y + kFirstTap).
+/// In the raster of features, pixel (x, y) has its first tap at (x + kFirstTap, y + kFirstTap).
 inline constexpr int kFirstTap = kFeatureMargin - (kTaps - 1) * kTapSpacing / 2;
 
 /// Every cost gives 0 for equal descriptors, about 128 for unrelated ones, and less than this,
@@ -42,6 +42,7 @@ COSTVOL_HOST_DEVICE inline Descriptor load_descriptor(const Feature* first_tap, 
     const auto address = reinterpret_cast<std::uintptr_t>(taps);
     const auto* const words = reinterpret_cast<const std::uint64_t*>(address & ~std::uintptr_t{7});
     const unsigned shift = 8 * (address & 7);
+    // The second word shifts in two steps, as one shift by 64 would be undefined.
     descriptor.rows[i] = __ldg(words) >> shift | (__ldg(words + 1) << 1) << (63 - shift);
 #else
     std::memcpy(&descriptor.rows[i], taps, sizeof(std::uint64_t));
@@ -59,6 +60,8 @@ COSTVOL_HOST_DEVICE int raw_distance(const Descriptor& a, const Descriptor& b) {
     const auto first = static_cast<unsigned>(a.rows[i / 2] >> (i % 2 * 32));
     const auto second = static_cast<unsigned>(b.rows[i / 2] >> (i % 2 * 32));
     const unsigned gaps = __vabsdiffu4(first, second);
+    // The dot product of the four gaps with themselves sums their squares, and with ones their
+    // sizes.
     sum += kCost == MatchingCost::census
                ? __popc(first ^ second)
                : __dp4a(gaps, kCost == MatchingCost::multiply ? gaps : 0x01010101U, 0U);
@@ -98,12 +101,12 @@ COSTVOL_HOST_DEVICE int descriptor_cost(const Descriptor& a, const Descriptor& b
 struct DescribedPair {
   MatchingCost cost;
   Size image;
-  SplitPlane<Feature> own;
-  SplitPlane<Feature> other;
+  SplitRaster<Feature> own;
+  SplitRaster<Feature> other;
 
   DescribedPair reversed() const { return {cost, image, other, own}; }
 
-  COSTVOL_HOST_DEVICE static Descriptor at(const SplitPlane<Feature>& features, int x, int y) {
+  COSTVOL_HOST_DEVICE static Descriptor at(const SplitRaster<Feature>& features, int x, int y) {
     return load_descriptor(&features(x + kFirstTap, y + kFirstTap), features.stride());
   }
 };

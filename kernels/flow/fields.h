@@ -2,13 +2,13 @@
 #pragma once
 
 #include "kernels/common/image.h"
-#include "kernels/common/split_plane.h"
+#include "kernels/common/split_raster.h"
 
 namespace costvol::flow {
 
 /// A step is a struct of arguments, with a `size` and one of these as its `kDomain`.
 enum class Domain {
-  pixels,  ///< Lanes of every other column, for split planes.
+  pixels,  ///< Lanes of every other column, for split rasters.
   cells,   ///< Lanes of neighbouring cells.
   single,  ///< One position at a time, for work that vectors do not help.
 };
@@ -26,9 +26,9 @@ struct Vector2 {
   T v;
 };
 
-using GreyImage = SplitPlane<Grey>;
+using GreyImage = SplitRaster<Grey>;
 /// For each pixel, in pixels.
-using DenseFlow = Vector2<SplitPlane<float>>;
+using DenseFlow = Vector2<SplitRaster<float>>;
 
 /// Matches are sought, and motion models fitted, for the centres of square cells.
 inline constexpr int kCellShift = 2;
@@ -51,8 +51,8 @@ inline constexpr float kNoMatch = 1e7F;
 
 /// A sub-pixel match, or kNoMatch, for each cell.
 struct CellMatches {
-  Vector2<Plane<float>> flow;
-  Plane<std::int32_t> cost;
+  Vector2<Raster<float>> flow;
+  Raster<std::int32_t> cost;
 };
 
 /// A caller's float32 (height, width, 2) field. Null data means that there is none.

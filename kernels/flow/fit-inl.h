@@ -60,16 +60,16 @@ struct Moments {
   }
 };
 
-struct PlaneSolution {
+struct HomographyFit {
   Triple u;
   Triple v;
   FloatVector tilt;
 };
 
-class PlaneEquations {
+class HomographyEquations {
  public:
   /// The priors hold the model near a plain shift until the matches say otherwise.
-  COSTVOL_LANES PlaneEquations()
+  COSTVOL_LANES HomographyEquations()
       : weights_(Moments::zero()),
         flows_{Triple::zero(), Triple::zero()},
         ends_{weights_, weights_},
@@ -92,7 +92,7 @@ class PlaneEquations {
     ends_by_flows_.add(weighted.u * d.u + weighted.v * d.v, px, py);
   }
 
-  COSTVOL_LANES PlaneSolution solve() const {
+  COSTVOL_LANES HomographyFit solve() const {
     const Moments inverse = weights_.inverse();
     Floats xx = end_squares_.xx;
     Floats xy = end_squares_.xy;
@@ -132,8 +132,8 @@ COSTVOL_LANES void compute(const FitModels& step, const Cells& at) {
   const IntMask has_match = both(match.u < kNoMatch, at.x() < step.size.width);
   const FloatVector own = where(has_match, match, zero);
 
-  PlaneEquations equations;
-  PlaneSolution plane{Triple::zero(), Triple::zero(), zero};
+  HomographyEquations equations;
+  HomographyFit fit{Triple::zero(), Triple::zero(), zero};
   Floats agreeing = floats(0);
   Floats seen = floats(1e-3F);
   for (int ring = 0; ring < (any(has_match) ? SupportRings::kRings : 0); ++ring) {
@@ -149,23 +149,23 @@ COSTVOL_LANES void compute(const FitModels& step, const Cells& at) {
       const FloatVector d{flow.u - own.u, flow.v - own.v};
       const auto px = static_cast<float>(cell.x * kCellSide);
       const auto py = static_cast<float>(cell.y * kCellSide);
-      const Floats t = plane.tilt.u * px + plane.tilt.v * py;
-      const Floats miss_u = d.u + t * (d.u + px) - (plane.u.one + plane.u.x * px + plane.u.y * py);
-      const Floats miss_v = d.v + t * (d.v + py) - (plane.v.one + plane.v.x * px + plane.v.y * py);
+      const Floats t = fit.tilt.u * px + fit.tilt.v * py;
+      const Floats miss_u = d.u + t * (d.u + px) - (fit.u.one + fit.u.x * px + fit.u.y * py);
+      const Floats miss_v = d.v + t * (d.v + py) - (fit.v.one + fit.v.x * px + fit.v.y * py);
       const Floats closeness = 1.0F - (miss_u * miss_u + miss_v * miss_v) * strictness;
       const Floats weight = where(both(exists, closeness > 0.0F), closeness * closeness, floats(0));
       agreeing = agreeing + weight;
       equations.add(weight, px, py, d);
     }
-    plane = equations.solve();
+    fit = equations.solve();
   }
 
   const Floats support = agreeing / seen;
   const IntMask is_kept = both(has_match, support > FitModels::kLeastSupport);
-  const auto keep = [&](const Vector2<Plane<float>>& planes, Floats u, Floats v) {
-    write(at, planes, where(is_kept, FloatVector{u, v}, zero));
+  const auto keep = [&](const Vector2<Raster<float>>& rasters, Floats u, Floats v) {
+    write(at, rasters, where(is_kept, FloatVector{u, v}, zero));
   };
-  const auto& [u, v, tilt] = plane;
+  const auto& [u, v, tilt] = fit;
   keep(step.models.affine.at_centre, own.u + u.one, own.v + v.one);
   keep(step.models.affine.by_x, u.x - u.one * tilt.u, v.x - v.one * tilt.u);
   keep(step.models.affine.by_y, u.y - u.one * tilt.v, v.y - v.one * tilt.v);

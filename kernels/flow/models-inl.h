@@ -26,8 +26,8 @@ COSTVOL_LANES FloatVector flow_at(const AffineLanes& model, Floats x, Floats y) 
           model.at_centre.v + model.by_x.v * x + model.by_y.v * y};
 }
 
-COSTVOL_LANES FloatVector flow_at(const PlanarFlow<Floats>& model, Floats x, Floats y) {
-  // Far from its matches, a plane must not run off to its horizon.
+COSTVOL_LANES FloatVector flow_at(const Homography<Floats>& model, Floats x, Floats y) {
+  // Far from its matches, a homography must not run off to its horizon.
   constexpr float kLeastDepthRatio = 0.3F;
   const Floats t = larger(model.tilt.u * x + model.tilt.v * y, kLeastDepthRatio - 1);
   const Floats scale = 1.0F / (1.0F + t);
@@ -36,12 +36,13 @@ COSTVOL_LANES FloatVector flow_at(const PlanarFlow<Floats>& model, Floats x, Flo
           at_centre.v + (by_x.v * x + by_y.v * y - t * y) * scale};
 }
 
-/// `fetch(plane)` for each of a model's planes.
+/// `fetch(raster)` for each of a model's rasters.
 template <class Fetch>
-COSTVOL_LANES AffineLanes fetch_model(const AffineFlow<Plane<float>>& planes, const Fetch& fetch) {
-  return {{fetch(planes.at_centre.u), fetch(planes.at_centre.v)},
-          {fetch(planes.by_x.u), fetch(planes.by_x.v)},
-          {fetch(planes.by_y.u), fetch(planes.by_y.v)}};
+COSTVOL_LANES AffineLanes fetch_model(const AffineFlow<Raster<float>>& rasters,
+                                      const Fetch& fetch) {
+  return {{fetch(rasters.at_centre.u), fetch(rasters.at_centre.v)},
+          {fetch(rasters.by_x.u), fetch(rasters.by_x.v)},
+          {fetch(rasters.by_y.u), fetch(rasters.by_y.v)}};
 }
 
 /// Keeps a cell's model until another matches clearly better. Where the first leads out of the
@@ -63,10 +64,10 @@ class ModelChoice {
     to_beat_ = smaller(cost, to_beat_);
   }
 
-  COSTVOL_LANES void write_to(const Cells& at, const AffineFlow<Plane<float>>& planes) const {
-    write(at, planes.at_centre, best_.at_centre);
-    write(at, planes.by_x, best_.by_x);
-    write(at, planes.by_y, best_.by_y);
+  COSTVOL_LANES void write_to(const Cells& at, const AffineFlow<Raster<float>>& rasters) const {
+    write(at, rasters.at_centre, best_.at_centre);
+    write(at, rasters.by_x, best_.by_x);
+    write(at, rasters.by_y, best_.by_y);
   }
 
  private:
@@ -85,22 +86,22 @@ COSTVOL_LANES void compute(const AssignModels& step, const Cells& at) {
   });
   const Ints place = places.lanes();
   const Ints source_y = rows.lanes();
-  const auto fetch = [&](const Plane<float>& plane) { return gather(plane.data, place); };
-  const PlanarFlow<Floats> plane{fetch_model(step.models.affine, fetch),
+  const auto fetch = [&](const Raster<float>& raster) { return gather(raster.data, place); };
+  const Homography<Floats> model{fetch_model(step.models.affine, fetch),
                                  {fetch(step.models.tilt.u), fetch(step.models.tilt.v)}};
 
-  // Within one cell the plane's tangent is as good as the plane.
+  // Within one cell the homography's tangent is as good as itself.
   const Floats x = to_floats((at.x() - (place - source_y * stride)) * kCellSide);
   const Floats y = to_floats((at.y - source_y) * kCellSide);
-  const FloatVector flow = flow_at(plane, x, y);
+  const FloatVector flow = flow_at(model, x, y);
   const auto slope = [&](const FloatVector& next) {
     return FloatVector{next.u - flow.u, next.v - flow.v};
   };
   ModelChoice choice(
       step.pair, at,
-      {flow, slope(flow_at(plane, x + 1.0F, y)), slope(flow_at(plane, x, y + 1.0F))});
+      {flow, slope(flow_at(model, x + 1.0F, y)), slope(flow_at(model, x, y + 1.0F))});
   choice.consider(
-      fetch_model(step.models.affine, [&](const Plane<float>& own) { return at.read(own); }),
+      fetch_model(step.models.affine, [&](const Raster<float>& own) { return at.read(own); }),
       at.read(step.lengths) < kEndlessLength);
   choice.write_to(at, step.to);
 }
@@ -108,7 +109,7 @@ COSTVOL_LANES void compute(const AssignModels& step, const Cells& at) {
 COSTVOL_LANES void compute(const ExchangeModels& step, const Cells& at) {
   const auto model_of = [&](Offset cell) {
     AffineLanes model = fetch_model(
-        step.from, [&](const Plane<float>& plane) { return at.read(plane, cell.x, cell.y); });
+        step.from, [&](const Raster<float>& raster) { return at.read(raster, cell.x, cell.y); });
     model.at_centre = flow_at(model, floats(static_cast<float>(-cell.x * kCellSide)),
                               floats(static_cast<float>(-cell.y * kCellSide)));
     return model;
@@ -146,8 +147,9 @@ COSTVOL_LANES void compute(const Densify& step, const At& at) {
     const Ints to_left = distance(left);
     const Ints to_right = distance(right);
     const Ints x = where(to_right < to_left, right, left);
-    const AffineLanes model = fetch_model(
-        step.models, [&](const Plane<float>& plane) { return gather_near(plane.row(y), x, left); });
+    const AffineLanes model = fetch_model(step.models, [&](const Raster<float>& raster) {
+      return gather_near(raster.row(y), x, left);
+    });
     const FloatVector of_row = flow_at(model, to_floats(from_centre(at.x(), x)),
                                        floats(static_cast<float>(from_centre(at.y, y))));
     flow = where(smaller(to_left, to_right) < nearest, of_row, flow);

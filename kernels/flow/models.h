@@ -1,6 +1,7 @@
-// The steps from sparse matches to dense flow. Each match gets the motion of the plane that it lies
-// on; each cell takes a well-supported model that it reaches without crossing image edges; each
-// pixel follows a cell of its own colour. A `size` counts cells unless it says otherwise.
+// The steps from sparse matches to dense flow. Each match gets the homography of the surface
+// that it lies on; each cell takes a well-supported model that it reaches without crossing image
+// edges; each pixel follows a cell of its own colour. A `size` counts cells unless it says
+// otherwise.
 #pragma once
 
 #include "core/backend.h"
@@ -13,8 +14,8 @@ struct AverageColours {
   static constexpr Domain kDomain = Domain::single;
   Size size;
   Size image;
-  Plane<const Colour> colour;
-  Plane<Colour> to;
+  Raster<const Colour> colour;
+  Raster<Colour> to;
 };
 
 /// The flow at p, in pixels from a cell's centre, is `at_centre + by_x p.x + by_y p.y`.
@@ -25,16 +26,16 @@ struct AffineFlow {
   Vector2<T> by_y;
 };
 
-/// A homography. With t = tilt . p, the flow is `at_centre + (by_x p.x + by_y p.y - t p) / (1 +
+/// With t = tilt . p, the flow is `at_centre + (by_x p.x + by_y p.y - t p) / (1 +
 /// t)`. An affine model would fall short where a near road leaves the frame.
 template <class T>
-struct PlanarFlow {
+struct Homography {
   AffineFlow<T> affine;
   Vector2<T> tilt;
 };
 
 /// How a cell reaches a model: the length of the way in the high half, and the model's place in
-/// its planes in the low half. So the lowest is the nearest, whatever the order of comparison.
+/// its rasters in the low half. So the lowest is the nearest, whatever the order of comparison.
 using Route = std::int64_t;
 /// A model with no support at all would start with this length, and one with full support with 0.
 inline constexpr int kUnsupportedLength = 400;
@@ -75,17 +76,17 @@ struct FitModels {
   Size size;
   SupportRings rings;
   CellMatches matches;
-  PlanarFlow<Plane<float>> models;
-  Plane<std::int32_t> lengths;  ///< Each model's own, or kEndlessLength.
+  Homography<Raster<float>> models;
+  Raster<std::int32_t> lengths;  ///< Each model's own, or kEndlessLength.
 };
 
 /// Finds short routes: along rows and then columns, both ways, `kRounds` times.
 struct SpreadModels {
   static constexpr int kRounds = 2;
   Size size;
-  Plane<const Colour> colours;
-  Plane<const std::int32_t> lengths;  ///< Of the same stride as the models and the routes.
-  Plane<Route> routes;
+  Raster<const Colour> colours;
+  Raster<const std::int32_t> lengths;  ///< Of the same stride as the models and the routes.
+  Raster<Route> routes;
 
   COSTVOL_HOST_DEVICE Route own_route(int x, int y) const {
     return route_of_length(lengths(x, y)) | (y * lengths.stride + x);
@@ -101,10 +102,10 @@ struct AssignModels {
   static constexpr Domain kDomain = Domain::cells;
   Size size;
   DescribedPair pair;
-  PlanarFlow<Plane<float>> models;
-  Plane<std::int32_t> lengths;
-  Plane<const Route> routes;
-  AffineFlow<Plane<float>> to;
+  Homography<Raster<float>> models;
+  Raster<std::int32_t> lengths;
+  Raster<const Route> routes;
+  AffineFlow<Raster<float>> to;
 };
 
 /// Each cell takes one of its four neighbours' models if that matches clearly better.
@@ -112,8 +113,8 @@ struct ExchangeModels {
   static constexpr Domain kDomain = Domain::cells;
   Size size;
   DescribedPair pair;
-  AffineFlow<Plane<float>> from;
-  AffineFlow<Plane<float>> to;
+  AffineFlow<Raster<float>> from;
+  AffineFlow<Raster<float>> to;
 };
 
 /// Each pixel follows that of the four cells around it which is nearest in colour and place.
@@ -122,9 +123,9 @@ struct Densify {
   static constexpr int kLevelsPerPixel = 3;
   Size size;  ///< In pixels.
   Size cells;
-  Plane<const Colour> colour;
-  Plane<const Colour> cell_colours;
-  AffineFlow<Plane<float>> models;
+  Raster<const Colour> colour;
+  Raster<const Colour> cell_colours;
+  AffineFlow<Raster<float>> models;
   DenseFlow to;
 };
 

@@ -19,7 +19,7 @@ struct WriteConfidence {
   Size size;
   Size cells;
   DescribedPair pair;
-  Plane<const Route> routes;
+  Raster<const Route> routes;
   DenseFlow flow;
   FloatMap to;
 };

@@ -11,15 +11,17 @@ using IntVector = Vector2<Ints>;
 using FloatVector = Vector2<Floats>;
 
 template <class T>
-COSTVOL_LANES auto read(const Cells& at, const Vector2<Plane<T>>& planes, int dx = 0, int dy = 0) {
-  return Vector2<decltype(at.read(planes.u))>{at.read(planes.u, dx, dy), at.read(planes.v, dx, dy)};
+COSTVOL_LANES auto read(const Cells& at, const Vector2<Raster<T>>& rasters, int dx = 0,
+                        int dy = 0) {
+  return Vector2<decltype(at.read(rasters.u))>{at.read(rasters.u, dx, dy),
+                                               at.read(rasters.v, dx, dy)};
 }
 
 template <class T, class Values>
-COSTVOL_LANES void write(const Cells& at, const Vector2<Plane<T>>& planes,
+COSTVOL_LANES void write(const Cells& at, const Vector2<Raster<T>>& rasters,
                          const Vector2<Values>& values) {
-  at.write(planes.u, values.u);
-  at.write(planes.v, values.v);
+  at.write(rasters.u, values.u);
+  at.write(rasters.v, values.v);
 }
 
 template <class Mask, class Values>
@@ -28,6 +30,7 @@ COSTVOL_LANES Vector2<Values> where(Mask mask, const Vector2<Values>& a, const V
 }
 
 COSTVOL_LANES IntMask differ(const IntVector& a, const IntVector& b) {
+  // XOR is zero only for equal numbers, so one comparison serves both components.
   return ((a.u ^ b.u) | (a.v ^ b.v)) != ints(0);
 }
 
@@ -40,8 +43,8 @@ COSTVOL_LANES IntMask is_inside(Size size, Ints x, Ints y) {
 }
 
 template <class T>
-COSTVOL_LANES Ints offsets_in(const SplitPlane<T>& plane, Ints x, Ints y) {
-  return y * plane.stride() + (x & 1) * plane.half + (x >> 1);
+COSTVOL_LANES Ints offsets_in(const SplitRaster<T>& raster, Ints x, Ints y) {
+  return y * raster.stride() + (x & 1) * raster.half + (x >> 1);
 }
 
 COSTVOL_LANES IntVector centres_of(const Cells& at, Size image) {
@@ -98,7 +101,7 @@ class Probe {
     const int stride = pair_.other.stride();
     Spilled found[kAround] = {};
     compare(active, [&](int lane, const auto& cost_at) {
-      // The pixel on the right follows the one on the left in a split plane.
+      // The pixel on the right follows the one on the left in a split raster.
       const int columns[3] = {left[lane], middle[lane], left[lane] + 1};
       COSTVOL_UNROLL
       for (int i = 0; i < kAround; ++i) {
@@ -113,7 +116,7 @@ class Probe {
   }
 
  private:
-  COSTVOL_LANES static Ints first_taps(const SplitPlane<Feature>& features, Ints x, Ints y) {
+  COSTVOL_LANES static Ints first_taps(const SplitRaster<Feature>& features, Ints x, Ints y) {
     return offsets_in(features, x + kFirstTap, y + kFirstTap);
   }
 

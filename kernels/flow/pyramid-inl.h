@@ -18,6 +18,7 @@ COSTVOL_LANES void compute(const WarpGrey& step, const At& at) {
   const Floats down = clamped(y, 0.0F, static_cast<float>(last.height)) - to_floats(top);
   const auto sample_row = [&](Ints row) {
     const Ints pair = gather_pairs(step.from.data, row * static_cast<int>(step.from.stride) + left);
+    // One gather brings both neighbours: the left in the low half, and the right in the high.
     const Floats first = to_floats(pair & 0xFFFF);
     return first + across * (to_floats((pair >> 16) & 0xFFFF) - first);
   };

@@ -8,7 +8,7 @@ namespace costvol::flow {
 struct SplitColumns {
   static constexpr Domain kDomain = Domain::pixels;
   Size size;
-  Plane<const Grey> from;
+  Raster<const Grey> from;
   GreyImage to;
 };
 
@@ -16,7 +16,7 @@ struct SplitColumns {
 struct WarpGrey {
   static constexpr Domain kDomain = Domain::pixels;
   Size size;
-  Plane<const Grey> from;
+  Raster<const Grey> from;
   DenseFlow flow;
   GreyImage to;
 };
@@ -43,7 +43,7 @@ struct FindFeatures {
   Size size;
   MatchingCost cost;
   GreyImage blurred;
-  SplitPlane<Feature> features;
+  SplitRaster<Feature> features;
 };
 
 }  // namespace costvol::flow

@@ -3,7 +3,7 @@
 namespace costvol::flow::COSTVOL_TARGET {
 
 COSTVOL_LANES void compute(const ExpandFeatures& step, int x, int y) {
-  const auto gradient = [&](const SplitPlane<Feature>& features) {
+  const auto gradient = [&](const SplitRaster<Feature>& features) {
     const int feature =
         features(smaller(x, features.size.width - 1), smaller(y, features.size.height - 1));
     return Offset{(feature & 255) - 128, (feature >> 8) - 128};

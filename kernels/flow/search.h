@@ -51,8 +51,8 @@ struct CensusSearch {
   Size size;
   DescribedPair pair;
   SearchWindow window;
-  Plane<const std::int32_t> costs;  ///< The seeds' own.
-  Plane<std::int32_t> finds;
+  Raster<const std::int32_t> costs;  ///< The seeds' own.
+  Raster<std::int32_t> finds;
 };
 
 void search_census(const Cpu& cpu, const CensusSearch& search);
@@ -64,8 +64,8 @@ struct ExpandFeatures {
   static constexpr Domain kDomain = Domain::single;
   Size size;  ///< From the features' corner on. It may be larger than they are.
   DescribedPair pair;
-  Plane<float> own;  ///< All rows of a channel, then those of the next.
-  Plane<float> other;
+  Raster<float> own;  ///< All rows of a channel, then those of the next.
+  Raster<float> other;
 
   static int channels(MatchingCost cost) { return cost == MatchingCost::multiply ? 4 : 2; }
 };
@@ -79,7 +79,7 @@ struct ScanVolume {
   int first_row;
   int rows;
   const float* volume;  ///< (rows, window.side(), size.height, size.width)
-  Plane<std::int32_t> finds;
+  Raster<std::int32_t> finds;
 };
 
 /// Where the window skips pixels, a find first moves to the best of those around it.
@@ -88,7 +88,7 @@ struct AdoptFinds {
   Size size;
   DescribedPair pair;
   SearchWindow window;
-  Plane<std::int32_t> finds;
+  Raster<std::int32_t> finds;
   Seeds seeds;
 };
 

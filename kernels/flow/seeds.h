@@ -7,8 +7,8 @@
 namespace costvol::flow {
 
 struct Seeds {
-  Vector2<Plane<std::int32_t>> flow;
-  Plane<std::int32_t> cost;
+  Vector2<Raster<std::int32_t>> flow;
+  Raster<std::int32_t> cost;
 };
 
 /// Reads a caller's flow at the seeds. Anything that is not a plausible number becomes zero.
@@ -17,7 +17,7 @@ struct SampleHint {
   Size size;
   Size image;
   FlowView flow;
-  Vector2<Plane<float>> hint;
+  Vector2<Raster<float>> hint;
 };
 
 /// Starts each seed at the cheapest of its four nearest parents, doubled, and the hint.
@@ -28,7 +28,7 @@ struct InheritSeeds {
   Size parent_size;  ///< Empty on the coarsest level, where seeds start at rest.
   Seeds parents;
   Size hint_size;  ///< Empty if there is no hint.
-  Vector2<Plane<float>> hint;
+  Vector2<Raster<float>> hint;
   int level;
   float hint_scale;
   Seeds to;

@@ -13,7 +13,7 @@ COSTVOL_LANES void compute(const WeighLinks& step, const At& at) {
   const Floats edge =
       1.0F + square_root(across * across + down * down) * (kPerGreyLevel / 2 / kEdgeSlope);
 
-  const auto variation = [&](const SplitPlane<float>& component) {
+  const auto variation = [&](const SplitRaster<float>& component) {
     const Floats by_x = at.read(component, 1, 0) - at.read(component);
     const Floats by_y = at.read(component, 0, 1) - at.read(component);
     return by_x * by_x + by_y * by_y;
@@ -27,16 +27,16 @@ COSTVOL_LANES void compute(const WeighLinks& step, const At& at) {
 template <class At>
 class Links {
  public:
-  COSTVOL_LANES Links(const SplitPlane<float>& links, const At& at)
+  COSTVOL_LANES Links(const SplitRaster<float>& links, const At& at)
       : own_(at.read(links)), left_(at.read(links, -1, 0)), up_(at.read(links, 0, -1)), at_(at) {}
 
   COSTVOL_LANES Floats total() const { return own_ + own_ + left_ + up_; }
 
   /// The sum of `term(neighbour's value)` times its link.
   template <class Term>
-  COSTVOL_LANES Floats sum(const SplitPlane<float>& plane, const Term& term) const {
-    return own_ * (term(at_.read(plane, 1, 0)) + term(at_.read(plane, 0, 1))) +
-           left_ * term(at_.read(plane, -1, 0)) + up_ * term(at_.read(plane, 0, -1));
+  COSTVOL_LANES Floats sum(const SplitRaster<float>& raster, const Term& term) const {
+    return own_ * (term(at_.read(raster, 1, 0)) + term(at_.read(raster, 0, 1))) +
+           left_ * term(at_.read(raster, -1, 0)) + up_ * term(at_.read(raster, 0, -1));
   }
 
  private:
@@ -111,7 +111,8 @@ COSTVOL_LANES void relax_pixels(const Relax& step, int half_sweep, const At& at)
   const Floats u = at.read(equations.alone.u) + at.read(equations.uu) * pull_u + uv * pull_v;
   const Floats v = at.read(equations.alone.v) + uv * pull_u + at.read(equations.vv) * pull_v;
 
-  const auto move = [&](const SplitPlane<float>& change, const SplitPlane<float>& flow, Floats to) {
+  const auto move = [&](const SplitRaster<float>& change, const SplitRaster<float>& flow,
+                        Floats to) {
     const Floats moved = at.read(change) + (to - at.read(change)) * kOverRelaxation;
     at.write(change, moved);
     if (half_sweep >= step.half_sweeps() - 2) at.write(flow, at.read(flow) + moved);

@@ -17,18 +17,18 @@ struct WeighLinks {
   float least_slope;
   GreyImage blurred;
   DenseFlow flow;
-  SplitPlane<float> links;
+  SplitRaster<float> links;
 };
 
 /// At the solution, with n the sum of the neighbours' changes times their links,
 ///
 ///   change = alone + (uu n.u + uv n.v, uv n.u + vv n.v)
 struct FlowEquations {
-  SplitPlane<float> links;
+  SplitRaster<float> links;
   DenseFlow alone;
-  SplitPlane<float> uu;
-  SplitPlane<float> uv;
-  SplitPlane<float> vv;
+  SplitRaster<float> uu;
+  SplitRaster<float> uv;
+  SplitRaster<float> vv;
   DenseFlow change;
 };
 

@@ -16,8 +16,8 @@ struct RemapTable {
   /// In `x`; `y` is 0 there.
   static constexpr std::int32_t kOutside = -1;
 
-  Plane<const std::int32_t> x;
-  Plane<const std::int32_t> y;
+  Raster<const std::int32_t> x;
+  Raster<const std::int32_t> y;
 
   /// Half a pixel beyond the outermost centres still counts as inside. `length` is at least 2.
   static std::int32_t encode(float place, int length) {

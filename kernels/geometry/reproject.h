@@ -48,8 +48,8 @@ struct ReprojectArgs {
 
   /// If they are given, pixels that either camera did not see lose their disparity and confidence.
   /// Otherwise those two are only read.
-  Plane<const std::int32_t> left_places;
-  Plane<const std::int32_t> right_places;
+  Raster<const std::int32_t> left_places;
+  Raster<const std::int32_t> right_places;
   const std::int32_t* unseen_rows;  ///< Not 0 where a row has such pixels, which few do.
 
   SourceImage image;
@@ -80,6 +80,7 @@ struct ReprojectArgs {
 
   /// As PCL packs it. `colour` is that of `convert_pixel`, with the first channel lowest.
   COSTVOL_HOST_DEVICE std::uint32_t packed(Colour colour) const {
+    // Bytes 0 and 2 change places, and byte 3 becomes an opaque alpha.
     const Colour swapped = (colour & 255) << 16 | (colour & 0xFF00) | colour >> 16;
     return 0xFF000000 | (is_bgr ? colour : swapped);
   }

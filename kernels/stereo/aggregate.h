@@ -57,7 +57,7 @@ struct Penalties {
 
 struct AggregateColumnsArgs {
   const CostSource* cost;
-  Plane<const Colour> guide;
+  Raster<const Colour> guide;
   Penalties penalties;
   Volume sums;
   Scratch scratch;
@@ -84,14 +84,14 @@ COSTVOL_HOST_DEVICE constexpr Rivals make_rivals(unsigned below, unsigned above,
 }
 
 struct Matches {
-  Plane<Winner> winners;
-  Plane<Rivals> rivals;
+  Raster<Winner> winners;
+  Raster<Rivals> rivals;
 };
 
 /// The row sums are never stored: each pixel's winner is picked as soon as they are complete.
 struct AggregateRowsArgs {
   Volume costs;  ///< May be overwritten.
-  Plane<const Colour> guide;
+  Raster<const Colour> guide;
   Penalties penalties;
   Matches matches;
   Scratch scratch;

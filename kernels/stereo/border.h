@@ -13,7 +13,7 @@ inline constexpr int kBorderReach = kCensusRadius + 1;
 
 struct BorderArgs {
   Size size;
-  Plane<Disparity> disparity;
+  Raster<Disparity> disparity;
 };
 
 /// `first` and `last` are the row's outermost columns with a value.

@@ -27,7 +27,7 @@ struct CensusCostArgs {
   Features own;
   Features other;
   /// For the CPU: the other image's features, rearranged. See `census_lookup_size`.
-  Plane<std::uint8_t> lookup;
+  Raster<std::uint8_t> lookup;
 };
 
 /// Each image row has a lookup row for each nibble of the census, and one for the gradient.

@@ -1,4 +1,4 @@
-// The feature planes that the correlation operator compares, for the costs other than census.
+// The features that the correlation operator compares, for the costs other than census.
 //
 // They hold small whole numbers, so the operator's float sums are exact in any order, and every
 // back end still gives the same bits.
@@ -24,13 +24,13 @@ COSTVOL_HOST_DEVICE constexpr int feature_channels(MatchingCost cost) {
 struct CostFeaturesArgs {
   MatchingCost cost;
   Size image;
-  Plane<const Grey> grey;
-  Plane<const Colour> colour;
+  Raster<const Grey> grey;
+  Raster<const Colour> colour;
   /// Row i of the features is image row `first_row + i * row_step`. The image's border repeats.
   int first_row;
   int row_step;
   int rows;
-  Plane<float> features;  ///< All rows of a channel, then those of the next.
+  Raster<float> features;  ///< All rows of a channel, then those of the next.
 };
 
 COSTVOL_HOST_DEVICE inline void write_cost_features(const CostFeaturesArgs& args, int x, int row) {

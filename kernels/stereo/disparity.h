@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "kernels/common/plane.h"
+#include "kernels/common/raster.h"
 
 namespace costvol::stereo {
 

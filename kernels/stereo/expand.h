@@ -1,5 +1,6 @@
-// Brings a disparity plane that has only the image's even rows to full height. An odd row takes the
-// mean of its two neighbours where they lie on one surface, and otherwise the one nearer in colour.
+// Brings a disparity raster that has only the image's even rows to full height. An odd row takes
+// the mean of its two neighbours where they lie on one surface, and otherwise the one nearer in
+// colour.
 #pragma once
 
 #include "kernels/common/image.h"
@@ -12,9 +13,9 @@ inline constexpr Disparity kOneSurface = 2 * kOnePixel;
 /// Means round down. A tie in colour goes to the row above, which a last odd row also copies.
 struct ExpandRowsArgs {
   Size size;
-  Plane<const Colour> guide;
-  Plane<const Disparity> even_rows;
-  Plane<Disparity> all_rows;
+  Raster<const Colour> guide;
+  Raster<const Disparity> even_rows;
+  Raster<Disparity> all_rows;
 
   /// The image rows that row `y` is made from; both are `y` if it is even.
   COSTVOL_HOST_DEVICE static int row_above(int y) { return y - y % 2; }

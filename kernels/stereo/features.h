@@ -16,14 +16,14 @@ using Gradient = std::uint8_t;
 inline constexpr int kSobelShift = 4;
 
 struct Features {
-  Plane<Census> census;
-  Plane<Gradient> gradient;
+  Raster<Census> census;
+  Raster<Gradient> gradient;
 };
 
 struct DescribeArgs {
   Size size;
-  int census_row_step;  ///< 1, or 2 for a census plane that holds only the even rows.
-  Plane<const Grey> grey;
+  int census_row_step;  ///< 1, or 2 for a census raster that holds only the even rows.
+  Raster<const Grey> grey;
   Features features;
 
   COSTVOL_HOST_DEVICE int clamped_grey(int x, int y) const {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/backend.h"
-#include "kernels/common/plane.h"
+#include "kernels/common/raster.h"
 
 namespace costvol::stereo {
 

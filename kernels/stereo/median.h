@@ -32,11 +32,11 @@ struct MedianArgs {
   Size size;
   Candidates candidates;  ///< The result stays within these.
   int sign;               ///< 1 if higher candidates are nearer, else -1.
-  Plane<const Winner> other_winners;
-  Plane<const Colour> guide;
-  Plane<const Slopes> slopes;
-  Plane<const Disparity> input;
-  Plane<Disparity> output;
+  Raster<const Winner> other_winners;
+  Raster<const Colour> guide;
+  Raster<const Slopes> slopes;
+  Raster<const Disparity> input;
+  Raster<Disparity> output;
 };
 
 void weighted_median(const Cpu& cpu, const MedianArgs& args);

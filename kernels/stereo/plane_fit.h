@@ -33,8 +33,8 @@ COSTVOL_HOST_DEVICE constexpr int slope_y(Slopes slopes) { return slopes >> 16; 
 
 struct FitPlanesArgs {
   Size size;
-  Plane<const Disparity> disparity;
-  Plane<Slopes> slopes;  ///< Every pixel gets its tile's.
+  Raster<const Disparity> disparity;
+  Raster<Slopes> slopes;  ///< Every pixel gets its tile's.
 };
 
 /// In the coordinates of the sample grid.
@@ -70,6 +70,7 @@ COSTVOL_HOST_DEVICE inline GridPlane guess_plane(const Disparity* samples, int g
     const int slope = (samples[partner] - samples[anchor]) / steps;
     return magnitude(slope) <= kMaxPlaneSlope ? slope : 0;
   };
+  // Flipping bit 1 of a column or row moves it two steps, and never off the grid.
   const int per_column = slope_toward(anchor ^ 2, (column ^ 2) - column);
   const int per_row = slope_toward(anchor ^ (2 * kSampleGrid), (row ^ 2) - row);
   return {per_column, per_row, samples[anchor] - per_column * column - per_row * row};
@@ -112,6 +113,7 @@ COSTVOL_HOST_DEVICE Slopes polished_slopes(GridPlane plane, const MomentsOf& mom
     if (moments.n < kLeastInliers) return 0;
     plane = polish_plane(plane, moments);
   }
+  // As Slopes. The mask keeps the low half's sign out of the high half.
   return plane.per_row / kSampleSpacing * 65536 + (plane.per_column / kSampleSpacing & 0xFFFF);
 }
 

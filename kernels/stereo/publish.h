@@ -1,4 +1,4 @@
-// Writes part of a fixed-point disparity plane to the caller's float maps.
+// Writes part of a fixed-point disparity raster to the caller's float maps.
 #pragma once
 
 #include "kernels/stereo/aggregate.h"
@@ -20,17 +20,17 @@ inline constexpr Disparity kLargestTrustedMove = 3 * kOnePixel / 2;
 
 struct PublishArgs {
   Size size;      ///< Of the maps.
-  Offset origin;  ///< Where the maps' first pixel is in the planes.
+  Offset origin;  ///< Where the maps' first pixel is in the rasters.
   Candidates candidates;
   int sign;  ///< -1 for the right view, whose candidates are the negated disparities.
-  Plane<const Disparity> disparity;
+  Raster<const Disparity> disparity;
   Matches matches;
   int match_row_step;  ///< 2 if `matches` has only the even rows, else 1.
   int match_rows;
   FloatMap disparity_map;
   FloatMap confidence_map;
 
-  /// The rows of `matches` on either side of a plane's row. The more confident one counts.
+  /// The rows of `matches` on either side of a raster's row. The more confident one counts.
   COSTVOL_HOST_DEVICE int match_row_above(int y) const { return y / match_row_step; }
   COSTVOL_HOST_DEVICE int match_row_below(int y) const {
     return smaller((y + match_row_step - 1) / match_row_step, match_rows - 1);

@@ -28,10 +28,10 @@ inline constexpr Disparity kMaxRefineStep = kOnePixel / 2;
 struct RefineArgs {
   Size size;
   Candidates candidates;  ///< The result stays within these.
-  Plane<const Gradient> own;
-  Plane<const Gradient> other;
-  Plane<Disparity> disparity;
-  Plane<Residual> residuals;  ///< Scratch.
+  Raster<const Gradient> own;
+  Raster<const Gradient> other;
+  Raster<Disparity> disparity;
+  Raster<Residual> residuals;  ///< Scratch.
 };
 
 void refine_subpixel(const Cpu& cpu, const RefineArgs& args);

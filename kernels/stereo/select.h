@@ -15,8 +15,8 @@ inline constexpr Winner kNoWinner = ~Winner{0};
 struct ProjectWinnersArgs {
   Size size;
   Candidates candidates;
-  Plane<const Winner> winners;
-  Plane<Winner> projected;
+  Raster<const Winner> winners;
+  Raster<Winner> projected;
 };
 
 struct ProjectedWinner {
@@ -39,10 +39,10 @@ struct SelectArgs {
   Size size;
   Candidates candidates;
   Matches matches;
-  Plane<const Winner> other_winners;
+  Raster<const Winner> other_winners;
   int uniqueness_percent;
   int left_right_tolerance;
-  Plane<Disparity> disparity;
+  Raster<Disparity> disparity;
 };
 
 void select_disparity(const Cpu& cpu, const SelectArgs& args);

@@ -13,8 +13,8 @@ inline constexpr Disparity kSmoothTolerance = 2 * kOnePixel;
 /// Each mean moves the centre by a step that is rounded to nearest, ties to even.
 struct SmoothArgs {
   Size size;
-  Plane<Disparity> disparity;
-  Plane<Disparity> between_passes;  ///< Scratch.
+  Raster<Disparity> disparity;
+  Raster<Disparity> between_passes;  ///< Scratch.
 };
 
 void smooth(const Cpu& cpu, const SmoothArgs& args);

@@ -12,10 +12,10 @@ struct SpeckleArgs {
   Size size;
   int least_pixels;        ///< Patches with fewer lose their values.
   Disparity largest_step;  ///< Between two pixels of a patch that share a side.
-  Plane<Disparity> disparity;
+  Raster<Disparity> disparity;
   /// Scratch for a union-find forest. A node is an offset into these, so it must fit 31 bits.
-  Plane<std::int32_t> parents;
-  Plane<std::int32_t> pixel_counts;
+  Raster<std::int32_t> parents;
+  Raster<std::int32_t> pixel_counts;
 
   COSTVOL_HOST_DEVICE int node_at(int x, int y) const {
     return static_cast<int>(y * parents.stride + x);

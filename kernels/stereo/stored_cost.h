@@ -10,7 +10,7 @@
 namespace costvol::stereo {
 
 /// The left view's costs. Each image row has a row of bytes for each candidate.
-struct CostPlanes {
+struct CostSheets {
   std::uint8_t* data = nullptr;
   Size size;
   int candidates = 0;
@@ -18,7 +18,7 @@ struct CostPlanes {
   COSTVOL_HOST_DEVICE std::uint8_t* row(int y, int candidate) const {
     return data + (std::int64_t{y} * candidates + candidate) * size.width;
   }
-  CostPlanes rows(int first, int count) const {
+  CostSheets rows(int first, int count) const {
     return {row(first, 0), {size.width, count}, candidates};
   }
 };
@@ -44,10 +44,10 @@ struct CostScale {
 };
 
 struct QuantiseCostsArgs {
-  Slice values;  ///< A plane per candidate, of any type.
+  Slice values;  ///< A sheet per candidate, of any type.
   Candidates candidates;
   CostScale scale;
-  CostPlanes costs;
+  CostSheets costs;
 
   /// The columns whose `candidate` lies inside the other image.
   COSTVOL_HOST_DEVICE Span columns_inside(int candidate) const {
@@ -60,7 +60,7 @@ void quantise_costs(const Cpu& cpu, const QuantiseCostsArgs& args);
 void quantise_costs(const Cuda& cuda, const QuantiseCostsArgs& args);
 
 struct StoredCostArgs {
-  CostPlanes costs;
+  CostSheets costs;
   Candidates candidates;  ///< Of the view that is matched.
   bool is_right_view;
   int outside;

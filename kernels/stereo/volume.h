@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "core/backend.h"
-#include "kernels/common/plane.h"
+#include "kernels/common/raster.h"
 
 namespace costvol::stereo {
 

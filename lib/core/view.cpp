@@ -20,12 +20,33 @@ std::int64_t size_of(DType dtype) {
     case DType::float64:
       return 8;
   }
-  fail("dtype is ", static_cast<int>(dtype), "; it must be a DType");
+  fail_unknown(dtype);
 }
 
 std::string to_string(DType dtype) {
-  if (dtype == DType::bfloat16) return "bfloat16";
-  return concat(is_float(dtype) ? "float" : "uint", 8 * size_of(dtype));
+  switch (dtype) {
+    case DType::uint8:
+      return "uint8";
+    case DType::uint16:
+      return "uint16";
+    case DType::float16:
+      return "float16";
+    case DType::bfloat16:
+      return "bfloat16";
+    case DType::float32:
+      return "float32";
+    case DType::float64:
+      return "float64";
+  }
+  fail_unknown(dtype);
+}
+
+void fail_unknown(DType dtype) {
+  fail("dtype is ", static_cast<int>(dtype), "; it must be a DType");
+}
+
+void fail_not_float(DType dtype) {
+  fail("dtype is ", to_string(dtype), "; it must be a float type");
 }
 
 std::string to_string(Device device) {

@@ -72,7 +72,7 @@ class Pipeline {
     bool is_warped;  ///< Then the flow that is left is small, and needs no search or hint.
   };
 
-  void convert(const ConstView& image, WhiteLevel white, Plane<Grey> plain,
+  void convert(const ConstView& image, WhiteLevel white, Raster<Grey> plain,
                const GreyImage& split) const {
     convert_image(backend_, {as_source_image(image), white, plain, memory_.colour});
     run(SplitColumns{size_, plain, split});
@@ -157,12 +157,13 @@ class Pipeline {
 
   // From the forward matches to a flow for every pixel.
   void interpolate() const {
-    run(FitModels{cells_, *settings_.rings, memory_.matches[0], memory_.planes, memory_.lengths});
+    run(FitModels{cells_, settings_.rings(), memory_.matches[0], memory_.homographies,
+                  memory_.lengths});
     done("fit");
     spread_models(backend_, {cells_, memory_.cell_colours, memory_.lengths, memory_.routes});
     done("spread");
     auto [models, spare] = memory_.models;
-    run(AssignModels{cells_, finest_pair_, memory_.planes, memory_.lengths, memory_.routes,
+    run(AssignModels{cells_, finest_pair_, memory_.homographies, memory_.lengths, memory_.routes,
                      models});
     for (int i = 0; i < settings_.exchanges; ++i) {
       std::swap(models, spare);

@@ -6,6 +6,7 @@
 #include "costvol/flow.h"
 #include "kernels/flow/models.h"
 #include "kernels/flow/search.h"
+#include "matching/per_preset.h"
 
 namespace costvol::flow {
 
@@ -20,12 +21,11 @@ inline constexpr SearchWindow kCoarseWindow{16, 1, -1, 100};
 /// are too small for the levels above.
 inline constexpr SearchWindow kObjectWindow{48, 2, 50, 70};
 
-struct Settings {
-  MatchingCost cost;
+struct Effort {
   bool seeks_objects;
   int finest_rounds;  ///< Of ImproveSeeds.
   int coarser_rounds;
-  const SupportRings* rings;
+  const SupportRings& (*rings)();
   int exchanges;
   /// Each matches again, against the second image as warped by the flow so far. That undoes zoom,
   /// turn and slant, so matches grow into surfaces where the plain images were too unlike.
@@ -35,18 +35,31 @@ struct Settings {
   float least_slope;
 };
 
+inline constexpr matching::PerPreset<Effort> kEfforts{.fast = {.seeks_objects = false,
+                                                               .finest_rounds = 2,
+                                                               .coarser_rounds = 5,
+                                                               .rings = SupportRings::sparse,
+                                                               .exchanges = 0,
+                                                               .rematches = 0,
+                                                               .warps = 1,
+                                                               .sweeps = 5,
+                                                               .least_slope = 0.1F},
+                                                      .accurate = {.seeks_objects = true,
+                                                                   .finest_rounds = 3,
+                                                                   .coarser_rounds = 5,
+                                                                   .rings = SupportRings::dense,
+                                                                   .exchanges = 2,
+                                                                   .rematches = 3,
+                                                                   .warps = 4,
+                                                                   .sweeps = 5,
+                                                                   .least_slope = 0.03F}};
+
+struct Settings : Effort {
+  MatchingCost cost;
+};
+
 inline Settings settings_for(const FlowOptions& options) {
-  const bool is_fast = options.preset == Preset::fast;
-  return {.cost = options.cost,
-          .seeks_objects = !is_fast,
-          .finest_rounds = is_fast ? 2 : 3,
-          .coarser_rounds = 5,
-          .rings = is_fast ? &SupportRings::sparse() : &SupportRings::dense(),
-          .exchanges = is_fast ? 0 : 2,
-          .rematches = is_fast ? 0 : 3,
-          .warps = is_fast ? 1 : 4,
-          .sweeps = 5,
-          .least_slope = is_fast ? 0.1F : 0.03F};
+  return {kEfforts[options.preset], options.cost};
 }
 
 inline Size size_of_level(Size image, int level) {

@@ -40,7 +40,7 @@ std::int64_t volume_search_bytes(Size image, MatchingCost cost) {
 
 template <class Backend>
 void search_volume(const Backend& backend, const DescribedPair& pair, const SearchWindow& window,
-                   Plane<std::int32_t> finds, Scratch scratch) {
+                   Raster<std::int32_t> finds, Scratch scratch) {
   const Size cells = cells_of(pair.image);
   const Size size = operand_size(cells);
   const int channels = ExpandFeatures::channels(pair.cost);
@@ -74,10 +74,10 @@ void search_volume(const Backend& backend, const DescribedPair& pair, const Sear
 }
 
 template void search_volume(const Cpu&, const DescribedPair&, const SearchWindow&,
-                            Plane<std::int32_t>, Scratch);
+                            Raster<std::int32_t>, Scratch);
 #if COSTVOL_WITH_CUDA
 template void search_volume(const Cuda&, const DescribedPair&, const SearchWindow&,
-                            Plane<std::int32_t>, Scratch);
+                            Raster<std::int32_t>, Scratch);
 #endif
 
 }  // namespace costvol::flow

@@ -11,6 +11,6 @@ std::int64_t volume_search_bytes(Size image, MatchingCost cost);
 /// On a level less than 3 pixels across, a cell's centre is outside, and its find is only a guess.
 template <class Backend>
 void search_volume(const Backend& backend, const DescribedPair& pair, const SearchWindow& window,
-                   Plane<std::int32_t> finds, Scratch scratch);
+                   Raster<std::int32_t> finds, Scratch scratch);
 
 }  // namespace costvol::flow

@@ -5,18 +5,18 @@
 namespace costvol::flow {
 namespace {
 
-// Becomes a plane of whatever type a member has.
+// Becomes a raster of whatever type a member has.
 struct Taker {
   Arena& arena;
   Size size;
 
   template <class T>
-  operator Plane<T>() const {
-    return take_plane<T>(arena, size);
+  operator Raster<T>() const {
+    return take_raster<T>(arena, size);
   }
   template <class T>
-  operator SplitPlane<T>() const {
-    return take_split_plane<T>(arena, size);
+  operator SplitRaster<T>() const {
+    return take_split_raster<T>(arena, size);
   }
 };
 
@@ -48,7 +48,7 @@ Workspace::Workspace(Arena& arena, Size image, const Settings& settings)
 
   const Taker cell{arena, cells};
   const auto affine = [&] {
-    return AffineFlow<Plane<float>>{{cell, cell}, {cell, cell}, {cell, cell}};
+    return AffineFlow<Raster<float>>{{cell, cell}, {cell, cell}, {cell, cell}};
   };
   cell_colours = cell;
   hint = {cell, cell};
@@ -57,12 +57,12 @@ Workspace::Workspace(Arena& arena, Size image, const Settings& settings)
     for (auto* each : {&unchecked, &matches, &residuals}) (*each)[way] = {{cell, cell}, cell};
     finds[way] = cell;
   }
-  planes = {affine(), {cell, cell}};
+  homographies = {affine(), {cell, cell}};
   lengths = cell;
   routes = cell;
   models = {affine(), affine()};
 
-  // The equations' eight planes of floats have room for any one image, or for all outputs.
+  // The equations' eight rasters of floats have room for any one image, or for all outputs.
   Arena measure;
   take_equations(measure, size);
   scratch.bytes = std::max(measure.used(), volume_search_bytes(size, settings.cost));

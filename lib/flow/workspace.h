@@ -14,9 +14,9 @@ namespace costvol::flow {
 template <class T>
 using Both = std::array<T, 2>;
 
-using FeaturePyramid = std::array<SplitPlane<Feature>, kMaxLevels>;
+using FeaturePyramid = std::array<SplitRaster<Feature>, kMaxLevels>;
 
-/// Cell planes have the size of the finest level, and serve all levels.
+/// Cell rasters have the size of the finest level, and serve all levels.
 struct Workspace {
   Workspace(Arena& arena, Size image, const Settings& settings);
 
@@ -24,10 +24,10 @@ struct Workspace {
   Size cells;
   float* peaks;
 
-  Plane<Grey> plain_first;
-  Plane<Grey> plain_second;
-  Plane<Colour> colour;
-  Plane<Colour> cell_colours;
+  Raster<Grey> plain_first;
+  Raster<Grey> plain_second;
+  Raster<Colour> colour;
+  Raster<Colour> cell_colours;
   GreyImage first;
   GreyImage first_blurred;
   /// The pyramid that is being described.
@@ -37,17 +37,17 @@ struct Workspace {
   FeaturePyramid second_features;
   FeaturePyramid warped_features;
 
-  Vector2<Plane<float>> hint;
+  Vector2<Raster<float>> hint;
   std::array<Both<Seeds>, 2> seeds;
-  Both<Plane<std::int32_t>> finds;
+  Both<Raster<std::int32_t>> finds;
   Both<CellMatches> unchecked;
   Both<CellMatches> matches;
   Both<CellMatches> residuals;
 
-  PlanarFlow<Plane<float>> planes;
-  Plane<std::int32_t> lengths;
-  Plane<Route> routes;
-  std::array<AffineFlow<Plane<float>>, 2> models;
+  Homography<Raster<float>> homographies;
+  Raster<std::int32_t> lengths;
+  Raster<Route> routes;
+  std::array<AffineFlow<Raster<float>>, 2> models;
   DenseFlow flow;
 
   /// In turn: staged inputs, cost volumes, the equations, and staged outputs.

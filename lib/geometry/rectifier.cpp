@@ -20,7 +20,8 @@ void check_map(const char* name, const ConstView& map, ImageSize size) {
 // is read as places too.
 struct Tables {
   Tables(Arena& arena, ImageSize size) {
-    for (auto& plane : planes) plane = take_plane<std::int32_t>(arena, {size.width, size.height});
+    for (auto& raster : rasters)
+      raster = take_raster<std::int32_t>(arena, {size.width, size.height});
     unseen_rows = arena.take<std::int32_t>(size.height);
   }
 
@@ -29,13 +30,13 @@ struct Tables {
       const std::int32_t across = RemapTable::encode(map.at<float>(y, x, 0), raw.width);
       const std::int32_t down = RemapTable::encode(map.at<float>(y, x, 1), raw.height);
       const bool is_outside = across == RemapTable::kOutside || down == RemapTable::kOutside;
-      planes[2 * side].row(static_cast<int>(y))[x] = is_outside ? RemapTable::kOutside : across;
-      planes[2 * side + 1].row(static_cast<int>(y))[x] = is_outside ? 0 : down;
+      rasters[2 * side].row(static_cast<int>(y))[x] = is_outside ? RemapTable::kOutside : across;
+      rasters[2 * side + 1].row(static_cast<int>(y))[x] = is_outside ? 0 : down;
       if (is_outside) unseen_rows[y] = 1;
     });
   }
 
-  Plane<std::int32_t> planes[4];
+  Raster<std::int32_t> rasters[4];
   std::int32_t* unseen_rows;
 };
 
@@ -75,8 +76,8 @@ Rectifier::Rectifier(Context context, const Rectification& rectification) {
     const Device device = state.context.device();
     state.memory = device.is_cuda() ? copy_to(state.context, block, device) : block;
     const Tables tables = tables_in(state.memory, state.size);
-    state.left = {tables.planes[0], tables.planes[1]};
-    state.right = {tables.planes[2], tables.planes[3]};
+    state.left = {tables.rasters[0], tables.rasters[1]};
+    state.right = {tables.rasters[2], tables.rasters[3]};
     state.unseen_rows = tables.unseen_rows;
   }
   state_ = std::make_shared<const State>(std::move(state));

@@ -128,15 +128,15 @@ Lattice CorrelationPlan::features_lattice(const ConstView& features, Sampling y,
 
 ConstView CorrelationPlan::with_six_axes(const ConstView& out) const {
   const Dims& strides = out.strides();
-  const int plane_axis = out.rank() - 3;
+  const int sheet_axis = out.rank() - 3;
   const std::int64_t layer_stride =
-      options_.flatten ? options_.patch.x * strides[plane_axis] : strides[plane_axis - 1];
+      options_.flatten ? options_.patch.x * strides[sheet_axis] : strides[sheet_axis - 1];
   return {out.data(),
           out.dtype(),
-          {batches_, groups_, options_.patch.y, options_.patch.x, out.shape()[plane_axis + 1],
-           out.shape()[plane_axis + 2]},
-          {strides[0], options_.groups ? strides[1] : 0, layer_stride, strides[plane_axis],
-           strides[plane_axis + 1], strides[plane_axis + 2]}};
+          {batches_, groups_, options_.patch.y, options_.patch.x, out.shape()[sheet_axis + 1],
+           out.shape()[sheet_axis + 2]},
+          {strides[0], options_.groups ? strides[1] : 0, layer_stride, strides[sheet_axis],
+           strides[sheet_axis + 1], strides[sheet_axis + 2]}};
 }
 
 ConstView CorrelationPlan::take_volume(Arena& arena, DType dtype) const {

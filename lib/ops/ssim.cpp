@@ -148,9 +148,9 @@ SsimCall::SsimCall(const Context& context, const ConstView& a, const ConstView& 
 
 Slice SsimCall::as_map(const ConstView& view) const {
   Slice map = as_slice(view).from(0, 0, -args_.map_rows.begin, -args_.map_columns.begin);
-  if (map.planes == 1) {
-    map.planes = args_.channels();
-    map.plane_stride = 0;
+  if (map.sheets == 1) {
+    map.sheets = args_.channels();
+    map.sheet_stride = 0;
   }
   return map;
 }

@@ -6,7 +6,7 @@
 #include <array>
 
 #include "costvol/stereo.h"
-#include "kernels/common/plane.h"
+#include "kernels/common/raster.h"
 #include "matching/checks.h"
 
 namespace costvol::stereo {

@@ -14,7 +14,7 @@ struct Band {
   Band(Arena& arena, const Settings& settings, Size size)
       : window(settings.cost == MatchingCost::subtract ? 3 : 1),
         // A window needs the rows between the matched ones too.
-        stride(window > 1 ? settings.row_step : 1),
+        stride(window > 1 ? settings.stages.row_step : 1),
         channels(feature_channels(*settings.cost)),
         feature_rows((size.height - 1) * stride + window),
         pitch(round_up(size.width, 16)),
@@ -61,13 +61,13 @@ void build_costs(const Backend& backend, const Settings& settings, const Workspa
     options.stride = {1, band.stride};
 
     const Dims shape{1, band.channels, band.feature_rows, matched.width};
-    const auto describe = [&](const ViewPlanes& view, float* features) {
+    const auto describe = [&](const ViewRasters& view, float* features) {
       cost_features(backend, {*settings.cost,
                               memory.size,
                               view.grey,
                               view.colour,
-                              y * settings.row_step - band.window / 2,
-                              settings.row_step / band.stride,
+                              y * settings.stages.row_step - band.window / 2,
+                              settings.stages.row_step / band.stride,
                               band.feature_rows,
                               {features, band.pitch}});
       return ConstView(features, shape, {0, band.feature_rows * band.pitch, band.pitch, 1});

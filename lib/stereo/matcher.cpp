@@ -125,7 +125,8 @@ struct StereoMatcher::State {
       pipeline.build_costs();
     }
     pipeline.find_winners(Side::left);
-    if (frame.settings.is_accurate || right_disparity) pipeline.find_winners(Side::right);
+    if (frame.settings.stages.matches_both_views || right_disparity)
+      pipeline.find_winners(Side::right);
     find_disparity(Side::left, frame.outputs.disparity, frame.outputs.confidence);
     if (right_disparity) find_disparity(Side::right, right_disparity, {});
   }

@@ -32,19 +32,20 @@ class Pipeline {
       : backend_(backend), settings_(settings), memory_(memory), observer_(observer) {}
 
   void describe(Side side, const ConstView& image, WhiteLevel white) const {
-    const ViewPlanes& own = view(side).own;
+    const ViewRasters& own = view(side).own;
     convert_image(backend_, {as_source_image(image), white, own.grey, own.colour});
-    stereo::describe(backend_, {size_, settings_.row_step, own.grey, own.features});
+    stereo::describe(backend_, {size_, settings_.stages.row_step, own.grey, own.features});
     done("features");
   }
 
   /// In place of `describe`: an image with no edges, which neither guides nor refines.
   void describe_blank(Side side, Device device) const {
-    const ViewPlanes& own = view(side).own;
-    const auto clear = [&](auto plane) {
+    const ViewRasters& own = view(side).own;
+    const auto clear = [&](auto raster) {
       const auto bytes =
-          static_cast<std::int64_t>(plane.stride * size_.height * sizeof *plane.data);
-      fill_with_zeros(backend_, View(reinterpret_cast<std::uint8_t*>(plane.data), {bytes}, device));
+          static_cast<std::int64_t>(raster.stride * size_.height * sizeof *raster.data);
+      fill_with_zeros(backend_,
+                      View(reinterpret_cast<std::uint8_t*>(raster.data), {bytes}, device));
     };
     clear(own.colour);
     clear(own.features.gradient);
@@ -60,7 +61,7 @@ class Pipeline {
   /// `volume` has this tile's pixels, and the disparities from `first_disparity` on.
   void take_costs(const ConstView& volume, int first_disparity) const {
     Slice values = as_slice(volume).from(0, settings_.candidates.first - first_disparity, 0, 0);
-    values.row_stride *= settings_.row_step;
+    values.row_stride *= settings_.stages.row_step;
     quantise_costs(backend_, {values, settings_.candidates, settings_.cost_scale, memory_.costs});
     done("cost_volume");
   }
@@ -68,7 +69,7 @@ class Pipeline {
   /// Needs both images described, and any costs other than census.
   void find_winners(Side side) const {
     const auto [own, other, candidates, sign] = view(side);
-    const auto guide = own.colour.every(settings_.row_step);
+    const auto guide = own.colour.every(settings_.stages.row_step);
     const Penalties downward =
         sign > 0 ? settings_.column_penalties : settings_.column_penalties.reversed();
     const auto aggregate_columns = [&](const CostSource& cost) {
@@ -89,7 +90,7 @@ class Pipeline {
     done("rows_and_winners");
   }
 
-  /// Needs this side's winners and, for the accurate preset, the other side's. The maps receive
+  /// Needs this side's winners and, if both views are matched, the other side's. The maps receive
   /// the part of the tile that starts at `origin`.
   void find_disparity(Side side, Offset origin, const View& disparity_map,
                       const View& confidence_map) const {
@@ -97,7 +98,7 @@ class Pipeline {
     auto [disparity, spare, second_spare] = memory_.maps;
 
     auto other_winners = other.matches.winners;
-    if (!settings_.is_accurate) {
+    if (!settings_.stages.matches_both_views) {
       other_winners = memory_.projected_winners;
       project_winners(backend_, {matched_size_, candidates, own.matches.winners, other_winners});
     }
@@ -113,7 +114,7 @@ class Pipeline {
     extend_to_border(backend_, {matched_size_, disparity});
     done("speckles");
 
-    if (settings_.row_step == 2) {
+    if (settings_.stages.row_step == 2) {
       expand_rows(backend_, {size_, own.colour, disparity, spare});
       std::swap(disparity, spare);
       done("expand");
@@ -123,7 +124,7 @@ class Pipeline {
                                disparity, spare});
     done("subpixel");
 
-    if (settings_.is_accurate) {
+    if (settings_.stages.filters_along_edges) {
       const auto slopes = second_spare;
       fit_planes(backend_, {size_, disparity, slopes});
       done("planes");
@@ -137,15 +138,15 @@ class Pipeline {
     done("smooth");
 
     publish(backend_, {size_of_image(disparity_map), origin, candidates, sign, disparity,
-                       own.matches, settings_.row_step, matched_size_.height,
+                       own.matches, settings_.stages.row_step, matched_size_.height,
                        as_float_map(disparity_map), as_float_map(confidence_map)});
     done("output");
   }
 
  private:
   struct Roles {
-    const ViewPlanes& own;
-    const ViewPlanes& other;
+    const ViewRasters& own;
+    const ViewRasters& other;
     Candidates candidates;
     int sign;
   };
@@ -156,7 +157,7 @@ class Pipeline {
   }
 
   Features matched_rows(const Features& features) const {
-    return {features.census, features.gradient.every(settings_.row_step)};
+    return {features.census, features.gradient.every(settings_.stages.row_step)};
   }
 
   void done(const char* stage) const {

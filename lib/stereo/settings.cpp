@@ -4,9 +4,37 @@
 
 #include "kernels/stereo/census_cost.h"
 #include "kernels/stereo/cost_features.h"
+#include "matching/per_preset.h"
 
 namespace costvol::stereo {
 namespace {
+
+struct Share {
+  int numerator;
+  int denominator;
+
+  int of(int whole) const { return whole * numerator / denominator; }
+};
+
+struct Effort {
+  Stages stages;
+  // The penalties along a column, as shares of those along a row. Floors, roads and tables change
+  // disparity from row to row, and get nearer downward. So steps along a column are cheap, that
+  // step is cheapest, and all the more so if rows are skipped.
+  Share rise;
+  Share fall;
+  Share jump;
+};
+
+constexpr matching::PerPreset<Effort> kEfforts{
+    .fast = {.stages = {.row_step = 2, .matches_both_views = false, .filters_along_edges = false},
+             .rise = {1, 14},
+             .fall = {5, 28},
+             .jump = {7, 19}},
+    .accurate = {.stages = {.row_step = 1, .matches_both_views = true, .filters_along_edges = true},
+                 .rise = {1, 7},
+                 .fall = {2, 7},
+                 .jump = {11, 19}}};
 
 // How a cost becomes bytes, and the smoothing that suits those.
 struct Recipe {
@@ -22,6 +50,8 @@ constexpr Recipe kCensus{{}, 28, 190};
 Recipe recipe_for(MatchingCost cost) {
   constexpr float kEqualPatches = kPatchLength * kPatchLength;
   switch (cost) {
+    case MatchingCost::census:
+      return kCensus;
     case MatchingCost::abs_diff:
       return {{.factor = 0.1F, .cap = 20, .outside = 8}, 20, 190};
     case MatchingCost::multiply:
@@ -30,9 +60,8 @@ Recipe recipe_for(MatchingCost cost) {
               190};
     case MatchingCost::subtract:
       return {{.factor = 0.02F, .cap = 20, .outside = 10}, 28, 190};
-    default:
-      return kCensus;
   }
+  fail("stereo: cost is ", static_cast<int>(cost), "; it must be a MatchingCost");
 }
 
 // A disparity as large as the width matches nothing, so it need not be tried. If the whole range is
@@ -47,19 +76,14 @@ Settings settings_with(const StereoOptions& options, Size frame, std::optional<M
                        const Recipe& recipe) {
   const int step = options.step_penalty.value_or(recipe.step_penalty);
   const int jump = options.jump_penalty.value_or(recipe.jump_penalty);
-  const bool is_accurate = options.preset == Preset::accurate;
-  const int row_step = is_accurate ? 1 : 2;
-  // Floors, roads and tables change disparity from row to row, and get nearer downward. So steps
-  // along a column are cheap, that step is cheapest, and all the more so if rows are skipped.
-  const Penalties every_row{step / 7, step * 2 / 7, jump * 11 / 19};
-  const Penalties even_rows{step / 14, step * 5 / 28, jump * 7 / 19};
+  const Effort& effort = kEfforts[options.preset];
+  const int row_step = effort.stages.row_step;
   const auto speckle_size = std::min<std::int64_t>(options.speckle_size, frame.area() / 16);
-  return {.is_accurate = is_accurate,
+  return {.stages = effort.stages,
           .cost = cost,
           .cost_scale = recipe.scale,
-          .row_step = row_step,
           .candidates = possible_candidates(options.range, frame.width),
-          .column_penalties = is_accurate ? every_row : even_rows,
+          .column_penalties = {effort.rise.of(step), effort.fall.of(step), effort.jump.of(jump)},
           .row_penalties = {step, step, jump},
           .uniqueness_percent = options.uniqueness_percent,
           .left_right_tolerance = options.left_right_tolerance,

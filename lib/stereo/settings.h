@@ -7,12 +7,19 @@
 
 namespace costvol::stereo {
 
+/// What a preset runs.
+struct Stages {
+  int row_step;  ///< 2 if only the even rows are matched, else 1.
+  /// Otherwise the left-right check has only what the left view's winners say of the right.
+  bool matches_both_views;
+  bool filters_along_edges;
+};
+
 struct Settings {
-  bool is_accurate;
+  Stages stages;
   /// Unset if the costs come from a caller's volume.
   std::optional<MatchingCost> cost;
   CostScale cost_scale;  ///< For all but census.
-  int row_step;          ///< 2 if only the even rows are matched, else 1.
   Candidates candidates;
   Penalties column_penalties;
   Penalties row_penalties;

@@ -16,7 +16,7 @@ constexpr int kGpuBuilderRows = 32;
 // With the scratch that a GPU needs: a second volume.
 WorkspaceShape shape_with_pitch(Size size, const Settings& settings, int pitch,
                                 int builder_rows = kGpuBuilderRows) {
-  const Size matched{size.width, divide_up(size.height, settings.row_step)};
+  const Size matched{size.width, divide_up(size.height, settings.stages.row_step)};
   builder_rows = std::min(builder_rows, matched.height);
   return {size,
           matched,
@@ -51,21 +51,21 @@ WorkspaceShape largest_workspace_shape(Size size, const Settings& settings) {
   return shape;
 }
 
-ViewPlanes::ViewPlanes(Arena& arena, const WorkspaceShape& shape, Plane<Grey> grey_plane)
-    : grey(grey_plane),
-      colour(take_plane<Colour>(arena, shape.size)),
-      features{take_plane<Census>(arena, shape.matched_size),
-               take_plane<Gradient>(arena, shape.size)},
-      matches{take_plane<Winner>(arena, shape.matched_size),
-              take_plane<Rivals>(arena, shape.matched_size)} {}
+ViewRasters::ViewRasters(Arena& arena, const WorkspaceShape& shape, Raster<Grey> grey_raster)
+    : grey(grey_raster),
+      colour(take_raster<Colour>(arena, shape.size)),
+      features{take_raster<Census>(arena, shape.matched_size),
+               take_raster<Gradient>(arena, shape.size)},
+      matches{take_raster<Winner>(arena, shape.matched_size),
+              take_raster<Rivals>(arena, shape.matched_size)} {}
 
 Workspace::Workspace(Arena& arena, const WorkspaceShape& shape)
     : size(shape.size),
       peaks(arena.take<float>(2)),
-      left(arena, shape, take_plane<Grey>(arena, size)),
+      left(arena, shape, take_raster<Grey>(arena, size)),
       // Census is done with one image's grey before it starts on the other.
-      right(arena, shape, shape.is_census ? left.grey : take_plane<Grey>(arena, size)),
-      census_lookup(take_plane<std::uint8_t>(
+      right(arena, shape, shape.is_census ? left.grey : take_raster<Grey>(arena, size)),
+      census_lookup(take_raster<std::uint8_t>(
           arena,
           shape.is_census ? census_lookup_size(shape.matched_size, shape.candidates) : Size{})),
       costs{arena.take<std::uint8_t>(
@@ -73,9 +73,9 @@ Workspace::Workspace(Arena& arena, const WorkspaceShape& shape)
             shape.matched_size, shape.candidates},
       builder_rows(shape.builder_rows),
       builder_scratch{arena.take<std::uint8_t>(shape.builder_bytes), shape.builder_bytes},
-      projected_winners(take_plane<Winner>(arena, shape.matched_size)),
-      maps{take_plane<std::int32_t>(arena, size), take_plane<std::int32_t>(arena, size),
-           take_plane<std::int32_t>(arena, size)},
+      projected_winners(take_raster<Winner>(arena, shape.matched_size)),
+      maps{take_raster<std::int32_t>(arena, size), take_raster<std::int32_t>(arena, size),
+           take_raster<std::int32_t>(arena, size)},
       volume{arena.take<std::uint8_t>(shape.matched_size.area() * shape.pitch), shape.matched_size,
              shape.pitch},
       scratch{arena.take<std::uint8_t>(shape.scratch_bytes), shape.scratch_bytes} {}

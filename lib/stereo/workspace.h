@@ -30,11 +30,11 @@ WorkspaceShape workspace_shape(const Cpu& cpu, Size size, const Settings& settin
 WorkspaceShape largest_workspace_shape(Size size, const Settings& settings);
 
 /// What is known about one of the two images.
-struct ViewPlanes {
-  ViewPlanes(Arena& arena, const WorkspaceShape& shape, Plane<Grey> grey_plane);
+struct ViewRasters {
+  ViewRasters(Arena& arena, const WorkspaceShape& shape, Raster<Grey> grey_raster);
 
-  Plane<Grey> grey;
-  Plane<Colour> colour;
+  Raster<Grey> grey;
+  Raster<Colour> colour;
   Features features;
   Matches matches;
 };
@@ -44,16 +44,16 @@ struct Workspace {
 
   Size size;
   float* peaks;  ///< One per image. First, so that they stay put from tile to tile.
-  ViewPlanes left;
-  ViewPlanes right;
-  Plane<std::uint8_t> census_lookup;
+  ViewRasters left;
+  ViewRasters right;
+  Raster<std::uint8_t> census_lookup;
   /// The costs other than census, and the memory to build them in.
-  CostPlanes costs;
+  CostSheets costs;
   int builder_rows;
   Scratch builder_scratch;
-  Plane<Winner> projected_winners;
+  Raster<Winner> projected_winners;
   /// One holds the disparity; the others are free for each stage to use.
-  std::array<Plane<std::int32_t>, 3> maps;
+  std::array<Raster<std::int32_t>, 3> maps;
   Volume volume;
   Scratch scratch;
 };

@@ -19,21 +19,21 @@ class FlowStages : public StageTest {
   }
 
   template <class T>
-  SplitPlane<T> split_plane(Size size) {
+  SplitRaster<T> split_raster(Size size) {
     Arena measure;
-    take_split_plane<T>(measure, size);
+    take_split_raster<T>(measure, size);
     Arena arena(device_bytes(measure.used()));
-    return take_split_plane<T>(arena, size);
+    return take_split_raster<T>(arena, size);
   }
 
   template <class T>
-  Grid<T> whole_rows(const SplitPlane<T>& plane) {
-    return download(Plane<T>{plane.data, plane.stride()}, {plane.stride(), plane.size.height});
+  Grid<T> whole_rows(const SplitRaster<T>& raster) {
+    return download(Raster<T>{raster.data, raster.stride()}, {raster.stride(), raster.size.height});
   }
 
   template <class T>
-  SplitPlane<T> split(const Grid<T>& grid) {
-    const SplitPlane<T> result = split_plane<T>({grid.width, grid.height});
+  SplitRaster<T> split(const Grid<T>& grid) {
+    const SplitRaster<T> result = split_raster<T>({grid.width, grid.height});
     Grid<T> rows = whole_rows(result);
     for (int y = 0; y < grid.height; ++y) {
       for (int x = 0; x < grid.width; ++x) rows(result.place(x), y) = grid(x, y);
@@ -44,10 +44,10 @@ class FlowStages : public StageTest {
   }
 
   template <class T>
-  Grid<T> joined(const SplitPlane<T>& plane) {
-    const Grid<T> rows = whole_rows(plane);
-    return make_grid<T>(plane.size.width, plane.size.height,
-                        [&](int x, int y) { return rows(plane.place(x), y); });
+  Grid<T> joined(const SplitRaster<T>& raster) {
+    const Grid<T> rows = whole_rows(raster);
+    return make_grid<T>(raster.size.width, raster.size.height,
+                        [&](int x, int y) { return rows(raster.place(x), y); });
   }
 
   Grid<float> random_floats(Size size, double low, double high) {
@@ -88,19 +88,19 @@ class FlowStages : public StageTest {
 TEST_P(FlowStages, Pyramid) {
   for (const Size size : kStageSizes) {
     const auto image = random_grid<Grey>(size, 0, static_cast<int>(kWhiteGrey));
-    const auto grey = split_plane<Grey>(size);
+    const auto grey = split_raster<Grey>(size);
     compute(flow::SplitColumns{size, upload(image), grey});
     EXPECT_TRUE(same_bits(joined(grey), image));
 
-    const auto blurred = split_plane<Grey>(size);
+    const auto blurred = split_raster<Grey>(size);
     compute(flow::BlurGrey{size, grey, blurred});
     EXPECT_TRUE(same_bits(joined(blurred), reference::blur(image)));
 
-    const auto half = split_plane<Grey>(flow::size_of_level(size, 1));
+    const auto half = split_raster<Grey>(flow::size_of_level(size, 1));
     compute(flow::HalveGrey{half.size, grey, half});
     EXPECT_TRUE(same_bits(joined(half), reference::halve(image)));
 
-    const auto features = split_plane<flow::Feature>(flow::features_size(size));
+    const auto features = split_raster<flow::Feature>(flow::features_size(size));
     compute(flow::FindFeatures{features.size, MatchingCost::census, grey, features});
     EXPECT_TRUE(same_bits(joined(features), reference::census_features(image)));
   }
@@ -111,7 +111,7 @@ TEST_P(FlowStages, Warp) {
     const auto image = random_grid<Grey>(size, 0, 1000);
     const Grid<float> u = random_floats(size, -20, 20);
     const Grid<float> v = random_floats(size, -8, 8);
-    const auto warped = split_plane<Grey>(size);
+    const auto warped = split_raster<Grey>(size);
     compute(flow::WarpGrey{size, upload(image), {split(u), split(v)}, warped});
     const auto result = joined(warped);
     for (int i = 0; i < size.area(); ++i) {
@@ -133,7 +133,7 @@ TEST_P(FlowStages, WideSearch) {
         const Size cells = flow::cells_of(size);
         const flow::Seeds seeds =
             upload_seeds({cells.width, cells.height, {0, 0, flow::kOutsideCost}});
-        const auto finds = plane<std::int32_t>(cells);
+        const auto finds = raster<std::int32_t>(cells);
         const std::int64_t bytes =
             flow::volume_search_bytes({4 * size.width, 4 * size.height}, cost);
         run([&](const auto& backend) {
@@ -176,7 +176,7 @@ TEST_P(FlowStages, Propagation) {
   }
 }
 
-TEST_P(FlowStages, TheFitRecoversAPlaneAmongOutliers) {
+TEST_P(FlowStages, TheFitRecoversAHomographyAmongOutliers) {
   constexpr Size kCells{70, 61};
   const auto road = [](double x, double y) {
     const double depth = 1 - 0.0006 * y + 0.0001 * x;
@@ -190,14 +190,14 @@ TEST_P(FlowStages, TheFitRecoversAPlaneAmongOutliers) {
     }));
   };
   const auto vectors = [&] {
-    return flow::Vector2<Plane<float>>{plane<float>(kCells), plane<float>(kCells)};
+    return flow::Vector2<Raster<float>>{raster<float>(kCells), raster<float>(kCells)};
   };
   const flow::FitModels fit{
       kCells,
       flow::SupportRings::dense(),
       {{component(&flow::Vector2<double>::u), component(&flow::Vector2<double>::v)}, {}},
       {{vectors(), vectors(), vectors()}, vectors()},
-      plane<std::int32_t>(kCells)};
+      raster<std::int32_t>(kCells)};
   compute(fit);
   const auto lengths = download(fit.lengths, kCells);
   const auto u = download(fit.models.affine.at_centre.u, kCells);
@@ -222,7 +222,7 @@ TEST_P(FlowStages, Spread) {
       return random(0, 19) == 0 ? random(0, 400) : flow::kEndlessLength;
     });
     const flow::SpreadModels spread{size, upload(colours), upload(lengths),
-                                    plane<flow::Route>(size)};
+                                    raster<flow::Route>(size)};
     run([&](const auto& backend) { flow::spread_models(backend, spread); });
     EXPECT_TRUE(
         same_bits(download(spread.routes, size),

@@ -31,15 +31,15 @@ class FilterStages : public StageTest {
                                    least_pixels,
                                    step,
                                    upload(disparity),
-                                   plane<std::int32_t>(size),
-                                   plane<std::int32_t>(size)};
+                                   raster<std::int32_t>(size),
+                                   raster<std::int32_t>(size)};
     run([&](const auto& backend) { remove_speckles(backend, args); });
     return download(args.disparity, size);
   }
 
   Grid<stereo::Slopes> slopes_of(const Disparities& disparity) {
     const Size size{disparity.width, disparity.height};
-    const auto slopes = plane<stereo::Slopes>(size);
+    const auto slopes = raster<stereo::Slopes>(size);
     run([&](const auto& backend) {
       stereo::fit_planes(backend, {size, upload(disparity), slopes});
     });
@@ -94,7 +94,7 @@ TEST_P(FilterStages, ExpandRows) {
         random_disparities({size.width, (size.height + 1) / 2}, kRanges[1]);
     const auto guide = random_guide(size);
     const stereo::ExpandRowsArgs args{size, upload(guide), upload(even_rows),
-                                      plane<Disparity>(size)};
+                                      raster<Disparity>(size)};
     run([&](const auto& backend) { expand_rows(backend, args); });
     EXPECT_TRUE(same_bits(download(args.all_rows, size), reference::expand_rows(even_rows, guide)));
   }
@@ -109,7 +109,7 @@ TEST_P(FilterStages, RefineSubpixel) {
       const auto other = random_grid<stereo::Gradient>(size, 128 - spread, 128 + spread);
       const stereo::RefineArgs args{
           size,          candidates,        upload(own),
-          upload(other), upload(disparity), plane<stereo::Residual>(size)};
+          upload(other), upload(disparity), raster<stereo::Residual>(size)};
       run([&](const auto& backend) { refine_subpixel(backend, args); });
       EXPECT_TRUE(same_bits(download(args.disparity, size),
                             reference::refine_subpixel(disparity, own, other, candidates)));
@@ -150,7 +150,7 @@ TEST_P(FilterStages, WeightedMedian) {
                                     upload(guide),
                                     upload(slopes),
                                     upload(disparity),
-                                    plane<Disparity>(size)};
+                                    raster<Disparity>(size)};
       run([&](const auto& backend) { weighted_median(backend, args); });
       EXPECT_TRUE(same_bits(
           download(args.output, size),
@@ -163,7 +163,7 @@ TEST_P(FilterStages, Smooth) {
   for (const Size size : kStageSizes) {
     for (const Candidates candidates : kRanges) {
       const Disparities disparity = random_disparities(size, candidates);
-      const stereo::SmoothArgs args{size, upload(disparity), plane<Disparity>(size)};
+      const stereo::SmoothArgs args{size, upload(disparity), raster<Disparity>(size)};
       run([&](const auto& backend) { smooth(backend, args); });
       EXPECT_TRUE(same_bits(download(args.disparity, size), reference::smooth(disparity)));
     }
@@ -174,8 +174,8 @@ TEST_P(FilterStages, PublishWritesACropWithAnyStrides) {
   constexpr Size kSize{90, 20};
   constexpr Size kCrop{70, 16};
 
-  const auto pixels = plane<float>(kCrop);
-  const auto transposed = plane<float>({kCrop.height, kCrop.width});
+  const auto pixels = raster<float>(kCrop);
+  const auto transposed = raster<float>({kCrop.height, kCrop.width});
   for (const int count : {1, 2, 3, 6, 7}) {
     const Candidates candidates{-2, count};
     const int row_step = 1 + count % 2;

@@ -59,7 +59,7 @@ class MatchingStages : public StageTest {
   void check_conversion(const ConstView& host, const ConstView& image, float white) {
     const Size size = size_of_image(image);
     const ConvertImageArgs args{
-        as_source_image(image), {white}, plane<Grey>(size), plane<Colour>(size)};
+        as_source_image(image), {white}, raster<Grey>(size), raster<Colour>(size)};
     run([&](const auto& backend) { convert_image(backend, args); });
     const reference::Image expected = reference::convert_image(host, white);
     EXPECT_TRUE(same_bits(download(args.grey, size), expected.grey));
@@ -119,7 +119,7 @@ TEST_P(MatchingStages, Describe) {
       const Size census_size{size.width, (size.height + step - 1) / step};
       const auto grey = random_grid<Grey>(size, 0, highest);
       const stereo::DescribeArgs args{
-          size, step, upload(grey), {plane<Census>(census_size), plane<stereo::Gradient>(size)}};
+          size, step, upload(grey), {raster<Census>(census_size), raster<stereo::Gradient>(size)}};
       run([&](const auto& backend) { describe(backend, args); });
       const reference::Features expected = reference::describe(grey);
       EXPECT_TRUE(same_bits(download(args.features.census, census_size),
@@ -136,7 +136,7 @@ TEST_P(MatchingStages, CensusCost) {
     const reference::Features other = random_features(each.size);
     const stereo::CensusCostArgs args{
         each.size, each.candidates, upload_features(own), upload_features(other),
-        plane<std::uint8_t>(stereo::census_lookup_size(each.size, each.candidates.count))};
+        raster<std::uint8_t>(stereo::census_lookup_size(each.size, each.candidates.count))};
     const stereo::Volume costs = volume(each.size, each.candidates.count);
     run([&](const auto& backend) {
       const stereo::CensusCost cost(backend, args);
@@ -176,7 +176,7 @@ TEST_P(MatchingStages, AggregateRowsAndPickWinners) {
           stored,
           upload(guide),
           penalties,
-          {plane<stereo::Winner>(size), plane<stereo::Rivals>(size)},
+          {raster<stereo::Winner>(size), raster<stereo::Rivals>(size)},
           scratch_for(stored)};
       run([&](const auto& backend) { aggregate_rows(backend, args); });
       const reference::Matches expected =
@@ -196,7 +196,7 @@ TEST_P(MatchingStages, ProjectAndSelect) {
           reference::pick_winners(random_costs(size, candidates.count, random(3, 255)));
       const stereo::Matches stored{upload(matches.winners), upload(matches.rivals)};
       const stereo::ProjectWinnersArgs projection{size, candidates, stored.winners,
-                                                  plane<stereo::Winner>(size)};
+                                                  raster<stereo::Winner>(size)};
       run([&](const auto& backend) { project_winners(backend, projection); });
       const auto projected = reference::project_winners(matches.winners, candidates);
       ASSERT_TRUE(same_bits(download(projection.projected, size), projected));
@@ -208,7 +208,7 @@ TEST_P(MatchingStages, ProjectAndSelect) {
                                       projection.projected,
                                       uniqueness,
                                       tolerance,
-                                      plane<stereo::Disparity>(size)};
+                                      raster<stereo::Disparity>(size)};
         run([&](const auto& backend) { select_disparity(backend, args); });
         EXPECT_TRUE(same_bits(
             download(args.disparity, size),

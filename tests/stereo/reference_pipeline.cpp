@@ -14,13 +14,13 @@ StereoResult match(const ConstView& left, const ConstView& right, const StereoOp
                                        settings.column_penalties.reversed()};
 
   const auto matched_rows = [&](const Features& all) {
-    return Features{every_row(all.census, settings.row_step),
-                    every_row(all.gradient, settings.row_step)};
+    return Features{every_row(all.census, settings.stages.row_step),
+                    every_row(all.gradient, settings.stages.row_step)};
   };
 
   std::array<Matches, 2> matches;
   for (const int own : {0, 1}) {
-    const Grid<Colour> guide = every_row(images[own].colour, settings.row_step);
+    const Grid<Colour> guide = every_row(images[own].colour, settings.stages.row_step);
     Costs costs =
         census_cost(matched_rows(features[own]), matched_rows(features[1 - own]), candidates[own]);
     costs = aggregate_columns(costs, guide, column_penalties[own]);
@@ -30,7 +30,7 @@ StereoResult match(const ConstView& left, const ConstView& right, const StereoOp
   StereoResult result;
   for (const int own : {0, 1}) {
     const int sign = own == 0 ? 1 : -1;
-    const Grid<Winner> other_winners = settings.is_accurate
+    const Grid<Winner> other_winners = settings.stages.matches_both_views
                                            ? matches[1 - own].winners
                                            : project_winners(matches[own].winners, candidates[own]);
     Disparities disparity =
@@ -38,10 +38,10 @@ StereoResult match(const ConstView& left, const ConstView& right, const StereoOp
                          options.left_right_tolerance);
     disparity =
         extend_to_border(remove_speckles(disparity, settings.speckle_size, settings.speckle_step));
-    if (settings.row_step == 2) disparity = expand_rows(disparity, images[own].colour);
+    if (settings.stages.row_step == 2) disparity = expand_rows(disparity, images[own].colour);
     disparity = refine_subpixel(disparity, features[own].gradient, features[1 - own].gradient,
                                 candidates[own]);
-    if (settings.is_accurate) {
+    if (settings.stages.filters_along_edges) {
       disparity = weighted_median(disparity, images[own].colour, fit_planes(disparity),
                                   other_winners, candidates[own], sign);
     }
@@ -50,7 +50,8 @@ StereoResult match(const ConstView& left, const ConstView& right, const StereoOp
     (own == 0 ? result.disparity : result.right_disparity) =
         options.fill ? fill_holes(pixels) : pixels;
     if (own == 0) {
-      result.confidence = confidence(disparity, matches[own], candidates[own], settings.row_step);
+      result.confidence =
+          confidence(disparity, matches[own], candidates[own], settings.stages.row_step);
     }
   }
   return result;

@@ -1,4 +1,4 @@
-// What a test of one kernel needs: planes and volumes on the back end's device, and random inputs.
+// What a test of one kernel needs: rasters and volumes on the back end's device, and random inputs.
 #pragma once
 
 #include <random>
@@ -40,24 +40,24 @@ class StageTest : public BackendTest {
   std::uint8_t* device_bytes(std::int64_t count);
 
   template <class T>
-  Plane<T> plane(Size size) {
+  Raster<T> raster(Size size) {
     Arena measure;
-    take_plane<T>(measure, size);
+    take_raster<T>(measure, size);
     Arena arena(device_bytes(measure.used()));
-    return take_plane<T>(arena, size);
+    return take_raster<T>(arena, size);
   }
 
   template <class T>
-  Plane<T> upload(const Grid<T>& grid) {
+  Raster<T> upload(const Grid<T>& grid) {
     const Size size{grid.width, grid.height};
-    const Plane<T> result = plane<T>(size);
+    const Raster<T> result = raster<T>(size);
     copy(context, bytes_of(const_cast<T*>(grid.values.data()), size, size.width, Device::cpu()),
          bytes_of(result.data, size, result.stride, context.device()));
     return result;
   }
 
   template <class T>
-  Grid<T> download(Plane<T> from, Size size) {
+  Grid<T> download(Raster<T> from, Size size) {
     Grid<T> grid(size.width, size.height);
     copy(context, bytes_of(from.data, size, from.stride, context.device()),
          bytes_of(grid.values.data(), size, size.width, Device::cpu()));

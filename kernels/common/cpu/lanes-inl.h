@@ -12,7 +12,7 @@
 
 #include "kernels/common/cpu/reals-inl.h"
 #include "kernels/common/cpu/simd-inl.h"
-#include "kernels/common/split_plane.h"
+#include "kernels/common/split_raster.h"
 
 #define COSTVOL_TARGET HWY_NAMESPACE
 #define COSTVOL_LANES HWY_INLINE
@@ -99,6 +99,7 @@ HWY_INLINE Ints load_every_other(const T* from) {
   return ints(static_cast<int>(*from));
 #else
   if constexpr (std::is_same_v<T, std::uint16_t>) {
+    // Each 32-bit lane gets two elements, of which the even one is the low half.
     return hn::BitCast(kI32, hn::LoadU(kU16, from)) & 0xFFFF;
   } else {
     return hn::ConcatEven(kI32, load_lanes(from + kIntLanes), load_lanes(from));
@@ -165,8 +166,8 @@ struct Cells {
   HWY_INLINE Ints x() const { return columns_from(first_x); }
 
   template <class T>
-  HWY_INLINE auto read(const Plane<T>& plane, int dx = 0, int dy = 0) const {
-    const T* const row = plane.row(clamped(y + dy, 0, size.height - 1));
+  HWY_INLINE auto read(const Raster<T>& raster, int dx = 0, int dy = 0) const {
+    const T* const row = raster.row(clamped(y + dy, 0, size.height - 1));
     const auto values = load_lanes(row + first_x + dx);
     if (dx == 0 || (first_x + dx >= 0 && first_x + dx + kIntLanes <= size.width)) return values;
     return where(x() + dx < 0, repeated(row[0]),
@@ -174,12 +175,12 @@ struct Cells {
   }
 
   template <class T, class Values>
-  HWY_INLINE void write(const Plane<T>& plane, Values values) const {
-    store_lanes(values, &plane(first_x, y));
+  HWY_INLINE void write(const Raster<T>& raster, Values values) const {
+    store_lanes(values, &raster(first_x, y));
   }
 };
 
-/// Lanes of every other pixel of a split plane. Reads repeat the border outward.
+/// Lanes of every other pixel of a split raster. Reads repeat the border outward.
 template <bool kIsNearSide>
 struct Pixels {
   int index;  ///< Of the first, among the row's columns of its parity.
@@ -190,18 +191,18 @@ struct Pixels {
   HWY_INLINE Ints x() const { return (hn::Iota(kI32, 0) << 1) + first_x(); }
 
   template <class T>
-  HWY_INLINE auto read(const SplitPlane<T>& plane, int dx = 0, int dy = 0) const {
-    const T* const row = plane.row(dy == 0 ? y : clamped(y + dy, 0, plane.size.height - 1));
-    const auto values = load_lanes(row + plane.place(parity + dx) + index);
+  HWY_INLINE auto read(const SplitRaster<T>& raster, int dx = 0, int dy = 0) const {
+    const T* const row = raster.row(dy == 0 ? y : clamped(y + dy, 0, raster.size.height - 1));
+    const auto values = load_lanes(row + raster.place(parity + dx) + index);
     if (!kIsNearSide || dx == 0) return values;
-    const int width = plane.size.width;
+    const int width = raster.size.width;
     return where(x() + dx < 0, repeated(row[0]),
-                 where(x() + dx < width, values, repeated(row[plane.place(width - 1)])));
+                 where(x() + dx < width, values, repeated(row[raster.place(width - 1)])));
   }
 
   template <class T, class Values>
-  HWY_INLINE void write(const SplitPlane<T>& plane, Values values) const {
-    store_lanes(values, plane.row(y) + plane.place(parity) + index);
+  HWY_INLINE void write(const SplitRaster<T>& raster, Values values) const {
+    store_lanes(values, raster.row(y) + raster.place(parity) + index);
   }
 };
 

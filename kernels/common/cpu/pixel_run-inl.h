@@ -1,4 +1,4 @@
-// Runs of pixels, which pass between a tensor and a buffer one plane at a time.
+// Runs of pixels, which pass between a tensor and a buffer one sheet at a time.
 #if defined(COSTVOL_PIXEL_RUN_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef COSTVOL_PIXEL_RUN_INL_H
 #undef COSTVOL_PIXEL_RUN_INL_H
@@ -24,35 +24,35 @@ struct PixelRun {
 
   int length() const { return rows.length() * columns.length(); }
 
-  /// Fills whole vectors. A plane that the slice lacks is zero.
+  /// Fills whole vectors. A sheet that the slice lacks is zero.
   template <class Real>
-  void read(const Slice& slice, int plane, Real* to) const {
+  void read(const Slice& slice, int sheet, Real* to) const {
     if (is_one_row_of(slice)) {
-      read_runs(as_one_row(slice, plane), runs<Real>(length()), to);
+      read_runs(as_one_row(slice, sheet), runs<Real>(length()), to);
     } else {
       HWY_ALIGN Real row[kLongestRun];
       Real* next = to;
       for (int y = rows.begin; y < rows.end; ++y) {
-        read_runs(slice.from(batch, plane, y, 0), runs<Real>(columns.end), row);
+        read_runs(slice.from(batch, sheet, y, 0), runs<Real>(columns.end), row);
         next = std::copy_n(row, columns.end, next);
       }
       std::fill(next, to + round_up(length(), kLanes<Real>), Real{0});
     }
-    prefetch_next(slice, plane);
+    prefetch_next(slice, sheet);
   }
 
   template <class Real>
-  void write(const Real* from, const Slice& slice, int plane) const {
+  void write(const Real* from, const Slice& slice, int sheet) const {
     if (is_one_row_of(slice)) {
-      write_runs(from, runs<Real>(length()), 1, as_one_row(slice, plane));
+      write_runs(from, runs<Real>(length()), 1, as_one_row(slice, sheet));
     } else {
       HWY_ALIGN Real row[kLongestRun];
       for (int y = rows.begin; y < rows.end; ++y, from += columns.end) {
         std::copy_n(from, columns.end, row);
-        write_runs(row, runs<Real>(columns.end), 1, slice.from(batch, plane, y, 0));
+        write_runs(row, runs<Real>(columns.end), 1, slice.from(batch, sheet, y, 0));
       }
     }
-    prefetch_next(slice, plane);
+    prefetch_next(slice, sheet);
   }
 
  private:
@@ -60,21 +60,21 @@ struct PixelRun {
     return rows.length() == 1 || slice.row_stride == columns.end * slice.column_stride;
   }
 
-  Slice as_one_row(const Slice& slice, int plane) const {
-    Slice row = slice.from(batch, plane, rows.begin, columns.begin);
+  Slice as_one_row(const Slice& slice, int sheet) const {
+    Slice row = slice.from(batch, sheet, rows.begin, columns.begin);
     row.columns.end = length();
     return row;
   }
 
-  // The hardware loses track of a plane between one short run and the next.
-  void prefetch_next(const Slice& slice, int plane) const {
-    if (plane >= slice.planes) return;
+  // The hardware loses track of a sheet between one short run and the next.
+  void prefetch_next(const Slice& slice, int sheet) const {
+    if (sheet >= slice.sheets) return;
     const auto* const bytes = static_cast<const char*>(slice.data);
     const Span below = slice.rows.within({rows.end, rows.end + rows.length()});
     const int step = kCacheLine / slice.element_bytes;
     for (int y = below.begin; y < below.end; ++y) {
       for (int x = columns.begin; x < columns.end; x += step)
-        prefetch_far(bytes + slice.offset(batch, plane, y, x) * slice.element_bytes);
+        prefetch_far(bytes + slice.offset(batch, sheet, y, x) * slice.element_bytes);
     }
   }
 

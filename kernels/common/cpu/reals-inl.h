@@ -28,13 +28,13 @@ inline constexpr int kLanes = static_cast<int>(hn::MaxLanes(kTag<Real>));
 inline constexpr bool kHas32Registers =
     HWY_ARCH_ARM_A64 || (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3);
 
-/// The buffer's side of a copy. It holds the start of a slice's row 0 in several planes.
+/// The buffer's side of a copy. It holds the start of a slice's row 0 in several sheets.
 struct Runs {
-  int planes;
+  int sheets;
   int length;  ///< The buffer has room for this many, rounded up to whole vectors.
-  std::ptrdiff_t plane_pitch;
+  std::ptrdiff_t sheet_pitch;
   std::ptrdiff_t vector_pitch;
-  bool is_sheared = false;  ///< When reading, each plane starts a column after the one before.
+  bool is_sheared = false;  ///< When reading, each sheet starts a column after the one before.
 };
 
 /// Whole vectors are filled; what the slice does not have is zero.

@@ -12,16 +12,16 @@ HWY_BEFORE_NAMESPACE();
 namespace costvol::HWY_NAMESPACE {
 namespace {
 
-// A row of the next plane lies far away, where the hardware does not look ahead.
+// A row of the next sheet lies far away, where the hardware does not look ahead.
 constexpr int kPrefetchBytes = 1024;
 
-// Whole vectors in several planes of a tensor and a buffer. Steps count elements.
+// Whole vectors in several sheets of a tensor and a buffer. Steps count elements.
 struct Vectors {
-  int planes;
+  int sheets;
   int count;
-  std::ptrdiff_t tensor_plane_step;
+  std::ptrdiff_t tensor_sheet_step;
   std::ptrdiff_t tensor_stride;
-  std::ptrdiff_t buffer_plane_step;
+  std::ptrdiff_t buffer_sheet_step;
   std::ptrdiff_t buffer_vector_step;
 };
 
@@ -29,13 +29,13 @@ struct Vectors {
 template <int kLines, class T, class Real, class Move>
 HWY_INLINE void for_each_vector(const Vectors& vectors, T* tensor, Real* buffer, const Move& move) {
   constexpr int kCount = kLanes<std::remove_const_t<Real>>;
-  const int planes_ahead =
+  const int sheets_ahead =
       divide_up<int>(kPrefetchBytes, std::min(vectors.count, kPrefetchBytes) * kCount * sizeof(T));
-  for (int plane = 0; plane < vectors.planes; ++plane) {
+  for (int sheet = 0; sheet < vectors.sheets; ++sheet) {
     const std::ptrdiff_t ahead =
-        plane + planes_ahead < vectors.planes ? planes_ahead * vectors.tensor_plane_step : 0;
-    T* in_tensor = tensor + plane * vectors.tensor_plane_step;
-    Real* in_buffer = buffer + plane * vectors.buffer_plane_step;
+        sheet + sheets_ahead < vectors.sheets ? sheets_ahead * vectors.tensor_sheet_step : 0;
+    T* in_tensor = tensor + sheet * vectors.tensor_sheet_step;
+    Real* in_buffer = buffer + sheet * vectors.buffer_sheet_step;
     for (int i = 0; i < vectors.count; ++i, in_tensor += kCount * vectors.tensor_stride,
              in_buffer += vectors.buffer_vector_step) {
       for (int line = 0; line < kLines; ++line) prefetch_far(in_tensor + ahead + line * kCount);
@@ -134,28 +134,28 @@ HWY_NOINLINE void write_vectors(const Vectors vectors, const Real* buffer, Real 
   });
 }
 
-// Calls `whole(x, vectors)` for the whole vectors of `columns`, and `part(plane, x, count)` for
+// Calls `whole(x, vectors)` for the whole vectors of `columns`, and `part(sheet, x, count)` for
 // each end.
 template <class Real, class Whole, class Part>
-HWY_INLINE void split_columns(const Slice& slice, const Runs& runs, int planes, Span columns,
+HWY_INLINE void split_columns(const Slice& slice, const Runs& runs, int sheets, Span columns,
                               const Whole& whole, const Part& part) {
-  if (columns.length() == 0 || planes <= 0) return;
+  if (columns.length() == 0 || sheets <= 0) return;
   const int begin = std::min(round_up(columns.begin, kLanes<Real>), columns.end);
   const int end = std::max(begin, columns.end / kLanes<Real> * kLanes<Real>);
   if (begin < end) {
-    whole(begin, Vectors{planes, (end - begin) / kLanes<Real>, slice.plane_stride,
-                         slice.column_stride, runs.plane_pitch, runs.vector_pitch});
+    whole(begin, Vectors{sheets, (end - begin) / kLanes<Real>, slice.sheet_stride,
+                         slice.column_stride, runs.sheet_pitch, runs.vector_pitch});
   }
   for (const Span rest : {Span{columns.begin, begin}, Span{end, columns.end}}) {
-    for (int plane = 0; plane < planes && rest.length() > 0; ++plane) {
-      part(plane, rest.begin, rest.length());
+    for (int sheet = 0; sheet < sheets && rest.length() > 0; ++sheet) {
+      part(sheet, rest.begin, rest.length());
     }
   }
 }
 
 template <class Real>
-HWY_INLINE std::ptrdiff_t place_in_buffer(const Runs& runs, int plane, int x) {
-  return plane * runs.plane_pitch + x / kLanes<Real> * runs.vector_pitch + x % kLanes<Real>;
+HWY_INLINE std::ptrdiff_t place_in_buffer(const Runs& runs, int sheet, int x) {
+  return sheet * runs.sheet_pitch + x / kLanes<Real> * runs.vector_pitch + x % kLanes<Real>;
 }
 
 template <class T, class Real>
@@ -163,28 +163,28 @@ HWY_NOINLINE void read_unsheared(const Slice& from, const Runs runs, Real* to) {
   constexpr int kCount = kLanes<Real>;
   const int length = round_up(std::max(runs.length, 0), kCount);
   const Span inside = from.columns.within({0, length});
-  const int planes =
-      from.rows.contains(0) && inside.length() > 0 ? std::clamp(from.planes, 0, runs.planes) : 0;
-  const auto clear = [&](Span some_planes, Span columns) HWY_ATTR {
+  const int sheets =
+      from.rows.contains(0) && inside.length() > 0 ? std::clamp(from.sheets, 0, runs.sheets) : 0;
+  const auto clear = [&](Span some_sheets, Span columns) HWY_ATTR {
     for (int x = columns.begin / kCount * kCount; x < columns.end; x += kCount) {
       Real* const first = to + place_in_buffer<Real>(runs, 0, x);
-      for (int plane = some_planes.begin; plane < some_planes.end; ++plane) {
-        hn::Store(hn::Zero(kTag<Real>), kTag<Real>, first + plane * runs.plane_pitch);
+      for (int sheet = some_sheets.begin; sheet < some_sheets.end; ++sheet) {
+        hn::Store(hn::Zero(kTag<Real>), kTag<Real>, first + sheet * runs.sheet_pitch);
       }
     }
   };
-  if (planes < runs.planes) clear({planes, runs.planes}, {0, length});
-  if (planes == 0) return;
-  clear({0, planes}, {0, inside.begin});
-  clear({0, planes}, {inside.end, length});
+  if (sheets < runs.sheets) clear({sheets, runs.sheets}, {0, length});
+  if (sheets == 0) return;
+  clear({0, sheets}, {0, inside.begin});
+  clear({0, sheets}, {inside.end, length});
   split_columns<Real>(
-      from, runs, planes, inside,
+      from, runs, sheets, inside,
       [&](int x, const Vectors& vectors) {
         read_vectors(vectors, from.at<const T>(0, 0, 0, x), to + place_in_buffer<Real>(runs, 0, x));
       },
-      [&](int plane, int x, int count) {
-        convert_each(from.at<const T>(0, plane, 0, x), from.column_stride,
-                     to + place_in_buffer<Real>(runs, plane, x), 1, count);
+      [&](int sheet, int x, int count) {
+        convert_each(from.at<const T>(0, sheet, 0, x), from.column_stride,
+                     to + place_in_buffer<Real>(runs, sheet, x), 1, count);
       });
 }
 
@@ -193,21 +193,21 @@ void read_runs_of(const Slice& from, Runs runs, Real* to) {
   if (!runs.is_sheared) return read_unsheared<T>(from, runs, to);
   // Reading the rows as they are keeps the prefetches. The shear then happens in the cache.
   constexpr int kCount = kLanes<Real>;
-  constexpr int kPlanes = 16;
+  constexpr int kSheets = 16;
   constexpr int kLength = 256;
-  constexpr int kPitch = kLength + 2 * kPlanes;
-  static_assert(kCount <= kPlanes, "a row has room for the lead and the shear");
-  HWY_ALIGN Real rows[kPlanes * kPitch];
-  for (int plane = 0; plane < runs.planes; plane += kPlanes) {
+  constexpr int kPitch = kLength + 2 * kSheets;
+  static_assert(kCount <= kSheets, "a row has room for the lead and the shear");
+  HWY_ALIGN Real rows[kSheets * kPitch];
+  for (int sheet = 0; sheet < runs.sheets; sheet += kSheets) {
     for (int x = 0; x < runs.length; x += kLength) {
-      const int planes = std::min(kPlanes, runs.planes - plane);
+      const int sheets = std::min(kSheets, runs.sheets - sheet);
       const int length = round_up(std::min(kLength, runs.length - x), kCount);
-      const Slice part = from.from(0, plane, 0, x + plane);
+      const Slice part = from.from(0, sheet, 0, x + sheet);
       const int lead = aligning_lead<Real>(part);
       read_unsheared<T>(part.from(0, 0, 0, -lead),
-                        {planes, lead + length + planes - 1, kPitch, kCount}, rows);
-      for (int k = 0; k < planes; ++k) {
-        Real* vector = to + place_in_buffer<Real>(runs, plane + k, x);
+                        {sheets, lead + length + sheets - 1, kPitch, kCount}, rows);
+      for (int k = 0; k < sheets; ++k) {
+        Real* vector = to + place_in_buffer<Real>(runs, sheet + k, x);
         for (int i = 0; i < length; i += kCount, vector += runs.vector_pitch) {
           hn::Store(hn::LoadU(kTag<Real>, rows + lead + k * (kPitch + 1) + i), kTag<Real>, vector);
         }
@@ -219,14 +219,14 @@ void read_runs_of(const Slice& from, Runs runs, Real* to) {
 template <class T, class Real>
 HWY_NOINLINE void write_runs_of(const Real* from, const Runs runs, Real scale, const Slice& to) {
   split_columns<Real>(
-      to, runs, to.rows.contains(0) ? std::min(runs.planes, to.planes) : 0,
+      to, runs, to.rows.contains(0) ? std::min(runs.sheets, to.sheets) : 0,
       to.columns.within({0, runs.length}),
       [&](int x, const Vectors& vectors) {
         write_vectors(vectors, from + place_in_buffer<Real>(runs, 0, x), scale,
                       to.at<T>(0, 0, 0, x));
       },
-      [&](int plane, int x, int count) {
-        convert_each(from + place_in_buffer<Real>(runs, plane, x), 1, to.at<T>(0, plane, 0, x),
+      [&](int sheet, int x, int count) {
+        convert_each(from + place_in_buffer<Real>(runs, sheet, x), 1, to.at<T>(0, sheet, 0, x),
                      to.column_stride, count, scale);
       });
 }

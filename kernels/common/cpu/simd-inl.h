@@ -14,7 +14,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "kernels/common/plane.h"
+#include "kernels/common/raster.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace costvol::HWY_NAMESPACE {

@@ -1,12 +1,12 @@
-// Only whole cache lines are streamed, as a part of one would be slower than a plain store.
-#include "kernels/common/cpu/streamed_copy.h"
+// Only whole cache lines bypass the cache, as a part of one would be slower than a plain store.
+#include "kernels/common/cpu/uncached_copy.h"
 
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/common/cpu/streamed_copy.cpp"
+#define HWY_TARGET_INCLUDE "kernels/common/cpu/uncached_copy.cpp"
 #include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
@@ -17,7 +17,7 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-void stream_lines(std::uint8_t* to, const std::uint8_t* from, std::size_t bytes) {
+void write_lines_uncached(std::uint8_t* to, const std::uint8_t* from, std::size_t bytes) {
   constexpr std::size_t kLine = 64;
   const hn::CappedTag<std::uint8_t, kLine> tag;
   const std::size_t head = std::min(bytes, -reinterpret_cast<std::uintptr_t>(to) % kLine);
@@ -36,15 +36,15 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace costvol {
 
-HWY_EXPORT(stream_lines);
+HWY_EXPORT(write_lines_uncached);
 
-void* streamed_copy(void* to, const void* from, std::size_t bytes) noexcept {
-  HWY_DYNAMIC_DISPATCH(stream_lines)
+void* uncached_copy(void* to, const void* from, std::size_t bytes) noexcept {
+  HWY_DYNAMIC_DISPATCH(write_lines_uncached)
   (static_cast<std::uint8_t*>(to), static_cast<const std::uint8_t*>(from), bytes);
   return to;
 }
 
-void finish_streamed_copies() { hwy::FlushStream(); }
+void finish_uncached_copies() { hwy::FlushStream(); }
 
 }  // namespace costvol
 #endif

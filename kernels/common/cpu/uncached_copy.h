@@ -6,8 +6,8 @@
 namespace costvol {
 
 /// As `memcpy`.
-void* streamed_copy(void* to, const void* from, std::size_t bytes) noexcept;
+void* uncached_copy(void* to, const void* from, std::size_t bytes) noexcept;
 /// Call this before another thread reads what this one has copied.
-void finish_streamed_copies();
+void finish_uncached_copies();
 
 }  // namespace costvol

@@ -17,6 +17,8 @@ class Divisor {
 
   COSTVOL_HOST_DEVICE int value() const { return value_; }
   __device__ int quotient(int number) const {
+    // `inverse_` is 2^(31 + shift) / value, rounded up. The high word of its product with twice the
+    // number drops the 31 bits, and the shift the rest.
     return static_cast<int>(__umulhi(2 * static_cast<unsigned>(number), inverse_) >> shift_);
   }
   /// Leaves the quotient in `number`, and gives the remainder.

@@ -3,7 +3,7 @@
 
 #include "kernels/common/cuda/launch.cuh"
 #include "kernels/common/image.h"
-#include "kernels/common/split_plane.h"
+#include "kernels/common/split_raster.h"
 
 #define COSTVOL_TARGET on_gpu
 #define COSTVOL_LANES __device__ __forceinline__
@@ -74,13 +74,13 @@ struct Cells {
   COSTVOL_LANES int x() const { return first_x; }
 
   template <class T>
-  COSTVOL_LANES auto read(const Plane<T>& plane, int dx = 0, int dy = 0) const {
+  COSTVOL_LANES auto read(const Raster<T>& raster, int dx = 0, int dy = 0) const {
     return load_lanes(
-        &plane(clamped(first_x + dx, 0, size.width - 1), clamped(y + dy, 0, size.height - 1)));
+        &raster(clamped(first_x + dx, 0, size.width - 1), clamped(y + dy, 0, size.height - 1)));
   }
   template <class T>
-  COSTVOL_LANES void write(const Plane<T>& plane, T value) const {
-    plane(first_x, y) = value;
+  COSTVOL_LANES void write(const Raster<T>& raster, T value) const {
+    raster(first_x, y) = value;
   }
 };
 
@@ -92,13 +92,13 @@ struct Pixels {
   COSTVOL_LANES int x() const { return column; }
 
   template <class T>
-  COSTVOL_LANES auto read(const SplitPlane<T>& plane, int dx = 0, int dy = 0) const {
-    return load_lanes(&plane(dx == 0 ? column : clamped(column + dx, 0, plane.size.width - 1),
-                             dy == 0 ? y : clamped(y + dy, 0, plane.size.height - 1)));
+  COSTVOL_LANES auto read(const SplitRaster<T>& raster, int dx = 0, int dy = 0) const {
+    return load_lanes(&raster(dx == 0 ? column : clamped(column + dx, 0, raster.size.width - 1),
+                              dy == 0 ? y : clamped(y + dy, 0, raster.size.height - 1)));
   }
   template <class T, class Value>
-  COSTVOL_LANES void write(const SplitPlane<T>& plane, Value value) const {
-    plane(column, y) = static_cast<T>(value);
+  COSTVOL_LANES void write(const SplitRaster<T>& raster, Value value) const {
+    raster(column, y) = static_cast<T>(value);
   }
 };
 

@@ -5,7 +5,7 @@
 
 #include "core/backend.h"
 #include "kernels/common/cuda/intrinsics.cuh"
-#include "kernels/common/plane.h"
+#include "kernels/common/raster.h"
 
 namespace costvol {
 

@@ -1,11 +1,11 @@
-// A thread gathers 16 bytes of a row in each of a few planes.
+// A thread gathers 16 bytes of a row in each of a few sheets.
 #include "kernels/common/cuda/pack.cuh"
 #include "kernels/common/cuda/staging.cuh"
 
 namespace costvol {
 namespace {
 
-constexpr int kPlanesPerThread = 4;
+constexpr int kSheetsPerThread = 4;
 // Index 0 of the copy is aligned for any granule, and so are its ends.
 constexpr int kColumnMultiple = 8;
 
@@ -15,12 +15,13 @@ Lattice dense_like(const Lattice& from, const Parts& parts, Arena& arena) {
   to.first = from.first;
   Slice& first = to.first;
   first.rows = from.all_rows(parts);
+  // ANDing with minus a power of two rounds down to its multiple, also below zero.
   first.columns = {columns.begin & -kColumnMultiple,
                    (columns.end + kColumnMultiple - 1) & -kColumnMultiple};
   first.column_stride = 1;
   first.row_stride = first.columns.length();
-  first.plane_stride = first.row_stride * first.rows.length();
-  first.layer_stride = first.plane_stride * first.planes;
+  first.sheet_stride = first.row_stride * first.rows.length();
+  first.layer_stride = first.sheet_stride * first.sheets;
   first.origin = -(first.rows.begin * first.row_stride + first.columns.begin);
   to.x.phase_stride = first.layer_stride * first.layers;
   to.y.phase_stride = to.x.phase_stride * parts.phases.width;
@@ -41,7 +42,7 @@ __global__ void __launch_bounds__(kBlockThreads)
   int run = job.near_runs.split(index);
   const int phase_x = job.phases_x.split(index);
   int y = job.near_rows.split(index);
-  const int plane = job.plane_runs.split(index);
+  const int sheet = job.sheet_runs.split(index);
   run += job.far_runs.split(index) * job.near_runs.value();
   y += job.far_rows.split(index) + job.to.first.rows.begin;
   const int layer = job.layers.split(index);
@@ -52,22 +53,22 @@ __global__ void __launch_bounds__(kBlockThreads)
 
   const Slice from = job.from[part];
   const Span inside = from.rows.contains(y) ? from.columns.from(x) : Span{};
-  const int plane_step = job.plane_runs.value();
-  Widest<Word> runs[kPlanesPerThread] = {};
-  const Word* column = from.at<Word>(layer, plane, y, x);
+  const int sheet_step = job.sheet_runs.value();
+  Widest<Word> runs[kSheetsPerThread] = {};
+  const Word* column = from.at<Word>(layer, sheet, y, x);
 #pragma unroll
   for (int i = 0; i < kRun; ++i, column += from.column_stride) {
 #pragma unroll
-    for (int k = 0; k < kPlanesPerThread; ++k) {
-      if (inside.contains(i) && plane + k * plane_step < from.planes) {
-        runs[k][i] = __ldg(column + k * (plane_step * from.plane_stride));
+    for (int k = 0; k < kSheetsPerThread; ++k) {
+      if (inside.contains(i) && sheet + k * sheet_step < from.sheets) {
+        runs[k][i] = __ldg(column + k * (sheet_step * from.sheet_stride));
       }
     }
   }
-  Word* to = job.to[part].at<Word>(layer, plane, y, x);
+  Word* to = job.to[part].at<Word>(layer, sheet, y, x);
 #pragma unroll
-  for (int k = 0; k < kPlanesPerThread; ++k, to += plane_step * job.to.first.plane_stride) {
-    if (plane + k * plane_step < from.planes) *reinterpret_cast<Widest<Word>*>(to) = runs[k];
+  for (int k = 0; k < kSheetsPerThread; ++k, to += sheet_step * job.to.first.sheet_stride) {
+    if (sheet + k * sheet_step < from.sheets) *reinterpret_cast<Widest<Word>*>(to) = runs[k];
   }
 }
 
@@ -79,20 +80,20 @@ Lattice Packer::add(const Lattice& input) {
   const Slice& whole = copy.first;
   const int runs = whole.columns.length() * whole.element_bytes / 16;
   const int rows = whole.rows.length();
-  const int plane_runs = divide_up(whole.planes, kPlanesPerThread);
+  const int sheet_runs = divide_up(whole.sheets, kSheetsPerThread);
   // A warp then reads along the channels, and each two of its threads still write a whole sector.
-  const bool is_channels_last = input.first.plane_stride == 1;
+  const bool is_channels_last = input.first.sheet_stride == 1;
   const int near_runs = is_channels_last ? 2 : runs;
   const int far_runs = divide_up(runs, near_runs);
   const std::int64_t threads =
-      parts_.count() * whole.layers * plane_runs * rows * near_runs * far_runs;
+      parts_.count() * whole.layers * sheet_runs * rows * near_runs * far_runs;
   jobs_.each[jobs_.count++] = {
       input,
       copy,
       Divisor(near_runs),
       Divisor(parts_.phases.width),
       Divisor(is_channels_last ? 1 : rows),
-      Divisor(plane_runs),
+      Divisor(sheet_runs),
       Divisor(far_runs),
       Divisor(is_channels_last ? rows : 1),
       Divisor(whole.layers),

@@ -24,7 +24,7 @@ class Packer {
     Divisor near_runs;
     Divisor phases_x;
     Divisor near_rows;
-    Divisor plane_runs;
+    Divisor sheet_runs;
     Divisor far_runs;
     Divisor far_rows;
     Divisor layers;

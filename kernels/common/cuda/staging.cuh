@@ -56,6 +56,7 @@ __device__ void with_stored_type(DType dtype, const Work& work) {
 /// The most elements, a power of two up to `most`, that divide every number folded into `bits`.
 inline int granule_dividing(std::int64_t bits, int most) {
   bits |= most;
+  // Negation flips every bit above the lowest set one, so only that one is left.
   return static_cast<int>(bits & -bits);
 }
 
@@ -69,7 +70,7 @@ inline int widest_granule(const Slice& slice, int most) {
   if (slice.column_stride != 1) return 1;
   const auto used = [](int count, std::int64_t stride) { return count > 1 ? stride : 0; };
   return granule_dividing(element_address(slice) | used(slice.layers, slice.layer_stride) |
-                              used(slice.planes, slice.plane_stride) | slice.row_stride |
+                              used(slice.sheets, slice.sheet_stride) | slice.row_stride |
                               larger(slice.columns.begin, 0) | slice.columns.end,
                           most);
 }
@@ -149,6 +150,7 @@ struct Widen {
     if constexpr (std::is_same_v<Half, __half>) {
       return __half22float2(detail::with_bits_of<__half2_raw>(word));
     } else {
+      // A bfloat16 is the high half of a float.
       return {__uint_as_float(word << 16), __uint_as_float(word & 0xFFFF0000)};
     }
   }

@@ -10,6 +10,7 @@ namespace costvol {
 template <class T>
 __device__ T* stepped(T* pointer, std::int64_t elements) {
   pointer += elements;
+  // An empty instruction that might change the pointer hides how it was made.
   asm("" : "+l"(pointer));
   return pointer;
 }

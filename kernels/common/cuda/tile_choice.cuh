@@ -10,7 +10,7 @@ namespace costvol {
 /// What bringing a byte from the L2 cache adds to a multiprocessor's time. Part of it is hidden.
 inline constexpr double kClocksPerByte = 0.03;
 
-/// For one plane of a tile. A row that starts or ends within a memory sector brings all of it.
+/// For one sheet of a tile. A row that starts or ends within a memory sector brings all of it.
 inline double bytes_moved(const TileLayout& tile, const Slice& input) {
   return tile.size.height * (tile.size.width * input.element_bytes + 32.0);
 }

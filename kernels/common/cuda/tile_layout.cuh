@@ -9,14 +9,14 @@ namespace costvol {
 /// A tile in shared memory. Pitches count its slots.
 struct TileLayout {
   int layers;
-  int planes;
+  int sheets;
   Size size;
   int row_pitch;
-  int plane_pitch;
+  int sheet_pitch;
 
-  COSTVOL_HOST_DEVICE int slots() const { return layers * planes * plane_pitch; }
-  COSTVOL_HOST_DEVICE int slot(int layer, int plane, int y, int x) const {
-    return (layer * planes + plane) * plane_pitch + y * row_pitch + x;
+  COSTVOL_HOST_DEVICE int slots() const { return layers * sheets * sheet_pitch; }
+  COSTVOL_HOST_DEVICE int slot(int layer, int sheet, int y, int x) const {
+    return (layer * sheets + sheet) * sheet_pitch + y * row_pitch + x;
   }
 };
 
@@ -28,20 +28,20 @@ COSTVOL_HOST_DEVICE constexpr int skewed_pitch(int slots) {
 
 /// For warps whose threads read neighbouring rows.
 template <class Slot>
-TileLayout with_skewed_rows(int layers, int planes, Size size) {
+TileLayout with_skewed_rows(int layers, int sheets, Size size) {
   const int pitch = skewed_pitch<Slot>(size.width);
   return {layers,
-          planes,
+          sheets,
           {round_up(size.width, kWidest<Slot>), size.height},
           pitch,
           pitch * size.height};
 }
 
-/// For warps whose threads read neighbouring planes.
+/// For warps whose threads read neighbouring sheets.
 template <class Slot>
-TileLayout with_skewed_planes(int layers, int planes, Size size) {
+TileLayout with_skewed_sheets(int layers, int sheets, Size size) {
   const int width = round_up(size.width, kWidest<Slot>);
-  return {layers, planes, {width, size.height}, width, skewed_pitch<Slot>(width * size.height)};
+  return {layers, sheets, {width, size.height}, width, skewed_pitch<Slot>(width * size.height)};
 }
 
 /// For tiles that start on multiples of `most` columns, in any part.

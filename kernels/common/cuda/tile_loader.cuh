@@ -2,45 +2,45 @@
 //
 // Finding a granule's address and bounds takes far more instructions than copying it. So that is
 // done once, into a table in shared memory, and each entry stands for the same granule in kRun
-// planes.
+// sheets.
 #pragma once
 
 #include "kernels/common/cuda/tile_layout.cuh"
 
 namespace costvol {
 
-/// Where an entry lies in its tile. Its planes are `plane`, and then every `planes / kRun`th.
+/// Where an entry lies in its tile. Its sheets are `sheet`, and then every `sheets / kRun`th.
 struct TilePlace {
-  int plane;
+  int sheet;
   int y;
   int x;
 };
 
-/// Masks have a bit for each of an entry's planes that is inside the tensor.
-inline constexpr int kAllPlanes = 0xFFFF;
+/// Masks have a bit for each of an entry's sheets that is inside the tensor.
+inline constexpr int kAllSheets = 0xFFFF;
 /// Instead of a mask: the step does not use the entry, so not even zeros are needed.
 inline constexpr int kNotUsed = -1;
 
 template <class Slot, int kRun>
-class Stream {
+class TileLoader {
  public:
-  Stream() = default;
-  /// The tile has one layer, and a multiple of kRun planes. Those start `shear` columns after each
+  TileLoader() = default;
+  /// The tile has one layer, and a multiple of kRun sheets. Those start `shear` columns after each
   /// other. `like` has the type and strides of the slices to come.
-  Stream(const TileLayout& tile, const Slice& like, int granule, int shear = 0)
+  TileLoader(const TileLayout& tile, const Slice& like, int granule, int shear = 0)
       : granule_(granule),
         granule_bytes_(granule * like.element_bytes),
         shear_(shear),
         granules_(tile.size.width / granule),
         rows_(tile.size.height),
-        runs_(tile.planes / kRun),
+        runs_(tile.sheets / kRun),
         entries_(granules_.value() * rows_.value() * runs_.value()),
         slot_step_(tile.slot(0, runs_.value(), 0, 0)),
-        plane_step_(runs_.value() * (like.plane_stride + shear * like.column_stride) *
+        sheet_step_(runs_.value() * (like.sheet_stride + shear * like.column_stride) *
                     like.element_bytes) {}
 
   static int table_bytes(const TileLayout& tile, int granule) {
-    return tile.planes / kRun * static_cast<int>(tile.size.area()) / granule * sizeof(Entry);
+    return tile.sheets / kRun * static_cast<int>(tile.size.area()) / granule * sizeof(Entry);
   }
 
   /// Puts the table at `offset` in shared memory, and gives its end. Two short tables keep more
@@ -81,7 +81,7 @@ class Stream {
 #pragma unroll 1
           for (int index = thread_index(); index < entries_; index += thread_count()) {
             const Entry next = entry(
-                index, slice, [&](TilePlace at) { return layout.slot(0, at.plane, at.y, at.x); },
+                index, slice, [&](TilePlace at) { return layout.slot(0, at.sheet, at.y, at.x); },
                 [](TilePlace) { return 0; });
             apply(action, tile + next.slot, next.from, next.inside);
           }
@@ -89,9 +89,9 @@ class Stream {
         [](int /*step*/, Slot* /*buffer*/) {});
   }
 
-  /// The mask of those planes that are below `limit`, for the entry that starts at `plane`.
-  __device__ int planes_below(int plane, int limit) const {
-    return (1 << min(runs_.quotient(max(limit - plane + runs_.value() - 1, 0)), kRun)) - 1;
+  /// The mask of those sheets that are below `limit`, for the entry that starts at `sheet`.
+  __device__ int sheets_below(int sheet, int limit) const {
+    return (1 << min(runs_.quotient(max(limit - sheet + runs_.value() - 1, 0)), kRun)) - 1;
   }
 
  private:
@@ -115,16 +115,17 @@ class Stream {
     const int x = granules_.split(index) * granule_;
     const int y = rows_.split(index);
     const TilePlace place{index, y, x};
-    const int column = x + place.plane * shear_;
-    int inside = slice.rows.contains(y) ? planes_below(place.plane, slice.planes) : 0;
+    const int column = x + place.sheet * shear_;
+    int inside = slice.rows.contains(y) ? sheets_below(place.sheet, slice.sheets) : 0;
     if (shear_ != 0) {
+      // Sheared sheets start a column apart, so the columns inside are a run of mask bits.
       inside &=
-          planes_below(column, slice.columns.end) & ~planes_below(column, slice.columns.begin);
+          sheets_below(column, slice.columns.end) & ~sheets_below(column, slice.columns.begin);
     } else if (!slice.columns.contains(x)) {
       inside = 0;
     }
     return {static_cast<const char*>(slice.data) +
-                slice.offset(0, place.plane, y, column) * slice.element_bytes,
+                slice.offset(0, place.sheet, y, column) * slice.element_bytes,
             slot_of(place), static_cast<std::uint16_t>(inside),
             static_cast<std::uint16_t>(tag_of(place))};
   }
@@ -150,7 +151,7 @@ class Stream {
         }
       } else {
 #pragma unroll
-        for (int k = 0; k < kRun; ++k, slot += slot_step_, from += plane_step_) {
+        for (int k = 0; k < kRun; ++k, slot += slot_step_, from += sheet_step_) {
           action.template granule<kBytes>(slot, from, (inside >> k & 1) != 0);
         }
       }
@@ -165,7 +166,7 @@ class Stream {
   Divisor runs_;
   int entries_ = 0;
   int slot_step_ = 0;
-  std::int64_t plane_step_ = 0;
+  std::int64_t sheet_step_ = 0;
   int table_ = 0;
   bool by_last_threads_ = false;
 };

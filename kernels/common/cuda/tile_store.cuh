@@ -1,6 +1,6 @@
 // Writes a tile of sums from shared memory to the start of a slice, in whole memory sectors
 // whatever the threads' own shares were. A thread finds a granule's place, and takes it from
-// several planes.
+// several sheets.
 #pragma once
 
 #include "kernels/common/cuda/tile_layout.cuh"
@@ -27,13 +27,13 @@ class TileStore {
         granules_(tile.size.width / granule_),
         rows_(tile.size.height) {
     // Neighbouring threads take neighbouring channels if those are neighbours in memory.
-    const bool is_channels_last = like.plane_stride == 1 && like.column_stride != 1;
-    plane_lanes_ = Divisor(is_channels_last ? smaller(tile.planes, kWarp) : 1);
-    const int places = plane_lanes_.value() * granules_.value() * rows_.value() * tile.layers;
-    plane_runs_ =
-        Divisor(clamped(threads / places, 1, divide_up(tile.planes, plane_lanes_.value())));
-    plane_step_ = plane_lanes_.value() * plane_runs_.value();
-    items_ = places * plane_runs_.value();
+    const bool is_channels_last = like.sheet_stride == 1 && like.column_stride != 1;
+    sheet_lanes_ = Divisor(is_channels_last ? smaller(tile.sheets, kWarp) : 1);
+    const int places = sheet_lanes_.value() * granules_.value() * rows_.value() * tile.layers;
+    sheet_runs_ =
+        Divisor(clamped(threads / places, 1, divide_up(tile.sheets, sheet_lanes_.value())));
+    sheet_step_ = sheet_lanes_.value() * sheet_runs_.value();
+    items_ = places * sheet_runs_.value();
   }
 
   __device__ const TileLayout& layout() const { return tile_; }
@@ -50,19 +50,19 @@ class TileStore {
  private:
   template <class T, int kCount>
   __device__ void write_as(const Real* tile, const Slice& slice) const {
-    const int planes = min(tile_.planes, slice.planes);
-    const int slot_step = plane_step_ * tile_.plane_pitch;
-    const std::int64_t step = plane_step_ * slice.plane_stride;
+    const int sheets = min(tile_.sheets, slice.sheets);
+    const int slot_step = sheet_step_ * tile_.sheet_pitch;
+    const std::int64_t step = sheet_step_ * slice.sheet_stride;
 #pragma unroll 1
     for (int item = thread_index(); item < items_; item += thread_count()) {
       int layer = item;
-      int plane = plane_lanes_.split(layer);
+      int sheet = sheet_lanes_.split(layer);
       const int x = granules_.split(layer) * kCount;
       const int y = rows_.split(layer);
-      plane += plane_runs_.split(layer) * plane_lanes_.value();
+      sheet += sheet_runs_.split(layer) * sheet_lanes_.value();
       if (layer >= slice.layers || !slice.rows.contains(y) || !slice.columns.contains(x)) continue;
-      const Real* slot = tile + tile_.slot(layer, plane, y, x);
-      T* to = slice.at<T>(layer, plane, y, x);
+      const Real* slot = tile + tile_.slot(layer, sheet, y, x);
+      T* to = slice.at<T>(layer, sheet, y, x);
       const auto write_granule = [&](const Vector<Real, kCount>& sums) {
         *reinterpret_cast<Vector<T, kCount>*>(to) = narrowed<T>(sums);
         to += step;
@@ -71,12 +71,12 @@ class TileStore {
         return *reinterpret_cast<const Vector<Real, kCount>*>(slot + turn * slot_step);
       };
 #pragma unroll 1
-      for (; plane + 2 * plane_step_ < planes; plane += 3 * plane_step_, slot += 3 * slot_step) {
+      for (; sheet + 2 * sheet_step_ < sheets; sheet += 3 * sheet_step_, slot += 3 * slot_step) {
         const Vector<Real, kCount> three[] = {read_granule(0), read_granule(1), read_granule(2)};
         for (const auto& sums : three) write_granule(sums);
       }
 #pragma unroll 1
-      for (; plane < planes; plane += plane_step_, slot += slot_step) {
+      for (; sheet < sheets; sheet += sheet_step_, slot += slot_step) {
         write_granule(read_granule(0));
       }
     }
@@ -107,9 +107,9 @@ class TileStore {
   int granule_ = 1;
   Divisor granules_;
   Divisor rows_;
-  Divisor plane_lanes_;
-  Divisor plane_runs_;
-  int plane_step_ = 1;
+  Divisor sheet_lanes_;
+  Divisor sheet_runs_;
+  int sheet_step_ = 1;
   int items_ = 0;
 };
 

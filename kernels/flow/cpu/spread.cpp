@@ -5,8 +5,8 @@ namespace costvol::flow {
 
 void spread_models(const Cpu& cpu, const SpreadModels& spread) {
   constexpr int kStripWidth = 32;
-  const Plane<Route> routes = spread.routes;
-  const Plane<const Colour> colours = spread.colours;
+  const Raster<Route> routes = spread.routes;
+  const Raster<const Colour> colours = spread.colours;
   const int width = spread.size.width;
   const int height = spread.size.height;
   const auto offer = [&](int x, int y, int from_x, int from_y) {

@@ -4,7 +4,7 @@
 
 #include <cstring>
 
-#include "kernels/common/cpu/streamed_copy.h"
+#include "kernels/common/cpu/uncached_copy.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/geometry/cpu/reproject.cpp"
@@ -19,7 +19,7 @@ namespace {
 using namespace costvol::HWY_NAMESPACE;
 
 constexpr int kRun = 256;
-constexpr std::int64_t kLeastStreamedBytes = 4 << 20;
+constexpr std::int64_t kLeastUncachedBytes = 4 << 20;
 
 struct Run {
   int first;
@@ -119,8 +119,8 @@ void write_points(const ReprojectArgs& args, Run run, const float* depths,
   float* const to = &args.cloud(run.first, run.y);
   if (args.word_stride == 1 && args.cloud.column_stride == kWords) {
     constexpr std::int64_t kPointBytes = kWords * sizeof(float);
-    const bool streams = args.size.area() * kPointBytes >= kLeastStreamedBytes;
-    (streams ? streamed_copy : std::memcpy)(to, points, run.count * kPointBytes);
+    const bool bypasses_cache = args.size.area() * kPointBytes >= kLeastUncachedBytes;
+    (bypasses_cache ? uncached_copy : std::memcpy)(to, points, run.count * kPointBytes);
     return;
   }
   for (int i = 0; i < run.count * kWords; ++i) {
@@ -146,7 +146,7 @@ void reproject_rows(const ReprojectArgs& args, int begin, int end) {
         write_points<kColouredPointWords>(args, run, depths, points);
     }
   }
-  finish_streamed_copies();
+  finish_uncached_copies();
 }
 
 }  // namespace

@@ -38,7 +38,7 @@ Ahead ahead_in(const Slice& features, int y, int x) {
   }
   return {static_cast<const char*>(features.data) +
               features.offset(0, 0, y, x) * features.element_bytes,
-          features.plane_stride * features.element_bytes};
+          features.sheet_stride * features.element_bytes};
 }
 
 template <class Real>
@@ -50,7 +50,7 @@ struct Block {
   Real scale;
   Real* sums[kRows];  ///< A vector per displacement.
   std::ptrdiff_t sums_pitch;
-  bool streams;  ///< The sums go past the cache.
+  bool bypasses_cache;
   Ahead ahead;
 };
 
@@ -86,7 +86,7 @@ HWY_NOINLINE void sum_block(const Block<Real>& given) {
             block.sums[i / kShifts] + i % kShifts * block.sums_pitch);
     }
   };
-  if (block.streams) {
+  if (block.bypasses_cache) {
     return store_all([&](Reals<Real> values, Real* to)
                          HWY_ATTR { hn::Stream(values, kReals, to); });
   }
@@ -116,7 +116,7 @@ class Worker {
     const int lead = aligning_lead<Real>(b);
     const Runs b_runs{args_.channels(), lead + round_up(length, kCount) + padded_width_ - 1,
                       b_pitch_, kCount};
-    const bool streams = length > 0 && can_stream_to(volume);
+    const bool bypasses_cache = length > 0 && can_bypass_cache(volume);
     for (int j = 0; j < rows + layers - 1; ++j) {
       if (j < rows) {
         read_runs(a.from(0, 0, j, 0), {args_.channels(), length, kCount, a_strip_size()}, a_row(j));
@@ -124,7 +124,7 @@ class Worker {
       const Span meeting = Span{0, layers}.within({j - rows + 1, j + 1});
       int written = 0;
       if (args_.comparison == Comparison::subtract || b.rows.contains(j)) {
-        written = streams ? length / kCount * kCount : 0;
+        written = bypasses_cache ? length / kCount * kCount : 0;
         read_runs(b.from(0, 0, j, -lead), b_runs, b_row_);
         for (int x = 0; x < length; x += kCount) {
           sum_strip({j,
@@ -144,7 +144,7 @@ class Worker {
                    volume.from(p, 0, j - p, written));
       }
     }
-    if (streams) hwy::FlushStream();
+    if (bypasses_cache) hwy::FlushStream();
   }
 
  private:
@@ -162,17 +162,17 @@ class Worker {
   }
 
   // A volume too large for the cache goes straight to memory, while the next block is computed.
-  bool can_stream_to(const Slice& volume) const {
-    // Streaming part of a line is slower than an ordinary store.
+  bool can_bypass_cache(const Slice& volume) const {
+    // Bypassing the cache for part of a line is slower than an ordinary store.
     if (kCount * sizeof(Real) < kCacheLine) return false;
     constexpr double kCacheBytes = 8 << 20;
     const double bytes = static_cast<double>(args_.parts.count() * args_.patch().area()) *
                          static_cast<double>(args_.size().area()) * sizeof(Real);
     const std::int64_t offsets =
         reinterpret_cast<std::intptr_t>(volume.at<Real>(0, 0, 0, 0)) / std::int64_t{sizeof(Real)} |
-        volume.layer_stride | volume.plane_stride | volume.row_stride;
+        volume.layer_stride | volume.sheet_stride | volume.row_stride;
     return bytes > kCacheBytes && volume.dtype == dtype_of<Real>() && volume.column_stride == 1 &&
-           offsets % kCount == 0 && padded_width_ == patch_.width && patch_.width <= volume.planes;
+           offsets % kCount == 0 && padded_width_ == patch_.width && patch_.width <= volume.sheets;
   }
 
   // One vector of pixels, in the rows of `a` that meet row `j` of `b`.
@@ -197,7 +197,7 @@ class Worker {
                         args_.channels(),
                         static_cast<Real>(args_.scale),
                         {},
-                        volume != nullptr ? volume->plane_stride : kCount,
+                        volume != nullptr ? volume->sheet_stride : kCount,
                         volume != nullptr,
                         {}};
       // A group of two rows does its last one twice.
@@ -224,6 +224,7 @@ class Worker {
   Real* buffered_sums(int p, int x) const {
     return sums_ + x / kCount * sums_strip_size() + p * sums_layer_size();
   }
+  // `| 1` makes the count of vectors odd, so that strips fall into different cache sets.
   std::ptrdiff_t a_strip_size() const { return std::ptrdiff_t{args_.channels() | 1} * kCount; }
   std::ptrdiff_t a_row_size() const { return a_strip_size() * (columns_ / kCount); }
   Real* a_row(int y) const { return a_ring_ + y % patch_.height * a_row_size(); }

@@ -76,7 +76,7 @@ class ForwardWorker {
     for (int c = 0; c < min(channels, kChannels); c += kChannelsUnrolled) {
 #pragma unroll
       for (int k = 0; k < kChannelsUnrolled;
-           ++k, a += tile.a.plane_pitch, b += tile.b.plane_pitch) {
+           ++k, a += tile.a.sheet_pitch, b += tile.b.sheet_pitch) {
         add_channel(a, b);
       }
     }
@@ -89,7 +89,7 @@ class ForwardWorker {
     const int count = left <= kShifts ? left : kChunkStep;
     to += tile.sums.slot(place.p, place.q, place.y, place.x);
 #pragma unroll
-    for (int q = 0; q < kShifts; ++q, to += tile.sums.plane_pitch) {
+    for (int q = 0; q < kShifts; ++q, to += tile.sums.sheet_pitch) {
 #pragma unroll
       for (int i = 0; i < kVectors; ++i) {
         if (q < count) reinterpret_cast<Widest<Real>*>(to)[i] = scaled(sums_[q][i], scale);
@@ -108,7 +108,7 @@ class ForwardWorker {
   static TileLayout channel_tile(Size size) {
     TileLayout layout = with_skewed_rows<Real>(1, kChannels, size);
     if (kVectors == 1) layout.row_pitch = (divide_up(size.width, 4 * kVector) | 1) * 4 * kVector;
-    layout.plane_pitch = layout.row_pitch * size.height;
+    layout.sheet_pitch = layout.row_pitch * size.height;
     return layout;
   }
 

@@ -21,8 +21,8 @@ struct BandArgs {
   /// Backward it holds the volume's gradient.
   Lattice volume;
 
-  COSTVOL_HOST_DEVICE int channels() const { return a.first.planes; }
-  COSTVOL_HOST_DEVICE Size patch() const { return {volume.first.planes, volume.first.layers}; }
+  COSTVOL_HOST_DEVICE int channels() const { return a.first.sheets; }
+  COSTVOL_HOST_DEVICE Size patch() const { return {volume.first.sheets, volume.first.layers}; }
   /// Of the largest part.
   COSTVOL_HOST_DEVICE Size size() const {
     return {volume.first.columns.end, volume.first.rows.end};
@@ -102,7 +102,7 @@ struct BandGradients {
 
 BandGradients band_gradients(const BandBackwardArgs& args);
 
-/// The same volume with its layers in the opposite order, or its planes, or both.
-Lattice mirrored(Lattice volume, bool layers, bool planes);
+/// The same volume with its layers in the opposite order, or its sheets, or both.
+Lattice mirrored(Lattice volume, bool layers, bool sheets);
 
 }  // namespace costvol::ops

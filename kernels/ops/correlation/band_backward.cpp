@@ -150,6 +150,7 @@ class Worker {
 
   int shifts() const { return args_.patch().width; }
   std::ptrdiff_t source_row_size() const { return std::ptrdiff_t{channels_} * source_pitch_; }
+  // `| 1` makes the counts of vectors odd, so that strips fall into different cache sets.
   std::ptrdiff_t weights_strip_size() const {
     return (std::ptrdiff_t{ring_size_} * shifts() * rows_ | 1) * kCount;
   }

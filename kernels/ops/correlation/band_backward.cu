@@ -28,8 +28,8 @@ class GradientWorker {
 
   static StepLayout layout_for(const BandGradient& gradient, const GradientTile& tile) {
     const Size reached{tile.pixels.width + tile.chunk - 1, 1};
-    return {0, gradient.skew, with_skewed_planes<Real>(1, tile.channels, reached),
-            with_skewed_planes<Real>(1, round_up(tile.chunk, kWeightsRun), tile.pixels)};
+    return {0, gradient.skew, with_skewed_sheets<Real>(1, tile.channels, reached),
+            with_skewed_sheets<Real>(1, round_up(tile.chunk, kWeightsRun), tile.pixels)};
   }
 
   __device__ GradientWorker(const StepLayout& layout, WarpPlace place)
@@ -47,10 +47,10 @@ class GradientWorker {
     const Real* channels[kDeep];
 #pragma unroll
     for (int c = 0; c < kDeep; ++c) {
-      channels[c] = source + source_slot_ + c * kChannelLanes * layout.source.plane_pitch;
+      channels[c] = source + source_slot_ + c * kChannelLanes * layout.source.sheet_pitch;
     }
     weights += weights_slot_;
-    const int weights_step = layout.weights.plane_pitch;
+    const int weights_step = layout.weights.sheet_pitch;
     Widest<Real> window[3][kDeep];
     const auto slide = [&](int vector) {
 #pragma unroll

@@ -28,20 +28,20 @@ class TensorGradientWorker {
     const int shift = aligning_shift(gradient.source.first, span);
     const int reached = tile.pixels.width - kColumns + round_up(span + shift, kMmaDepth);
     const Size weights{gradient.skew != 0 ? reached : tile.pixels.width, tile.pixels.height};
-    return {shift, gradient.skew, with_skewed_planes<Half>(1, tile.channels, {reached, 1}),
-            with_skewed_planes<Half>(1, round_up(tile.chunk, kWeightsRun), weights)};
+    return {shift, gradient.skew, with_skewed_sheets<Half>(1, tile.channels, {reached, 1}),
+            with_skewed_sheets<Half>(1, round_up(tile.chunk, kWeightsRun), weights)};
   }
 
   __device__ TensorGradientWorker(const StepLayout& layout, WarpPlace place)
       : source_slot_(layout.source.slot(0, place.channel, 0, place.x) +
-                     lane_slot<Depth::along_lines, Order::rows_first>(layout.source.plane_pitch)),
+                     lane_slot<Depth::along_lines, Order::rows_first>(layout.source.sheet_pitch)),
         weights_slot_(layout.weights.slot(0, -layout.shift, place.y, place.x) +
                       fragment_column() * per_column(layout) + fragment_row() * per_pixel(layout)) {
   }
 
   __device__ void add(const StepLayout& layout, const Half* source, const Half* weights,
                       int displacements) {
-    const int source_pitch = layout.source.plane_pitch;
+    const int source_pitch = layout.source.sheet_pitch;
     const int column_step = per_column(layout);
     const int pixel_step = per_pixel(layout);
     source += source_slot_;
@@ -59,11 +59,14 @@ class TensorGradientWorker {
       for (int pixel = 0; pixel < kColumns; pixel += 8) {
         if (first + kMmaDepth <= pixel || first >= pixel + 7 + displacements) continue;
         const auto element = [&](int column) -> unsigned {
+          // A negative displacement wraps to a huge one, so one comparison checks both ends.
           const auto q = static_cast<unsigned>(first + column - pixel + lane_displacement);
           return q < static_cast<unsigned>(displacements)
                      ? weight[column * column_step + pixel * pixel_step]
                      : 0;
         };
+        // The matrix instruction wants two 16-bit weights in each register: a lane's two
+        // neighbouring columns, and the two that lie 8 further.
         const unsigned band[2] = {element(0) | element(1) << 16, element(8) | element(9) << 16};
 #pragma unroll
         for (int c = 0; c < kDeep; ++c) {
@@ -92,7 +95,7 @@ class TensorGradientWorker {
   // Source column k and pixel n have the weight of displacement k - n - shift, which is stored in
   // the column of one or the other.
   __device__ static int per_column(const StepLayout& layout) {
-    return layout.weights.plane_pitch + layout.skew;
+    return layout.weights.sheet_pitch + layout.skew;
   }
   __device__ static int per_pixel(const StepLayout& layout) { return 1 - per_column(layout); }
 

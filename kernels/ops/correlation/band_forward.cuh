@@ -1,12 +1,12 @@
 // The forward band kernel, for any kind of worker.
 //
-// A block takes a tile of pixels and a tile of displacements. It streams the channels of its pixels
+// A block takes a tile of pixels and a tile of displacements. It loads the channels of its pixels
 // of `a`, and of the pixels of `b` that they reach, through shared memory. Workers keep the sums in
 // registers, and at the end put them in shared memory, from where they leave in whole rows.
 #pragma once
 
-#include "kernels/common/cuda/stream.cuh"
 #include "kernels/common/cuda/tile_choice.cuh"
+#include "kernels/common/cuda/tile_loader.cuh"
 #include "kernels/common/cuda/tile_store.cuh"
 #include "kernels/ops/correlation/band.h"
 
@@ -23,7 +23,7 @@ struct ForwardTile {
 };
 
 template <class Worker>
-using ChannelStream = Stream<typename Worker::Slot, 8>;
+using ChannelLoader = TileLoader<typename Worker::Slot, 8>;
 
 template <class Worker>
 struct ForwardLaunch {
@@ -38,8 +38,8 @@ struct ForwardLaunch {
   int buffer_slots;
   std::int64_t a_step_bytes;
   std::int64_t b_step_bytes;
-  ChannelStream<Worker> a;
-  ChannelStream<Worker> b;
+  ChannelLoader<Worker> a;
+  ChannelLoader<Worker> b;
   TileStore<typename Worker::Real> sums;
 };
 
@@ -57,11 +57,11 @@ __global__ void __launch_bounds__(Worker::kMostThreads, 2)
   const int y = tile.pixels.height * plan.rows.split(block);
   const Part part = plan.parts[block];
 
-  const auto prepare = [](const ChannelStream<Worker>& stream, const TileLayout& layout,
+  const auto prepare = [](const ChannelLoader<Worker>& loader, const TileLayout& layout,
                           const Slice& slice) {
-    stream.prepare(
-        slice, [&](TilePlace at) { return layout.slot(0, at.plane, at.y, at.x); },
-        [](TilePlace at) { return at.plane; });
+    loader.prepare(
+        slice, [&](TilePlace at) { return layout.slot(0, at.sheet, at.y, at.x); },
+        [](TilePlace at) { return at.sheet; });
   };
   const Slice b = args.b[part].from(0, 0, y + p, x + q);
   // Near the border, a large patch has whole tiles of products with zero.
@@ -77,10 +77,10 @@ __global__ void __launch_bounds__(Worker::kMostThreads, 2)
       is_zero ? 0 : divide_up(args.channels(), Worker::kChannels), args.a.first.dtype,
       shared_memory<Slot>(), plan.buffer_slots,
       [&](const auto& action, int step, Slot* buffer) {
-        const auto existing = [&](int plane) {
+        const auto existing = [&](int sheet) {
           return channels_from(step) >= Worker::kChannels
-                     ? kAllPlanes
-                     : plan.a.planes_below(plane, channels_from(step));
+                     ? kAllSheets
+                     : plan.a.sheets_below(sheet, channels_from(step));
         };
         plan.b.load(action, buffer + plan.b_slot, step * plan.b_step_bytes, existing);
         plan.a.load(action, buffer, step * plan.a_step_bytes, existing);
@@ -106,8 +106,8 @@ int buffer_bytes(const BandArgs& args, const ForwardTile& tile) {
 template <class Worker>
 LaunchShape launch_shape(const BandArgs& args, const ForwardTile& tile, Granules granules) {
   const int loading = buffer_bytes<Worker>(args, tile) +
-                      ChannelStream<Worker>::table_bytes(tile.a, granules.a) +
-                      ChannelStream<Worker>::table_bytes(tile.b, granules.b);
+                      ChannelLoader<Worker>::table_bytes(tile.a, granules.a) +
+                      ChannelLoader<Worker>::table_bytes(tile.b, granules.b);
   return {args.parts.count() * tiles_for(args.size(), tile.pixels).area() *
               tiles_for(args.patch(), tile.patch).area(),
           tile.threads, larger<int>(loading, tile.sums.slots() * sizeof(typename Worker::Real))};
@@ -173,7 +173,7 @@ void launch_band(const Cuda& cuda, BandArgs args, const gpu::Capacity& capacity)
   const Size patches = tiles_for(args.patch(), tile.patch);
   const Size tiles = tiles_for(args.size(), tile.pixels);
   const auto step_bytes = [](const Slice& input) {
-    return Worker::kChannels * input.plane_stride * input.element_bytes;
+    return Worker::kChannels * input.sheet_stride * input.element_bytes;
   };
   ForwardLaunch<Worker> plan{
       args,

@@ -2,11 +2,11 @@
 
 namespace costvol::ops {
 
-Lattice mirrored(Lattice volume, bool layers, bool planes) {
+Lattice mirrored(Lattice volume, bool layers, bool sheets) {
   Slice& first = volume.first;
-  first.origin = first.offset(layers ? first.layers - 1 : 0, planes ? first.planes - 1 : 0, 0, 0);
+  first.origin = first.offset(layers ? first.layers - 1 : 0, sheets ? first.sheets - 1 : 0, 0, 0);
   if (layers) first.layer_stride = -first.layer_stride;
-  if (planes) first.plane_stride = -first.plane_stride;
+  if (sheets) first.sheet_stride = -first.sheet_stride;
   return volume;
 }
 

@@ -1,12 +1,12 @@
 // The backward band kernel, for any kind of worker. One launch makes both gradients.
 //
 // A block takes a few rows of the target, for a run of columns and channels, and each warp a piece
-// of one row. The source rows stream through shared memory once, each with the weights that the
+// of one row. The source rows pass through shared memory once, each with the weights that the
 // block's rows give it. A very wide patch is taken in several chunks.
 #pragma once
 
-#include "kernels/common/cuda/stream.cuh"
 #include "kernels/common/cuda/tile_choice.cuh"
+#include "kernels/common/cuda/tile_loader.cuh"
 #include "kernels/common/cuda/tile_store.cuh"
 #include "kernels/ops/correlation/band.h"
 
@@ -48,9 +48,9 @@ struct GradientSide {
   int buffer_slots;
   std::int64_t source_step_bytes;
   std::int64_t weights_step_bytes;
-  Stream<typename Worker::Slot, 8> source;
-  Stream<typename Worker::Slot, kWeightsRun> weights;
-  Stream<Real, 8> own;
+  TileLoader<typename Worker::Slot, 8> source;
+  TileLoader<typename Worker::Slot, kWeightsRun> weights;
+  TileLoader<Real, 8> own;
   TileStore<Real> sums;
 };
 
@@ -93,14 +93,14 @@ __device__ void make_gradient(const GradientLaunch<Worker>& plan, const Gradient
     __syncthreads();
   }
 
-  const int patch_width = gradient.weights.first.planes;
+  const int patch_width = gradient.weights.first.sheets;
   const Span source_rows = gradient.source_rows(part, {y, y + tile.pixels.height}, plan.comparison);
   const int first_row = source_rows.begin - y;
 #pragma unroll 1
   for (int q = 0; q < patch_width; q += tile.chunk) {
-    const auto prepare = [](const auto& stream, const TileLayout& in, const Slice& slice) {
-      stream.prepare(
-          slice, [&](TilePlace at) { return in.slot(0, at.plane, at.y, at.x); },
+    const auto prepare = [](const auto& loader, const TileLayout& in, const Slice& slice) {
+      loader.prepare(
+          slice, [&](TilePlace at) { return in.slot(0, at.sheet, at.y, at.x); },
           [](TilePlace at) { return at.y; });
     };
     Slice source = gradient.source[part].from(0, channel, source_rows.begin, x + q - layout.shift);
@@ -116,11 +116,11 @@ __device__ void make_gradient(const GradientLaunch<Worker>& plan, const Gradient
         source_rows.length(), source.dtype, shared_memory<Slot>(), side.buffer_slots,
         [&](const auto& action, int step, Slot* buffer) {
           side.source.load(action, buffer, step * side.source_step_bytes, [&](int /*row*/) {
-            return steps_inside.contains(step) ? kAllPlanes : 0;
+            return steps_inside.contains(step) ? kAllSheets : 0;
           });
           side.weights.load(
               action, buffer + side.weights_slot, step * side.weights_step_bytes, [&](int row) {
-                return gradient.meeting(first_row + step).contains(row) ? kAllPlanes : kNotUsed;
+                return gradient.meeting(first_row + step).contains(row) ? kAllSheets : kNotUsed;
               });
         },
         [&](int step, const Slot* buffer) {
@@ -209,7 +209,7 @@ class GradientPlanner {
   using Side = GradientSide<Worker>;
 
   static TileLayout sums_layout(const GradientTile& tile) {
-    return with_skewed_planes<Real>(1, tile.channels, tile.pixels);
+    return with_skewed_sheets<Real>(1, tile.channels, tile.pixels);
   }
   static int shear(const BandGradient& gradient) { return Worker::kShears ? gradient.skew : 0; }
 
@@ -264,8 +264,8 @@ class GradientPlanner {
   double memory_clocks(const GradientTile& tile) const {
     const StepLayout step = Worker::layout_for(gradients_.sides[gradients_.count - 1], tile);
     const double bytes =
-        step.source.planes * bytes_moved(step.source, args_.a.first) * steps(tile) +
-        step.weights.planes * bytes_moved(step.weights, args_.a.first) * args_.patch().height;
+        step.source.sheets * bytes_moved(step.source, args_.a.first) * steps(tile) +
+        step.weights.sheets * bytes_moved(step.weights, args_.a.first) * args_.patch().height;
     return bytes * kClocksPerByte * divide_up(args_.patch().width, tile.chunk);
   }
 

@@ -47,9 +47,9 @@ class TensorForwardWorker {
             patch,
             shift,
             warps * kWarp,
-            with_skewed_planes<Half>(1, kChannels, pixels),
-            with_skewed_planes<Half>(1, kChannels, reached),
-            with_skewed_planes<float>(patch.height, patch.width, pixels)};
+            with_skewed_sheets<Half>(1, kChannels, pixels),
+            with_skewed_sheets<Half>(1, kChannels, reached),
+            with_skewed_sheets<float>(patch.height, patch.width, pixels)};
   }
 
   static double clocks_per_step(const ForwardTile& tile) {
@@ -59,9 +59,9 @@ class TensorForwardWorker {
   __device__ TensorForwardWorker(const ForwardTile& tile, const Sharing& sharing) {
     const Place place = place_in(sharing);
     a_slot_ = tile.a.slot(0, 0, place.y, place.x) +
-              lane_slot<Depth::across_lines, Order::depth_first>(tile.a.plane_pitch);
+              lane_slot<Depth::across_lines, Order::depth_first>(tile.a.sheet_pitch);
     const int first = tile.b.slot(0, 0, place.y, place.x) +
-                      lane_slot<Depth::across_lines, Order::rows_first>(tile.b.plane_pitch);
+                      lane_slot<Depth::across_lines, Order::rows_first>(tile.b.sheet_pitch);
     cells_ = tile.patch.height * sharing.cells.value() - place.first_cell;
 #pragma unroll
     for (int i = 0; i < kCells; ++i) {
@@ -74,14 +74,14 @@ class TensorForwardWorker {
   __device__ void add(const ForwardTile& tile, const Half* a, const Half* b, int channels) {
 #pragma unroll
     for (int c = 0; c < kChannels; c += kMmaDepth) {
-      if (c < channels) add_channels(a + c * tile.a.plane_pitch, b + c * tile.b.plane_pitch);
+      if (c < channels) add_channels(a + c * tile.a.sheet_pitch, b + c * tile.b.sheet_pitch);
     }
   }
 
   __device__ void write(const ForwardTile& tile, const Sharing& sharing, float scale,
                         float* to) const {
     const Place place = place_in(sharing);
-    const int pitch = tile.sums.plane_pitch;
+    const int pitch = tile.sums.sheet_pitch;
     // Of this lane's first sum in the first cell.
     const int first_q = fragment_row() - fragment_column() - tile.shift;
     to += tile.sums.slot(0, first_q, place.y, place.x + fragment_column());

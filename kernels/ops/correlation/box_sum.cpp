@@ -96,13 +96,13 @@ std::int64_t box_worker_bytes(const BoxSumArgs& args) {
   return std::max(bytes_for<Worker<float>>(args), bytes_for<Worker<double>>(args));
 }
 
-void sum_plane(const BoxSumArgs& args, int number, Arena arena) {
+void sum_sheet(const BoxSumArgs& args, int number, Arena arena) {
   TaskIndex index(number);
-  const int plane = index.next(args.to.first.planes);
+  const int sheet = index.next(args.to.first.sheets);
   const int layer = index.next(args.to.first.layers);
   const Part part = args.parts[index.rest()];
-  const Slice from = args.from[part].from(layer, plane, 0, 0);
-  const Slice to = args.to[part].from(layer, plane, 0, 0);
+  const Slice from = args.from[part].from(layer, sheet, 0, 0);
+  const Slice to = args.to[part].from(layer, sheet, 0, 0);
   if (from.dtype == DType::float64) return Worker<double>(arena, args).run(from, to);
   Worker<float>(arena, args).run(from, to);
 }
@@ -115,15 +115,15 @@ HWY_AFTER_NAMESPACE();
 namespace costvol::ops {
 
 HWY_EXPORT(box_worker_bytes);
-HWY_EXPORT(sum_plane);
+HWY_EXPORT(sum_sheet);
 
 std::int64_t box_sum_scratch_bytes(const Cpu& cpu, const BoxSumArgs& args) {
   return cpu.threads() * HWY_DYNAMIC_DISPATCH(box_worker_bytes)(args);
 }
 
 void box_sum(const Cpu& cpu, const BoxSumArgs& args, Scratch scratch) {
-  const auto sum = HWY_DYNAMIC_DISPATCH(sum_plane);
-  cpu.for_ranges(task_count(args.parts.count() * args.to.first.layers * args.to.first.planes), 1,
+  const auto sum = HWY_DYNAMIC_DISPATCH(sum_sheet);
+  cpu.for_ranges(task_count(args.parts.count() * args.to.first.layers * args.to.first.sheets), 1,
                  scratch, HWY_DYNAMIC_DISPATCH(box_worker_bytes)(args),
                  [&](int number, int /*end*/, Arena arena) { sum(args, number, arena); });
 }

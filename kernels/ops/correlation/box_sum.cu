@@ -7,7 +7,7 @@ namespace {
 
 constexpr int kRows = 8;
 
-COSTVOL_HOST_DEVICE std::int64_t threads_per_plane(const Slice& to) {
+COSTVOL_HOST_DEVICE std::int64_t threads_per_sheet(const Slice& to) {
   return std::int64_t{to.columns.end} * divide_up(to.rows.end, kRows);
 }
 
@@ -15,11 +15,11 @@ COSTVOL_HOST_DEVICE std::int64_t threads_per_plane(const Slice& to) {
 template <class From, class Real, int kTaps>
 __device__ void sum_windows(const BoxSumArgs& args, const Slice& from, int x, int y,
                             Real (&sums)[kRows]) {
-  const From* const plane = from.at<From>(0, 0, 0, 0);
+  const From* const sheet = from.at<From>(0, 0, 0, 0);
   const int left = args.x.first + x * args.x.stride;
   const int top = args.y.first + y * args.y.stride;
   const auto at = [&](int row, int column) {
-    return static_cast<Real>(plane[row * from.row_stride + column * from.column_stride]);
+    return static_cast<Real>(sheet[row * from.row_stride + column * from.column_stride]);
   };
   if constexpr (kTaps > 0) {
 #pragma unroll
@@ -59,29 +59,29 @@ __device__ void sum_windows(const BoxSumArgs& args, const Slice& from, int x, in
 }
 
 template <class From, int kTaps>
-__global__ void box_sum_kernel(const __grid_constant__ BoxSumArgs args, int blocks_per_plane) {
+__global__ void box_sum_kernel(const __grid_constant__ BoxSumArgs args, int blocks_per_sheet) {
   using Real = RealFor<From>;
   let_next_kernel_start();
   const Slice& whole = args.to.first;
   TaskIndex task(blockIdx.x);
   const std::int64_t thread =
-      std::int64_t{task.next(blocks_per_plane)} * thread_count() + thread_index();
-  if (thread >= threads_per_plane(whole)) return;
-  const int plane = task.next(whole.planes);
+      std::int64_t{task.next(blocks_per_sheet)} * thread_count() + thread_index();
+  if (thread >= threads_per_sheet(whole)) return;
+  const int sheet = task.next(whole.sheets);
   const int layer = task.next(whole.layers);
   const Part part = args.parts[task.rest()];
   const int y = static_cast<int>(thread / whole.columns.end) * kRows;
   const int x = static_cast<int>(thread % whole.columns.end);
 
   Real sums[kRows] = {};
-  sum_windows<From, Real, kTaps>(args, args.from[part].from(layer, plane, 0, 0), x, y, sums);
+  sum_windows<From, Real, kTaps>(args, args.from[part].from(layer, sheet, 0, 0), x, y, sums);
   const Slice to = args.to[part];
   with_stored_type<Real>(to.dtype, [&](auto zero) {
     using To = decltype(zero);
 #pragma unroll
     for (int i = 0; i < kRows; ++i) {
       if (y + i < to.rows.end) {
-        *to.at<To>(layer, plane, y + i, x) =
+        *to.at<To>(layer, sheet, y + i, x) =
             static_cast<To>(sums[i] * static_cast<Real>(args.scale));
       }
     }
@@ -96,17 +96,17 @@ bool is_dense(const BoxTaps& taps, int count) {
 
 void box_sum(const Cuda& cuda, const BoxSumArgs& args, Scratch /*scratch*/) {
   const Slice& to = args.to.first;
-  const std::int64_t per_plane = threads_per_plane(to);
+  const std::int64_t per_sheet = threads_per_sheet(to);
   const int threads =
-      round_up(static_cast<int>(even_part<std::int64_t>(per_plane, kBlockThreads)), kWarp);
-  const int blocks_per_plane = task_count(divide_up<std::int64_t>(per_plane, threads));
-  const LaunchShape shape{args.parts.count() * to.layers * to.planes * blocks_per_plane, threads};
+      round_up(static_cast<int>(even_part<std::int64_t>(per_sheet, kBlockThreads)), kWarp);
+  const int blocks_per_sheet = task_count(divide_up<std::int64_t>(per_sheet, threads));
+  const LaunchShape shape{args.parts.count() * to.layers * to.sheets * blocks_per_sheet, threads};
   with_cuda_float_type(args.from.first.dtype, [&](auto zero) {
     using From = decltype(zero);
     // The smallest window has too little work to hide a loop's.
     const bool is_smallest = is_dense(args.y, 3) && is_dense(args.x, 3);
     launch(cuda, is_smallest ? box_sum_kernel<From, 3> : box_sum_kernel<From, 0>, shape, args,
-           blocks_per_plane);
+           blocks_per_sheet);
   });
 }
 

@@ -1,4 +1,4 @@
-// Sums each plane of a volume over a window. One rule serves a correlation's kernel and stride, and
+// Sums each sheet of a volume over a window. One rule serves a correlation's kernel and stride, and
 // their gradient. There are no running sums, so a NaN reaches only the windows that hold it.
 #pragma once
 

@@ -23,12 +23,12 @@ constexpr int kUnroll = 4;
 // Queries per task, so that their features stay in the cache from level to level.
 constexpr int kRunLength = 64;
 
-// Row `y` from column `x` on, with the pixels as planes and the channels as columns.
-Slice pixels_as_planes(const Slice& features, int batch, int y, int x) {
+// Row `y` from column `x` on, with the pixels as sheets and the channels as columns.
+Slice pixels_as_sheets(const Slice& features, int batch, int y, int x) {
   Slice row = features.from(batch, 0, y, x);
-  std::swap(row.plane_stride, row.column_stride);
-  row.planes = row.columns.end;
-  row.columns = {0, features.planes};
+  std::swap(row.sheet_stride, row.column_stride);
+  row.sheets = row.columns.end;
+  row.columns = {0, features.sheets};
   return row;
 }
 
@@ -64,7 +64,7 @@ class Lookup {
         gather_keys(batch, level, y, columns, buffers);
       }
       write_runs(buffers.features, pixel_runs(columns.length()), args_.scale,
-                 pixels_as_planes(grad_a, batch, y, columns.begin));
+                 pixels_as_sheets(grad_a, batch, y, columns.begin));
     });
   }
 
@@ -85,7 +85,7 @@ class Lookup {
     }
     cpu_.for_rows(args_.keys(0).height, [&](int y) {
       write_runs(key(0, 0, y), pixel_runs(args_.keys(0).width), args_.scale,
-                 pixels_as_planes(grad_b, batch, y, 0));
+                 pixels_as_sheets(grad_b, batch, y, 0));
     });
   }
 
@@ -100,7 +100,7 @@ class Lookup {
           features(arena.take<Real>(kRunLength * pitch)) {}
 
     Real* window;
-    Real* samples;  ///< Of one level, with a plane per sample.
+    Real* samples;  ///< Of one level, with a sheet per sample.
     Real* features;
   };
 
@@ -121,7 +121,7 @@ class Lookup {
     return {static_cast<int>(args_.samples_size().area()), columns.length(), kRunLength, kCount};
   }
   Slice samples_at(int batch, int level, int y, Span columns) const {
-    return args_.samples.from(batch, args_.sample_plane(level, 0, 0), y, columns.begin);
+    return args_.samples.from(batch, args_.sample_sheet(level, 0, 0), y, columns.begin);
   }
 
   // Those that exist, counted from the window's corner.
@@ -151,14 +151,14 @@ class Lookup {
 
   void read_queries(int batch) const {
     cpu_.for_rows(args_.queries().height, [&](int y) {
-      read_runs(pixels_as_planes(args_.a, batch, y, 0), pixel_runs(args_.queries().width),
+      read_runs(pixels_as_sheets(args_.a, batch, y, 0), pixel_runs(args_.queries().width),
                 query(0, y));
     });
   }
 
   void read_keys(int batch) const {
     cpu_.for_rows(args_.keys(0).height, [&](int y) {
-      read_runs(pixels_as_planes(args_.b, batch, y, 0), pixel_runs(args_.keys(0).width),
+      read_runs(pixels_as_sheets(args_.b, batch, y, 0), pixel_runs(args_.keys(0).width),
                 key(0, 0, y));
     });
     for (int level = 1; level < args_.levels; ++level) {
@@ -244,7 +244,7 @@ class Lookup {
   HWY_NOINLINE void spread(const Window<Real>& window, const Keys& keys, const Real* samples,
                            Real* weights) const {
     const auto gradient = [&](int i, int j) {
-      return samples[std::ptrdiff_t{args_.sample_plane(0, i, j)} * kRunLength];
+      return samples[std::ptrdiff_t{args_.sample_sheet(0, i, j)} * kRunLength];
     };
     for (int j = keys.rows.begin; j < keys.rows.end; ++j) {
       for (int i = keys.columns.begin; i < keys.columns.end; ++i) {

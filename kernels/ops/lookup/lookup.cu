@@ -54,8 +54,8 @@ __device__ void interpolate_tile(const LookupArgs& args, int batch, int level, O
     using T = decltype(zero);
     for (int x = thread_index() / kTilePixels; x < args.samples_size().width;
          x += thread_count() / kTilePixels) {
-      T* to = args.samples.at<T>(batch, args.sample_plane(level, x, 0), query.y, query.x);
-      for (int y = 0; y < args.samples_size().height; ++y, to += args.samples.plane_stride) {
+      T* to = args.samples.at<T>(batch, args.sample_sheet(level, x, 0), query.y, query.x);
+      for (int y = 0; y < args.samples_size().height; ++y, to += args.samples.sheet_stride) {
         *to = static_cast<T>(args.interpolate(window, windows + i * window_pitch(args), x, y) *
                              static_cast<Real>(args.scale));
       }

@@ -33,7 +33,7 @@ struct LookupArgs {
   double scale;
 
   COSTVOL_HOST_DEVICE int batches() const { return a.layers; }
-  COSTVOL_HOST_DEVICE int channels() const { return a.planes; }
+  COSTVOL_HOST_DEVICE int channels() const { return a.sheets; }
   COSTVOL_HOST_DEVICE Size queries() const { return {a.columns.end, a.rows.end}; }
   COSTVOL_HOST_DEVICE Size keys(int level) const {
     return {b.columns.end >> level, along_rows ? b.rows.end : b.rows.end >> level};
@@ -51,7 +51,7 @@ struct LookupArgs {
   COSTVOL_HOST_DEVICE Size window_size() const {
     return {2 * radius.x + 2, along_rows ? 1 : 2 * radius.y + 2};
   }
-  COSTVOL_HOST_DEVICE int sample_plane(int level, int x, int y) const {
+  COSTVOL_HOST_DEVICE int sample_sheet(int level, int x, int y) const {
     return (level * samples_size().width + x) * samples_size().height + y;
   }
 

@@ -37,8 +37,8 @@ struct BackwardWorkspace {
     if (backward.grad_a.data != nullptr) keys = take_keys(arena, args);
     if (backward.grad_b.data == nullptr) return;
     queries = take_queries(arena, args);
-    key_sums_per_plane = key_sums_before(args, args.levels);
-    key_sums = arena.take(args.coords.dtype, key_sums_per_plane * args.channels() * args.batches());
+    key_sums_per_sheet = key_sums_before(args, args.levels);
+    key_sums = arena.take(args.coords.dtype, key_sums_per_sheet * args.channels() * args.batches());
   }
 
   template <class Real>
@@ -53,7 +53,7 @@ struct BackwardWorkspace {
   template <class Real>
   __device__ Real* key_sums_of(const LookupArgs& args, int batch, int channel) const {
     return static_cast<Real*>(key_sums) +
-           (std::int64_t{batch} * args.channels() + channel) * key_sums_per_plane;
+           (std::int64_t{batch} * args.channels() + channel) * key_sums_per_sheet;
   }
 
   void* windows;
@@ -61,7 +61,7 @@ struct BackwardWorkspace {
   FeatureRows keys;
   FeatureRows queries;
   void* key_sums = nullptr;
-  std::int64_t key_sums_per_plane = 0;
+  std::int64_t key_sums_per_sheet = 0;
 };
 
 template <class Tile>
@@ -96,10 +96,10 @@ __global__ void __launch_bounds__(kBlockThreads)
   with_stored_type<Real>(args.samples.dtype, [&](auto zero) {
     using T = decltype(zero);
     const T* const first =
-        args.samples.at<T>(batch, args.sample_plane(level, 0, 0), query.y, query.x);
+        args.samples.at<T>(batch, args.sample_sheet(level, 0, 0), query.y, query.x);
     const auto gradient = [&](int x, int y) {
       return static_cast<Real>(
-          __ldg(first + args.sample_plane(0, x, y) * args.samples.plane_stride));
+          __ldg(first + args.sample_sheet(0, x, y) * args.samples.sheet_stride));
     };
 #pragma unroll 2
     for (int place = thread_index() % kThreadsPerQuery; place < size.area();
@@ -251,7 +251,7 @@ __global__ void __launch_bounds__(Tile::kThreads)
     if (has_room && hits != 0) {
       count += list_queries<Real>(args, batch, level, first + (__ffs(hits) - 1) * shares, keys,
                                   shared.entries + count);
-      hits &= hits - 1;
+      hits &= hits - 1;  // Clears the lowest set bit, which `__ffs` has just found.
     } else if (has_room && first + kWarp * shares < candidates.end) {
       first += kWarp * shares;
       const int candidate = first + lane_index() * shares;
@@ -272,7 +272,7 @@ __global__ void __launch_bounds__(Tile::kThreads)
                      share * tiling.image.area();
   for_each_sum(tile, [&](int i, int j, Real sum) {
     const int key = tiling.number(tiling.pixel(corner, i));
-    if (key >= 0 && channel + j < args.channels()) sums[j * memory.key_sums_per_plane + key] = sum;
+    if (key >= 0 && channel + j < args.channels()) sums[j * memory.key_sums_per_sheet + key] = sum;
   });
 }
 
@@ -304,7 +304,7 @@ __global__ void unpool_kernel(const __grid_constant__ LookupArgs args,
 #pragma unroll
       for (int c = 0; c < kUnpooledChannels; ++c) {
         if (channel + c < args.channels()) {
-          totals[c] += weight * sums[c * memory.key_sums_per_plane + key];
+          totals[c] += weight * sums[c * memory.key_sums_per_sheet + key];
         }
       }
     }

@@ -26,12 +26,12 @@ __global__ void __launch_bounds__(kBlockThreads) transpose_kernel(Slice from, Fe
   const int major = thread_index() / kTilePixels;
   const auto read = [&](int pixel, int channel) {
     const int y = (first_pixel + pixel) / width;
-    const bool is_inside = y < from.rows.end && first_channel + channel < from.planes;
+    const bool is_inside = y < from.rows.end && first_channel + channel < from.sheets;
     tile[pixel][channel] = is_inside ? __ldg(from.at<Word>(batch, first_channel + channel, y,
                                                            first_pixel + pixel - y * width))
                                      : 0;
   };
-  if (from.plane_stride == 1) {
+  if (from.sheet_stride == 1) {
 #pragma unroll 4
     for (int i = 0; i < kTilePixels; i += kStep) read(major + i, minor);
   } else {

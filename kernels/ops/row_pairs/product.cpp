@@ -47,10 +47,10 @@ class Worker {
     TaskIndex index(number);
     const int column = tile_.width * index.next(tiles.width);
     const int row = tile_.height * index.next(tiles.height);
-    const int plane = index.next(args_.out.planes);
+    const int sheet = index.next(args_.out.sheets);
     const int layer = index.rest();
     const auto part = [&](const Slice& slice, int y, int x) {
-      return rows_as_planes(slice.from(layer, plane, y, x));
+      return rows_as_sheets(slice.from(layer, sheet, y, x));
     };
 
     const Runs whole_tile{tile_.height, tile_.width, pitch_, kCount};

@@ -2,7 +2,7 @@
 // memory.
 #include "kernels/common/cuda/pack.cuh"
 #include "kernels/common/cuda/product_tile.cuh"
-#include "kernels/common/cuda/stream.cuh"
+#include "kernels/common/cuda/tile_loader.cuh"
 #include "kernels/common/cuda/tile_store.cuh"
 #include "kernels/ops/row_pairs/product.h"
 
@@ -31,30 +31,30 @@ class Operand {
     const int lines = Tile::kDepth * Tile::kSide / length;
     // Only whole multiples of the pitch are used, so it may include a share of the gaps.
     const int pitch = slot(lines / 2, 0) / (lines / 2);
-    stream_ = {{1, lines, {length, 1}, length, pitch},
-               rows_as_planes(lines_),
+    loader_ = {{1, lines, {length, 1}, length, pitch},
+               rows_as_sheets(lines_),
                widest_granule(lines_, kWidest<Slot>)};
   }
 
   int place_table(int offset, bool by_last_threads) {
-    return stream_.place_table(offset, by_last_threads);
+    return loader_.place_table(offset, by_last_threads);
   }
   COSTVOL_HOST_DEVICE bool is_along() const { return depth_ == Depth::along_lines; }
 
-  __device__ void prepare(int layer, int plane, int index) const {
+  __device__ void prepare(int layer, int sheet, int index) const {
     const bool along = is_along();
-    stream_.prepare(
-        rows_as_planes(lines_.from(layer, plane, along ? index : 0, along ? 0 : index)),
-        [&](TilePlace at) { return slot(at.plane, at.x); },
-        [&](TilePlace at) { return along ? at.x : at.plane; });
+    loader_.prepare(
+        rows_as_sheets(lines_.from(layer, sheet, along ? index : 0, along ? 0 : index)),
+        [&](TilePlace at) { return slot(at.sheet, at.x); },
+        [&](TilePlace at) { return along ? at.x : at.sheet; });
   }
 
   template <class Action>
   __device__ void load(const Action& action, Slot* to, int step, int depth_left) const {
-    stream_.load(action, to, step * step_bytes_, [&](int k) {
-      if (depth_left >= Tile::kDepth) return kAllPlanes;
-      if (is_along()) return k < depth_left ? kAllPlanes : 0;
-      return stream_.planes_below(k, depth_left);
+    loader_.load(action, to, step * step_bytes_, [&](int k) {
+      if (depth_left >= Tile::kDepth) return kAllSheets;
+      if (is_along()) return k < depth_left ? kAllSheets : 0;
+      return loader_.sheets_below(k, depth_left);
     });
   }
 
@@ -67,7 +67,7 @@ class Operand {
   Slice lines_;
   Depth depth_;
   std::int64_t step_bytes_;
-  Stream<Slot, Tile::kDepth * Tile::kSide / kWidest<Slot> / Tile::kThreads * 2> stream_;
+  TileLoader<Slot, Tile::kDepth * Tile::kSide / kWidest<Slot> / Tile::kThreads * 2> loader_;
 };
 
 template <class Tile>
@@ -79,10 +79,10 @@ struct ProductLaunch {
   int depth;
   Real scale;
   /// Blocks are numbered by these, the fastest first.
-  Divisor columns, rows, planes;
+  Divisor columns, rows, sheets;
   Slice own;
   Slice out;
-  Stream<Real, 8> own_stream;
+  TileLoader<Real, 8> own_loader;
   TileStore<Real> sums;
   bool has_only_two_buffers = false;
 };
@@ -95,20 +95,20 @@ __global__ void __launch_bounds__(Tile::kThreads, Tile::kLeastBlocks)
   int layer = static_cast<int>(blockIdx.x);
   const int column = Tile::kSide * plan.columns.split(layer);
   const int row = Tile::kSide * plan.rows.split(layer);
-  const int plane = plan.planes.split(layer);
+  const int sheet = plan.sheets.split(layer);
   Real* const sums = shared_memory<Real>();
-  const int pitch = plan.sums.layout().plane_pitch;
+  const int pitch = plan.sums.layout().sheet_pitch;
 
   Tile tile;
   if constexpr (kReadsOwn) {
-    plan.own_stream.load_now(plan.sums.layout(),
-                             rows_as_planes(plan.own.from(layer, plane, row, column)), sums);
+    plan.own_loader.load_now(plan.sums.layout(),
+                             rows_as_sheets(plan.own.from(layer, sheet, row, column)), sums);
     tile.read_own(sums, pitch);
     __syncthreads();
   }
 
-  plan.left.prepare(layer, plane, row);
-  plan.right.prepare(layer, plane, column);
+  plan.left.prepare(layer, sheet, row);
+  plan.right.prepare(layer, sheet, column);
   const Size needed{plan.out.columns.end - column, plan.out.rows.end - row};
   run_pipeline<Tile::kStages>(
       divide_up(plan.depth, Tile::kDepth), plan.out.dtype, shared_memory<Slot>(),
@@ -134,7 +134,7 @@ __global__ void __launch_bounds__(Tile::kThreads, Tile::kLeastBlocks)
   tile.for_each_run([&](int i, int j, auto run) {
     *reinterpret_cast<decltype(run)*>(sums + i * pitch + j) = scaled(run, plan.scale);
   });
-  plan.sums.write(sums, rows_as_planes(plan.out.from(layer, plane, row, column)));
+  plan.sums.write(sums, rows_as_sheets(plan.out.from(layer, sheet, row, column)));
 }
 
 template <class Tile, bool kReadsOwn = false>
@@ -150,13 +150,13 @@ void launch_product(const Cuda& cuda, const ProductArgs& args) {
       static_cast<Real>(args.scale),
       Divisor(tiles.width),
       Divisor(tiles.height),
-      Divisor(args.out.planes),
+      Divisor(args.out.sheets),
       args.own,
       args.out,
       {},
-      {sums, rows_as_planes(args.out), widest_granule(args.out, kWidest<Real>), Tile::kThreads}};
+      {sums, rows_as_sheets(args.out), widest_granule(args.out, kWidest<Real>), Tile::kThreads}};
   if constexpr (kReadsOwn) {
-    plan.own_stream = {sums, rows_as_planes(args.own), widest_granule(args.own, kWidest<Real>)};
+    plan.own_loader = {sums, rows_as_sheets(args.own), widest_granule(args.own, kWidest<Real>)};
   }
   const auto place_tables = [&](int buffers) {
     const int first = buffers * kBufferSlots<Tile> * sizeof(typename Tile::Slot);

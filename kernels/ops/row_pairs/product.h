@@ -10,7 +10,7 @@
 
 namespace costvol::ops {
 
-/// The layers and planes of the slices count the matrices.
+/// The layers and sheets of the slices count the matrices.
 struct ProductArgs {
   Term term;
   double scale;
@@ -20,7 +20,7 @@ struct ProductArgs {
   Slice out;
   int depth;
 
-  std::int64_t matrices() const { return std::int64_t{out.layers} * out.planes; }
+  std::int64_t matrices() const { return std::int64_t{out.layers} * out.sheets; }
 };
 
 std::int64_t product_scratch_bytes(const Cpu& cpu, const ProductArgs& args);

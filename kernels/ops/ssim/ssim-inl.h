@@ -1,4 +1,4 @@
-// What both SSIM kernels are made of. A task copies a tile of one plane, with a halo, into the
+// What both SSIM kernels are made of. A task copies a tile of one sheet, with a halo, into the
 // second-level cache. It then makes one row at a time, down the columns and along the row, so the
 // window's rows stay in the first level. Both passes add the two values that share a weight first.
 #if defined(COSTVOL_SSIM_INL_H) == defined(HWY_TARGET_TOGGLE)
@@ -24,13 +24,13 @@ inline constexpr int kSsimPitch = kSsimTile.width + 48;
 
 struct Tile {
   int batch;
-  int plane;
+  int sheet;
   Span rows;
   Span columns;
 
-  /// The tile's part of a slice, with the rows as planes.
+  /// The tile's part of a slice, with the rows as sheets.
   Slice in(const Slice& slice) const {
-    return rows_as_planes(slice.from(batch, plane, rows.begin, columns.begin));
+    return rows_as_sheets(slice.from(batch, sheet, rows.begin, columns.begin));
   }
   template <class Real>
   Runs runs() const {
@@ -38,24 +38,24 @@ struct Tile {
   }
 };
 
-/// Cuts a region of each plane into tiles. Those of one image have consecutive numbers.
+/// Cuts a region of each sheet into tiles. Those of one image have consecutive numbers.
 class Tiles {
  public:
-  Tiles(Span rows, Span columns, int planes, int batches)
+  Tiles(Span rows, Span columns, int sheets, int batches)
       : rows_(rows),
         columns_(columns),
         height_(even_part(rows.length(), kSsimTile.height)),
         count_(tiles_for({columns.length(), rows.length()}, {kSsimTile.width, height_})),
-        planes_(planes),
-        total_(task_count(count_.area() * planes * batches)) {}
+        sheets_(sheets),
+        total_(task_count(count_.area() * sheets * batches)) {}
 
   int count() const { return total_; }
   Tile operator[](int number) const {
     TaskIndex index(number);
     const int left = columns_.begin + kSsimTile.width * index.next(count_.width);
     const int top = rows_.begin + height_ * index.next(count_.height);
-    const int plane = index.next(planes_);
-    return {index.rest(), plane, rows_.within({top, top + height_}),
+    const int sheet = index.next(sheets_);
+    return {index.rest(), sheet, rows_.within({top, top + height_}),
             columns_.within({left, left + kSsimTile.width})};
   }
 
@@ -64,7 +64,7 @@ class Tiles {
   Span columns_;
   int height_;
   Size count_;
-  int planes_;
+  int sheets_;
   int total_;
 };
 
@@ -74,7 +74,7 @@ int length_with_halo(int length, int radius) {
   return round_up(round_up(length, kLanes<Real>) + 2 * radius, kLanes<Real>);
 }
 
-/// A tile of a plane with a halo. Row and column 0 are those of the halo's corner.
+/// A tile of a sheet with a halo. Row and column 0 are those of the halo's corner.
 template <class Real>
 class Patch {
  public:
@@ -93,7 +93,7 @@ class Patch {
         std::fill_n(&at(columns_.begin, y), length, 0);
     }
     if (slice.data != nullptr) {
-      const Tile part{tile.batch, tile.plane, inside, {columns_.begin, columns_.begin + length}};
+      const Tile part{tile.batch, tile.sheet, inside, {columns_.begin, columns_.begin + length}};
       if (inside.length() > 0)
         read_runs(part.in(slice), part.runs<Real>(), &at(columns_.begin, inside.begin));
       return;

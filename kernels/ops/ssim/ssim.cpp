@@ -24,7 +24,7 @@ class Worker {
 
   void write_map(Tile tile) {
     for (int turn = 0; turn < args_.channels_per_task(); ++turn) {
-      read_images({tile.batch, tile.plane + turn, tile.rows, tile.columns});
+      read_images({tile.batch, tile.sheet + turn, tile.rows, tile.columns});
       for (int y = 0; y < tile.rows.length(); ++y) {
         Real* const row = pixels_.row(y);
         for_each_value(tile, y, [=](int x, Reals<Real> values) HWY_ATTR {

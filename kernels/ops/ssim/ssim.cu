@@ -46,7 +46,7 @@ __global__ void __launch_bounds__(kStripWidth, resident_blocks<Real>(kResidentBl
   Real weight = 0;
 
   for (int turn = 0; turn < args.channels_per_task(); ++turn) {
-    const int channel = segment.plane + turn;
+    const int channel = segment.sheet + turn;
     const Column<Element> column_a(args.a, segment.batch, channel, x);
     const Column<Element> column_b(args.b, segment.batch, channel, x);
     ColumnFilter<Real, kRadius> filter;

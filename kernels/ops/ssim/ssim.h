@@ -55,7 +55,7 @@ COSTVOL_HOST_DEVICE inline int reflected(int i, int size) {
 }
 
 /// The layers of each slice are the batch, and all slices count pixels as the images do. One with
-/// null data is absent. Those with one plane for all channels have a plane stride of 0.
+/// null data is absent. Those with one sheet for all channels have a sheet stride of 0.
 struct SsimArgs {
   Slice a;
   Slice b;
@@ -72,7 +72,7 @@ struct SsimArgs {
   bool averages;  ///< The map is the mean over the channels.
 
   COSTVOL_HOST_DEVICE int batches() const { return a.layers; }
-  COSTVOL_HOST_DEVICE int channels() const { return a.planes; }
+  COSTVOL_HOST_DEVICE int channels() const { return a.sheets; }
   COSTVOL_HOST_DEVICE Size size() const { return {a.columns.end, a.rows.end}; }
   COSTVOL_HOST_DEVICE Size map_size() const { return {map_columns.length(), map_rows.length()}; }
   COSTVOL_HOST_DEVICE int images_per_group() const { return batches() / groups; }

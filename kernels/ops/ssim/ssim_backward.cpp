@@ -78,7 +78,7 @@ class Worker {
       const int image_y = tile.rows.begin + y;
       total.add(
           make_gradients(y, tile.columns.length(), edge_factor(image_y, args_.size().height)));
-      const Tile row{tile.batch, tile.plane, {image_y, image_y + 1}, tile.columns};
+      const Tile row{tile.batch, tile.sheet, {image_y, image_y + 1}, tile.columns};
       const auto write = [&](const Real* values, const Slice& gradient) {
         if (gradient.data != nullptr)
           write_runs(values, row.runs<Real>(), factor, row.in(gradient));
@@ -110,7 +110,7 @@ class Worker {
       const int bytes = gradient->element_bytes;
       const char* const first =
           static_cast<char*>(gradient->data) +
-          gradient->offset(tile.batch, tile.plane, y, tile.columns.begin) * bytes;
+          gradient->offset(tile.batch, tile.sheet, y, tile.columns.begin) * bytes;
       for (int i = 0; i < tile.columns.length() * bytes; i += kCacheLine) prefetch_far(first + i);
     }
   }

@@ -131,7 +131,7 @@ __global__ void __launch_bounds__(kStripWidth, resident_blocks<Real>(kResidentBa
   const Run<Real> run;
   const int x = segment.x;
   const auto column_of = [&](const Slice& slice) {
-    return Column<Element>(slice, segment.batch, segment.plane, x);
+    return Column<Element>(slice, segment.batch, segment.sheet, x);
   };
   const Column<Element> column_a = column_of(args.a);
   const Column<Element> column_b = column_of(args.b);

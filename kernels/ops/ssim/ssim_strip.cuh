@@ -53,20 +53,20 @@ struct PerStep {
   __device__ const T& operator[](int i) const { return values[i]; }
 };
 
-/// Lays the planes side by side as a ribbon, with a border between them, so that no width wastes
+/// Lays the sheets side by side as a ribbon, with a border between them, so that no width wastes
 /// threads. Each mean has a ribbon of its own. Ribbons are cut into strips, and those into
 /// segments.
 struct Strips {
   Strips() = default;
-  /// The outputs lie in `output_rows` and `output_columns` of `planes_per_image` planes.
-  Strips(const SsimArgs& args, Span output_rows, Span output_columns, int planes_per_image,
+  /// The outputs lie in `output_rows` and `output_columns` of `sheets_per_image` sheets.
+  Strips(const SsimArgs& args, Span output_rows, Span output_columns, int sheets_per_image,
          int halo, int resident, int longest)
       : rows(output_rows),
         columns(output_columns),
-        planes(planes_per_image),
+        sheets(sheets_per_image),
         images(args.groups > 1 ? 1 : args.batches()),
         pitch(args.size().width + (args.reflects ? 2 : 1) * halo),
-        across(task_count(divide_up<std::int64_t>(std::int64_t{pitch} * planes * images - halo,
+        across(task_count(divide_up<std::int64_t>(std::int64_t{pitch} * sheets * images - halo,
                                                   kStripWidth - 2 * halo))) {
     // A long segment spends less on its halo, but there must be enough of them to keep every
     // multiprocessor busy until the end. A free place among its `resident` blocks costs a third.
@@ -88,9 +88,9 @@ struct Strips {
 
   Span rows;
   Span columns;
-  int planes;
+  int sheets;
   int images;  ///< Of a ribbon.
-  int pitch;   ///< From one plane of a ribbon to the next.
+  int pitch;   ///< From one sheet of a ribbon to the next.
   int across;
   int down = 0;
   int height = 0;
@@ -107,9 +107,9 @@ struct Segment {
     ribbon = task.rest();
     rows = strips.rows.within({top, top + strips.height});
     const std::int64_t number = place / strips.pitch;
-    const std::int64_t image = number / strips.planes;
+    const std::int64_t image = number / strips.sheets;
     x = static_cast<int>(place - number * strips.pitch) - halo;
-    plane = static_cast<int>(number - image * strips.planes);
+    sheet = static_cast<int>(number - image * strips.sheets);
     batch = ribbon + smaller(static_cast<int>(image), strips.images - 1);
     owns_column = image < strips.images && strips.columns.contains(x) &&
                   Span{halo, kStripWidth - halo}.contains(thread_index());
@@ -119,7 +119,7 @@ struct Segment {
   int ribbon;
   Span rows;
   int batch;
-  int plane;
+  int sheet;
   int x;  ///< Mirrored into the image, if the border is.
   bool owns_column;
 };
@@ -129,6 +129,7 @@ template <class Real>
 class StepRows {
  public:
   __device__ StepRows(int first, Span touched, bool has_column) : first_(first) {
+    // A bit for each of the step's rows above `row`. Two such masks enclose a span.
     const auto below = [&](int row) { return (1U << clamped(row - first, 0, kStep<Real>)) - 1; };
     bits_ = has_column ? below(touched.end) & ~below(touched.begin) : 0;
   }
@@ -148,15 +149,15 @@ class StepRows {
 template <class Element>
 using RealOf = std::conditional_t<sizeof(Element) == 2, float, Element>;
 
-/// One column of one plane. Reading is split in two, so that work can go on while the data travels:
+/// One column of one sheet. Reading is split in two, so that work can go on while the data travels:
 /// what `fetch` gives must go through `widen`.
 template <class Element>
 class Column {
  public:
   using Real = RealOf<Element>;
 
-  __device__ Column(const Slice& slice, int batch, int plane, int x)
-      : slice_(slice), top_(slice.at<Element>(batch, plane, 0, x)) {}
+  __device__ Column(const Slice& slice, int batch, int sheet, int x)
+      : slice_(slice), top_(slice.at<Element>(batch, sheet, 0, x)) {}
 
   /// Zero for the rows that are not touched. If the image `reflects`, all are, and the whole warp
   /// takes part.

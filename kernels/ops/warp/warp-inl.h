@@ -128,14 +128,14 @@ class RunCorners {
     }
   }
 
-  void read(int batch, int plane) {
+  void read(int batch, int sheet) {
     if constexpr (std::is_same_v<Real, float>) {
-      if (reads_pairs_) return read_pairs(image_.at<float>(batch, plane, 0, 0));
-      if (image_.dtype == DType::float16) return read_each(image_.at<Float16>(batch, plane, 0, 0));
+      if (reads_pairs_) return read_pairs(image_.at<float>(batch, sheet, 0, 0));
+      if (image_.dtype == DType::float16) return read_each(image_.at<Float16>(batch, sheet, 0, 0));
       if (image_.dtype == DType::bfloat16)
-        return read_each(image_.at<BFloat16>(batch, plane, 0, 0));
+        return read_each(image_.at<BFloat16>(batch, sheet, 0, 0));
     }
-    read_each(image_.at<Real>(batch, plane, 0, 0));
+    read_each(image_.at<Real>(batch, sheet, 0, 0));
   }
 
   /// For the vector of pixels from `i` on.
@@ -166,24 +166,24 @@ class RunCorners {
 
   // Samples wander between rows, which the hardware does not foresee.
   template <class T>
-  HWY_INLINE void prefetch_below(const T* plane, int i) const {
+  HWY_INLINE void prefetch_below(const T* sheet, int i) const {
     constexpr int kRowsAhead = 3;
     const auto y =
         smaller<std::int64_t>(samples_.down.pixels[0][i] + kRowsAhead, image_.rows.end - 1);
-    prefetch_far(plane + y * image_.row_stride +
+    prefetch_far(sheet + y * image_.row_stride +
                  samples_.across.pixels[0][i] * image_.column_stride);
   }
 
-  HWY_NOINLINE void read_pairs(const float* plane) {
+  HWY_NOINLINE void read_pairs(const float* sheet) {
     const int count = samples_.count;
     HWY_ALIGN float pairs[2 * kLongestRun];
     for (int row = 0; row < samples_.rows; ++row) {
       const std::int32_t* const offsets = pair_offsets_[row];
       for (int i = 0; i < count; i += kIntLanes) {
-        if (row == 0) prefetch_below(plane, i);
+        if (row == 0) prefetch_below(sheet, i);
         COSTVOL_UNROLL
         for (int k = i; k < i + kIntLanes; ++k)
-          std::memcpy(pairs + 2 * k, plane + offsets[k], 2 * sizeof(float));
+          std::memcpy(pairs + 2 * k, sheet + offsets[k], 2 * sizeof(float));
       }
       for (int i = 0; i < count; i += kIntLanes) {
         Reals<float> left;
@@ -199,16 +199,16 @@ class RunCorners {
   }
 
   template <class T>
-  HWY_NOINLINE void read_each(const T* plane) {
+  HWY_NOINLINE void read_each(const T* sheet) {
     const std::int64_t row_stride = image_.row_stride;
     const std::int64_t column_stride = image_.column_stride;
     const int count = samples_.count;
     T found[kLongestRun];
-    for (int i = 0; i < count; i += kLanes<Real>) prefetch_below(plane, i);
+    for (int i = 0; i < count; i += kLanes<Real>) prefetch_below(sheet, i);
     for (int corner = 0; corner < 2 * samples_.rows; ++corner) {
       const auto* const ys = samples_.down.pixels[corner / 2];
       const auto* const xs = samples_.across.pixels[corner % 2];
-      for (int i = 0; i < count; ++i) found[i] = plane[ys[i] * row_stride + xs[i] * column_stride];
+      for (int i = 0; i < count; ++i) found[i] = sheet[ys[i] * row_stride + xs[i] * column_stride];
       // A loop of its own, which the compiler vectorises.
       Real* const to = values_[corner / 2][corner % 2];
       for (int i = 0; i < count; ++i) to[i] = static_cast<Real>(found[i]);

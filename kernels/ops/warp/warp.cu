@@ -15,7 +15,7 @@ __global__ void __launch_bounds__(kBlockThreads)
   PixelColumn at = grid.column();
   const int first = channel_runs.split(at.layer) * kMostChannels;
   if (at.x >= args.size().width) return;
-  const T* const plane = args.image.at<T>(at.layer, first, 0, 0);
+  const T* const sheet = args.image.at<T>(at.layer, first, 0, 0);
   T* const out_column = args.out.at<T>(at.layer, first, 0, at.x);
 
   for_each_sample<Real, kIsFlow>(args, at, [&](int y, const Sample<Real, kIsFlow>& sample) {
@@ -23,7 +23,7 @@ __global__ void __launch_bounds__(kBlockThreads)
       const bool is_inside = sample.across.is_inside && sample.down.is_inside;
       *args.inside.at<T>(at.layer, 0, y, at.x) = static_cast<T>(is_inside ? 1.0F : 0.0F);
     }
-    CornerReader<T, kCorners> reader(args.image, plane, sample);
+    CornerReader<T, kCorners> reader(args.image, sheet, sample);
     T* to = out_column + y * args.out.row_stride;
 #pragma unroll 1
     for (int left = smaller(args.channels() - first, kMostChannels); left > 0;
@@ -34,7 +34,7 @@ __global__ void __launch_bounds__(kBlockThreads)
         reader.next([&](int corner) { return c < left && sample.uses(corner); }, corners[c]);
       }
 #pragma unroll
-      for (int c = 0; c < kChannelsAtOnce; ++c, to = stepped(to, args.out.plane_stride)) {
+      for (int c = 0; c < kChannelsAtOnce; ++c, to = stepped(to, args.out.sheet_stride)) {
         Real value = 0;
 #pragma unroll
         for (int i = 0; i < kCorners; ++i)

@@ -48,10 +48,10 @@ struct WarpArgs {
   bool repeats_edge;
 
   COSTVOL_HOST_DEVICE int batches() const { return image.layers; }
-  COSTVOL_HOST_DEVICE int channels() const { return image.planes; }
+  COSTVOL_HOST_DEVICE int channels() const { return image.sheets; }
   COSTVOL_HOST_DEVICE Size image_size() const { return {image.columns.end, image.rows.end}; }
   COSTVOL_HOST_DEVICE Size size() const { return {field.columns.end, field.rows.end}; }
-  COSTVOL_HOST_DEVICE bool is_flow() const { return field.planes == 2; }
+  COSTVOL_HOST_DEVICE bool is_flow() const { return field.sheets == 2; }
 };
 
 struct WarpBackwardArgs {

@@ -42,7 +42,7 @@ void field_gradient(const WarpBackwardArgs& backward, const PixelRun& run) {
       add(sums[1], samples.down, samples.across.mix(i, lower[0] - upper[0], lower[1] - upper[1]));
     }
   }
-  for (int axis = 0; axis < args.field.planes; ++axis)
+  for (int axis = 0; axis < args.field.sheets; ++axis)
     run.write(sums[axis], backward.grad_field, axis);
 }
 
@@ -152,12 +152,12 @@ class Band {
   }
 
   void read_grad_out(const PixelRun& run, Real* side_by_side) const {
-    HWY_ALIGN Real planes[kBandChannels][kLongestRun];
+    HWY_ALIGN Real sheets[kBandChannels][kLongestRun];
     for (int c = 0; c < channels_.length(); ++c)
-      run.read(backward_.forward.out, channels_.begin + c, planes[c]);
+      run.read(backward_.forward.out, channels_.begin + c, sheets[c]);
     for (int i = 0; i < run.length(); i += kLanes<Real>) {
       const auto channel = [&](int c) HWY_ATTR {
-        return c < channels_.length() ? hn::Load(kReals, planes[c] + i) : hn::Zero(kReals);
+        return c < channels_.length() ? hn::Load(kReals, sheets[c] + i) : hn::Zero(kReals);
       };
       hn::StoreInterleaved4(channel(0), channel(1), channel(2), channel(3), kReals,
                             side_by_side + i * kBandChannels);
@@ -188,15 +188,15 @@ class Band {
   }
 
   void write(const PixelRun& run) const {
-    HWY_ALIGN Real planes[kBandChannels][kLongestRun];
+    HWY_ALIGN Real sheets[kBandChannels][kLongestRun];
     for (int i = 0; i < run.length(); i += kLanes<Real>) {
       Reals<Real> values[kBandChannels];
       hn::LoadInterleaved4(kReals, sums_at(run.rows.begin, run.columns.begin + i), values[0],
                            values[1], values[2], values[3]);
-      for (int c = 0; c < kBandChannels; ++c) hn::Store(values[c], kReals, planes[c] + i);
+      for (int c = 0; c < kBandChannels; ++c) hn::Store(values[c], kReals, sheets[c] + i);
     }
     for (int c = 0; c < channels_.length(); ++c)
-      run.write(planes[c], backward_.grad_image, channels_.begin + c);
+      run.write(sheets[c], backward_.grad_image, channels_.begin + c);
   }
 
   const WarpBackwardArgs& backward_;

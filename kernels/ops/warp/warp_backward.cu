@@ -18,27 +18,27 @@ struct Workspace {
   Workspace(Arena& arena, const WarpBackwardArgs& backward) : sums(backward.grad_image) {
     if (sums.data == nullptr) return;
     const WarpArgs& args = backward.forward;
-    const std::int64_t planes = std::int64_t{args.batches()} * args.channels();
+    const std::int64_t sheets = std::int64_t{args.batches()} * args.channels();
     const DType dtype = backward.deterministic ? DType::float64 : real_dtype_for(sums.dtype);
     const Dims shape{args.batches(), args.channels(), sums.rows.end, sums.columns.end};
-    const Dims strides{sums.layer_stride, sums.plane_stride, sums.row_stride, sums.column_stride};
+    const Dims strides{sums.layer_stride, sums.sheet_stride, sums.row_stride, sums.column_stride};
     is_separate = backward.deterministic || dtype != sums.dtype || strides != dense_strides(shape);
     cleared_bytes = element_count(shape) * size_of(dtype);
     if (!is_separate) return;
     const Dims dense = dense_strides(shape);
     sums.data = arena.take(dtype, element_count(shape));
     sums.layer_stride = dense[0];
-    sums.plane_stride = dense[1];
+    sums.sheet_stride = dense[1];
     sums.row_stride = dense[2];
     sums.column_stride = 1;
-    if (backward.deterministic) exponents = arena.take<int>(planes);
+    if (backward.deterministic) exponents = arena.take<int>(sheets);
     cleared_bytes = arena.used();
     while ((std::int64_t{1} << term_bits) < args.size().area()) ++term_bits;
   }
 
-  /// The power of two that turns a plane's terms into whole numbers, whose sum cannot overflow.
-  __device__ int fixed_shift(std::int64_t plane) const {
-    return 60 - term_bits - (__ldg(exponents + plane) - kExponentBias);
+  /// The power of two that turns a sheet's terms into whole numbers, whose sum cannot overflow.
+  __device__ int fixed_shift(std::int64_t sheet) const {
+    return 60 - term_bits - (__ldg(exponents + sheet) - kExponentBias);
   }
 
   static constexpr int kExponentBias = 1100;  ///< Makes every exponent positive.
@@ -46,20 +46,20 @@ struct Workspace {
   Slice sums;
   bool is_separate = false;  ///< Otherwise the sums are the gradient itself.
   std::int64_t cleared_bytes = 0;
-  int* exponents = nullptr;  ///< Of the largest finite value in each plane of `grad_out`.
+  int* exponents = nullptr;  ///< Of the largest finite value in each sheet of `grad_out`.
   int term_bits = 0;
 };
 
-// A block takes every `blocks`th group of rows of one plane.
+// A block takes every `blocks`th group of rows of one sheet.
 template <class T>
 __global__ void __launch_bounds__(kBlockThreads)
     exponent_kernel(const __grid_constant__ Slice grad_out, int blocks, int* exponents) {
   TaskIndex task(blockIdx.x);
   const int first = task.next(blocks) * kBlockRows + warp_index();
-  const int plane = task.next(grad_out.planes);
+  const int sheet = task.next(grad_out.sheets);
   RealFor<T> peak = 0;
   for (int y = first; y < grad_out.rows.end; y += blocks * kBlockRows) {
-    const T* const row = grad_out.at<T>(task.rest(), plane, y, 0);
+    const T* const row = grad_out.at<T>(task.rest(), sheet, y, 0);
 #pragma unroll 8
     for (int x = lane_index(); x < grad_out.columns.end; x += kWarp) {
       const RealFor<T> value = fabs(static_cast<RealFor<T>>(row[x * grad_out.column_stride]));
@@ -85,14 +85,15 @@ class Scatter {
   __device__ Scatter(const Workspace& memory, const Sample<Real, kIsFlow>& sample, int layer,
                      bool is_live)
       : memory_(memory),
-        plane_(std::int64_t{layer} * memory.sums.planes),
+        sheet_(std::int64_t{layer} * memory.sums.sheets),
         first_(memory.sums.at<Sum>(layer, 0, sample.down.first, sample.across.first)) {
     const bool follows =
         (__shfl_up_sync(kAllLanes, sample.across.first, 1) + 1 == sample.across.first) &
         (__shfl_up_sync(kAllLanes, sample.down.first, 1) == sample.down.first);
+    // Lane 0 has no lane before it, and has compared itself with itself.
     const unsigned takers = __ballot_sync(kAllLanes, follows && is_live) & ~1U;
     takes_ = (takers >> lane_index() & 1) != 0;
-    gives_ = (takers >> lane_index() & 2) != 0;
+    gives_ = (takers >> lane_index() & 2) != 0;  // The next lane takes.
 #pragma unroll
     for (int i = 0; i < kCorners; ++i)
       weights_[i] = is_live && sample.has(i) ? sample.weight(i) : 0;
@@ -109,8 +110,8 @@ class Scatter {
       add(sum, takes_ ? term(left) + given : term(left));
       add(sum + 1, gives_ ? 0 : term(left + 1));
     }
-    ++plane_;
-    first_ += memory_.sums.plane_stride;
+    ++sheet_;
+    first_ += memory_.sums.sheet_stride;
   }
 
  private:
@@ -123,14 +124,14 @@ class Scatter {
       atomicAdd(sum, term);
     } else if (isfinite(term)) {
       atomicAdd(
-          sum, 2 * static_cast<Fixed>(llrint(times_two_to(term, memory_.fixed_shift(plane_) - 1))));
+          sum, 2 * static_cast<Fixed>(llrint(times_two_to(term, memory_.fixed_shift(sheet_) - 1))));
     } else {
       atomicOr(sum, kNotFinite);
     }
   }
 
   const Workspace& memory_;
-  std::int64_t plane_;
+  std::int64_t sheet_;
   Sum* first_;
   bool takes_;
   bool gives_;
@@ -154,13 +155,13 @@ __global__ void __launch_bounds__(kBlockThreads)
   const bool is_live = at.x < args.size().width;
   const bool gathers = is_live && grad_field.data != nullptr;
   at.x = smaller(at.x, args.size().width - 1);
-  const T* const plane = args.image.at<T>(at.layer, 0, 0, 0);
+  const T* const sheet = args.image.at<T>(at.layer, 0, 0, 0);
   const T* const out_column = args.out.at<T>(at.layer, 0, 0, at.x);
   Real* const field_column = grad_field.at<Real>(at.layer, 0, 0, at.x);
 
   for_each_sample<Real, kIsFlow>(args, at, [&](int y, const Sample<Real, kIsFlow>& sample) {
     ImageGradient scatter(memory, sample, at.layer, is_live);
-    CornerReader<T, kCorners> reader(args.image, plane, sample);
+    CornerReader<T, kCorners> reader(args.image, sheet, sample);
     const T* grad_out = out_column + y * args.out.row_stride;
     Real slopes[4] = {};  // Along the sides of the sample's cell: upper, lower, left and right.
 #pragma unroll 1
@@ -169,7 +170,7 @@ __global__ void __launch_bounds__(kBlockThreads)
       T corners[kChannelsAtOnce][kCorners];
 #pragma unroll
       for (int c = 0; c < kChannelsAtOnce;
-           ++c, grad_out = stepped(grad_out, args.out.plane_stride)) {
+           ++c, grad_out = stepped(grad_out, args.out.sheet_stride)) {
         gradients[c] = c < left ? __ldg(grad_out) : T{};
         reader.next([&](int corner) { return gathers && c < left && sample.has(corner); },
                     corners[c]);
@@ -197,11 +198,11 @@ __global__ void __launch_bounds__(kBlockThreads)
     Real* const to = field_column + y * grad_field.row_stride;
     *to = !sample.across.has_slope ? 0 : kIsFlow ? between(0, sample.down.fraction) : -slopes[0];
     if (kIsFlow)
-      to[grad_field.plane_stride] = sample.down.has_slope ? between(2, sample.across.fraction) : 0;
+      to[grad_field.sheet_stride] = sample.down.has_slope ? between(2, sample.across.fraction) : 0;
   });
 }
 
-// From sums of their own to the image's gradient. The grid's layers are all the planes.
+// From sums of their own to the image's gradient. The grid's layers are all the sheets.
 template <class T>
 __global__ void __launch_bounds__(kBlockThreads)
     publish_kernel(const __grid_constant__ Workspace memory,
@@ -209,9 +210,9 @@ __global__ void __launch_bounds__(kBlockThreads)
   using Real = RealFor<T>;
   const auto [layer, x, top, end] = grid.column();
   if (x >= grad_image.columns.end) return;
-  const int channel = layer % grad_image.planes;
+  const int channel = layer % grad_image.sheets;
   const std::int64_t first = memory.sums.offset(0, layer, 0, x);
-  T* const to = grad_image.at<T>(layer / grad_image.planes, channel, 0, x);
+  T* const to = grad_image.at<T>(layer / grad_image.sheets, channel, 0, x);
 #pragma unroll 4
   for (int y = top; y < end; y += kBlockRows) {
     const std::int64_t from = first + y * memory.sums.row_stride;

@@ -85,7 +85,7 @@ __device__ void for_each_sample(const WarpArgs& args, const PixelColumn& at, con
   if (at.y >= at.end) return;
   const Real* shift = args.field.at<Real>(at.layer, 0, at.y, at.x);
   Real u = __ldg(shift);
-  Real v = kIsFlow ? __ldg(shift + args.field.plane_stride) : 0;
+  Real v = kIsFlow ? __ldg(shift + args.field.sheet_stride) : 0;
 #pragma unroll 1
   for (int y = at.y; y < at.end; y += kBlockRows) {
     const Sample<Real, kIsFlow> sample{
@@ -94,7 +94,7 @@ __device__ void for_each_sample(const WarpArgs& args, const PixelColumn& at, con
     shift += kBlockRows * args.field.row_stride;
     if (y + kBlockRows < at.end) {
       u = __ldg(shift);
-      if (kIsFlow) v = __ldg(shift + args.field.plane_stride);
+      if (kIsFlow) v = __ldg(shift + args.field.sheet_stride);
     }
     visit(y, sample);
   }
@@ -105,9 +105,9 @@ template <class T, int kCorners>
 class CornerReader {
  public:
   template <class AnySample>
-  __device__ CornerReader(const Slice& image, const T* plane, const AnySample& sample)
+  __device__ CornerReader(const Slice& image, const T* sheet, const AnySample& sample)
       : image_(image),
-        first_(plane + sample.down.first * image.row_stride +
+        first_(sheet + sample.down.first * image.row_stride +
                sample.across.first * image.column_stride) {}
 
   /// Corners that are not `wanted(corner)` are zero.
@@ -120,7 +120,7 @@ class CornerReader {
       const T* const from = corner % 2 == 0 ? left : stepped(left, image_.column_stride);
       values[corner] = wanted(corner) ? __ldg(from) : T{};
     }
-    first_ = stepped(first_, image_.plane_stride);
+    first_ = stepped(first_, image_.sheet_stride);
   }
 
  private:

@@ -6,13 +6,13 @@
 #include <algorithm>
 #include <cstring>
 
-#include "kernels/common/cpu/streamed_copy.h"
+#include "kernels/common/cpu/uncached_copy.h"
 
 namespace costvol::ops {
 namespace {
 
 // A smaller result is likely to be in the cache still when it is used.
-constexpr std::int64_t kLeastStreamedBytes = 16 << 20;
+constexpr std::int64_t kLeastUncachedBytes = 16 << 20;
 
 // Neighbouring pixels of one row.
 struct PixelRow {
@@ -34,7 +34,7 @@ class Mover {
         grid_(args.grid),
         streams_(args.windows.layers * std::int64_t{grid_.x.window} * grid_.y.window *
                      args.channels() * args.map.element_bytes >=
-                 kLeastStreamedBytes) {}
+                 kLeastUncachedBytes) {}
 
   void move_row_of_windows(int number) const {
     if (!args_.merges) {
@@ -46,7 +46,7 @@ class Mover {
         for (int i = 0; i < grid_.y.window; ++i) move_row(number, u, i);
       }
     }
-    if (streams_) finish_streamed_copies();
+    if (streams_) finish_uncached_copies();
   }
 
  private:
@@ -88,7 +88,7 @@ class Mover {
     }
     const int joined = to.pixel_stride == channels && from->pixel_stride == channels ? count : 1;
     for (int x = 0; x < count; x += joined) {
-      (streams_ ? streamed_copy : std::memcpy)(to.data + x * to.pixel_stride * bytes,
+      (streams_ ? uncached_copy : std::memcpy)(to.data + x * to.pixel_stride * bytes,
                                                from->data + x * from->pixel_stride * bytes,
                                                std::int64_t{joined} * channels * bytes);
     }
@@ -110,7 +110,7 @@ void move_windows(const Cpu& cpu, const WindowArgs& args) {
 void window_mask(const Cpu& cpu, const WindowGrid& grid, const Slice& mask) {
   with_float_type(mask.dtype, [&]<class T>(T zero) {
     const T masked(kMaskedLogit);
-    cpu.for_ranges(mask.planes, 1, [&](int window, int /*end*/) {
+    cpu.for_ranges(mask.sheets, 1, [&](int window, int /*end*/) {
       const Offset corner{window % grid.x.count * grid.x.window,
                           window / grid.x.count * grid.y.window};
       for (int index = 0; index < mask.rows.end; ++index) {

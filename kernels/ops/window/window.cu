@@ -55,7 +55,7 @@ __global__ void __launch_bounds__(kBlockThreads) move_kernel(const __grid_consta
 // The same memory, with `count` neighbouring channels as one element.
 Slice in_granules(Slice slice, int count) {
   slice.layer_stride /= count;
-  slice.plane_stride /= count;
+  slice.sheet_stride /= count;
   slice.row_stride /= count;
   slice.columns.end /= count;
   return slice;
@@ -118,7 +118,7 @@ void move_windows(const Cuda& cuda, const WindowArgs& args) {
 }
 
 void window_mask(const Cuda& cuda, const WindowGrid& grid, const Slice& mask) {
-  const LaunchShape shape{std::int64_t{mask.planes} * divide_up(mask.rows.end, kBlockRows),
+  const LaunchShape shape{std::int64_t{mask.sheets} * divide_up(mask.rows.end, kBlockRows),
                           kBlockThreads};
   with_cuda_float_type(mask.dtype, [&](auto zero) {
     launch(cuda, mask_kernel<decltype(zero)>, shape, grid, mask, Divisor(grid.x.window));

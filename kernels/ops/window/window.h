@@ -49,7 +49,7 @@ struct WindowArgs {
 void move_windows(const Cpu& cpu, const WindowArgs& args);
 void move_windows(const Cuda& cuda, const WindowArgs& args);
 
-/// The planes, rows and columns of `mask` are windows, queries and keys.
+/// The sheets, rows and columns of `mask` are windows, queries and keys.
 void window_mask(const Cpu& cpu, const WindowGrid& grid, const Slice& mask);
 void window_mask(const Cuda& cuda, const WindowGrid& grid, const Slice& mask);
 

@@ -55,6 +55,7 @@ HWY_INLINE void collect_votes(const MedianArgs& args, int x, int y, Ballot& ball
       possible_weight = possible_weight + weight;
 
       const IntMask has_value = value > ints(kNoDisparity);
+      // The offset is packed like the slopes, so one multiply-add of halves gives the climb.
       const Ints climb = dot_halves(load_ints(slopes + dx), ints(dy * 65536 + (dx & 0xFFFF)));
       const Ints vote = hn::ShiftRight<kVoteShift>(value - climb + ints(1 << (kVoteShift - 1)));
       weight = hn::IfThenElseZero(has_value, weight);

@@ -36,6 +36,7 @@ void measure_residuals(const RefineArgs& args, int y) {
     const Ints rate = between(byte_of<2>(samples) - byte_of<0>(samples),
                               byte_of<3>(samples) - byte_of<1>(samples)) +
                       load_ints(own + x + 1) - load_ints(own + x - 1);
+    // The rate goes above the error, whose sign the mask keeps out of the high half.
     const Ints residual = hn::ShiftLeft<16>(rate) | (error & ints(0xFFFF));
     hn::Store(hn::IfThenElseZero(usable, residual), kI32, &args.residuals(x, y));
   }

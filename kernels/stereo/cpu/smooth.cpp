@@ -48,7 +48,7 @@ void smooth_along_row(const SmoothArgs& args, int y) {
 void smooth_across_rows(const SmoothArgs& args, int y) {
   const int width = args.size.width;
   const int radius = std::min({kSmoothRadius, y, args.size.height - 1 - y});
-  const Plane<const Disparity> input = args.between_passes;
+  const Raster<const Disparity> input = args.between_passes;
   Disparity* const output = args.disparity.row(y);
   for (int x = 0; x < width; x += kIntLanes) {
     hn::Store(smoothed(radius, [&](int i) { return load_ints(&input(x, y + i)); }), kI32,

@@ -23,18 +23,15 @@ HWY_NOINLINE const float* as_floats(const Slice& values, int candidate, int y, S
     return values.at<float>(0, candidate, y, columns.begin);
   }
   const Slice row = values.from(0, candidate, y, columns.begin);
-  if (is_float(row.dtype) && row.dtype != DType::float64) {
-    read_runs(row, {1, columns.length(), 0, kIntLanes}, buffer);
-    return buffer;
-  }
-  const auto convert = [&]<class T>(T /*zero*/) {
-    for (int x = 0; x < columns.length(); ++x) {
-      buffer[x] = static_cast<float>(*row.at<T>(0, 0, 0, x));
+  with_element_type(row.dtype, [&]<class T>(T /*zero*/) {
+    if constexpr (std::is_integral_v<T> || std::is_same_v<T, double>) {
+      for (int x = 0; x < columns.length(); ++x) {
+        buffer[x] = static_cast<float>(*row.at<T>(0, 0, 0, x));
+      }
+    } else {
+      read_runs(row, {1, columns.length(), 0, kIntLanes}, buffer);
     }
-  };
-  if (row.dtype == DType::uint8) convert(std::uint8_t{});
-  if (row.dtype == DType::uint16) convert(std::uint16_t{});
-  if (row.dtype == DType::float64) convert(double{});
+  });
   return buffer;
 }
 

@@ -51,7 +51,10 @@ __device__ void pick_winner(std::uint8_t* sums, Winner& winner, Rivals& rivals) 
   };
 
   const unsigned sum_and_index = least_of_segment([](unsigned least, unsigned word, int i) {
+    // The bytes 4i, 4i + 1, 4i + 2 and 4i + 3: the index of each of the word's sums.
     const unsigned indices = 0x03020100 + 0x04040404 * i;
+    // Each half word gets a sum above its index, so the least has the best sum and, among equals,
+    // the first index. 0x1504 pairs bytes 0 and 1 with theirs, and 0x3726 bytes 2 and 3.
     return __vimin3_u16x2(least, __byte_perm(word, indices, 0x1504),
                           __byte_perm(word, indices, 0x3726));
   });

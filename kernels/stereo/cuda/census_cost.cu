@@ -27,7 +27,7 @@ __device__ unsigned load_features(const Features& features, Size size, int x, in
 // A mask of a word's bytes from `first` on.
 __device__ unsigned bytes_from(int first) { return first >= 4 ? 0 : ~0U << 8 * max(first, 0); }
 
-// Bytes are below 128, so no sum carries.
+// Rounded up. Bytes are below 128, so no sum carries; the mask drops what the shift moves across.
 __device__ unsigned average(unsigned a, unsigned b) {
   return (a + b + kEachByte) >> 1 & 0x7F7F7F7F;
 }
@@ -39,28 +39,34 @@ __device__ unsigned blur(unsigned before, unsigned centre, unsigned after) {
 // Widens each byte's top bit over the whole byte.
 __device__ unsigned spread_top_bits(unsigned bytes) {
   unsigned mask;
+  // Selector digits 8 to B take bytes 0 to 3, and fill each with its sign.
   asm("prmt.b32 %0, %1, 0, 0xBA98;" : "=r"(mask) : "r"(bytes));
   return mask;
 }
 
 __device__ unsigned cap_gradient_costs(unsigned distances) {
   static_assert(kGradientCostCap == 31, "capping sets the low five bits");
+  // Adding 96 carries into a byte's top bit from 32 on. From 128 on that bit is set already.
   const unsigned over = spread_top_bits(((distances & ~kTopBits) + 0x60606060) | distances);
   return (distances | over) & 0x1F1F1F1F;
 }
 
 __device__ unsigned cap_outside_costs(unsigned costs, unsigned outside) {
+  // The sum reaches a byte's top bit where its cost reaches the cap.
   const unsigned over = spread_top_bits((costs + (128 - kOutsideCostCap) * kEachByte) & outside);
   return (costs & ~over) | (kOutsideCostCap * kEachByte & over);
 }
 
 // `others` are the features of four consecutive candidates.
 __device__ unsigned raw_costs(unsigned own, const unsigned* others) {
+  // 0x62 takes byte 2, the gradient, of two words; 0x5410 joins two such pairs.
   const unsigned gradients = __byte_perm(__byte_perm(others[0], others[1], 0x62),
                                          __byte_perm(others[2], others[3], 0x62), 0x5410);
+  // 0x2222 repeats the own gradient in all four bytes.
   unsigned costs = cap_gradient_costs(__vabsdiffu4(gradients, __byte_perm(own, 0, 0x2222)));
 #pragma unroll
   for (int k = 0; k < 4; ++k) {
+    // The low half's differing bits, priced and moved to byte k by one multiplication.
     costs += __popc((own ^ others[k]) & 0xFFFF) * (kCensusBitCost << 8 * k);
   }
   return costs;
@@ -124,9 +130,11 @@ __global__ void __launch_bounds__(kWarp* kWarps)
 #pragma unroll
     for (int i = 0; i < kWarpColumns; ++i, out += volume.pitch) {
       const unsigned below = blur(raw[i], raw[i + 1], raw[i + 2]);
+      // One shift divides all four bytes; the mask clears the bits that fell in from a neighbour.
       const unsigned costs =
           blur(above[i], centre[i], below) >> kCostShift & (255 >> kCostShift) * kEachByte;
       if (row >= 2 && i < columns) {
+        // Setting all bits gives the padding kWorstCost.
         *reinterpret_cast<unsigned*>(out) = cap_outside_costs(costs, outside[i]) | padding;
       }
       above[i] = centre[i];

@@ -26,10 +26,12 @@ __global__ void fill_rows_kernel(FillArgs args) {
     const unsigned known = __ballot_sync(kAllLanes, !isnan(value));
     if (known == 0) continue;
     const auto value_of = [&](int source) { return __shfl_sync(kAllLanes, value, source); };
+    // The lowest and the highest lane of a mask.
     const auto first_of = [](unsigned lanes) { return __ffs(lanes) - 1; };
     const auto last_of = [](unsigned lanes) { return kWarp - 1 - __clz(lanes); };
 
     close_gap(start + first_of(known), value_of(first_of(known)));
+    // One below a lane's bit is the mask of all lanes before it.
     const unsigned earlier = known & ((1U << lane()) - 1);
     const unsigned later = known & ~earlier;
     const float inner = gap_value(value_of(last_of(earlier)), value_of(first_of(later)));

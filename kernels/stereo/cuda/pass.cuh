@@ -14,7 +14,7 @@ struct Pass {
   Volume costs;
   /// Holds one path's messages until the other arrives. Along columns, it then gets the sums.
   Volume sums;
-  Plane<const Colour> guide;
+  Raster<const Colour> guide;
   Penalties penalties;
   Matches matches;  ///< The result along rows.
 

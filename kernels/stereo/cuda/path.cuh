@@ -3,6 +3,9 @@
 // A lane has 4 * kWords consecutive candidates as pairs of 16-bit numbers, for which Hopper has
 // single add-and-minimum instructions. A word's bytes 0 and 2 form one pair, and 1 and 3 another,
 // so half of all neighbours need no moving.
+//
+// Each hex digit of a `__byte_perm` selector, from the right, picks one byte of the result: 0 to 3
+// from the first word, and 4 to 7 from the second.
 #pragma once
 
 #include "kernels/common/cuda/launch.cuh"
@@ -19,9 +22,10 @@ struct CandidateQuad {
   unsigned odd = 0;
 
   __device__ static CandidateQuad unpack(unsigned bytes) {
+    // 0x4341 takes bytes 1 and 3, each below a zero from the second word.
     return {bytes & 0x00FF00FF, __byte_perm(bytes, 0, 0x4341)};
   }
-  /// Takes the low byte of each number.
+  /// 0x6240 takes the low byte of each number, from `even` and `odd` in turn.
   __device__ unsigned pack() const { return __byte_perm(even, odd, 0x6240); }
 };
 
@@ -45,6 +49,7 @@ class WarpPath {
 #pragma unroll
     for (int i = 0; i < kWords; ++i) {
       const auto [even, odd] = totals_[i];
+      // 0x5432 joins the first word's high half to the second's low half: a shift by one pair.
       const unsigned before = __byte_perm(i > 0 ? totals_[i - 1].odd : before_lane, odd, 0x5432);
       const unsigned after =
           __byte_perm(even, i + 1 < kWords ? totals_[i + 1].even : after_lane, 0x5432);
@@ -65,6 +70,7 @@ class WarpPath {
       lowest = i == 0 ? __vminu2(totals_[i].even, totals_[i].odd)
                       : __vimin3_u16x2(lowest, totals_[i].even, totals_[i].odd);
     }
+    // 0x1032 swaps the halves, so that both end up with the least.
     floor_ = warp_min(__vminu2(lowest, __byte_perm(lowest, 0, 0x1032)));
   }
 
@@ -82,6 +88,7 @@ __device__ unsigned add_messages(CandidateQuad cost, CandidateQuad one_way,
                                  CandidateQuad other_way) {
   constexpr unsigned kRoundUp = ((1 << kShift) - 1) * kBothHalves;
   const auto pair = [](unsigned costs, unsigned a, unsigned b) {
+    // The low bits that the high half shifts down land in byte 1, which `pack` drops.
     return __viaddmin_u16x2(costs * (1 << kShift) + a, b + kRoundUp, kWorstPair << kShift) >>
            kShift;
   };

@@ -17,6 +17,7 @@ __device__ Residual residual_at(const RefineArgs& args, int x, int y) {
   const Gradient* const own = &args.own(x, y);
   const int error = between(other[1], other[2]) - own[0];
   const int rate = between(other[2] - other[0], other[3] - other[1]) + own[1] - own[-1];
+  // The rate goes above the error, whose sign the mask keeps out of the high half.
   return rate * 65536 + (error & 0xFFFF);
 }
 

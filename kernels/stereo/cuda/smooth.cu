@@ -6,7 +6,7 @@ namespace costvol::stereo {
 namespace {
 
 template <int kStepX, int kStepY>
-__global__ void smooth_kernel(Size size, Plane<const Disparity> input, Plane<Disparity> output) {
+__global__ void smooth_kernel(Size size, Raster<const Disparity> input, Raster<Disparity> output) {
   const auto [x, y] = this_pixel();
   if (!size.contains(x, y)) return;
   const Disparity centre = input(x, y);

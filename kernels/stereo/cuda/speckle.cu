@@ -44,12 +44,16 @@ __global__ void __launch_bounds__(kTilePixels) label_tiles_kernel(SpeckleArgs ar
   const Disparity value = inside ? args.disparity(x, y) : kNoDisparity;
   const Disparity above = inside && y > top ? args.disparity(x, y - 1) : kNoDisparity;
 
+  // A bit for each pixel that joins the one on its left. Lane 0 has none there.
   const auto continuing = [&](Disparity own) {
     return __ballot_sync(kAllLanes, args.connects(own, __shfl_up_sync(kAllLanes, own, 1))) & ~1U;
   };
   const unsigned continues = continuing(value);
   const unsigned touches = __ballot_sync(kAllLanes, args.connects(value, above));
+  // Where both rows go on and the pixels to the left touch too, the runs are joined already.
   const unsigned first_touches = touches & ~(touches << 1 & continues & continuing(above));
+  // With this lane's bit shifted to the top, the leading zeros count the pixels back to the run's
+  // start.
   const int run = self - __clz(~continues << (kWarp - 1 - lane()));
   parents[self] = run;
   pixel_counts[self] = 0;
