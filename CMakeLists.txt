@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(costvol VERSION 0.1.0
+project(costvol VERSION 0.2.0
   DESCRIPTION "Stereo matching, optical flow and cost volumes on CPU and CUDA" LANGUAGES CXX)
 
 set(COSTVOL_CUDA AUTO CACHE STRING "Build the CUDA back end: ON, OFF, or AUTO if nvcc is found")

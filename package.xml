@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>costvol</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Stereo matching, optical flow and cost volumes on CPU and CUDA</description>
   <!-- The format demands an address and a licence. The project has named neither. -->
   <maintainer email="maintainers@costvol.invalid">The costvol maintainers</maintainer>

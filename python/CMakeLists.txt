@@ -13,6 +13,7 @@ endif()
 nanobind_add_module(costvol_python STABLE_ABI NB_DOMAIN costvol NB_SUPPRESS_WARNINGS
   binding/arrays.cpp
   binding/context.cpp
+  binding/datasets.cpp
   binding/files.cpp
   binding/geometry.cpp
   binding/matchers.cpp
@@ -20,14 +21,10 @@ nanobind_add_module(costvol_python STABLE_ABI NB_DOMAIN costvol NB_SUPPRESS_WARN
   binding/operators.cpp
   binding/values.cpp)
 costvol_compile_options(costvol_python)
-costvol_use_internals(costvol_python)
 set_target_properties(costvol_python PROPERTIES OUTPUT_NAME _core INSTALL_RPATH $ORIGIN/libs)
 target_link_libraries(costvol_python PRIVATE costvol_archives)
 # Our CUDA runtime must not meet PyTorch's, which may be of another version.
 target_link_options(costvol_python PRIVATE LINKER:--exclude-libs,ALL LINKER:--as-needed)
-if(COSTVOL_WITH_CUDA)
-  target_link_libraries(costvol_python PRIVATE CUDA::cudart_static)
-endif()
 
 set(in_package COMPONENT python EXCLUDE_FROM_ALL)
 install(TARGETS costvol_python LIBRARY DESTINATION costvol ${in_package})

@@ -2,7 +2,7 @@
 #include <benchmark/benchmark.h>
 
 #include "benchmarks.h"
-#include "core/field.h"
+#include "costvol/field.h"
 #include "costvol/flow.h"
 #include "costvol/score.h"
 #include "inputs.h"

@@ -4,7 +4,7 @@
 #include <benchmark/benchmark.h>
 
 #include "benchmarks.h"
-#include "core/field.h"
+#include "costvol/field.h"
 #include "inputs.h"
 #include "timer.h"
 

@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <random>
 
-#include "core/field.h"
+#include "costvol/field.h"
 #include "costvol/io.h"
 
 namespace costvol::bench {

@@ -7,7 +7,7 @@
 #include <cstdio>
 #include <mutex>
 
-#include "core/message.h"
+#include "costvol/message.h"
 
 namespace costvol::cli {
 namespace {

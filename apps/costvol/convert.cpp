@@ -2,7 +2,7 @@
 
 #include "commands.h"
 #include "console.h"
-#include "core/field.h"
+#include "costvol/field.h"
 #include "saving.h"
 
 namespace costvol::cli {
@@ -30,15 +30,15 @@ void run(const ConvertArguments& arguments) {
 
 }  // namespace
 
-void add_convert(Command& parent) {
+void add_convert(CLI::App& parent) {
   const auto arguments = std::make_shared<ConvertArguments>();
-  Command command = parent.subcommand("convert", "Write disparity or flow in another format");
-  command.path("IN", arguments->input, "A KITTI .png, .pfm, .flo or .npy file",
-               Command::Need::required);
-  command.path("OUT", arguments->output,
-               "KITTI .png, .npy, and .pfm for disparity or .flo for flow",
-               Command::Need::required);
-  command.on_run([arguments] { run(*arguments); });
+  CLI::App& command =
+      *parent.add_subcommand("convert", "Write disparity or flow in another format");
+  add_path(command, "IN", arguments->input, "A KITTI .png, .pfm, .flo or .npy file")->required();
+  add_path(command, "OUT", arguments->output,
+           "KITTI .png, .npy, and .pfm for disparity or .flo for flow")
+      ->required();
+  command.callback([arguments] { run(*arguments); });
 }
 
 }  // namespace costvol::cli

@@ -1,8 +1,8 @@
 // The options of `disparity` that lead to depth: the calibration, and the limits.
 #pragma once
 
-#include "command_line.h"
 #include "costvol/depth.h"
+#include "options.h"
 
 namespace costvol::cli {
 
@@ -15,7 +15,7 @@ struct DepthArguments {
   std::optional<float> max_depth;
   double min_confidence = 0;
 
-  void add_to(Command& command);
+  void add_to(CLI::App& command);
 
   /// Nothing without a calibration, which is a usage error if `is_needed` or any option here is
   /// given.

@@ -1,11 +1,10 @@
 #include <iostream>
 
 #include "commands.h"
-#include "core/field.h"
 #include "costvol/diagnosis.h"
+#include "costvol/field.h"
 #include "depth_options.h"
 #include "frames/run.h"
-#include "geometry/rectification.h"
 #include "images.h"
 #include "matcher_options.h"
 #include "run_options.h"
@@ -46,6 +45,20 @@ double density_of(const Array& disparity) {
   return static_cast<double>(known) / static_cast<double>(element_count(disparity.shape()));
 }
 
+const char* remark_on(RangeChoice::Origin origin) {
+  switch (origin) {
+    case RangeChoice::Origin::given:
+      break;
+    case RangeChoice::Origin::found:
+      return ", found by a coarse match";
+    case RangeChoice::Origin::first_frame:
+      return ", from the first frame and a margin: set --max-disparity if things come nearer";
+    case RangeChoice::Origin::guess:
+      return ", a guess: set --max-disparity";
+  }
+  return "";
+}
+
 // Sets itself up from the first pair, and then serves all.
 class DisparityRun {
  public:
@@ -65,14 +78,8 @@ class DisparityRun {
     const DepthOutputs outputs{result.depth,      result.cloud,           result.disparity,
                                result.confidence, result.right_disparity, result.left,
                                result.right};
-    try {
-      pipeline_ ? pipeline_->reserve(left, right, outputs)
-                : matcher_->reserve(left.shape()[0], left.shape()[1]);
-    } catch (const InvalidArgument& error) {
-      const bool is_of_limit =
-          std::string_view(error.what()).find("memory_limit") != std::string_view::npos;
-      fail(is_of_limit ? "--memory-limit: " : "", error.what());
-    }
+    pipeline_ ? pipeline_->reserve(left, right, outputs)
+              : matcher_->reserve(left.shape()[0], left.shape()[1]);
     report_.compute_ms.add(arguments_.run.median_milliseconds(context_, [&] {
       if (pipeline_) return pipeline_->run(left, right, outputs);
       matcher_->match(left, right,
@@ -87,9 +94,9 @@ class DisparityRun {
     report_.memory_bytes = pipeline_ ? pipeline_->memory_bytes() : matcher_->memory_bytes();
     density_.add(density_of(result.disparity));
     if (arguments_.check) {
-      report_.add(check_field(context_, pipeline_ ? result.left : pair.first,
-                              pipeline_ ? result.right : pair.second, result.disparity,
-                              options_.white_level));
+      report_.add(check_photometry(context_, pipeline_ ? result.left : pair.first,
+                                   pipeline_ ? result.right : pair.second, result.disparity,
+                                   options_.white_level));
     }
     return result;
   }
@@ -106,49 +113,25 @@ class DisparityRun {
 
  private:
   void set_up(const FramePair& pair) {
+    RangeRequest request = arguments_.matcher.range;
+    request.is_for_sequence = has_many_frames_;
     if (!rig_) {
-      choose_range(pair.first, pair.second);
+      adopt(choose_range(context_, pair.first, pair.second, request));
       matcher_.emplace(context_, options_);
       return;
     }
     const Rectification rectification =
         arguments_.geometry.rectification(*rig_, image_size(pair.first), report_.warnings);
     has_maps_ = static_cast<bool>(rectification.left_map);
-    const Array left = image_like(pair.first, *rectification.rig.size, Device::cpu());
-    const Array right = image_like(pair.second, *rectification.rig.size, Device::cpu());
-    Rectifier(Context::cpu(arguments_.run.threads), rectification)
-        .rectify(pair.first, pair.second, left, right);
-    choose_range(geometry::seen_part(rectification, left),
-                 geometry::seen_part(rectification, right));
+    adopt(choose_range(context_, rectification, pair.first, pair.second, request));
     pipeline_.emplace(context_, rectification, options_, arguments_.geometry.options());
   }
 
-  void choose_range(const ConstView& left, const ConstView& right) {
-    const StereoArguments& given = arguments_.matcher;
-    std::optional<DisparityRange> known = given.given_range();
-    if (!known && given.min_disparity) known = {*given.min_disparity, kMaxImageSide};
-    const PairDiagnosis diagnosis = diagnose_pair(context_, left, right, known);
-    for (const PairProblem& problem : diagnosis.problems) {
-      const bool blames_calibration = has_maps_ && problem.kind == PairProblem::Kind::unrectified;
-      report_.warnings.push_back(
-          blames_calibration ? "the rows do not line up after rectifying; check left and right, "
-                               "--lens, and that the calibration is for this resolution"
-                             : problem.message);
-    }
-    if (given.max_disparity) {
-      options_.range = *known;
-      return;
-    }
-    DisparityRange found = diagnosis.scene_range;
-    range_origin_ = ", found by a coarse match";
-    if (has_many_frames_) {
-      found.max = std::max({found.max * 3 / 2, found.max, image_size(left).width / 8});
-      range_origin_ =
-          ", from the first frame and a margin: set --max-disparity if things come nearer";
-    }
-    if (diagnosis.has(PairProblem::Kind::no_match))
-      range_origin_ = ", a guess: set --max-disparity";
-    options_.range = given.completed_by(found);
+  void adopt(const RangeChoice& choice) {
+    for (const PairProblem& problem : choice.diagnosis.problems)
+      report_.warnings.push_back(problem.message);
+    options_.range = choice.range;
+    range_origin_ = choice.origin;
   }
 
   static Array image_like(const Array& image, ImageSize size, Device device) {
@@ -173,19 +156,19 @@ class DisparityRun {
   }
 
   void print_json() const {
-    Json::Object keys = {{"min_disparity", range().min},
-                         {"max_disparity", range().max},
-                         {"range_estimated", !arguments_.matcher.max_disparity},
-                         {"density", density_.value()}};
+    Json keys = {{"min_disparity", range().min},
+                 {"max_disparity", range().max},
+                 {"range_estimated", range_origin_ != RangeChoice::Origin::given},
+                 {"density", density_.value()}};
     if (pipeline_) {
       const RectifiedRig& rig = pipeline_->rig();
-      keys.insert(keys.end(), {{"baseline", rig.baseline},
-                               {"fx", rig.fx},
-                               {"fy", rig.fy},
-                               {"cx", rig.cx},
-                               {"cy", rig.cy},
-                               {"doffs", rig.doffs},
-                               {"remapped", has_maps_}});
+      keys.update({{"baseline", rig.baseline},
+                   {"fx", rig.fx},
+                   {"fy", rig.fy},
+                   {"cx", rig.cx},
+                   {"cy", rig.cy},
+                   {"doffs", rig.doffs},
+                   {"remapped", has_maps_}});
     }
     report_.print_json(context_, keys);
   }
@@ -196,8 +179,8 @@ class DisparityRun {
                 << pipeline_->rig().fx << " px; the images "
                 << (has_maps_ ? "were rectified\n" : "were taken as rectified\n");
     }
-    std::cout << "Disparity range " << range().min << " to " << range().max << range_origin_
-              << '\n';
+    std::cout << "Disparity range " << range().min << " to " << range().max
+              << remark_on(range_origin_) << '\n';
     report_.print_text(context_, concat(std::fixed, std::setprecision(1), 100 * density_.value(),
                                         " % of the pixels have a value"));
   }
@@ -208,7 +191,7 @@ class DisparityRun {
   RunReport& report_;
   Context context_ = arguments_.run.make_context();
   StereoOptions options_ = arguments_.matcher.options;
-  const char* range_origin_ = "";
+  RangeChoice::Origin range_origin_ = RangeChoice::Origin::given;
   bool has_maps_ = false;
   Mean density_;
   std::optional<StereoMatcher> matcher_;
@@ -235,7 +218,7 @@ void run(const DisparityArguments& arguments) {
   const bool gives_depth = !arguments.depth.empty() || !arguments.cloud.empty();
   if (arguments.output.empty() && !gives_depth)
     fail<UsageError>("--output, --depth or --cloud is required");
-  arguments.matcher.given_range();
+  arguments.matcher.check();
   std::optional<StereoRig> rig = arguments.geometry.read(gives_depth);
   PairSource source(arguments.left, arguments.right, PairSource::Lone::side_by_side);
   const FrameOutputs outputs(source, arguments.geometry.calibration,
@@ -258,29 +241,31 @@ void run(const DisparityArguments& arguments) {
 
 }  // namespace
 
-void add_disparity(Command& parent) {
+void add_disparity(CLI::App& parent) {
   const auto arguments = std::make_shared<DisparityArguments>();
-  Command command = parent.subcommand(
+  CLI::App& command = *parent.add_subcommand(
       "disparity", "Compute disparity, depth and point clouds from stereo images");
-  command.path("LEFT", arguments->left, "The left image, or a folder or video of them",
-               Command::Need::required);
-  command.path("RIGHT", arguments->right, "The right one; without it, LEFT has both side by side");
-  command.path("-o,--output", arguments->output,
-               "The disparity: KITTI .png, .pfm or .npy. For many frames, each output is a folder, "
-               "or has {} for the frame's name");
+  add_path(command, "LEFT", arguments->left, "The left image, or a folder or video of them")
+      ->required();
+  add_path(command, "RIGHT", arguments->right,
+           "The right one; without it, LEFT has both side by side");
+  add_path(command, "-o,--output", arguments->output,
+           "The disparity: KITTI .png, .pfm or .npy. For many frames, each output is a folder, "
+           "or has {} for the frame's name");
   arguments->matcher.add_to(command,
                             "The highest disparity, inclusive; by default a coarse match finds it");
-  command.flag("--check", arguments->check, kCheckHelp);
-  command.path("--picture", arguments->picture, "A colour picture of the disparity, with a scale");
-  command.path("--confidence", arguments->confidence,
-               "Confidence from 0 to 1: 16-bit .png, .pfm or .npy");
-  command.path("--right-disparity", arguments->right_disparity, "The right image's disparity");
-  command.path("--depth", arguments->depth,
-               "Depth: .pfm or .npy in metres, or .png in millimetres");
-  command.path("--cloud", arguments->cloud, "A coloured point cloud in metres: .ply or .pcd");
+  command.add_flag("--check", arguments->check, kCheckHelp);
+  add_path(command, "--picture", arguments->picture,
+           "A colour picture of the disparity, with a scale");
+  add_path(command, "--confidence", arguments->confidence,
+           "Confidence from 0 to 1: 16-bit .png, .pfm or .npy");
+  add_path(command, "--right-disparity", arguments->right_disparity, "The right image's disparity");
+  add_path(command, "--depth", arguments->depth,
+           "Depth: .pfm or .npy in metres, or .png in millimetres");
+  add_path(command, "--cloud", arguments->cloud, "A coloured point cloud in metres: .ply or .pcd");
   arguments->geometry.add_to(command);
   arguments->run.add_to(command);
-  command.on_run([arguments] { run(*arguments); });
+  command.callback([arguments] { run(*arguments); });
 }
 
 }  // namespace costvol::cli

@@ -1,8 +1,8 @@
 #include <iostream>
 
 #include "commands.h"
-#include "core/message.h"
 #include "costvol/diagnosis.h"
+#include "costvol/message.h"
 #include "eval/evaluation.h"
 #include "images.h"
 #include "matcher_options.h"
@@ -23,24 +23,29 @@ struct EvalArguments {
 };
 
 template <class Options>
-Json::Object describe(const Context& context, const Options& options) {
-  Json::Object keys = {{"preset", name_of(options.preset)},
-                       {"cost", name_of(options.cost)},
-                       {"device", to_string(context.device())}};
-  if (options.white_level) keys.emplace_back("white_level", *options.white_level);
+Json describe(const Context& context, const Options& options) {
+  Json keys = {{"preset", word_for(options.preset)},
+               {"cost", word_for(options.cost)},
+               {"device", to_string(context.device())}};
+  if (options.white_level) keys.emplace("white_level", *options.white_level);
   return keys;
 }
 
-Json::Object describe(const Context& context, const StereoArguments& arguments) {
-  Json::Object keys = describe(context, arguments.options);
-  if (arguments.min_disparity) keys.emplace_back("min_disparity", *arguments.min_disparity);
-  keys.emplace_back("max_disparity",
-                    arguments.max_disparity ? Json(*arguments.max_disparity) : "auto");
-  keys.emplace_back("fill", arguments.options.fill);
-  if (const std::int64_t limit = arguments.options.memory_limit;
-      limit != StereoOptions().memory_limit) {
-    keys.emplace_back("memory_limit", limit);
-  }
+Json describe(const Context& context, const StereoArguments& arguments) {
+  Json keys = describe(context, arguments.options);
+  const StereoOptions& options = arguments.options;
+  if (arguments.range.min) keys["min_disparity"] = *arguments.range.min;
+  keys["max_disparity"] = arguments.range.max ? Json(*arguments.range.max) : "auto";
+  keys["fill"] = options.fill;
+  if (options.step_penalty) keys["step_penalty"] = *options.step_penalty;
+  if (options.jump_penalty) keys["jump_penalty"] = *options.jump_penalty;
+  const auto add_if_changed = [&](const char* key, auto field) {
+    if (options.*field != StereoOptions().*field) keys[key] = options.*field;
+  };
+  add_if_changed("memory_limit", &StereoOptions::memory_limit);
+  add_if_changed("uniqueness_percent", &StereoOptions::uniqueness_percent);
+  add_if_changed("left_right_tolerance", &StereoOptions::left_right_tolerance);
+  add_if_changed("speckle_size", &StereoOptions::speckle_size);
   return keys;
 }
 
@@ -48,13 +53,12 @@ Estimator stereo_estimator(const Context& context, const StereoArguments& argume
   const auto matcher = std::make_shared<std::optional<StereoMatcher>>();
   return [=](const ImagePair& images, std::optional<int> disparity_count) {
     StereoOptions options = arguments.options;
-    if (const std::optional<DisparityRange> given = arguments.given_range()) {
-      options.range = *given;
-    } else {
-      options.range = arguments.completed_by(
-          disparity_count ? DisparityRange{0, *disparity_count - 1}
-                          : estimate_range(context, images.first, images.second));
-    }
+    RangeRequest request = arguments.range;
+    if (disparity_count) request.usual_max = *disparity_count - 1;
+    // A look at the images would count toward the time.
+    const std::optional<DisparityRange> given = request.given();
+    options.range =
+        given ? *given : choose_range(context, images.first, images.second, request).range;
     const auto has_range = [&](DisparityRange range) {
       return range.min == options.range.min && range.max == options.range.max;
     };
@@ -81,17 +85,13 @@ void check_usage(const EvalArguments& arguments) {
   if (!files.results.empty() && !files.save.empty()) {
     fail<UsageError>("--results and --save: only the matcher's own results can be saved");
   }
-  const StereoArguments& stereo = arguments.stereo;
-  const auto is_changed = [](const auto& options) {
-    return options.preset != Preset::accurate || options.cost != MatchingCost::census ||
-           options.white_level;
-  };
+  const Context any = Context::cpu(1);
   if (!files.results.empty() &&
-      (is_changed(stereo.options) || is_changed(arguments.flow) || stereo.options.fill ||
-       stereo.min_disparity || stereo.max_disparity)) {
+      (describe(any, arguments.stereo) != describe(any, StereoArguments()) ||
+       describe(any, arguments.flow) != describe(any, FlowOptions()))) {
     fail<UsageError>("--results: no matcher runs, so its options would have no effect");
   }
-  stereo.given_range();
+  arguments.stereo.check();
   check_outputs({}, {{"--report", files.report, OutputFile::Kind::page}});
 }
 
@@ -104,7 +104,7 @@ void run(const EvalArguments& arguments) {
   if (!files.results.empty()) {
     if (files.method.empty()) files.method = dataset.find_method(files.results);
     findings.options = {{"results", files.results}};
-    if (!files.method.empty()) findings.options.emplace_back("method", files.method);
+    if (!files.method.empty()) findings.options.emplace("method", files.method);
   } else if (const Context context = arguments.device.make_context();
              arguments.task == Task::stereo) {
     findings.options = describe(context, arguments.stereo);
@@ -133,29 +133,30 @@ void run(const EvalArguments& arguments) {
   }
 }
 
-void add_task(Command command, Task task) {
+void add_task(CLI::App& command, Task task) {
   const auto arguments = std::make_shared<EvalArguments>(EvalArguments{task});
   EvaluationFiles& files = arguments->files;
-  constexpr auto kOptional = Command::Need::optional;
-  command.path("DIR", arguments->folder,
-               "A benchmark's download, or its training or testing folder", Command::Need::required,
-               "FOLDER");
-  command.path("--results", files.results, "Score the files there instead of running the matcher",
-               kOptional, "FOLDER");
-  command.path("--save", files.save, "Write the results in the benchmark's submission layout",
-               kOptional, "FOLDER");
-  command.path("--report", files.report,
-               "An .html page with the tables, and pictures of each pair");
-  command.flag("--json", arguments->json, "Print each pair's figures and the totals as JSON");
-  command.flag("--csv", arguments->csv, "Print them as CSV");
+  add_path(command, "DIR", arguments->folder,
+           "A benchmark's download, or its training or testing folder")
+      ->required()
+      ->type_name("FOLDER");
+  add_path(command, "--results", files.results,
+           "Score the files there instead of running the matcher")
+      ->type_name("FOLDER");
+  add_path(command, "--save", files.save, "Write the results in the benchmark's submission layout")
+      ->type_name("FOLDER");
+  add_path(command, "--report", files.report,
+           "An .html page with the tables, and pictures of each pair");
+  command.add_flag("--json", arguments->json, "Print each pair's figures and the totals as JSON");
+  command.add_flag("--csv", arguments->csv, "Print them as CSV");
   if (task == Task::stereo) {
-    command.option("--method", "NAME", "", "The NAME in Middlebury's disp0NAME.pfm",
-                   [&files](const std::string& name) {
-                     files.method = name;
-                     const bool is_plain =
-                         name.find('/') == std::string::npos && !name.starts_with("GT");
-                     return is_plain ? "" : name + " cannot be part of a result's name";
-                   });
+    const auto is_plain = [](const std::string& name) {
+      return name.find('/') == std::string::npos && !name.starts_with("GT")
+                 ? ""
+                 : name + " cannot be part of a result's name";
+    };
+    command.add_option("--method", files.method, "The NAME in Middlebury's disp0NAME.pfm")
+        ->check(is_plain);
     arguments->stereo.add_to(
         command,
         "The highest disparity; by default Middlebury's ndisp, or a coarse match finds it");
@@ -163,16 +164,17 @@ void add_task(Command command, Task task) {
     add_flow_options(command, arguments->flow);
   }
   arguments->device.add_to(command);
-  command.on_run([arguments] { run(*arguments); });
+  command.callback([arguments] { run(*arguments); });
 }
 
 }  // namespace
 
-void add_eval(Command& parent) {
-  Command command =
-      parent.subcommand("eval", "Score a whole benchmark: KITTI, Middlebury or Sintel");
-  add_task(command.subcommand("stereo", "Score disparity"), Task::stereo);
-  add_task(command.subcommand("flow", "Score optical flow"), Task::flow);
+void add_eval(CLI::App& parent) {
+  CLI::App& command =
+      *parent.add_subcommand("eval", "Score a whole benchmark: KITTI, Middlebury or Sintel");
+  command.require_subcommand(0, 1);
+  add_task(*command.add_subcommand("stereo", "Score disparity"), Task::stereo);
+  add_task(*command.add_subcommand("flow", "Score optical flow"), Task::flow);
 }
 
 }  // namespace costvol::cli

@@ -1,7 +1,7 @@
 #include "costvol/flow.h"
 
 #include "commands.h"
-#include "core/field.h"
+#include "costvol/field.h"
 #include "frames/run.h"
 #include "images.h"
 #include "matcher_options.h"
@@ -63,8 +63,8 @@ class FlowRun {
     report_.memory_bytes = matcher_.memory_bytes();
     measure(result.flow);
     if (arguments_.check) {
-      report_.add(check_field(context_, pair.first, pair.second, result.flow,
-                              arguments_.matcher.white_level));
+      report_.add(check_photometry(context_, pair.first, pair.second, result.flow,
+                                   arguments_.matcher.white_level));
     }
     return result;
   }
@@ -140,31 +140,30 @@ void run(const FlowArguments& arguments) {
 
 }  // namespace
 
-void add_flow(Command& parent) {
-  constexpr auto kRequired = Command::Need::required;
+void add_flow(CLI::App& parent) {
   const auto arguments = std::make_shared<FlowArguments>();
-  Command command = parent.subcommand("flow", "Compute optical flow between frames");
-  command.path("FIRST", arguments->first, "The first frame, or a folder or video of frames",
-               kRequired);
-  command.path("SECOND", arguments->second,
-               "The second; without it, each frame is matched to the next");
-  command.path("-o,--output", arguments->output,
-               "The flow: .flo, KITTI .png or .npy. For many frames, each output is a folder, or "
-               "has {} for the frame's name",
-               kRequired);
+  CLI::App& command = *parent.add_subcommand("flow", "Compute optical flow between frames");
+  add_path(command, "FIRST", arguments->first, "The first frame, or a folder or video of frames")
+      ->required();
+  add_path(command, "SECOND", arguments->second,
+           "The second; without it, each frame is matched to the next");
+  add_path(command, "-o,--output", arguments->output,
+           "The flow: .flo, KITTI .png or .npy. For many frames, each output is a folder, or "
+           "has {} for the frame's name")
+      ->required();
   add_flow_options(command, arguments->matcher);
-  command.path("--initial", arguments->initial, "A guess for the first pair's flow");
-  command.flag("--warm-start", arguments->warm_start,
-               "Take each pair's flow as the guess for the next");
-  command.flag("--check", arguments->check, kCheckHelp);
-  command.path("--picture", arguments->picture, "A colour picture of the flow, with a legend");
-  command.positive_number("--max-flow", arguments->max_flow, kMaxFlowHelp);
-  command.path("--confidence", arguments->confidence,
-               "Confidence from 0 to 1: 16-bit .png, .pfm or .npy");
-  command.path("--occlusion", arguments->occlusion,
-               "A .png that is 255 where a pixel is hidden in the second frame or leaves it");
+  add_path(command, "--initial", arguments->initial, "A guess for the first pair's flow");
+  command.add_flag("--warm-start", arguments->warm_start,
+                   "Take each pair's flow as the guess for the next");
+  command.add_flag("--check", arguments->check, kCheckHelp);
+  add_path(command, "--picture", arguments->picture, "A colour picture of the flow, with a legend");
+  command.add_option("--max-flow", arguments->max_flow, kMaxFlowHelp)->transform(positive_number());
+  add_path(command, "--confidence", arguments->confidence,
+           "Confidence from 0 to 1: 16-bit .png, .pfm or .npy");
+  add_path(command, "--occlusion", arguments->occlusion,
+           "A .png that is 255 where a pixel is hidden in the second frame or leaves it");
   arguments->run.add_to(command);
-  command.on_run([arguments] { run(*arguments); });
+  command.callback([arguments] { run(*arguments); });
 }
 
 }  // namespace costvol::cli

@@ -1,6 +1,6 @@
 #include "images.h"
 
-#include "core/field.h"
+#include "costvol/field.h"
 #include "costvol/opencv.h"
 
 namespace costvol::cli {
@@ -25,10 +25,6 @@ ImagePair::ImagePair(const std::string& first_path, const std::string& second_pa
   if (const std::string error = size_mismatch(first_path, first, second_path, second);
       !error.empty())
     fail(error);
-}
-
-Array moved_to(const Context& context, const Array& array, Device device) {
-  return !array || array.device() == device ? array : copy_to(context, array, device);
 }
 
 }  // namespace costvol::cli

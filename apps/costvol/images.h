@@ -21,7 +21,4 @@ struct ImagePair {
   Array second;
 };
 
-/// The array itself if it is absent or already there, and else a copy.
-Array moved_to(const Context& context, const Array& array, Device device);
-
 }  // namespace costvol::cli

@@ -22,8 +22,9 @@ void print_info() {
 
 }  // namespace
 
-void add_info(Command& parent) {
-  parent.subcommand("info", "Print the version, the CPU target and the GPUs").on_run(print_info);
+void add_info(CLI::App& parent) {
+  parent.add_subcommand("info", "Print the version, the CPU target and the GPUs")
+      ->callback(print_info);
 }
 
 }  // namespace costvol::cli

@@ -1,47 +1,70 @@
 #include "matcher_options.h"
 
-#include "core/message.h"
+#include <climits>
+
+#include "costvol/message.h"
 
 namespace costvol::cli {
 namespace {
 
 template <class Options>
-void add_shared(Command& command, Options& options, std::optional<MatchingCost> without) {
-  command.choice<Preset>("--preset", options.preset, "Speed or accuracy");
-  command.choice<MatchingCost>("--cost", options.cost, "How pixels are compared", without);
-  command.positive_number("--white-level", options.white_level,
-                          "The value of white; by default it follows from the images");
+void add_shared(CLI::App& command, Options& options, std::optional<MatchingCost> without) {
+  add_choice<Preset>(command, "--preset", options.preset, "Speed or accuracy");
+  add_choice<MatchingCost>(command, "--cost", options.cost, "How pixels are compared", without);
+  command
+      .add_option("--white-level", options.white_level,
+                  "The value of white; by default it follows from the images")
+      ->transform(positive_number());
 }
 
 }  // namespace
 
-void add_flow_options(Command& command, FlowOptions& options) {
+void add_flow_options(CLI::App& command, FlowOptions& options) {
   add_shared(command, options, MatchingCost::abs_diff);
 }
 
-void StereoArguments::add_to(Command& command, const char* max_help) {
+void StereoArguments::add_to(CLI::App& command, const char* max_help) {
   add_shared(command, options, std::nullopt);
-  command.whole_number("--min-disparity", min_disparity, -kMaxImageSide, kMaxImageSide,
-                       "The lowest disparity; 0 if only the highest is given");
-  command.whole_number("--max-disparity", max_disparity, -kMaxImageSide, kMaxImageSide, max_help);
-  command.flag("--fill", options.fill, "Give every pixel a value");
-  command.byte_size("--memory-limit", options.memory_limit,
-                    "The matcher's working memory, such as 512MiB; 2GiB by default");
+  command
+      .add_option("--min-disparity", range.min,
+                  "The lowest disparity; 0 if only the highest is given")
+      ->transform(whole_number(-kMaxImageSide, kMaxImageSide));
+  command.add_option("--max-disparity", range.max, max_help)
+      ->transform(whole_number(-kMaxImageSide, kMaxImageSide));
+  command.add_flag("--fill", options.fill, "Give every pixel a value");
+  command
+      .add_option("--memory-limit", options.memory_limit,
+                  "The matcher's working memory, such as 512MiB")
+      ->transform(byte_size())
+      ->default_str("2GiB");
+  command
+      .add_option("--step-penalty", options.step_penalty,
+                  "The price of a disparity change of 1 px; by default it suits the cost")
+      ->transform(whole_number(0, StereoOptions::kMaxStepPenalty));
+  command.add_option("--jump-penalty", options.jump_penalty, "The price of a larger change")
+      ->transform(whole_number(0, StereoOptions::kMaxJumpPenalty));
+  command
+      .add_option("--uniqueness-percent", options.uniqueness_percent,
+                  "By how much a match must beat its rivals")
+      ->transform(whole_number(0, 99))
+      ->capture_default_str();
+  command
+      .add_option("--left-right-tolerance", options.left_right_tolerance,
+                  "The pixels by which the views may disagree; -1 turns the check off")
+      ->transform(whole_number(-1, kMaxImageSide))
+      ->capture_default_str();
+  command
+      .add_option("--speckle-size", options.speckle_size,
+                  "Smaller patches are removed; 0 keeps all")
+      ->transform(whole_number(0, INT_MAX))
+      ->capture_default_str();
 }
 
-std::optional<DisparityRange> StereoArguments::given_range() const {
-  if (!max_disparity) return std::nullopt;
-  const DisparityRange range{min_disparity.value_or(0), *max_disparity};
-  if (range.max < range.min) {
-    fail<UsageError>("--max-disparity: ", range.max, " is below --min-disparity, which is ",
-                     range.min);
+void StereoArguments::check() const {
+  if (range.max && *range.max < range.min.value_or(0)) {
+    fail<UsageError>("--max-disparity: ", *range.max, " is below --min-disparity, which is ",
+                     range.min.value_or(0));
   }
-  return range;
-}
-
-DisparityRange StereoArguments::completed_by(DisparityRange found) const {
-  const int min = min_disparity.value_or(found.min);
-  return {min, std::max(min, found.max)};
 }
 
 }  // namespace costvol::cli

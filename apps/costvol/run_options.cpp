@@ -13,22 +13,23 @@ namespace {
 std::optional<int> cuda_index(const std::string& device) {
   if (device == "cuda") return 0;
   if (!device.starts_with("cuda:")) return std::nullopt;
-  int index = -1;
-  const bool is_number = parse_number(device.substr(device.find(':') + 1), index);
-  return is_number && index >= 0 ? std::optional(index) : std::nullopt;
+  const std::string digits = device.substr(device.find(':') + 1);
+  return whole_number(0, 9999)(digits).empty() ? std::optional(std::stoi(digits)) : std::nullopt;
 }
 
 }  // namespace
 
-void DeviceOptions::add_to(Command& command) {
-  command.option("--device", "DEVICE", device, "auto (a GPU if there is one), cpu, cuda or cuda:N",
-                 [this](const std::string& text) {
-                   device = text;
-                   const bool is_known = text == "auto" || text == "cpu" || cuda_index(text);
-                   return is_known ? "" : text + " is not auto, cpu, cuda or cuda:N";
-                 });
-  command.whole_number("--threads", threads, 0, Context::kMaxThreads,
-                       "CPU threads; 0 means one per core");
+void DeviceOptions::add_to(CLI::App& command) {
+  const auto is_device = [](const std::string& text) {
+    const bool is_known = text == "auto" || text == "cpu" || cuda_index(text);
+    return is_known ? "" : text + " is not auto, cpu, cuda or cuda:N";
+  };
+  command.add_option("--device", device, "auto (a GPU if there is one), cpu, cuda or cuda:N")
+      ->check(is_device)
+      ->capture_default_str();
+  command.add_option("--threads", threads, "CPU threads; 0 means one per core")
+      ->transform(whole_number(0, Context::kMaxThreads))
+      ->capture_default_str();
 }
 
 Context DeviceOptions::make_context() const {
@@ -41,11 +42,12 @@ Context DeviceOptions::make_context() const {
   }
 }
 
-void RunOptions::add_to(Command& command) {
+void RunOptions::add_to(CLI::App& command) {
   DeviceOptions::add_to(command);
-  command.whole_number("--repeat", repeat, 1, 1'000'000,
-                       "Compute this many times and report the median time");
-  command.flag("--json", json, kJsonHelp);
+  command.add_option("--repeat", repeat, "Compute this many times and report the median time")
+      ->transform(whole_number(1, 1'000'000))
+      ->capture_default_str();
+  command.add_flag("--json", json, kJsonHelp);
 }
 
 double RunOptions::median_milliseconds(const Context& context,

@@ -4,8 +4,8 @@
 #include <functional>
 #include <string>
 
-#include "command_line.h"
 #include "costvol/context.h"
+#include "options.h"
 
 namespace costvol::cli {
 
@@ -13,7 +13,7 @@ struct DeviceOptions {
   std::string device = "auto";
   int threads = 0;
 
-  void add_to(Command& command);
+  void add_to(CLI::App& command);
   Context make_context() const;
 };
 
@@ -21,7 +21,7 @@ struct RunOptions : DeviceOptions {
   int repeat = 1;
   bool json = false;
 
-  void add_to(Command& command);
+  void add_to(CLI::App& command);
   /// Runs `work` `repeat` times, waiting for the device each time.
   double median_milliseconds(const Context& context, const std::function<void()>& work) const;
 };

@@ -2,10 +2,9 @@
 
 #include <filesystem>
 
-#include "core/field.h"
+#include "costvol/field.h"
 #include "costvol/opencv.h"
 #include "interrupts.h"
-#include "io/file.h"
 
 namespace costvol::cli {
 namespace {
@@ -51,7 +50,7 @@ void save_field(const std::string& path, const ConstView& field, FileBatch& batc
       "disparities are negative or at least 256, which a KITTI PNG cannot hold, and were written "
       "as no value; use .pfm or .npy";
   if (is_flow(field)) {
-    advice = io::extension_of(path) == ".png"
+    advice = extension_of(path) == ".png"
                  ? "flow vectors reach 512 px or more, which a KITTI PNG cannot hold, and were "
                    "written as no value; use .flo or .npy"
                  : "flow vectors are beyond 1e9 px, and were written as no value; use .npy";
@@ -89,10 +88,10 @@ void check_format(const OutputFile& output) {
     case OutputFile::Kind::cloud:
       return check_cloud_extension(output.path);
     case OutputFile::Kind::page:
-      if (io::extension_of(output.path).starts_with(".htm")) return;
+      if (extension_of(output.path).starts_with(".htm")) return;
       fail<FileError>(output.path, ": cannot write: the extension must be .html");
     case OutputFile::Kind::mask:
-      if (io::extension_of(output.path) == ".png") return;
+      if (extension_of(output.path) == ".png") return;
       fail<FileError>(output.path, ": cannot write: the extension must be .png");
     case OutputFile::Kind::picture:
       if constexpr (kHasOpenCv) return opencv::check_picture_extension(output.path);

@@ -3,7 +3,7 @@
 #include <iostream>
 
 #include "commands.h"
-#include "core/field.h"
+#include "costvol/field.h"
 #include "costvol/io.h"
 #include "json.h"
 #include "run_options.h"
@@ -64,17 +64,20 @@ void run(const ScoreArguments& arguments) {
 
 }  // namespace
 
-void add_score(Command& parent) {
+void add_score(CLI::App& parent) {
   const auto arguments = std::make_shared<ScoreArguments>();
-  Command command = parent.subcommand("score", "Score one disparity or flow file as KITTI does");
-  command.path("ESTIMATE", arguments->estimate, "A KITTI .png, .pfm, .flo or .npy file",
-               Command::Need::required);
-  command.path("TRUTH", arguments->truth, "The ground truth", Command::Need::required);
-  command.path("--mask", arguments->mask, "An image that is 0 where pixels do not count");
-  command.positive_number("--outlier-pixels", arguments->outlier_pixels,
-                          "Count errors above this many pixels, instead of above 3 px and 5 %");
-  command.flag("--json", arguments->json, kJsonHelp);
-  command.on_run([arguments] { run(*arguments); });
+  CLI::App& command =
+      *parent.add_subcommand("score", "Score one disparity or flow file as KITTI does");
+  add_path(command, "ESTIMATE", arguments->estimate, "A KITTI .png, .pfm, .flo or .npy file")
+      ->required();
+  add_path(command, "TRUTH", arguments->truth, "The ground truth")->required();
+  add_path(command, "--mask", arguments->mask, "An image that is 0 where pixels do not count");
+  command
+      .add_option("--outlier-pixels", arguments->outlier_pixels,
+                  "Count errors above this many pixels, instead of above 3 px and 5 %")
+      ->transform(positive_number());
+  command.add_flag("--json", arguments->json, kJsonHelp);
+  command.callback([arguments] { run(*arguments); });
 }
 
 }  // namespace costvol::cli

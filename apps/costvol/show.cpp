@@ -1,8 +1,8 @@
 #include <iostream>
 
 #include "commands.h"
-#include "core/field.h"
-#include "eval/colours.h"
+#include "costvol/colours.h"
+#include "costvol/field.h"
 #include "matcher_options.h"
 #include "saving.h"
 
@@ -18,7 +18,7 @@ struct ShowArguments {
 };
 
 DisparityRange range_for(const ShowArguments& arguments, const Array& disparity) {
-  const DisparityRange usual = eval::usual_range(disparity);
+  const DisparityRange usual = usual_range(disparity);
   const int max = arguments.max_disparity.value_or(
       std::max(usual.max, arguments.min_disparity.value_or(usual.max)));
   const int min = arguments.min_disparity.value_or(std::min(usual.min, max));
@@ -47,19 +47,20 @@ void run(const ShowArguments& arguments) {
 
 }  // namespace
 
-void add_show(Command& parent) {
+void add_show(CLI::App& parent) {
   const auto arguments = std::make_shared<ShowArguments>();
-  Command command = parent.subcommand("show", "Draw a disparity or flow file in colour");
-  command.path("IN", arguments->input, "A KITTI .png, .pfm, .flo or .npy file",
-               Command::Need::required);
-  command.path("-o,--output", arguments->output, "The picture, such as a .png or .jpg",
-               Command::Need::required);
-  command.whole_number("--min-disparity", arguments->min_disparity, -kMaxImageSide, kMaxImageSide,
-                       "The blue end of the scale; by default it suits the map");
-  command.whole_number("--max-disparity", arguments->max_disparity, -kMaxImageSide, kMaxImageSide,
-                       "The red end");
-  command.positive_number("--max-flow", arguments->max_flow, kMaxFlowHelp);
-  command.on_run([arguments] { run(*arguments); });
+  CLI::App& command = *parent.add_subcommand("show", "Draw a disparity or flow file in colour");
+  add_path(command, "IN", arguments->input, "A KITTI .png, .pfm, .flo or .npy file")->required();
+  add_path(command, "-o,--output", arguments->output, "The picture, such as a .png or .jpg")
+      ->required();
+  command
+      .add_option("--min-disparity", arguments->min_disparity,
+                  "The blue end of the scale; by default it suits the map")
+      ->transform(whole_number(-kMaxImageSide, kMaxImageSide));
+  command.add_option("--max-disparity", arguments->max_disparity, "The red end")
+      ->transform(whole_number(-kMaxImageSide, kMaxImageSide));
+  command.add_option("--max-flow", arguments->max_flow, kMaxFlowHelp)->transform(positive_number());
+  command.callback([arguments] { run(*arguments); });
 }
 
 }  // namespace costvol::cli

@@ -5,12 +5,10 @@
 
 #include "commands.h"
 #include "console.h"
-#include "core/message.h"
+#include "costvol/message.h"
+#include "costvol/photometric_check.h"
 #include "images.h"
-#include "io/file.h"
 #include "json.h"
-#include "matching/white_level.h"
-#include "planes.h"
 #include "run_options.h"
 #include "saving.h"
 
@@ -43,11 +41,11 @@ void check_images(const SsimArguments& arguments, const SsimOptions& options, co
 }
 
 // The mean over the channels.
-Array compute_map(const Context& context, const PlanePair& images, SsimOptions options) {
+Array compute_map(const Context& context, const Array& a, const Array& b, SsimOptions options) {
   options.result = SsimResult::map;
-  const Dims shape = ssim_shape(images.first.shape(), options);
+  const Dims shape = ssim_shape(a.shape(), options);
   const Array on_device(DType::float64, shape, context.device());
-  ssim(context, images.first, images.second, on_device, options);
+  ssim(context, a, b, on_device, options);
   const Array channels = copy_to(context, on_device, Device::cpu());
   Array map(DType::float32, {shape[2], shape[3]});
   for (std::int64_t y = 0; y < shape[2]; ++y) {
@@ -61,7 +59,7 @@ Array compute_map(const Context& context, const PlanePair& images, SsimOptions o
 }
 
 void save_map(const std::string& path, const Array& map, FileBatch& batch) {
-  if (io::extension_of(path) != ".png") {
+  if (extension_of(path) != ".png") {
     static_cast<void>(write_disparity(path, map, &batch));  // The float formats hold any value.
     return;
   }
@@ -83,21 +81,22 @@ void run(const SsimArguments& arguments) {
   check_images(arguments, options, a, b);
 
   const Context context = arguments.run.make_context();
-  const WhiteLevels whites = {arguments.white_level.value_or(matching::full_white(a.dtype())),
-                              arguments.white_level.value_or(matching::full_white(b.dtype()))};
-  const PlanePair images(context, a, b, whites, PlanePair::NotFinite::kept);
+  const std::array whites = {arguments.white_level.value_or(full_white(a.dtype())),
+                             arguments.white_level.value_or(full_white(b.dtype()))};
+  const Array first = moved_to(context, to_features(a, whites[0]), context.device());
+  const Array second = moved_to(context, to_features(b, whites[1]), context.device());
   const Array mean(DType::float64, {1}, context.device());
   const double milliseconds = arguments.run.median_milliseconds(
-      context, [&] { ssim(context, images.first, images.second, mean, options); });
-  const double similarity = value_of(context, mean);
+      context, [&] { ssim(context, first, second, mean, options); });
+  const double similarity = moved_to(context, mean, Device::cpu()).at<double>(0);
   if (std::isnan(similarity))
     fail(arguments.a, " or ", arguments.b, " has pixels that are not finite");
   if (!arguments.map.empty()) {
-    const Array map = compute_map(context, images, options);
+    const Array map = compute_map(context, first, second, options);
     write_together([&](FileBatch& batch) { save_map(arguments.map, map, batch); });
   }
 
-  if (const WhiteLevels likely = matchers_white_levels(context, a, b, arguments.white_level);
+  if (const std::array likely = white_levels(context, a, b, arguments.white_level);
       likely != whites) {
     const int side = likely[0] != whites[0] ? 0 : 1;
     print_warning(concat("white was taken as ", whites[side], ", but the values suggest ",
@@ -119,21 +118,28 @@ void run(const SsimArguments& arguments) {
 
 }  // namespace
 
-void add_ssim(Command& parent) {
+void add_ssim(CLI::App& parent) {
   const auto arguments = std::make_shared<SsimArguments>();
   SsimOptions& options = arguments->ssim;
-  Command command = parent.subcommand("ssim", "Compare two images by structural similarity");
-  command.path("A", arguments->a, "One image", Command::Need::required);
-  command.path("B", arguments->b, "The other", Command::Need::required);
-  command.path("--map", arguments->map, "The SSIM of each pixel: 16-bit .png, .pfm or .npy");
-  command.choice<SsimWindow>("--window", options.window, "The window's weights");
-  command.whole_number("--size", options.size, 1, SsimOptions::kMaxSize, "The window's odd side");
-  command.positive_number("--sigma", options.sigma, "The Gaussian's standard deviation");
-  command.choice<SsimBorder>("--border", options.border, "What the window sees beyond the image");
-  command.positive_number("--white-level", arguments->white_level,
-                          "The value of white; by default 255, 65535, or 1 for floats");
+  CLI::App& command = *parent.add_subcommand("ssim", "Compare two images by structural similarity");
+  add_path(command, "A", arguments->a, "One image")->required();
+  add_path(command, "B", arguments->b, "The other")->required();
+  add_path(command, "--map", arguments->map, "The SSIM of each pixel: 16-bit .png, .pfm or .npy");
+  add_choice<SsimWindow>(command, "--window", options.window, "The window's weights");
+  command.add_option("--size", options.size, "The window's odd side")
+      ->transform(whole_number(1, SsimOptions::kMaxSize))
+      ->capture_default_str();
+  command.add_option("--sigma", options.sigma, "The Gaussian's standard deviation")
+      ->transform(positive_number())
+      ->capture_default_str();
+  add_choice<SsimBorder>(command, "--border", options.border,
+                         "What the window sees beyond the image");
+  command
+      .add_option("--white-level", arguments->white_level,
+                  "The value of white; by default 255, 65535, or 1 for floats")
+      ->transform(positive_number());
   arguments->run.add_to(command);
-  command.on_run([arguments] { run(*arguments); });
+  command.callback([arguments] { run(*arguments); });
 }
 
 }  // namespace costvol::cli

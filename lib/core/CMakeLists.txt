@@ -5,7 +5,7 @@ endif()
 costvol_add_archive(
   SOURCES array.cpp backend.cpp context.cpp image_size.cpp keeping_allocator.cpp memory.cpp
           system.cpp thread_pool.cpp view.cpp view_checks.cpp ${gpu_sources}
-  LINKS Threads::Threads)
+  LINKS Threads::Threads costvol_highway)
 target_compile_definitions(costvol_lib_core PRIVATE COSTVOL_VERSION="${PROJECT_VERSION}")
 
 # What every other archive needs.

@@ -41,6 +41,13 @@ Context Context::cuda(int device_index, CudaStream stream, int threads) {
   return {Device::cuda(device_index), stream, make_pool(threads)};
 }
 
+Context Context::cuda_with_own_stream(int device_index, int threads) {
+  Context context = cuda(device_index, nullptr, threads);
+  context.own_stream_ = gpu::make_stream(device_index);
+  context.stream_ = context.own_stream_.get();
+  return context;
+}
+
 Context Context::automatic(int threads) {
   Context context = cpu(threads);
   for (const GpuInfo& candidate : gpu::survey().gpus) {
@@ -64,6 +71,14 @@ Context Context::with_allocator(std::shared_ptr<Allocator> allocator) const {
 
 void Context::synchronize() const {
   if (device_.is_cuda()) gpu::synchronize(device_.index, stream_);
+}
+
+void Context::follow(CudaStream other) const {
+  if (device_.is_cuda()) gpu::order(device_.index, other, stream_);
+}
+
+void Context::lead(CudaStream other) const {
+  if (device_.is_cuda()) gpu::order(device_.index, stream_, other);
 }
 
 }  // namespace costvol

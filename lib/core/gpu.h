@@ -38,6 +38,11 @@ struct Capacity {
 /// Of the current device.
 Capacity capacity();
 
+/// It does not wait for the default stream.
+std::shared_ptr<CUstream_st> make_stream(int device);
+/// Makes later work on `then` wait for what `first` has so far.
+void order(int device, CudaStream first, CudaStream then);
+
 void synchronize(int device, CudaStream stream);
 
 /// Runs of `bytes` bytes, `count` of them, each side with its own distance between runs.

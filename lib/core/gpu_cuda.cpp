@@ -118,6 +118,23 @@ void* allocate_from(void* pool, std::int64_t bytes, CudaStream stream) {
 
 void return_to_pool(void* memory, CudaStream stream) noexcept { cudaFreeAsync(memory, stream); }
 
+std::shared_ptr<CUstream_st> make_stream(int device) {
+  const DeviceScope scope(device);
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream");
+  return {stream, cudaStreamDestroy};
+}
+
+void order(int device, CudaStream first, CudaStream then) {
+  const DeviceScope scope(device);
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "create an event");
+  // CUDA keeps a destroyed event until the streams have passed it.
+  const std::unique_ptr<CUevent_st, decltype(&cudaEventDestroy)> owner(event, cudaEventDestroy);
+  check(cudaEventRecord(event, first), "order two streams");
+  check(cudaStreamWaitEvent(then, event), "order two streams");
+}
+
 void synchronize(int device, CudaStream stream) {
   const DeviceScope scope(device);
   check(cudaStreamSynchronize(stream), "finish the stream's work");

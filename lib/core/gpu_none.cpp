@@ -21,6 +21,8 @@ void clear(int /*device*/, CudaStream /*stream*/, void* /*memory*/, std::int64_t
 std::shared_ptr<void> make_pool(int /*device*/) { refuse(); }
 void* allocate_from(void* /*pool*/, std::int64_t /*bytes*/, CudaStream /*stream*/) { refuse(); }
 void return_to_pool(void* /*memory*/, CudaStream /*stream*/) noexcept {}
+std::shared_ptr<CUstream_st> make_stream(int /*device*/) { refuse(); }
+void order(int /*device*/, CudaStream /*first*/, CudaStream /*then*/) { refuse(); }
 void synchronize(int /*device*/, CudaStream /*stream*/) { refuse(); }
 void transfer(int /*device*/, CudaStream /*stream*/, const RowTransfer& /*rows*/) { refuse(); }
 

@@ -1,28 +1,12 @@
-// Builds error messages.
+// The parts that many error messages share.
 #pragma once
 
 #include <cstdint>
-#include <iomanip>
-#include <locale>
-#include <sstream>
 #include <string>
 
-#include "costvol/error.h"
+#include "costvol/message.h"
 
 namespace costvol {
-
-template <class... Parts>
-std::string concat(const Parts&... parts) {
-  std::ostringstream text;
-  text.imbue(std::locale::classic());
-  (text << ... << parts);
-  return text.str();
-}
-
-template <class Failure = InvalidArgument, class... Parts>
-[[noreturn]] void fail(const Parts&... parts) {
-  throw Failure(concat(parts...));
-}
 
 /// `name` starts with the function that it belongs to: "stereo: range.min".
 inline void require_between(const char* name, std::int64_t value, std::int64_t low,

@@ -14,6 +14,8 @@ std::string cpu_target() {
   return hwy::TargetName(usable & -usable);  // Better targets have lower bits.
 }
 
+bool built_with_cuda() { return COSTVOL_WITH_CUDA != 0; }
+
 GpuSurvey find_gpus() { return gpu::survey(); }
 
 }  // namespace costvol

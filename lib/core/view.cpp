@@ -120,4 +120,12 @@ ConstView ConstView::slice(int axis, std::int64_t begin, std::int64_t end) const
   return part;
 }
 
+double ConstView::number_at(std::int64_t offset) const {
+  double number = 0;
+  with_element_type(dtype_, [&]<class T>(T /*zero*/) {
+    number = static_cast<RealFor<T>>(static_cast<const T*>(data_)[offset]);
+  });
+  return number;
+}
+
 }  // namespace costvol

@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "core/message.h"
+#include "costvol/field.h"
 
 namespace costvol {
 namespace {
@@ -57,6 +58,11 @@ void require_float_map(const char* name, const ConstView& view) {
     fail(name, " is ", to_string(view.dtype()), " ", to_string(view.shape()),
          "; it must be float32 (height, width)");
   }
+}
+
+void require_field(const char* name, const ConstView& field) {
+  is_flow(field) ? require_flow_field(name, field) : require_float_map(name, field);
+  require_host(name, field);
 }
 
 void require_cloud(const char* name, const ConstView& view) {

@@ -18,6 +18,9 @@ void require_float_map(const char* name, const ConstView& view);
 /// The view must be float32 (height, width, 2).
 void require_flow_field(const char* name, const ConstView& view);
 
+/// The view must be one of those two, in host memory.
+void require_field(const char* name, const ConstView& field);
+
 /// The view must be float32 (height, width, 3, 4 or 8).
 void require_cloud(const char* name, const ConstView& view);
 

@@ -1,3 +1,3 @@
 costvol_add_archive(
-  SOURCES colours.cpp dataset.cpp layouts.cpp recipes.cpp score.cpp scoreboard.cpp submission.cpp
-  IMPORTS lib/io)
+  SOURCES colours.cpp dataset.cpp layouts.cpp photometric_check.cpp recipes.cpp score.cpp scoreboard.cpp submission.cpp
+  IMPORTS lib/io lib/matching lib/ops/ssim lib/ops/warp)

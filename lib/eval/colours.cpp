@@ -1,13 +1,14 @@
-#include "eval/colours.h"
+#include "costvol/colours.h"
 
 #include <algorithm>
 #include <cmath>
 #include <numbers>
 
-#include "core/field.h"
 #include "core/host_vector.h"
+#include "core/view_checks.h"
+#include "costvol/field.h"
 
-namespace costvol::eval {
+namespace costvol {
 namespace {
 
 // Red, yellow, green, cyan, blue, magenta and red again. The gaps follow how many hues the eye
@@ -82,12 +83,16 @@ Rgb flow_colour(float u, float v) {
 }
 
 DisparityRange usual_range(const ConstView& disparity) {
+  require_float_map("usual_range: disparity", disparity);
+  require_host("usual_range: disparity", disparity);
   const auto as_it_is = [](FieldValue value) { return value.u; };
   return {static_cast<int>(std::floor(quantile(disparity, 0.001, as_it_is))),
           static_cast<int>(std::ceil(quantile(disparity, 0.999, as_it_is)))};
 }
 
 float usual_max_flow(const ConstView& flow) {
+  require_flow_field("usual_max_flow: flow", flow);
+  require_host("usual_max_flow: flow", flow);
   const double high = quantile(flow, 0.99, [](FieldValue value) { return value.length(); });
   for (double decade = 1;; decade *= 10) {
     for (const double figure : {1.0, 1.5, 2.0, 3.0, 4.0, 5.0, 6.0, 8.0}) {
@@ -97,6 +102,8 @@ float usual_max_flow(const ConstView& flow) {
 }
 
 Array paint_disparity(const ConstView& disparity, DisparityRange range) {
+  require_float_map("paint_disparity: disparity", disparity);
+  require_host("paint_disparity: disparity", disparity);
   const double span = std::max(range.max - range.min, 1);
   return paint(disparity.shape()[1], disparity.shape()[0], [&](std::int64_t x, std::int64_t y) {
     return disparity_colour((value_at(disparity, x, y).u - range.min) / span);
@@ -104,9 +111,11 @@ Array paint_disparity(const ConstView& disparity, DisparityRange range) {
 }
 
 Array paint_flow(const ConstView& flow, float max_flow) {
+  require_flow_field("paint_flow: flow", flow);
+  require_host("paint_flow: flow", flow);
   return paint(flow.shape()[1], flow.shape()[0], [&](std::int64_t x, std::int64_t y) {
     return flow_colour(flow.at<float>(y, x, 0) / max_flow, flow.at<float>(y, x, 1) / max_flow);
   });
 }
 
-}  // namespace costvol::eval
+}  // namespace costvol

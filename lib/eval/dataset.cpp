@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <sstream>
 
-#include "core/field.h"
+#include "costvol/field.h"
 #include "costvol/io.h"
 #include "costvol/matching.h"
 #include "eval/layouts.h"

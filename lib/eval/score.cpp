@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "core/field.h"
+#include "core/view_checks.h"
+#include "costvol/field.h"
 
 namespace costvol {
 namespace {

@@ -1,8 +1,9 @@
 // Dataset: where each benchmark wants its results.
 #include <set>
 
-#include "core/field.h"
+#include "core/view_checks.h"
 #include "costvol/dataset.h"
+#include "costvol/field.h"
 #include "eval/layouts.h"
 #include "io/file.h"
 #include "io/kitti.h"

@@ -6,6 +6,7 @@
 #include "costvol/flow.h"
 #include "flow/pipeline.h"
 #include "matching/checks.h"
+#include "matching/staging.h"
 #include "matching/white_level.h"
 
 namespace costvol {
@@ -51,7 +52,7 @@ struct FlowMatcher::State {
     const flow::Workspace workspace(arena, size_of_image(first), settings);
     flow::Pipeline pipeline(backend, settings, workspace, observer);
     const auto uploaded = [&](const ConstView& input) {
-      return matching::Staging(context, workspace.scratch).upload(input);
+      return matching::Staging(context, workspace.scratch.data).upload(input);
     };
 
     const auto whites =
@@ -61,7 +62,7 @@ struct FlowMatcher::State {
     if (initial) pipeline.take_hint(uploaded(initial));
     pipeline.find_flow();
 
-    matching::Staging staging(context, workspace.scratch);
+    matching::Staging staging(context, workspace.scratch.data);
     const FlowOutputs written{staging.stand_in(outputs.flow), staging.stand_in(outputs.confidence),
                               staging.stand_in(outputs.occlusion)};
     pipeline.write(written);

@@ -1,3 +1,3 @@
 costvol_add_archive(
-  SOURCES rectification.cpp rectifier.cpp reproject.cpp rig.cpp rig_doubts.cpp
+  SOURCES lens.cpp rectification.cpp rectifier.cpp reproject.cpp rig.cpp
   IMPORTS lib/matching kernels/geometry)

@@ -1,19 +1,32 @@
-#include "geometry/rectification.h"
-
+// Chooses a rig's rectified cameras, and makes its maps.
 #include <Eigen/Geometry>
-#include <algorithm>
-#include <numbers>
+#include <cmath>
 
-#include "core/field.h"
+#include "costvol/field.h"
+#include "costvol/opencv_rectification.h"
+#include "geometry/lens.h"
 #include "geometry/rig_checks.h"
 
 namespace costvol::geometry {
 namespace {
 
+// Each camera turns half way to the other, and then both as little as brings the baseline onto x.
+std::array<Eigen::Matrix3d, 2> aligning_rotations(const RawRig& raw) {
+  const Eigen::AngleAxisd whole(raw.rotation);
+  const Eigen::Matrix3d half =
+      Eigen::AngleAxisd(whole.angle() / 2, whole.axis()).toRotationMatrix();
+  const Eigen::Vector3d baseline = -half.transpose() * raw.translation;
+  const Eigen::Vector3d axis = baseline.cross(Eigen::Vector3d::UnitX());
+  const Eigen::Matrix3d onto_x =
+      Eigen::AngleAxisd(std::atan2(axis.norm(), baseline.x()), axis.normalized())
+          .toRotationMatrix();
+  return {onto_x * half, onto_x * half.transpose()};
+}
+
 // OpenCV's own choice of focal length depends on the image's corners, where a lens model is least
 // reliable and a fisheye may see more than a plane can hold.
-RectifiedRig choose_rectified(const LensFormulas& lenses, const RawRig& raw, ImageSize images) {
-  const auto [left_rotation, right_rotation] = lenses.rotations(raw);
+RectifiedRig choose_rectified(const RawRig& raw, ImageSize images) {
+  const auto [left_rotation, right_rotation] = aligning_rotations(raw);
   RectifiedRig rig{.baseline = raw.translation.norm(),
                    .size = images,
                    .left_rotation = left_rotation,
@@ -50,72 +63,25 @@ Eigen::Matrix3d camera_matrix(const RectifiedRig& rig, double cx) {
   return matrix;
 }
 
-// How far from the image's centre a ray lands that is `angle` off the axis, by the radial terms
-// alone.
-double distorted_radius(const Camera& camera, double angle) {
-  std::array<double, 8> k{};
-  std::copy_n(camera.distortion.begin(), std::min(camera.distortion.size(), k.size()), k.begin());
-  if (camera.lens == Lens::fisheye) {
-    const double a2 = angle * angle;
-    return angle * (1 + a2 * (k[0] + a2 * (k[1] + a2 * (k[2] + a2 * k[3]))));
-  }
-  const double r2 = std::tan(angle) * std::tan(angle);
-  return std::tan(angle) * (1 + r2 * (k[0] + r2 * (k[1] + r2 * k[4]))) /
-         (1 + r2 * (k[5] + r2 * (k[6] + r2 * k[7])));
-}
-
-// Beyond the view that it was fitted to, a model may turn back into the image, which would then
-// show a mirrored scene. A brief dip does no such harm; rational models have those.
-double widest_angle(const Camera& camera) {
-  constexpr int kSteps = 900;
-  constexpr int kLongestDip = 10;
-  constexpr double kStep = std::numbers::pi / 2 / kSteps;
-  const auto radius = [&](int step) { return distorted_radius(camera, step * kStep); };
-  int rising_until = 0;
-  // A pole makes a spike, so each radius is compared with one before the dip could have begun.
-  for (int i = 1; i < kSteps && i <= rising_until + kLongestDip; ++i) {
-    if (radius(i) > radius(i - 1) && radius(i) > radius(std::max(i - kLongestDip, 0)))
-      rising_until = i;
-  }
-  return rising_until * kStep;
-}
-
-void clear_beyond_model(const Camera& camera, const Eigen::Matrix3d& pixel_to_ray,
-                        const View& map) {
-  const double least_forward = std::cos(widest_angle(camera));
-  for_pixels(map, [&](std::int64_t x, std::int64_t y) {
-    const Eigen::Vector3d ray =
-        pixel_to_ray * Eigen::Vector3d(static_cast<double>(x), static_cast<double>(y), 1);
-    if (ray.z() < least_forward * ray.norm()) set_value(map, x, y, kNoValue);
-  });
-}
-
-void add_skew(const Eigen::Matrix3d& matrix, const View& map) {
-  if (matrix(0, 1) == 0) return;
-  const double slope = matrix(0, 1) / matrix(1, 1);
-  for_pixels(map, [&](std::int64_t x, std::int64_t y) {
-    map.at<float>(y, x, 0) += static_cast<float>((map.at<float>(y, x, 1) - matrix(1, 2)) * slope);
-  });
-}
-
-Rectification with_maps(const LensFormulas& lenses, const RawRig& raw, const RectifiedRig& rig,
-                        ImageSize images) {
+Rectification with_maps(const RawRig& raw, const RectifiedRig& rig, ImageSize images) {
   rig.validate();
   const auto make_map = [&](const Camera& camera, const Eigen::Matrix3d& rotation, double cx) {
-    const Eigen::Matrix3d rectified = camera_matrix(rig, cx);
-    Array map = lenses.map(camera, rotation, rectified, *rig.size);
-    add_skew(camera.matrix, map);
-    clear_beyond_model(camera, (rectified * rotation).inverse(), map);
+    const LensModel lens(camera);
+    const Eigen::Matrix3d to_ray = (camera_matrix(rig, cx) * rotation).inverse();
+    Array map(DType::float32, {rig.size->height, rig.size->width, 2});
+    for_pixels(map, [&](std::int64_t x, std::int64_t y) {
+      const Eigen::Vector2d place = lens.pixel_of(
+          to_ray * Eigen::Vector3d(static_cast<double>(x), static_cast<double>(y), 1));
+      set_value(map, x, y, {place.x(), place.y()});
+    });
     return map;
   };
   return {rig, images, make_map(raw.left, rig.left_rotation, rig.cx),
           make_map(raw.right, rig.right_rotation, rig.cx + rig.doffs)};
 }
 
-}  // namespace
-
-Rectification rectification_for(const LensFormulas& lenses, const StereoRig& rig, ImageSize images,
-                                std::optional<ImageSize> size, double zoom) {
+Rectification rectification_of(const StereoRig& rig, ImageSize images,
+                               std::optional<ImageSize> size, double zoom) {
   check_size("rectification_for: images", images);
   if (size) check_size("rectification_for: size", *size);
   if (!(zoom >= 0.01 && zoom <= 100)) {
@@ -131,9 +97,8 @@ Rectification rectification_for(const LensFormulas& lenses, const StereoRig& rig
     RectifiedRig unturned = framed(given.rig);
     unturned.left_rotation = unturned.right_rotation = Eigen::Matrix3d::Identity();
     const RectifiedRig& old = given.rig;
-    Rectification result =
-        with_maps(lenses, {{camera_matrix(old, old.cx)}, {camera_matrix(old, old.cx + old.doffs)}},
-                  unturned, images);
+    Rectification result = with_maps(
+        {{camera_matrix(old, old.cx)}, {camera_matrix(old, old.cx + old.doffs)}}, unturned, images);
     result.rig = framed(old);
     return result;
   }
@@ -148,33 +113,15 @@ Rectification rectification_for(const LensFormulas& lenses, const StereoRig& rig
   }
   check_calibrated_size(raw.left.size, images);
   check_calibrated_size(raw.right.size, images);
-  RectifiedRig chosen = rig.rectified ? *rig.rectified : choose_rectified(lenses, raw, images);
+  RectifiedRig chosen = rig.rectified ? *rig.rectified : choose_rectified(raw, images);
   if (!chosen.size) chosen.size = images;
-  return with_maps(lenses, raw, framed(chosen), images);
+  return with_maps(raw, framed(chosen), images);
 }
 
-ConstView seen_part(const Rectification& rectification, const ConstView& image) {
-  if (!rectification.left_map) return image;
-  const auto is_seen = [&](int x, int y) {
-    const auto is_in_raw = [&](const Array& map) {
-      const auto [across, down] = value_at(map, x, y);
-      return across >= -0.5 && down >= -0.5 && across < rectification.raw_size.width &&
-             down < rectification.raw_size.height;
-    };
-    return is_in_raw(rectification.left_map) && is_in_raw(rectification.right_map);
-  };
-  const ImageSize size = image_size(image);
-  for (int percent = 0; percent < 45; ++percent) {
-    const int left = size.width * percent / 100;
-    const int top = size.height * percent / 100;
-    bool is_whole = true;
-    for (int x = left; x < size.width - left; ++x)
-      is_whole = is_whole && is_seen(x, top) && is_seen(x, size.height - 1 - top);
-    for (int y = top; y < size.height - top; ++y)
-      is_whole = is_whole && is_seen(left, y) && is_seen(size.width - 1 - left, y);
-    if (is_whole) return image.slice(0, top, size.height - top).slice(1, left, size.width - left);
-  }
-  return image;
-}
-
+}  // namespace
 }  // namespace costvol::geometry
+
+costvol::Rectification costvol::opencv::rectification_for(const StereoRig& rig, ImageSize images,
+                                                          const RectifyOptions& options) {
+  return geometry::rectification_of(rig, images, options.size, options.zoom);
+}

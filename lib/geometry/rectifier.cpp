@@ -1,6 +1,8 @@
 #include "geometry/rectifier.h"
 
-#include "core/field.h"
+#include "core/message.h"
+#include "core/view_checks.h"
+#include "costvol/field.h"
 #include "geometry/rig_checks.h"
 #include "matching/checks.h"
 

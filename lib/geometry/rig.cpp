@@ -114,6 +114,24 @@ bool StereoRig::needs_rectifying(ImageSize images) const {
                           rectified->cx + rectified->doffs);
 }
 
+std::vector<Error> StereoRig::doubts(ImageSize images) const {
+  std::vector<Error> found;
+  if (lens_is_a_guess && raw)
+    found.emplace_back("the calibration's four coefficients were taken as a pinhole's", "lens");
+  if (raw ? raw->left.size.has_value() : !rectified || rectified->size) return found;
+
+  // With no size in the file, a centre far from the middle is the only sign of another resolution.
+  const double cx = raw ? raw->left.matrix(0, 2) : rectified->cx;
+  const double cy = raw ? raw->left.matrix(1, 2) : rectified->cy;
+  if (std::abs(cx / images.width - 0.5) >= 0.08 || std::abs(cy / images.height - 0.5) >= 0.08) {
+    found.emplace_back(concat("the calibration states no size, and its centre suggests about ",
+                              std::lround(2 * cx), "x", std::lround(2 * cy),
+                              ", but the images are ", to_string(images)),
+                       "size");
+  }
+  return found;
+}
+
 Rectification StereoRig::as_rectified(ImageSize images) const {
   if (!rectified) {
     fail(

@@ -4,3 +4,4 @@ costvol_add_archive(
   IMPORTS lib/ops
   LINKS PNG::PNG JPEG::JPEG)
 add_subdirectory(calibration)
+add_subdirectory(sequences)

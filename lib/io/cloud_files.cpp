@@ -3,7 +3,8 @@
 #include <cstring>
 
 #include "core/depth_formats.h"
-#include "core/field.h"
+#include "core/view_checks.h"
+#include "costvol/field.h"
 #include "costvol/io.h"
 #include "io/file.h"
 
@@ -69,12 +70,12 @@ void write_cloud(const std::filesystem::path& path, const ConstView& cloud, File
   require_cloud("write_cloud: cloud", cloud);
   require_host("write_cloud: cloud", cloud);
   check_cloud_extension(path);
-  const auto encode = io::extension_of(path) == ".pcd" ? encode_pcd : encode_ply;
+  const auto encode = extension_of(path) == ".pcd" ? encode_pcd : encode_ply;
   io::write_file(path, encode(cloud, cloud.shape()[2] > kColourWord), batch);
 }
 
 void check_cloud_extension(const std::filesystem::path& path) {
-  const std::string extension = io::extension_of(path);
+  const std::string extension = extension_of(path);
   if (extension != ".ply" && extension != ".pcd") {
     fail<FileError>(path.string(), ": cannot write: the extension must be .ply or .pcd");
   }

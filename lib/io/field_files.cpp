@@ -3,7 +3,8 @@
 #include <cfloat>
 
 #include "core/depth_formats.h"
-#include "core/field.h"
+#include "core/view_checks.h"
+#include "costvol/field.h"
 #include "costvol/io.h"
 #include "io/codecs.h"
 #include "io/file.h"
@@ -34,7 +35,7 @@ void check_field(const char* name, const ConstView& field, bool must_be_flow) {
 
 // The extension has been checked.
 std::int64_t write_field(const fs::path& path, const ConstView& field, FileBatch* batch) {
-  const std::string extension = io::extension_of(path);
+  const std::string extension = extension_of(path);
   if (extension == ".png") {
     const io::KittiPixels kitti = io::to_kitti(field);
     io::write_file(path, io::encode_png(kitti.png), batch);
@@ -93,7 +94,7 @@ std::int64_t write_flow(const fs::path& path, const ConstView& flow, FileBatch* 
 void write_confidence(const fs::path& path, const ConstView& confidence, FileBatch* batch) {
   check_field("write_confidence: confidence", confidence, false);
   check_map_extension(path);
-  if (io::extension_of(path) != ".png") {
+  if (extension_of(path) != ".png") {
     write_field(path, confidence, batch);
     return;
   }
@@ -111,7 +112,7 @@ void write_confidence(const fs::path& path, const ConstView& confidence, FileBat
 std::int64_t write_depth(const fs::path& path, const ConstView& depth, FileBatch* batch) {
   check_field("write_depth: depth", depth, false);
   check_map_extension(path);
-  if (io::extension_of(path) != ".png") return write_field(path, depth, batch);
+  if (extension_of(path) != ".png") return write_field(path, depth, batch);
   const Array png(DType::uint16, depth.shape());
   std::int64_t misfits = 0;
   for_pixels(depth, [&](std::int64_t x, std::int64_t y) {
@@ -124,14 +125,14 @@ std::int64_t write_depth(const fs::path& path, const ConstView& depth, FileBatch
 }
 
 void check_map_extension(const fs::path& path) {
-  const std::string extension = io::extension_of(path);
+  const std::string extension = extension_of(path);
   if (extension != ".png" && extension != ".pfm" && extension != ".npy") {
     fail<FileError>(path.string(), ": cannot write: the extension must be .png, .pfm or .npy");
   }
 }
 
 void check_flow_extension(const fs::path& path) {
-  const std::string extension = io::extension_of(path);
+  const std::string extension = extension_of(path);
   if (extension != ".flo" && extension != ".png" && extension != ".npy") {
     fail<FileError>(path.string(), ": cannot write: the extension must be .flo, .png or .npy");
   }

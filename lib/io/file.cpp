@@ -102,14 +102,6 @@ std::vector<fs::path> sorted_entries(const fs::path& folder) {
   return entries;
 }
 
-std::string extension_of(const fs::path& path) {
-  std::string extension = path.extension().string();
-  std::ranges::transform(extension, extension.begin(), [](char c) {
-    return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  });
-  return extension;
-}
-
 }  // namespace costvol::io
 
 namespace costvol {
@@ -125,6 +117,14 @@ void FileBatch::add(const std::filesystem::path& path, std::string_view bytes) {
 
 void FileBatch::commit() {
   for (const auto& file : std::exchange(files_, {})) file->commit();
+}
+
+std::string extension_of(const std::filesystem::path& path) {
+  std::string extension = path.extension().string();
+  std::ranges::transform(extension, extension.begin(), [](char c) {
+    return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  });
+  return extension;
 }
 
 void check_writable(const std::filesystem::path& path) { const io::PendingFile probe(path); }

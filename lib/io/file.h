@@ -25,9 +25,6 @@ void reserve_more(std::string& bytes, std::int64_t count);
 /// The file appears complete or not at all: now, or when the batch is committed if there is one.
 void write_file(const std::filesystem::path& path, std::string_view bytes, FileBatch* batch);
 
-/// With the dot, in lower case.
-std::string extension_of(const std::filesystem::path& path);
-
 /// A broken link counts, so that it gets reported and is not taken for absent.
 bool is_there(const std::filesystem::path& path);
 

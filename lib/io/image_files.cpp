@@ -1,6 +1,7 @@
 #include <algorithm>
 
-#include "core/field.h"
+#include "core/view_checks.h"
+#include "costvol/field.h"
 #include "costvol/io.h"
 #include "io/codecs.h"
 #include "io/file.h"
@@ -40,19 +41,35 @@ Array read_mask(const std::filesystem::path& path) {
   return mask;
 }
 
-void write_png(const std::filesystem::path& path, const ConstView& image, FileBatch* batch) {
-  require_host("write_png: image", image);
+std::string to_png(const ConstView& image) {
+  require_host("png: image", image);
   const Dims& shape = image.shape();
   const bool has_image_shape = shape.rank() == 2 || (shape.rank() == 3 && shape[2] <= 4);
   const bool has_png_type = image.dtype() == DType::uint8 || image.dtype() == DType::uint16;
   if (!has_image_shape || !has_png_type || element_count(shape) == 0) {
-    fail("write_png: image is ", to_string(image.dtype()), " ", to_string(shape),
+    fail("png: image is ", to_string(image.dtype()), " ", to_string(shape),
          "; it must be uint8 or uint16, not empty, with 1 to 4 channels");
   }
-  if (io::extension_of(path) != ".png") {
+  return io::encode_png(image);
+}
+
+std::string to_jpeg(const ConstView& image, int quality) {
+  require_host("jpeg: image", image);
+  require_between("jpeg: quality", quality, 1, 100);
+  const Dims& shape = image.shape();
+  if (image.dtype() != DType::uint8 || shape.rank() != 3 || shape[2] != 3 ||
+      element_count(shape) == 0) {
+    fail("jpeg: image is ", to_string(image.dtype()), " ", to_string(shape),
+         "; it must be uint8 (height, width, 3) and not empty");
+  }
+  return io::encode_jpeg(copy_to(Context::cpu(1), image, Device::cpu()), quality);
+}
+
+void write_png(const std::filesystem::path& path, const ConstView& image, FileBatch* batch) {
+  if (extension_of(path) != ".png") {
     fail<FileError>(path.string(), ": cannot write: the extension must be .png");
   }
-  io::write_file(path, io::encode_png(image), batch);
+  io::write_file(path, to_png(image), batch);
 }
 
 }  // namespace costvol

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/field.h"
+#include "costvol/field.h"
 
 namespace costvol::io {
 namespace {

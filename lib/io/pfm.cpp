@@ -2,7 +2,7 @@
 // "PF" has three channels. The Scene Flow datasets keep flow in the first two.
 #include <sstream>
 
-#include "core/field.h"
+#include "costvol/field.h"
 #include "io/codecs.h"
 #include "io/raw_floats.h"
 

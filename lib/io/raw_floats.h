@@ -10,7 +10,7 @@
 #include <limits>
 #include <string>
 
-#include "core/field.h"
+#include "costvol/field.h"
 #include "io/source.h"
 
 namespace costvol::io {

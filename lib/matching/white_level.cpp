@@ -1,5 +1,10 @@
 #include "matching/white_level.h"
 
+#include <limits>
+
+#include "core/view_checks.h"
+#include "matching/checks.h"
+
 namespace costvol::matching {
 namespace {
 
@@ -36,3 +41,24 @@ std::array<WhiteLevel, 2> find_white_levels(const Context& context, const ConstV
 }
 
 }  // namespace costvol::matching
+
+namespace costvol {
+
+float full_white(DType dtype) {
+  float white = 1;
+  with_element_type(dtype, [&]<class T>(T /*zero*/) {
+    if constexpr (std::is_integral_v<T>) white = std::numeric_limits<T>::max();
+  });
+  return white;
+}
+
+std::array<float, 2> white_levels(const Context& context, const ConstView& first,
+                                  const ConstView& second, std::optional<float> given) {
+  matching::check_pair("white_levels", context, {"first", first}, {"second", second});
+  matching::check_white_level("white_levels", given);
+  require_host("white_levels: first", first);
+  const auto whites = matching::find_white_levels(context, first, second, given, nullptr);
+  return {whites[0].level, whites[1].level};
+}
+
+}  // namespace costvol

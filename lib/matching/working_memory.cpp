@@ -22,26 +22,4 @@ void WorkingMemory::grow(const Context& context, std::int64_t bytes, std::int64_
   });
 }
 
-ConstView Staging::upload(const ConstView& input) {
-  if (input.device() == context_.device()) return input;
-  const View staged = take_like(input);
-  copy(context_, input, staged);
-  return staged;
-}
-
-View Staging::stand_in(const View& output) {
-  return !output || output.device() == context_.device() ? output : take_like(output);
-}
-
-void Staging::deliver(const View& written, const View& output) const {
-  if (written.device() != output.device()) copy(context_, written, output);
-}
-
-View Staging::take_like(const ConstView& view) {
-  const View staged(next_, view.dtype(), view.shape(), dense_strides(view.shape()),
-                    context_.device());
-  next_ += element_count(view.shape()) * size_of(view.dtype());
-  return staged;
-}
-
 }  // namespace costvol::matching

@@ -1,4 +1,4 @@
-// A matcher's one block of memory, and the way through it for host data on a GPU.
+// A matcher's one block of memory.
 #pragma once
 
 #include <functional>
@@ -22,24 +22,6 @@ class WorkingMemory {
  private:
   std::shared_ptr<void> block_;
   std::int64_t bytes_ = 0;
-};
-
-/// Lends scratch, while it is idle, to views that are not on the context's device.
-class Staging {
- public:
-  Staging(const Context& context, Scratch scratch) : context_(context), next_(scratch.data) {}
-
-  ConstView upload(const ConstView& input);
-
-  /// Where kernels should write `output`. Pass both to `deliver` afterwards.
-  View stand_in(const View& output);
-  void deliver(const View& written, const View& output) const;
-
- private:
-  View take_like(const ConstView& view);
-
-  const Context& context_;
-  std::uint8_t* next_;
 };
 
 }  // namespace costvol::matching

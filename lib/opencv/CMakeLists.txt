@@ -1,8 +1,8 @@
 set(public_modules costvol_opencv_core costvol_opencv_calib3d costvol_opencv_video)
 set(private_modules costvol_opencv_imgcodecs costvol_opencv_imgproc)
 costvol_add_archive(
-  SOURCES adapters.cpp image_files.cpp mat.cpp pictures.cpp rectification.cpp
-  IMPORTS lib/eval lib/flow lib/geometry lib/stereo
+  SOURCES adapters.cpp image_files.cpp mat.cpp pictures.cpp
+  IMPORTS lib/eval lib/flow lib/stereo
   LINKS ${private_modules})
 target_link_libraries(costvol_lib_opencv PUBLIC ${public_modules})
 
@@ -10,5 +10,5 @@ costvol_add_public_library(costvol_opencv opencv costvol_lib_opencv)
 target_link_libraries(costvol_opencv PUBLIC costvol ${public_modules} PRIVATE ${private_modules})
 if(BUILD_SHARED_LIBS)
   # It takes its own copy of the few hidden helpers that it uses. None of them has any state.
-  costvol_import_archives(costvol_opencv PRIVATE lib/eval lib/geometry)
+  costvol_import_archives(costvol_opencv PRIVATE lib/io)
 endif()

@@ -60,7 +60,7 @@ void write_picture(const std::filesystem::path& path, const ConstView& picture, 
   std::vector<std::uint8_t> bytes;
   try {
     with_our_errors(
-        [&] { cv::imencode(io::extension_of(path), swap_red_and_blue(to_mat(picture)), bytes); });
+        [&] { cv::imencode(extension_of(path), swap_red_and_blue(to_mat(picture)), bytes); });
   } catch (const std::bad_alloc&) {
     fail_out_of_memory(Device::cpu(), element_count(shape));
   } catch (const cv::Exception& error) {
@@ -72,7 +72,7 @@ void write_picture(const std::filesystem::path& path, const ConstView& picture, 
 void check_picture_extension(const std::filesystem::path& path) {
   constexpr std::string_view kExtensions[] = {".png", ".jpg",  ".jpeg", ".bmp",
                                               ".tif", ".tiff", ".ppm",  ".webp"};
-  const std::string extension = io::extension_of(path);
+  const std::string extension = extension_of(path);
   if (std::ranges::count(kExtensions, extension) == 0 || !cv::haveImageWriter(extension)) {
     fail<FileError>(
         path.string(),

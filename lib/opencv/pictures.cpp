@@ -3,8 +3,8 @@
 
 #include "core/message.h"
 #include "core/view_checks.h"
+#include "costvol/colours.h"
 #include "costvol/opencv.h"
-#include "eval/colours.h"
 #include "opencv/mat.h"
 
 namespace costvol::opencv {
@@ -65,7 +65,7 @@ Legend draw_scale(const cv::Mat& picture, int low, int high) {
   const int side = 24 * unit;
   const int bar_width = legend.strip.cols - 2 * side;
   for (int x = 0; x < bar_width; ++x) {
-    const auto [red, green, blue] = eval::disparity_colour(x / (bar_width - 1.0));
+    const auto [red, green, blue] = disparity_colour(x / (bar_width - 1.0));
     legend.strip(cv::Rect(side + x, 6 * unit, 1, 12 * unit)) = cv::Scalar(red, green, blue);
   }
 
@@ -90,7 +90,7 @@ Legend draw_wheel(const cv::Mat& picture, float max_flow) {
       const auto share = [&](int offset) {
         return static_cast<float>(offset) / static_cast<float>(radius);
       };
-      const auto [red, green, blue] = eval::flow_colour(share(x), share(y));
+      const auto [red, green, blue] = flow_colour(share(x), share(y));
       legend.strip.at<cv::Vec3b>(centre + y, centre + x) = {red, green, blue};
     }
   }
@@ -108,7 +108,7 @@ Array draw_disparity(const ConstView& disparity, DisparityRange range) {
   check_field("draw_disparity: disparity", disparity);
   range.validate();
   return with_our_errors([&] {
-    const cv::Mat picture = to_mat(eval::paint_disparity(disparity, range));
+    const cv::Mat picture = to_mat(paint_disparity(disparity, range));
     return to_array(
         draw_scale(picture, range.min, std::max(range.max, range.min + 1)).below(picture));
   });
@@ -117,12 +117,12 @@ Array draw_disparity(const ConstView& disparity, DisparityRange range) {
 Array draw_flow(const ConstView& flow, std::optional<float> max_flow) {
   require_flow_field("draw_flow: flow", flow);
   check_field("draw_flow: flow", flow);
-  if (!max_flow) max_flow = eval::usual_max_flow(flow);
+  if (!max_flow) max_flow = usual_max_flow(flow);
   if (!(*max_flow > 0 && std::isfinite(*max_flow))) {
     fail("draw_flow: max_flow is ", *max_flow, "; it must be positive and finite");
   }
   return with_our_errors([&] {
-    const cv::Mat picture = to_mat(eval::paint_flow(flow, *max_flow));
+    const cv::Mat picture = to_mat(paint_flow(flow, *max_flow));
     return to_array(draw_wheel(picture, *max_flow).below(picture));
   });
 }

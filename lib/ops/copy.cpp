@@ -84,4 +84,8 @@ Array copy_to(const Context& context, const ConstView& from, Device device) {
   return result;
 }
 
+Array moved_to(const Context& context, const Array& array, Device device) {
+  return !array || array.device() == device ? array : copy_to(context, array, device);
+}
+
 }  // namespace costvol

@@ -1,3 +1,3 @@
 costvol_add_archive(
-  SOURCES depth.cpp
+  SOURCES depth.cpp raw_range.cpp
   IMPORTS lib/geometry lib/stereo)

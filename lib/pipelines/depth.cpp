@@ -4,6 +4,7 @@
 #include "geometry/reproject.h"
 #include "geometry/rig_checks.h"
 #include "matching/checks.h"
+#include "matching/staging.h"
 #include "matching/white_level.h"
 #include "matching/working_memory.h"
 
@@ -23,7 +24,6 @@ struct Call {
 };
 
 struct Needs {
-  Device device;
   ImageSize size;
   bool has_maps;
   bool uses_confidence;
@@ -31,40 +31,28 @@ struct Needs {
 
 // What the stages read and write. All of it is on the device.
 struct Workspace {
-  Workspace(Arena& arena, const Call& call, const Needs& needs) : peak(arena.take<float>(1)) {
-    const auto take = [&](DType dtype, const Dims& shape) {
-      // Measuring has no block, and a view must point somewhere.
-      void* const data = arena.take(dtype, element_count(shape));
-      return View(data != nullptr ? data : &arena, dtype, shape, dense_strides(shape),
-                  needs.device);
-    };
-    const auto stand_in = [&](const View& given) {
-      return !given || given.device() == needs.device ? given : take(given.dtype(), given.shape());
-    };
+  Workspace(matching::Staging& staging, const Call& call, const Needs& needs)
+      : peak(staging.take(DType::float32, {1})),
+        left(staging.upload(call.left)),
+        right(staging.upload(call.right)) {
     const auto or_own = [&](const View& given, bool is_needed, DType dtype, const Dims& shape) {
-      return !given && is_needed ? take(dtype, shape) : stand_in(given);
+      return !given && is_needed ? staging.take(dtype, shape) : staging.stand_in(given);
     };
-    if (call.left.device() != needs.device) {
-      uploaded_left = take(call.left.dtype(), call.left.shape());
-      uploaded_right = take(call.right.dtype(), call.right.shape());
-    }
     const DepthOutputs& given = call.outputs;
     const Dims map_shape{needs.size.height, needs.size.width};
     const bool rectifies = needs.has_maps || given.left || given.right;
-    written = {
-        stand_in(given.depth),
-        stand_in(given.cloud),
-        or_own(given.disparity, true, DType::float32, map_shape),
-        or_own(given.confidence, needs.uses_confidence, DType::float32, map_shape),
-        stand_in(given.right_disparity),
-        or_own(given.left, rectifies, call.left.dtype(), resized(call.left.shape(), needs.size)),
-        or_own(given.right, rectifies, call.right.dtype(),
-               resized(call.right.shape(), needs.size))};
+    written = {staging.stand_in(given.depth),
+               staging.stand_in(given.cloud),
+               or_own(given.disparity, true, DType::float32, map_shape),
+               or_own(given.confidence, needs.uses_confidence, DType::float32, map_shape),
+               staging.stand_in(given.right_disparity),
+               or_own(given.left, rectifies, left.dtype(), resized(left.shape(), needs.size)),
+               or_own(given.right, rectifies, right.dtype(), resized(right.shape(), needs.size))};
   }
 
-  float* peak;
-  View uploaded_left;
-  View uploaded_right;
+  View peak;
+  ConstView left;
+  ConstView right;
   DepthOutputs written;
 };
 
@@ -98,16 +86,11 @@ struct DepthPipeline::State {
   StereoMatcher matcher;
   DepthOptions options;
   matching::WorkingMemory memory{};
+
+  Needs needs() const {
+    return {*rig.size, static_cast<bool>(rectifier.state_->memory), options.min_confidence > 0};
+  }
 };
-
-namespace {
-
-Needs needs_of(const Context& context, const RectifiedRig& rig, const Array& tables,
-               const DepthOptions& options) {
-  return {context.device(), *rig.size, static_cast<bool>(tables), options.min_confidence > 0};
-}
-
-}  // namespace
 
 DepthPipeline::DepthPipeline(Context context, const Rectification& rectification,
                              const StereoOptions& matching, const DepthOptions& options)
@@ -125,9 +108,9 @@ void DepthPipeline::reserve(const ConstView& left, const ConstView& right,
   const Rectifier::State& maps = *state_->rectifier.state_;
   const Call call{left, right, outputs};
   check_call(context(), call, maps.raw_size, maps.size);
-  const std::int64_t bytes =
-      bytes_for<Workspace>(call, needs_of(context(), rig(), maps.memory, state_->options));
-  state_->memory.grow(context(), bytes, bytes);
+  matching::Staging measure(context(), nullptr);
+  const Workspace unplaced(measure, call, state_->needs());
+  state_->memory.grow(context(), measure.used(), measure.used());
   state_->matcher.reserve(maps.size.height, maps.size.width);
 }
 
@@ -135,17 +118,12 @@ void DepthPipeline::run(const ConstView& left, const ConstView& right,
                         const DepthOutputs& outputs) {
   reserve(left, right, outputs);
   const Rectifier::State& maps = *state_->rectifier.state_;
-  Arena arena(state_->memory.data());
-  const Workspace memory(arena, {left, right, outputs},
-                         needs_of(context(), rig(), maps.memory, state_->options));
+  matching::Staging staging(context(), state_->memory.data());
+  const Workspace memory(staging, {left, right, outputs}, state_->needs());
   const DepthOutputs& written = memory.written;
 
-  const auto uploaded = [&](const ConstView& image, const View& room) {
-    if (room) copy(context(), image, room);
-    return room ? room : image;
-  };
-  ConstView first = uploaded(left, memory.uploaded_left);
-  ConstView second = uploaded(right, memory.uploaded_right);
+  ConstView first = memory.left;
+  ConstView second = memory.right;
   if (written.left) {
     state_->rectifier.rectify(first, second, written.left, written.right);
     first = written.left;
@@ -156,8 +134,9 @@ void DepthPipeline::run(const ConstView& left, const ConstView& right,
 
   WhiteLevel white;
   if (geometry::has_colour(written.cloud)) {
-    white = matching::find_white_levels(context(), first, first,
-                                        state_->matcher.options().white_level, memory.peak)[0];
+    white =
+        matching::find_white_levels(context(), first, first, state_->matcher.options().white_level,
+                                    static_cast<float*>(memory.peak.data()))[0];
   }
   geometry::ReprojectArgs args = geometry::reproject_args(
       rig(), state_->options, {written.disparity, written.confidence, first}, white, written.depth,
@@ -171,8 +150,7 @@ void DepthPipeline::run(const ConstView& left, const ConstView& right,
   for (const auto output : {&DepthOutputs::depth, &DepthOutputs::cloud, &DepthOutputs::disparity,
                             &DepthOutputs::confidence, &DepthOutputs::right_disparity,
                             &DepthOutputs::left, &DepthOutputs::right}) {
-    const View& wanted = outputs.*output;
-    if (wanted && wanted.device() != context().device()) copy(context(), written.*output, wanted);
+    staging.deliver(written.*output, outputs.*output);
   }
 }
 

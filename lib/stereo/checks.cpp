@@ -8,6 +8,9 @@
 
 namespace costvol {
 
+static_assert(StereoOptions::kMaxStepPenalty <= stereo::kMaxStepPenalty &&
+              StereoOptions::kMaxJumpPenalty <= stereo::kMaxJumpPenalty);
+
 void DisparityRange::validate() const {
   require_between("stereo: range.min", min, -kMaxImageSide, kMaxImageSide);
   require_between("stereo: range.max", max, min, kMaxImageSide);
@@ -17,8 +20,8 @@ void StereoOptions::validate() const {
   matching::check_options("stereo", preset, cost, white_level);
   range.validate();
   if (memory_limit <= 0) fail("stereo: memory_limit is ", memory_limit, "; it must be positive");
-  require_between("stereo: step_penalty", step_penalty.value_or(0), 0, stereo::kMaxStepPenalty);
-  require_between("stereo: jump_penalty", jump_penalty.value_or(0), 0, stereo::kMaxJumpPenalty);
+  require_between("stereo: step_penalty", step_penalty.value_or(0), 0, kMaxStepPenalty);
+  require_between("stereo: jump_penalty", jump_penalty.value_or(0), 0, kMaxJumpPenalty);
   require_between("stereo: uniqueness_percent", uniqueness_percent, 0, 99);
   if (speckle_size < 0) fail("stereo: speckle_size is ", speckle_size, "; it must be at least 0");
 }

@@ -4,6 +4,7 @@
 
 #include "costvol/array.h"
 #include "costvol/stereo.h"
+#include "matching/staging.h"
 #include "matching/white_level.h"
 #include "stereo/checks.h"
 #include "stereo/pipeline.h"
@@ -98,13 +99,13 @@ struct StereoMatcher::State {
     const auto describe = [&](Side side, const ConstView& image, WhiteLevel white) {
       if (!image) return pipeline.describe_blank(side, context.device());
       pipeline.describe(
-          side, Staging(context, workspace.scratch).upload(crop(image, rows, columns)), white);
+          side, Staging(context, workspace.scratch.data).upload(crop(image, rows, columns)), white);
     };
     const auto find_disparity = [&](Side side, const View& whole_disparity,
                                     const View& whole_confidence) {
       const View disparity = crop(whole_disparity, core_rows, core_columns);
       const View confidence = crop(whole_confidence, core_rows, core_columns);
-      Staging staging(context, workspace.scratch);
+      Staging staging(context, workspace.scratch.data);
       const View disparity_map = staging.stand_in(disparity);
       const View confidence_map = staging.stand_in(confidence);
       pipeline.find_disparity(side,

@@ -89,9 +89,9 @@ Tiling plan_tiles(Size frame, const Settings& settings, std::int64_t memory_limi
   trial.rows.count = most_parts(frame.height);
   trial.columns.count = most_parts(frame.width);
   const std::int64_t least_bytes = tiling_bytes(trial, settings);
-  fail("stereo: memory_limit is ", memory_limit, " bytes; ", frame.width, "x", frame.height,
-       " with ", settings.candidates.count, " disparities needs at least ", least_bytes, " (",
-       mebibytes(least_bytes), ")");
+  fail_naming("memory_limit", "stereo: the limit is ", memory_limit, " bytes, and ", frame.width,
+              "x", frame.height, " with ", settings.candidates.count,
+              " disparities needs at least ", least_bytes, " (", mebibytes(least_bytes), ")");
 }
 
 }  // namespace costvol::stereo

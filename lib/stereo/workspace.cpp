@@ -22,7 +22,7 @@ WorkspaceShape shape_with_pitch(Size size, const Settings& settings, int pitch,
           matched,
           settings.candidates.count,
           pitch,
-          std::max(matched.area() * pitch, size.area() * kStagingBytes),
+          std::max({matched.area() * pitch, size.area() * kStagingBytes, 2 * kAlignment}),
           settings.is_census(),
           builder_rows,
           builder_bytes(settings, {size.width, builder_rows})};

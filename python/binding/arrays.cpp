@@ -1,10 +1,10 @@
-#include "python/binding/arrays.h"
+#include "arrays.h"
 
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 
-#include "core/message.h"
-#include "python/binding/context.h"
+#include "context.h"
+#include "costvol/message.h"
 
 namespace costvol::python {
 namespace {
@@ -26,7 +26,7 @@ constexpr ElementType kElementTypes[] = {
     {DType::float32, dtype_code::Float}, {DType::float64, dtype_code::Float},
     {DType::float16, dtype_code::Float}, {DType::bfloat16, dtype_code::Bfloat}};
 
-std::string name_of(nb::dlpack::dtype dtype) {
+std::string dlpack_name(nb::dlpack::dtype dtype) {
   const int bits = dtype.bits;
   switch (static_cast<dtype_code>(dtype.code)) {
     case dtype_code::Int:
@@ -47,7 +47,7 @@ DType dtype_from(std::string_view name, nb::dlpack::dtype dtype) {
     if (type.in_dlpack() == dtype) return type.dtype;
   }
   throw nb::type_error(
-      concat(name, " is ", name_of(dtype),
+      concat(name, " is ", dlpack_name(dtype),
              "; costvol takes uint8, uint16, float16, bfloat16, float32 and float64")
           .c_str());
 }

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "costvol/array.h"
-#include "python/binding/parts.h"
+#include "parts.h"
 
 namespace costvol::python {
 

@@ -1,64 +1,10 @@
-#include "python/binding/context.h"
+#include "context.h"
 
 #include <utility>
 
-#if COSTVOL_WITH_CUDA
-#include <cuda_runtime_api.h>
-#endif
-
-#include "core/gpu.h"
-#include "python/binding/parts.h"
+#include "parts.h"
 
 namespace costvol::python {
-
-#if COSTVOL_WITH_CUDA
-class Worker::OwnStream {
- public:
-  explicit OwnStream(int gpu) : gpu_(gpu) {
-    gpu::require_usable(gpu);
-    const gpu::DeviceScope scope(gpu);
-    cudaStream_t stream = nullptr;
-    gpu::check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream");
-    stream_.reset(stream, cudaStreamDestroy);
-    cudaEvent_t event = nullptr;
-    gpu::check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "create an event");
-    event_.reset(event, cudaEventDestroy);
-  }
-
-  CudaStream get() const { return stream_.get(); }
-
-  void order(CudaStream first, CudaStream then) const {
-    const gpu::DeviceScope scope(gpu_);
-    gpu::check(cudaEventRecord(event_.get(), first), "order two streams");
-    gpu::check(cudaStreamWaitEvent(then, event_.get()), "order two streams");
-  }
-
- private:
-  int gpu_;
-  std::shared_ptr<CUstream_st> stream_;
-  std::shared_ptr<CUevent_st> event_;
-};
-#else
-class Worker::OwnStream {
- public:
-  explicit OwnStream(int gpu) { gpu::require_usable(gpu); }  // It throws.
-  CudaStream get() const { return nullptr; }
-  void order(CudaStream /*first*/, CudaStream /*then*/) const {}
-};
-#endif
-
-Worker::Worker(int gpu, int threads)
-    : stream_(gpu < 0 ? nullptr : std::make_shared<OwnStream>(gpu)),
-      context_(stream_ ? Context::cuda(gpu, stream_->get(), threads) : Context::cpu(threads)) {}
-
-void Worker::follow(CudaStream stream) const {
-  if (stream_) stream_->order(stream, stream_->get());
-}
-
-void Worker::lead(CudaStream stream) const {
-  if (stream_) stream_->order(stream_->get(), stream);
-}
-
 namespace {
 
 int number_of(const Context& context) {
@@ -104,10 +50,10 @@ void bind_context(nb::module_& module) {
                    [](const Worker& worker) {
                      return reinterpret_cast<std::uintptr_t>(worker.context().stream());
                    })
-      .def("follow",
-           [](const Worker& worker, std::uintptr_t stream) { worker.follow(stream_at(stream)); })
-      .def("lead",
-           [](const Worker& worker, std::uintptr_t stream) { worker.lead(stream_at(stream)); })
+      .def("follow", [](const Worker& worker,
+                        std::uintptr_t stream) { worker.context().follow(stream_at(stream)); })
+      .def("lead", [](const Worker& worker,
+                      std::uintptr_t stream) { worker.context().lead(stream_at(stream)); })
       .def(
           "synchronize", [](const Worker& worker) { worker.context().synchronize(); },
           WithoutGil());

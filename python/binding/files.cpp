@@ -2,9 +2,9 @@
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/tuple.h>
 
+#include "arrays.h"
 #include "costvol/io.h"
 #include "costvol/score.h"
-#include "python/binding/arrays.h"
 
 namespace costvol::python {
 namespace {

@@ -4,12 +4,11 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include "context.h"
 #include "costvol/depth.h"
-#include "geometry/rectification.h"
-#include "geometry/rig_doubts.h"
-#include "python/binding/context.h"
-#include "python/binding/rig_values.h"
-#include "python/binding/stereo_options.h"
+#include "costvol/opencv_rectification.h"
+#include "rig_values.h"
+#include "stereo_options.h"
 
 namespace costvol {
 
@@ -31,28 +30,6 @@ void fields(auto& visit, DepthOptions& options) {
 namespace python {
 namespace {
 
-// The lens formulas of the user's own OpenCV, by way of costvol._lenses.
-class PythonLenses final : public geometry::LensFormulas {
- public:
-  std::array<Eigen::Matrix3d, 2> rotations(const RawRig& raw) const override {
-    const nb::object both = function("rotations")(to_python(raw));
-    return {from_python<Eigen::Matrix3d>({"rectification_for", "R1"}, both[0]),
-            from_python<Eigen::Matrix3d>({"rectification_for", "R2"}, both[1])};
-  }
-
-  Array map(const Camera& camera, const Eigen::Matrix3d& rotation, const Eigen::Matrix3d& rectified,
-            ImageSize size) const override {
-    return from_python<Array>({"rectification_for", "map"},
-                              function("make_map")(to_python(camera), to_python(rotation),
-                                                   to_python(rectified), to_python(size)));
-  }
-
- private:
-  static nb::object function(const char* name) {
-    return nb::module_::import_("costvol._lenses").attr(name);
-  }
-};
-
 nb::object read_rig_files(const std::vector<std::filesystem::path>& files,
                           const nb::dict& keywords) {
   RigOptions options;
@@ -65,18 +42,23 @@ nb::object read_rig_files(const std::vector<std::filesystem::path>& files,
 
 nb::object rectification_for(nb::handle rig, const nb::tuple& view) {
   constexpr const char* kOwner = "rectification_for";
+  const auto cameras = from_python<StereoRig>({kOwner, "rig"}, rig);
+  const auto images = from_python<ImageSize>({kOwner, "images"}, view[0]);
+  const opencv::RectifyOptions options{
+      from_python<std::optional<ImageSize>>({kOwner, "size"}, view[1]),
+      from_python<double>({kOwner, "zoom"}, view[2])};
   return to_python(
-      geometry::rectification_for(PythonLenses(), from_python<StereoRig>({kOwner, "rig"}, rig),
-                                  from_python<ImageSize>({kOwner, "images"}, view[0]),
-                                  from_python<std::optional<ImageSize>>({kOwner, "size"}, view[1]),
-                                  from_python<double>({kOwner, "zoom"}, view[2])));
+      without_gil([&] { return opencv::rectification_for(cameras, images, options); }));
 }
 
 std::vector<std::string> doubts_about(nb::handle rig, nb::handle images) {
   constexpr const char* kOwner = "rectification_for";
-  return geometry::doubts_about(from_python<StereoRig>({kOwner, "rig"}, rig),
-                                from_python<ImageSize>({kOwner, "images"}, images),
-                                "read_rig's lens", "read_rig's size");
+  std::vector<std::string> messages;
+  for (const Error& doubt : from_python<StereoRig>({kOwner, "rig"}, rig)
+                                .doubts(from_python<ImageSize>({kOwner, "images"}, images))) {
+    messages.emplace_back(doubt.what());
+  }
+  return messages;
 }
 
 void reproject_map(const Worker& worker, nb::handle rig, const Tensor& disparity,
@@ -101,12 +83,20 @@ void make_pipeline(DepthPipeline* self, const Worker& worker, nb::handle rectifi
   without_gil([&] { new (self) DepthPipeline(worker.context(), maps, matching, options); });
 }
 
-void run_pipeline(DepthPipeline& pipeline, const Tensor& left, const Tensor& right,
-                  const Tensor& depth, const Tensor& cloud, const Tensor& disparity,
-                  const Tensor& confidence, const Tensor& right_disparity, const Tensor& new_left,
-                  const Tensor& new_right) {
-  pipeline.run(left, right,
-               {depth, cloud, disparity, confidence, right_disparity, new_left, new_right});
+void set_options(DepthPipeline& pipeline, const nb::dict& keywords) {
+  StereoOptions unchanged;
+  DepthOptions options;
+  read_keywords("depth", keywords, unchanged, options);
+  pipeline.set_options(options);
+}
+
+template <auto kMethod>
+void call_pipeline(DepthPipeline& pipeline, const Tensor& left, const Tensor& right,
+                   const Tensor& depth, const Tensor& cloud, const Tensor& disparity,
+                   const Tensor& confidence, const Tensor& right_disparity, const Tensor& new_left,
+                   const Tensor& new_right) {
+  (pipeline.*kMethod)(left, right,
+                      {depth, cloud, disparity, confidence, right_disparity, new_left, new_right});
 }
 
 }  // namespace
@@ -118,7 +108,9 @@ void bind_geometry(nb::module_& module) {
   module.def("reproject", reproject_map);
   nb::class_<DepthPipeline>(module, "DepthPipeline")
       .def("__init__", make_pipeline, nb::keep_alive<1, 2>())
-      .def("run", run_pipeline, WithoutGil())
+      .def("run", call_pipeline<&DepthPipeline::run>, WithoutGil())
+      .def("reserve", call_pipeline<&DepthPipeline::reserve>, WithoutGil())
+      .def("set_options", set_options)
       .def("map_shape", [](const DepthPipeline& self) { return to_tuple(self.map_shape()); })
       .def("memory_bytes", &DepthPipeline::memory_bytes);
 }

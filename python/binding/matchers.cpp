@@ -5,18 +5,19 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
+#include "arrays.h"
+#include "context.h"
 #include "costvol/diagnosis.h"
 #include "costvol/flow.h"
-#include "python/binding/arrays.h"
-#include "python/binding/context.h"
-#include "python/binding/stereo_options.h"
-#include "python/binding/values.h"
+#include "costvol/message.h"
+#include "stereo_options.h"
+#include "values.h"
 
 namespace costvol {
 
-constexpr auto names_of(MatchingVolume::Kind /*any*/) { return std::array{"cost", "similarity"}; }
-constexpr auto names_of(PairProblem::Kind /*any*/) {
-  return std::array{"swapped", "unrectified", "too_near", "too_far", "no_match", "negative_values"};
+void fields(auto& visit, RangeRequest& request) {
+  visit("min_disparity", request.min);
+  visit("max_disparity", request.max);
 }
 
 void fields(auto& visit, FlowOptions& options) {
@@ -45,6 +46,12 @@ nb::class_<Matcher> bind_matcher(nb::module_& module, const char* name, const ch
             new (self) Matcher(worker.context(), options);
           },
           nb::keep_alive<1, 2>())
+      .def(
+          "reserve",
+          [](Matcher& matcher, std::int64_t height, std::int64_t width) {
+            matcher.reserve(height, width);
+          },
+          WithoutGil())
       .def("memory_bytes", &Matcher::memory_bytes);
 }
 
@@ -67,23 +74,26 @@ void match_flow(FlowMatcher& matcher, const Tensor& first, const Tensor& second,
   matcher.match(first, second, {flow, confidence, occlusion}, initial);
 }
 
-// Gives the scene's range, and each problem's kind and message. A range may lack either end.
-auto diagnose(const Worker& worker, const Tensor& left, const Tensor& right,
-              const nb::tuple& ends) {
-  std::optional<int> min;
-  std::optional<int> max;
-  Reader<std::optional<int>>::read({"stereo", "min_disparity"}, ends[0], min);
-  Reader<std::optional<int>>::read({"stereo", "max_disparity"}, ends[1], max);
-  std::optional<DisparityRange> range;
-  if (min || max) range = {min.value_or(0), max.value_or(kMaxImageSide)};
-  const PairDiagnosis found =
-      without_gil([&] { return diagnose_pair(worker.context(), left, right, range); });
+// Gives the range to match with, the scene's own, and each problem's kind and message.
+auto look_at_pair(const Worker& worker, const Tensor& left, const Tensor& right,
+                  const nb::tuple& ends) {
+  const auto request = from_tuple<RangeRequest>("stereo", ends);
+  const RangeChoice choice =
+      without_gil([&] { return choose_range(worker.context(), left, right, request); });
   std::vector<std::pair<std::string, std::string>> problems;
-  problems.reserve(found.problems.size());
-  for (const auto& [kind, message] : found.problems) {
-    problems.emplace_back(names_of(kind)[static_cast<int>(kind)], message);
-  }
-  return std::tuple(found.scene_range.min, found.scene_range.max, problems);
+  problems.reserve(choice.diagnosis.problems.size());
+  for (const auto& [kind, message] : choice.diagnosis.problems)
+    problems.emplace_back(name_of(kind), message);
+  const auto ends_of = [](DisparityRange range) { return std::pair(range.min, range.max); };
+  return std::tuple(ends_of(choice.range), ends_of(choice.diagnosis.scene_range), problems);
+}
+
+void fill_copy(const Worker& worker, const Tensor& disparity, const Tensor& filled) {
+  if (disparity.dtype() != DType::float32)
+    fail("fill_holes: disparity is ", to_string(disparity.dtype()), "; it must be float32");
+  if (disparity.data() != filled.data() || disparity.strides() != filled.strides())
+    copy(worker.context(), disparity, filled);
+  fill_holes(worker.context(), filled);
 }
 
 }  // namespace
@@ -94,7 +104,8 @@ void bind_matchers(nb::module_& module) {
       .def("match_volume", match_volume);
   bind_matcher<FlowMatcher, FlowOptions>(module, "FlowMatcher", "flow")
       .def("match", match_flow, WithoutGil());
-  module.def("diagnose_pair", diagnose);
+  module.def("choose_range", look_at_pair);
+  module.def("fill_holes", fill_copy, WithoutGil());
 }
 
 }  // namespace python

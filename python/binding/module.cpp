@@ -4,7 +4,7 @@
 
 #include "costvol/error.h"
 #include "costvol/system.h"
-#include "python/binding/parts.h"
+#include "parts.h"
 
 namespace costvol::python {
 namespace {
@@ -41,7 +41,7 @@ void bind_system(nb::module_& module) {
     for (const GpuInfo& gpu : find_gpus().gpus) names.push_back(gpu.name);
     return names;
   });
-  module.attr("WITH_CUDA") = COSTVOL_WITH_CUDA != 0;
+  module.attr("WITH_CUDA") = costvol::built_with_cuda();
 }
 
 }  // namespace
@@ -60,4 +60,5 @@ NB_MODULE(_core, module) {
   bind_matchers(module);
   bind_geometry(module);
   bind_files(module);
+  bind_datasets(module);
 }

@@ -1,12 +1,12 @@
 // The operators. Each takes a context, its arrays, and a tuple of options in the order of `fields`.
+#include "arrays.h"
 #include "costvol/correlation.h"
 #include "costvol/lookup.h"
 #include "costvol/row_pairs.h"
 #include "costvol/ssim.h"
 #include "costvol/warp.h"
 #include "costvol/window.h"
-#include "python/binding/arrays.h"
-#include "python/binding/values.h"
+#include "values.h"
 
 namespace costvol {
 

@@ -22,5 +22,6 @@ void bind_operators(nb::module_& module);
 void bind_matchers(nb::module_& module);
 void bind_geometry(nb::module_& module);
 void bind_files(nb::module_& module);
+void bind_datasets(nb::module_& module);
 
 }  // namespace costvol::python

@@ -1,10 +1,10 @@
 // Converts rigs both ways. In Python their parts are dataclasses, with the same names and fields.
 #pragma once
 
-#include "core/message.h"
+#include "arrays.h"
 #include "costvol/depth.h"
-#include "python/binding/arrays.h"
-#include "python/binding/values.h"
+#include "costvol/message.h"
+#include "values.h"
 
 namespace costvol {
 
@@ -149,7 +149,7 @@ nb::object to_python(const T& value) {
     for (const auto& row : value.rowwise()) rows.append(numpy_row(row));
     return numpy_array(rows);
   } else if constexpr (std::is_enum_v<T>) {
-    return nb::str(names_of(value)[static_cast<int>(value)]);
+    return nb::str(name_of(value));
   } else if constexpr (std::is_arithmetic_v<T>) {
     return nb::cast(value);
   } else {

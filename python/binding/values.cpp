@@ -1,11 +1,11 @@
-#include "python/binding/values.h"
+#include "values.h"
 
 #include <nanobind/ndarray.h>
 
 #include <algorithm>
 #include <limits>
 
-#include "core/message.h"
+#include "costvol/message.h"
 
 namespace costvol::python {
 namespace {
@@ -103,13 +103,9 @@ std::vector<double> read_numbers(Place place, nb::handle value, const std::vecto
   return {array.data(), array.data() + array.size()};
 }
 
-int read_choice(Place place, nb::handle value, std::span<const char* const> names) {
+void refuse_choice(Place place, nb::handle value, std::span<const char* const> names) {
   if (!nb::isinstance<nb::str>(value)) place.refuse(value, listed(names, " or "));
-  std::string name = nb::borrow<nb::str>(value).c_str();
-  std::ranges::replace(name, '-', '_');  // As the command spells them.
-  const auto found = std::ranges::find(names, name);
-  if (found == names.end()) fail(complaint(place, value, listed(names, " or ")));
-  return static_cast<int>(found - names.begin());
+  fail(complaint(place, value, listed(names, " or ")));
 }
 
 void Keywords::finish() const {

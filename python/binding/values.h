@@ -13,10 +13,10 @@
 #include <utility>
 #include <vector>
 
-#include "core/names.h"
 #include "costvol/image_size.h"
+#include "costvol/names.h"
 #include "costvol/operands.h"
-#include "python/binding/parts.h"
+#include "parts.h"
 
 namespace costvol::python {
 
@@ -41,15 +41,19 @@ void read(Place place, nb::handle value, PerAxis& target);
 void read(Place place, nb::handle value, ImageSize& target);
 /// From anything that NumPy turns into an array of this shape, where -1 allows any size.
 std::vector<double> read_numbers(Place place, nb::handle value, const std::vector<int>& shape);
-/// The index of the name that `value` is.
-int read_choice(Place place, nb::handle value, std::span<const char* const> names);
+/// Throws TypeError unless `value` is a string, and else ValueError.
+[[noreturn]] void refuse_choice(Place place, nb::handle value, std::span<const char* const> names);
 
 /// Specialise it for a type that the functions above do not read.
 template <class T>
 struct Reader {
   static void read(Place place, nb::handle value, T& target) {
     if constexpr (std::is_enum_v<T>) {
-      target = static_cast<T>(read_choice(place, value, names_of(target)));
+      const bool is_text = nb::isinstance<nb::str>(value);
+      const std::optional<T> choice =
+          choice_named<T>(is_text ? nb::borrow<nb::str>(value).c_str() : "");
+      if (!choice) refuse_choice(place, value, names_of(target));
+      target = *choice;
     } else {
       python::read(place, value, target);
     }

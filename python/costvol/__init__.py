@@ -8,6 +8,7 @@ the PyTorch extensions that they replace. Only those two need PyTorch.
 """
 
 from costvol import _core
+from costvol._datasets import Dataset, DatasetPair, GroundTruth, Scoreboard
 from costvol._depth import DepthPipeline, DepthResult, cloud, depth
 from costvol._devices import SystemInfo, info
 from costvol._errors import DeviceError, FileError, PairWarning, RigWarning
@@ -44,12 +45,15 @@ from costvol._stereo import (
     diagnose_pair,
     disparity,
     estimate_range,
+    fill_holes,
 )
 
 __version__: str = _core.version()
 
 __all__ = [
     "Camera",
+    "Dataset",
+    "DatasetPair",
     "DepthPipeline",
     "DepthResult",
     "DeviceError",
@@ -58,6 +62,7 @@ __all__ = [
     "FileError",
     "FlowMatcher",
     "FlowResult",
+    "GroundTruth",
     "ImageSize",
     "PairDiagnosis",
     "PairWarning",
@@ -66,6 +71,7 @@ __all__ = [
     "RectifiedRig",
     "RigWarning",
     "Score",
+    "Scoreboard",
     "StereoMatcher",
     "StereoResult",
     "StereoRig",
@@ -75,6 +81,7 @@ __all__ = [
     "diagnose_pair",
     "disparity",
     "estimate_range",
+    "fill_holes",
     "fill_like_kitti",
     "flow",
     "info",

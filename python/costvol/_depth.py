@@ -7,9 +7,9 @@ from typing import Any, Generic, Literal
 
 from costvol import _core
 from costvol._arrays import ABSENT, Array, ArrayT, Exchange, device_of
-from costvol._devices import shared_worker
+from costvol._devices import HOST, new_worker, shared_worker
 from costvol._engine import Engine
-from costvol._options import CloudOptions, DepthLimits, PipelineOptions, Unpack
+from costvol._options import CloudOptions, DepthLimits, DepthOptions, PipelineOptions, Unpack
 from costvol._rig import Rectification, RectifiedRig, StereoRig
 
 FloatsPerPoint = Literal[3, 4, 8]
@@ -37,6 +37,25 @@ def _checked(floats_per_point: int) -> int:
     if floats_per_point not in (3, 4, 8):
         raise ValueError(f"floats_per_point is {floats_per_point!r}; it must be 3, 4 or 8")
     return int(floats_per_point)
+
+
+def _all_outputs(
+    arrays: Exchange[Any],
+    core: _core.DepthPipeline,
+    images: tuple[_core.View, _core.View],
+    millimetres: bool,
+    floats_per_point: int,
+) -> tuple[tuple[Any, ...], tuple[_core.View, ...]]:
+    """New arrays for the fields of DepthResult, and their views."""
+    size = core.map_shape()
+    results, views = zip(
+        arrays.output(size, _depth_type(millimetres)),
+        arrays.output((*size, _checked(floats_per_point))),
+        *(arrays.output(size) for _ in range(3)),
+        *(arrays.output((*size, *image.shape[2:]), image.dtype) for image in images),
+        strict=True,
+    )
+    return results, views
 
 
 class DepthPipeline(Engine[_core.DepthPipeline]):
@@ -92,16 +111,34 @@ class DepthPipeline(Engine[_core.DepthPipeline]):
         """The depth, with the cloud and all that leads to them."""
         with self._call("left", left) as (arrays, core):
             pair = arrays.view("left", left), arrays.view("right", right)
-            size = core.map_shape()
-            results, views = zip(
-                arrays.output(size, _depth_type(millimetres)),
-                arrays.output((*size, _checked(floats_per_point))),
-                *(arrays.output(size) for _ in range(3)),
-                *(arrays.output((*size, *image.shape[2:]), image.dtype) for image in pair),
-                strict=True,
-            )
+            results, views = _all_outputs(arrays, core, pair, millimetres, floats_per_point)
             core.run(*pair, *views)
         return DepthResult(*map(arrays.finished, results))
+
+    def reserve(self, left: Array, right: Array) -> None:
+        """Allocates now for `run` and `run_all` with images like these, which it does not read."""
+        with self._call("left", left) as (arrays, core):
+            pair = arrays.view("left", left), arrays.view("right", right)
+            _, depth_only = arrays.output(core.map_shape())
+            core.reserve(*pair, depth_only, *[ABSENT] * 6)
+            core.reserve(*pair, *_all_outputs(arrays, core, pair, False, 8)[1])
+
+    def set_options(self, **options: Unpack[DepthOptions]) -> None:
+        """Changes the limits, `transform` or `channel_order`, and keeps those that are not given.
+
+        A CUDA graph that was captured before keeps the options that it had.
+        """
+        if others := sorted(options.keys() - DepthOptions.__annotations__.keys()):
+            raise TypeError(f"set_options: {others[0]} is not an option that can be changed")
+        state = self._here()
+        with state.lock:
+            changed = {**self._options, **copy.deepcopy(options)}
+            if not state.cores:  # After a fork or a pickle. A core checks the options.
+                worker = new_worker(HOST, self._placement.threads)
+                state.cores[HOST] = worker, self._make_core(worker)
+            for _, core in state.cores.values():
+                core.set_options(changed)
+            self._options = changed
 
     def _positional(self) -> tuple[object, ...]:
         return (self._rectification,)

@@ -66,6 +66,11 @@ class FlowMatcher(Engine[_core.FlowMatcher]):
             core.match(*pair, arrays.field("initial", initial), *views)
         return FlowResult(*map(arrays.finished, results))
 
+    def reserve(self, height: int, width: int) -> None:
+        """Allocates now for frames up to this size, as `StereoMatcher.reserve` does."""
+        with self._locked(self._placement.choose()) as (_, core):
+            core.reserve(height, width)
+
     def _make_core(self, worker: _core.Worker) -> _core.FlowMatcher:
         return _core.FlowMatcher(worker, self._options)
 

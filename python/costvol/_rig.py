@@ -122,7 +122,7 @@ def rectification_for(
     size: tuple[int, int] | None = None,
     zoom: float = 1,
 ) -> Rectification:
-    """Prepares a rig for a DepthPipeline. Only if it must make maps, it needs opencv-python.
+    """Prepares a rig for a DepthPipeline.
 
     Args:
         images: Their (width, height).

@@ -27,6 +27,7 @@ class PairDiagnosis:
     """A message for each of swapped, unrectified, too_near, too_far, no_match and negative_values
     that applies. It is empty for a good pair."""
     scene_range: DisparityRange
+    """What `estimate_range` gives."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,8 +113,27 @@ class StereoMatcher(Engine[_core.StereoMatcher]):
             core.match_volume(values, (kind, scale, perfect), *pair, view)
         return arrays.finished(result)
 
+    def reserve(self, height: int, width: int) -> None:
+        """Allocates now for frames up to this size, so that the first is as quick as the rest.
+
+        With the device "auto" or "cuda", that is on the one that host images would be matched on.
+        """
+        with self._locked(self._placement.choose()) as (_, core):
+            core.reserve(height, width)
+
     def _make_core(self, worker: _core.Worker) -> _core.StereoMatcher:
         return _core.StereoMatcher(worker, self._options)
+
+
+def _choose_range(
+    left: Array, right: Array, ends: tuple[object, ...], device: object, threads: int | None
+) -> tuple[DisparityRange, PairDiagnosis]:
+    placement = Placement(device, threads)
+    worker = shared_worker(placement.choose(device_of("left", left)), placement.threads)
+    with Exchange(worker, left) as arrays:
+        pair = arrays.view("left", left), arrays.view("right", right)
+        chosen, scene, problems = _core.choose_range(worker, *pair, ends)
+    return DisparityRange(*chosen), PairDiagnosis(dict(problems), DisparityRange(*scene))
 
 
 def diagnose_pair(
@@ -129,12 +149,7 @@ def diagnose_pair(
 
     It waits for the GPU if the images are there.
     """
-    placement = Placement(device, threads)
-    worker = shared_worker(placement.choose(device_of("left", left)), placement.threads)
-    with Exchange(worker, left) as arrays:
-        pair = arrays.view("left", left), arrays.view("right", right)
-        low, high, problems = _core.diagnose_pair(worker, *pair, (min_disparity, max_disparity))
-    return PairDiagnosis(dict(problems), DisparityRange(low, high))
+    return _choose_range(left, right, (min_disparity, max_disparity), device, threads)[1]
 
 
 def estimate_range(
@@ -161,14 +176,10 @@ def disparity(
     images look swapped or unrectified.
     """
     if max_disparity is None:
-        diagnosis = diagnose_pair(
-            left, right, min_disparity=min_disparity, device=device, threads=threads
-        )
-        found = diagnosis.scene_range
+        chosen, diagnosis = _choose_range(left, right, (min_disparity, None), device, threads)
         for message in diagnosis.problems.values():
             warnings.warn(message, PairWarning, stacklevel=2)
-        min_disparity = found.min if min_disparity is None else min_disparity
-        max_disparity = max(found.max, min_disparity)
+        min_disparity, max_disparity = chosen
     return StereoMatcher(
         device=device,
         threads=threads,
@@ -176,3 +187,17 @@ def disparity(
         max_disparity=max_disparity,
         **options,
     ).match(left, right)
+
+
+def fill_holes(disparity: ArrayT, *, out: ArrayT | None = None) -> ArrayT:
+    """A float32 (height, width) map with a value for each NaN, on the same device.
+
+    A gap in a row takes the smaller of the values at its ends, as holes mostly hide background.
+    `out` may be `disparity` itself.
+    """
+    worker = shared_worker(device_of("disparity", disparity))
+    with Exchange(worker, disparity) as arrays:
+        source = arrays.field("disparity", disparity)
+        result, view = arrays.output(source.shape, out=out)
+        _core.fill_holes(worker, source, view)
+    return arrays.finished(result)

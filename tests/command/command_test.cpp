@@ -52,6 +52,30 @@ TEST_F(Command, MatchesWithTheCostThatIsAskedFor) {
   EXPECT_THAT(refusal(start + "sad"), AllOf(HasSubstr("--cost"), HasSubstr("abs-diff")));
 }
 
+TEST_F(Command, HasAFlagForEachStereoOption) {
+  const Pair real = motorcycle_pair();
+  write_png(folder / "left.png", real.left);
+  write_png(folder / "right.png", real.right);
+  const auto differs_as_in_the_library = [&](const std::string& flag, auto change) {
+    StereoOptions options = options_for(Preset::fast, {0, 30});
+    const Grid<float> usual = match(Context::cpu(), options, real).disparity;
+    change(options);
+    const Grid<float> expected = match(Context::cpu(), options, real).disparity;
+    EXPECT_EQ(run("disparity left.png right.png -o d.pfm --preset fast --max-disparity 30 " + flag)
+                  .status,
+              0);
+    EXPECT_TRUE(same_bits(map_in("d.pfm"), expected)) << flag;
+    EXPECT_FALSE(same_bits(usual, expected)) << flag;
+  };
+  differs_as_in_the_library("--step-penalty 3", [](auto& options) { options.step_penalty = 3; });
+  differs_as_in_the_library("--jump-penalty 30", [](auto& options) { options.jump_penalty = 30; });
+  differs_as_in_the_library("--uniqueness-percent 90",
+                            [](auto& options) { options.uniqueness_percent = 90; });
+  differs_as_in_the_library("--left-right-tolerance -1",
+                            [](auto& options) { options.left_right_tolerance = -1; });
+  differs_as_in_the_library("--speckle-size 2000", [](auto& options) { options.speckle_size = 2000; });
+}
+
 TEST_F(Command, FindsTheRangeAndSaysSo) {
   const Outcome outcome = run("disparity left.png right.png -o d.png --device cpu");
   EXPECT_THAT(outcome.output,

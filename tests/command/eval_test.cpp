@@ -224,5 +224,20 @@ TEST_F(Eval, RefusesBadUsageBeforeAnyWork) {
   EXPECT_THAT(refusal("eval flow . --max-disparity 9"), HasSubstr("--max-disparity"));
 }
 
+TEST_F(Eval, CompletesARangeAsDisparityDoes) {
+  // The scene lies beyond half the width, where a coarse match looks only if it is told to.
+  const Pair far_apart = shifted_pair(700, 64, 420, 4);
+  Rows truth(64, std::vector<float>(700, kNone));
+  for (auto& row : truth) std::fill(row.begin() + 430, row.end(), 420);
+  put(folder / "set/scene/disp0GT.pfm", disparity_of(truth));
+  put(folder / "set/scene/im0.png", far_apart.left);
+  put(folder / "set/scene/im1.png", far_apart.right);
+  const std::string options = " --min-disparity 300 --preset fast";
+  ASSERT_EQ(run("disparity set/scene/im0.png set/scene/im1.png -o d.pfm" + options).status, 0);
+  ASSERT_EQ(run("eval stereo set --save out" + options).status, 0);
+  EXPECT_EQ(contents_of(folder / "out/set/scene/disp0costvol.pfm"), contents_of(folder / "d.pfm"));
+  EXPECT_EQ(report_of("score d.pfm set/scene/disp0GT.pfm").at("outliers"), 0);
+}
+
 }  // namespace
 }  // namespace costvol::test

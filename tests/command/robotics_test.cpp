@@ -47,7 +47,6 @@ TEST_F(Robotics, RefusesWhatCannotGiveDepth) {
   }
 }
 
-#if COSTVOL_WITH_OPENCV
 TEST_F(Robotics, RectifiesRawImagesFirst) {
   RawRig rig = crooked_rig(Lens::fisheye);
   const Pair photos = photograph(rig);
@@ -68,7 +67,7 @@ TEST_F(Robotics, RectifiesRawImagesFirst) {
   EXPECT_EQ(wide.at("min_disparity"), 0);
   EXPECT_THAT(wide.at("warnings"), testing::IsEmpty());
   EXPECT_THAT(run("disparity a.png b.png --calib rig.yml -o d.pfm").errors,
-              HasSubstr("--lens settles it"));
+              HasSubstr("set --lens"));
   EXPECT_THAT(run("disparity left.png right.png --calib rig.yml -o d.pfm").errors,
               HasSubstr("the calibration states no size"));
 }
@@ -77,7 +76,6 @@ TEST_F(Robotics, TheTenLineExampleGivesMetres) {
   program = "depth-example";
   EXPECT_NEAR(std::stod(run("calib.txt left.png right.png").output), 1, 0.005);
 }
-#endif
 
 }  // namespace
 }  // namespace costvol::test

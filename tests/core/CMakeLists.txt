@@ -1,4 +1,4 @@
-costvol_add_tests(core_test.cpp
+costvol_add_tests(core_test.cpp names_test.cpp
   THREADED threads_test.cpp)
 if(COSTVOL_WITH_CUDA)
   costvol_add_tests(cuda_test.cpp)

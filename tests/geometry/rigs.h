@@ -13,7 +13,7 @@ RawRig crooked_rig(Lens lens);
 
 /// The distance along a unit ray, in the raw left camera's frame, to a wall, a floor and a ball.
 double distance_to_scene(const Eigen::Vector3d& origin, const Eigen::Vector3d& direction);
-/// Grey 8-bit images. The lens models are written out here, so they check OpenCV's use too.
+/// Grey 8-bit images. The lens models are written out here, so they check the library's too.
 Pair photograph(const RawRig& rig);
 
 /// The rig in OpenCV's YAML.

@@ -10,7 +10,7 @@ import pytest
 import torch
 
 import costvol
-from support import DATA, assert_same
+from support import DATA, assert_same, shifted_pair
 
 RIG = costvol.RectifiedRig(fx=700, fy=350, cx=1, cy=0, baseline=0.5)
 DISPARITY = numpy.float32([[35, numpy.nan, 70], [0, 3.5, 35]])
@@ -135,14 +135,32 @@ def test_a_file_of_opencv_gives_its_matrices(tmp_path):
     assert found.translation == pytest.approx(rig.translation.ravel())
 
 
-def test_only_maps_need_opencv(monkeypatch):
+def test_maps_need_no_opencv(monkeypatch):
     raw = raw_rig("pinhole")
     monkeypatch.setitem(sys.modules, "cv2", None)
-    monkeypatch.delitem(sys.modules, "costvol._lenses", raising=False)
-    with pytest.warns(costvol.RigWarning, match="states no size"):
-        assert costvol.rectification_for(RIG, (3, 2)).left_map is None
-    with pytest.raises(ImportError, match="pip install opencv-python-headless"):
-        costvol.rectification_for(raw, (320, 240))
+    assert costvol.rectification_for(raw, (320, 240)).left_map.shape == (240, 320, 2)
+
+
+def test_a_pipeline_reserves_and_takes_new_options(device):
+    left, right = (torch.tensor(image.copy(), device=device) for image in shifted_pair())
+    rig = costvol.RectifiedRig(100, 100, 48, 32, 0.1, size=(96, 64))
+    pipeline = costvol.DepthPipeline(costvol.rectification_for(rig, (96, 64)), max_disparity=15)
+    pipeline.set_options(min_depth=1)
+    pipeline.reserve(left, right)
+    reserved = pipeline.memory_bytes
+    assert pipeline.run(left, right)[32, 48] == pytest.approx(2, rel=0.01)
+    pipeline.run_all(left, right, floats_per_point=8)
+    assert pipeline.memory_bytes == reserved > 0
+
+    pipeline = pickle.loads(pickle.dumps(pipeline))
+    with pytest.raises(ValueError, match="max_depth"):
+        pipeline.set_options(max_depth=0.5)
+    with pytest.raises(TypeError, match="preset is not an option that can be changed"):
+        pipeline.set_options(preset="fast")
+    assert pipeline.run(left, right)[32, 48].isfinite()
+    pipeline.set_options(max_depth=1.5)
+    assert pipeline.run(left, right)[32, 48].isnan()
+    assert pipeline.options == {"max_disparity": 15, "min_depth": 1, "max_depth": 1.5}
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import math
 import os
+import pickle
 
 import cv2
 import numpy
@@ -84,3 +85,23 @@ def test_scores_on_paper():
     assert (pooled.outlier_percent, pooled.density) == (50, 3 / 4)
     assert math.isnan(costvol.Score().epe)
     assert costvol.score(FLOW + numpy.float32([3, 4]), FLOW).epe == 5
+
+
+def test_a_dataset_gives_its_pairs_their_truth_and_its_table(motorcycle):
+    dataset = pickle.loads(pickle.dumps(costvol.Dataset(DATA)))
+    (pair,) = dataset
+    assert (dataset.benchmark, len(dataset), pair.name) == ("middlebury", 1, "Motorcycle")
+    assert (pair.second, pair.visible_truth) == (DATA / "Motorcycle" / "im1.png", None)
+    assert dataset.result_path(dataset[0], "mine").name == "disp0mine.pfm"
+    assert any("mask0nocc.png is absent" in line for line in dataset.absences)
+    truth = dataset.load_truth(pair)
+    assert_same(truth.all, motorcycle[2])
+    assert (truth.visible, truth.disparity_count) == (None, 70)
+
+    board = costvol.Scoreboard(dataset)
+    figures = board.add(pair, truth.all + 1.5)
+    assert figures["epe"] == board.totals["epe"] == pytest.approx(1.5)
+    with pytest.raises(ValueError, match="stereo or flow"):
+        costvol.Dataset(DATA, "depth")
+    with pytest.raises(costvol.FileError, match="absent"):
+        costvol.Dataset(DATA / "absent")

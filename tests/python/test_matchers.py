@@ -263,3 +263,24 @@ OUT = numpy.empty(LEFT.shape[:2], numpy.float32)
 def test_errors_name_the_cause(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+@pytest.mark.parametrize("kind", [costvol.StereoMatcher, costvol.FlowMatcher])
+def test_reserve_allocates_ahead(kind, device):
+    matcher = kind(device=device)
+    matcher.reserve(64, 96)
+    reserved = matcher.memory_bytes
+    matcher.match(*shifted_pair())
+    assert matcher.memory_bytes == reserved > 0
+    with pytest.raises(ValueError, match="each side must be from 1"):
+        matcher.reserve(0, 96)
+
+
+def test_fill_holes_gives_a_copy_or_works_in_place(device):
+    holed = torch.tensor([[5, torch.nan, 2], [torch.nan, 7, 8]], device=device)
+    expected = numpy.float32([[5, 2, 2], [7, 7, 8]])
+    assert_same(costvol.fill_holes(holed), expected)
+    assert_same(costvol.fill_holes(holed.cpu().double().numpy()), expected)
+    assert holed.isnan().sum() == 2
+    assert costvol.fill_holes(holed, out=holed) is holed
+    assert_same(holed, expected)

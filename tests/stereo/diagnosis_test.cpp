@@ -112,5 +112,20 @@ TEST_F(Diagnosis, AdmitsWhenNothingMatches) {
       HasSubstr("hardly match"));
 }
 
+TEST_F(Diagnosis, CompletesARangeFromWhatIsGiven) {
+  using Origin = RangeChoice::Origin;
+  const auto choose = [&](const RangeRequest& request) {
+    const RangeChoice choice = choose_range(context, pair.left, pair.right, request);
+    return std::tuple(choice.range.min, choice.range.max, choice.origin);
+  };
+  const int found = estimate_range(context, pair.left, pair.right).max;
+  EXPECT_EQ(choose({}), std::tuple(0, found, Origin::found));
+  EXPECT_EQ(choose({.max = 90, .usual_max = 70}), std::tuple(0, 90, Origin::given));
+  EXPECT_EQ(choose({.min = -3, .usual_max = 70}), std::tuple(-3, 70, Origin::given));
+  EXPECT_EQ(std::get<2>(choose({.min = 5, .usual_max = 4})), Origin::found);
+  EXPECT_EQ(choose({.is_for_sequence = true}), std::tuple(0, found * 3 / 2, Origin::first_frame));
+  EXPECT_THAT(error_from([&] { choose({.min = 9, .max = 8}); }), HasSubstr("range"));
+}
+
 }  // namespace
 }  // namespace costvol::test

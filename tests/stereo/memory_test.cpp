@@ -72,9 +72,8 @@ TEST(Tiling, SaysHowLargeTheLimitMustBe) {
     stereo::plan_tiles({1242, 375}, settings_for({1242, 375}, 128), limit);
   };
   const std::string message = error_from([&] { plan_within(1000); });
-  ASSERT_THAT(
-      message,
-      HasSubstr("memory_limit is 1000 bytes; 1242x375 with 128 disparities needs at least "));
+  ASSERT_THAT(message,
+              HasSubstr("limit is 1000 bytes, and 1242x375 with 128 disparities needs at least "));
   const std::int64_t least = std::stoll(message.substr(message.find("least ") + 6));
   EXPECT_NO_THROW(plan_within(least));
   EXPECT_THROW(plan_within(least - 1), InvalidArgument);

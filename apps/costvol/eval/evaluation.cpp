@@ -3,15 +3,21 @@
 #include <algorithm>
 
 #include "console.h"
-#include "core/field.h"
+#include "costvol/field.h"
 #include "images.h"
-#include "io/file.h"
 #include "overlap.h"
+#include "spelling.h"
 
 namespace costvol::cli {
 namespace {
 
 namespace fs = std::filesystem;
+
+// A broken link counts, so that it gets reported and is not taken for absent.
+bool is_there(const fs::path& path) {
+  std::error_code unreadable;
+  return fs::exists(fs::symlink_status(path, unreadable));
+}
 
 // A pair on its way through the stages.
 struct Job {
@@ -31,7 +37,7 @@ struct Job {
     } catch (const DeviceError&) {
       throw;
     } catch (const Error& error) {
-      found.error = error.what();
+      found.error = explain(error);
     }
   }
 };
@@ -48,7 +54,7 @@ class Evaluation {
     for (const DatasetPair& pair : dataset_.pairs()) {
       if (!pair.has_truth() && files_.save.empty()) continue;
       // One image without the other is damage, not a partial download.
-      if (files_.results.empty() && !io::is_there(pair.first) && !io::is_there(pair.second)) {
+      if (files_.results.empty() && !is_there(pair.first) && !is_there(pair.second)) {
         ++without_images;
       } else if (lacks_whole_pass(pair)) {
         ++without_pass;
@@ -150,7 +156,7 @@ class Evaluation {
   // Only the report shows it, so it must not change a score.
   static Array try_image(const fs::path& path) {
     try {
-      return io::is_there(path) ? load_image(path) : Array();
+      return is_there(path) ? load_image(path) : Array();
     } catch (const FileError& error) {
       print_warning(error.what());
       return {};
@@ -161,14 +167,14 @@ class Evaluation {
   bool lacks_whole_pass(const DatasetPair& pair) const {
     if (files_.results.empty() || dataset_.benchmark() != Benchmark::sintel) return false;
     const auto has_pass = [&](const std::string& pass) {
-      return io::is_there(fs::path(files_.results) / pass);
+      return is_there(fs::path(files_.results) / pass);
     };
     return !has_pass(pair.name.substr(0, pair.name.find('/'))) &&
            (has_pass("clean") || has_pass("final"));
   }
 
   void refuse_other_task(const fs::path& target) const {
-    if (dataset_.benchmark() != Benchmark::kitti2012 || !io::is_there(target)) return;
+    if (dataset_.benchmark() != Benchmark::kitti2012 || !is_there(target)) return;
     if (is_flow(read_field(target)) == (dataset_.task() == Task::flow)) return;
     fail("--save ", files_.save, ": it has the other task's results, which have the same names");
   }
@@ -199,7 +205,12 @@ void evaluate(const EvaluationFiles& files, const Estimator& estimate, Findings&
   const Evaluation evaluation(files, findings);
   const std::vector<const DatasetPair*> pairs = evaluation.choose_pairs();
   if (!files.save.empty()) evaluation.check_save_folder(pairs);
-  if (!files.results.empty()) io::sorted_entries(files.results);  // One error, not one per pair.
+  if (!files.results.empty()) {
+    // One error, not one per pair.
+    std::error_code error;
+    const fs::directory_iterator listing(files.results, error);
+    if (error) fail<FileError>(files.results, ": cannot list: ", error.message());
+  }
 
   Progress progress(std::ssize(pairs), "pairs");
   auto next = pairs.begin();

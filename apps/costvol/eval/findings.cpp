@@ -6,7 +6,7 @@
 #include <set>
 
 #include "console.h"
-#include "core/message.h"
+#include "costvol/message.h"
 #include "costvol/system.h"
 
 namespace costvol::cli {
@@ -79,18 +79,6 @@ std::string csv_number(double value) {
   return std::isnan(value) ? "" : concat(std::setprecision(10), value);
 }
 
-struct ToText {
-  std::string operator()(const auto& scalar) const { return concat(std::boolalpha, scalar); }
-  std::string operator()(const Json::List& /*list*/) const { return ""; }
-  std::string operator()(const Json::Object& object) const {
-    std::string text;
-    for (const auto& [key, item] : object) {
-      text += concat(text.empty() ? "" : " ", key, "=", std::visit(*this, item.value));
-    }
-    return text;
-  }
-};
-
 }  // namespace
 
 int Findings::scored_pairs() const {
@@ -108,7 +96,16 @@ std::string Findings::title() const {
                 dataset.folder().string(), ": ", plural(scored_pairs(), "pair"), " scored");
 }
 
-std::string Findings::options_text() const { return ToText()(options); }
+std::string Findings::options_text() const {
+  std::string text;
+  for (const auto& [key, value] : options.items()) {
+    text += concat(text.empty() ? "" : " ", key, "=");
+    text += value.is_string()         ? value.get<std::string>()
+            : value.is_number_float() ? concat(value.get<double>())
+                                      : value.dump();
+  }
+  return text;
+}
 
 std::vector<Table> tables_of(const Findings& findings) {
   std::vector<Table> tables;
@@ -159,34 +156,34 @@ void print_csv(const Findings& findings) {
 
 void print_json(const Findings& findings) {
   const std::vector<Figure>& figures = findings.board.figures();
-  Json::Object totals;
-  Json::Object counts;
+  Json totals;
+  Json counts;
   for (const Figure& figure : figures) {
-    totals.emplace_back(figure.key, findings.total(figure).value);
-    counts.emplace_back(figure.key, findings.total(figure).pairs);
+    totals.emplace(figure.key, findings.total(figure).value);
+    counts.emplace(figure.key, findings.total(figure).pairs);
   }
-  Json::List pairs;
+  Json pairs = Json::array();
   for (const PairFindings& pair : findings.pairs) {
-    Json::Object entry = {{"name", pair.name}};
+    Json entry = {{"name", pair.name}};
     for (std::size_t i = 0; i < pair.values.size(); ++i) {
-      entry.emplace_back(figures[i].key, pair.values[i]);
+      entry.emplace(figures[i].key, pair.values[i]);
     }
-    if (!std::isnan(pair.compute_ms)) entry.emplace_back("compute_ms", pair.compute_ms);
-    if (!pair.error.empty()) entry.emplace_back("error", pair.error);
-    pairs.emplace_back(entry);
+    if (!std::isnan(pair.compute_ms)) entry.emplace("compute_ms", pair.compute_ms);
+    if (!pair.error.empty()) entry.emplace("error", pair.error);
+    pairs.push_back(entry);
   }
-  print_json(Json::Object{{"version", version()},
-                          {"benchmark", to_string(findings.dataset.benchmark())},
-                          {"task", to_string(findings.dataset.task())},
-                          {"folder", findings.dataset.folder().string()},
-                          {"downscale", findings.dataset.downscale()},
-                          {"options", findings.options},
-                          {"scored_pairs", findings.scored_pairs()},
-                          {"failed_pairs", findings.failed_pairs()},
-                          {"totals", totals},
-                          {"pairs_in_total", counts},
-                          {"notes", findings.notes},
-                          {"pairs", pairs}});
+  print_json(Json{{"version", version()},
+                  {"benchmark", to_string(findings.dataset.benchmark())},
+                  {"task", to_string(findings.dataset.task())},
+                  {"folder", findings.dataset.folder().string()},
+                  {"downscale", findings.dataset.downscale()},
+                  {"options", findings.options},
+                  {"scored_pairs", findings.scored_pairs()},
+                  {"failed_pairs", findings.failed_pairs()},
+                  {"totals", totals},
+                  {"pairs_in_total", counts},
+                  {"notes", findings.notes},
+                  {"pairs", pairs}});
 }
 
 }  // namespace costvol::cli

@@ -29,7 +29,7 @@ struct Findings {
   const Dataset& dataset;
   Scoreboard board{dataset};
   /// What made the results: the matcher's options, or the folder.
-  Json::Object options = {};
+  Json options = Json::object();
   std::vector<PairFindings> pairs = {};
   std::vector<std::string> notes = {};
   /// Leaving a method's worst results out must not improve its score.

@@ -2,12 +2,12 @@
 #include <algorithm>
 #include <tuple>
 
-#include "core/field.h"
+#include "costvol/colours.h"
+#include "costvol/field.h"
+#include "costvol/io.h"
 #include "costvol/system.h"
-#include "eval/colours.h"
 #include "eval/findings.h"
 #include "eval/thumbnails.h"
-#include "io/codecs.h"
 
 namespace costvol::cli {
 namespace {
@@ -62,9 +62,8 @@ enum class Format { png, jpeg };
 std::string image_tag(const Array& picture, Format format, const char* description) {
   constexpr int kQuality = 85;
   const bool is_png = format == Format::png;
-  return concat(
-      "<img alt=\"", description, "\" src=\"data:image/", is_png ? "png" : "jpeg", ";base64,",
-      base64(is_png ? io::encode_png(picture) : io::encode_jpeg(picture, kQuality)), "\">");
+  return concat("<img alt=\"", description, "\" src=\"data:image/", is_png ? "png" : "jpeg",
+                ";base64,", base64(is_png ? to_png(picture) : to_jpeg(picture, kQuality)), "\">");
 }
 
 std::string figure(const Array& picture, Format format, const char* name,
@@ -78,21 +77,21 @@ class Palette {
  public:
   explicit Palette(const ConstView& truth) : is_flow_(is_flow(truth)) {
     if (is_flow_) {
-      max_flow_ = eval::usual_max_flow(truth);
+      max_flow_ = usual_max_flow(truth);
     } else {
-      range_ = eval::usual_range(truth);
+      range_ = usual_range(truth);
       range_.max = std::max(range_.max, range_.min + 1);
     }
   }
 
-  Array paint(const ConstView& field) const {
-    return is_flow_ ? eval::paint_flow(field, max_flow_) : eval::paint_disparity(field, range_);
+  Array picture_of(const ConstView& field) const {
+    return is_flow_ ? paint_flow(field, max_flow_) : paint_disparity(field, range_);
   }
 
   std::string legend() const {
     if (is_flow_) return concat(": full colour at ", max_flow_, " px");
-    const Array ramp = eval::paint(128, 10, [](std::int64_t x, std::int64_t /*y*/) {
-      return eval::disparity_colour(static_cast<double>(x) / 127);
+    const Array ramp = paint(128, 10, [](std::int64_t x, std::int64_t /*y*/) {
+      return disparity_colour(static_cast<double>(x) / 127);
     });
     return concat(": ", range_.min, " ", image_tag(ramp, Format::png, "blue to red"), " ",
                   range_.max, " px");
@@ -125,7 +124,7 @@ std::string table_html(const Table& table) {
 std::string legends_html(const Findings& findings) {
   const OutlierRule rule = findings.board.main_rule();
   std::string html = "<p>Errors: ";
-  for (const auto& [limit, colour] : eval::kErrorBands) {
+  for (const auto& [limit, colour] : kErrorBands) {
     const bool is_dark = colour[1] < 130;
     html += concat(
         R"(<span class="band" style="background:rgb()", int{colour[0]}, ",", int{colour[1]}, ",",
@@ -139,12 +138,11 @@ std::string legends_html(const Findings& findings) {
                  "value.</p>\n");
   if (findings.dataset.task() == Task::stereo) return html;
   constexpr int kRadius = 40;
-  const Array wheel =
-      eval::paint(2 * kRadius + 1, 2 * kRadius + 1, [](std::int64_t x, std::int64_t y) {
-        const float u = static_cast<float>(x - kRadius) / kRadius;
-        const float v = static_cast<float>(y - kRadius) / kRadius;
-        return u * u + v * v <= 1 ? eval::flow_colour(u, v) : eval::Rgb{255, 255, 255};
-      });
+  const Array wheel = paint(2 * kRadius + 1, 2 * kRadius + 1, [](std::int64_t x, std::int64_t y) {
+    const float u = static_cast<float>(x - kRadius) / kRadius;
+    const float v = static_cast<float>(y - kRadius) / kRadius;
+    return u * u + v * v <= 1 ? flow_colour(u, v) : Rgb{255, 255, 255};
+  });
   return concat(
       html, "<figure><figcaption>", image_tag(wheel, Format::png, "colour wheel"),
       " Flow, as seen from the centre. Vectors beyond the rim are darker.</figcaption></figure>\n");
@@ -171,10 +169,11 @@ PairPage make_page(const Findings& findings, const std::string& name, const Cons
               ? figure(small.of_image(image), Format::jpeg, "Image", "")
               : "<figure><figcaption>The image is absent.</figcaption></figure>\n";
   html += figure(small.of_errors(estimate, truth, rule), Format::png, "Errors", "");
-  html += figure(palette.paint(small.shrunk(estimate)), Format::jpeg, "Estimate", palette.legend());
-  const bool is_sparse = 2 * result.pixels < estimate.shape()[0] * estimate.shape()[1];
-  html += figure(palette.paint(small_truth), is_sparse ? Format::png : Format::jpeg, "Ground truth",
+  html += figure(palette.picture_of(small.shrunk(estimate)), Format::jpeg, "Estimate",
                  palette.legend());
+  const bool is_sparse = 2 * result.pixels < estimate.shape()[0] * estimate.shape()[1];
+  html += figure(palette.picture_of(small_truth), is_sparse ? Format::png : Format::jpeg,
+                 "Ground truth", palette.legend());
   const double badness = ranks_by_epe(findings.dataset) ? result.epe() : result.outlier_percent();
   return {std::isnan(badness) ? -1 : badness, html + "</div></section>\n"};
 }

@@ -2,10 +2,8 @@
 
 #include <algorithm>
 
-#include "core/element_type.h"
-#include "core/field.h"
-#include "core/memory.h"
-#include "eval/colours.h"
+#include "costvol/colours.h"
+#include "costvol/field.h"
 
 namespace costvol::cli {
 namespace {
@@ -13,13 +11,15 @@ namespace {
 // Half of KITTI's width. Larger pictures would make a report of a whole benchmark too slow to open.
 constexpr std::int64_t kLongestSide = 750;
 
+std::int64_t parts_of(std::int64_t whole, std::int64_t part) { return (whole + part - 1) / part; }
+
 }  // namespace
 
 Thumbnails::Thumbnails(const ConstView& field)
     : image_size_{field.shape()[1], field.shape()[0]},
-      side_(divide_up(std::max(image_size_.x, image_size_.y), kLongestSide)),
-      width_(divide_up(image_size_.x, side_)),
-      height_(divide_up(image_size_.y, side_)) {}
+      side_(parts_of(std::max(image_size_.x, image_size_.y), kLongestSide)),
+      width_(parts_of(image_size_.x, side_)),
+      height_(parts_of(image_size_.y, side_)) {}
 
 template <class Visit>
 void Thumbnails::for_square(std::int64_t x, std::int64_t y, const Visit& visit) const {
@@ -42,27 +42,24 @@ std::optional<Thumbnails::Pixel> Thumbnails::first_value(const ConstView& field,
 Array Thumbnails::of_image(const ConstView& image) const {
   const Array means(DType::float32, {height_, width_, 3});
   float brightest = 1e-30F;
-  with_element_type(image.dtype(), [&]<class T>(T /*zero*/) {
-    for_pixels(means, [&](std::int64_t x, std::int64_t y) {
-      for (int c = 0; c < 3; ++c) {
-        double sum = 0;
-        int count = 0;
-        for_square(x, y, [&](Pixel pixel) {
-          sum +=
-              static_cast<RealFor<T>>(image.at<T>(pixel.y, pixel.x, image.shape()[2] < 3 ? 0 : c));
-          ++count;
-        });
-        const auto mean = static_cast<float>(sum / count);
-        means.at<float>(y, x, c) = mean > 0 && std::isfinite(mean) ? mean : 0;
-        brightest = std::max(brightest, means.at<float>(y, x, c));
-      }
-    });
+  for_pixels(means, [&](std::int64_t x, std::int64_t y) {
+    for (int c = 0; c < 3; ++c) {
+      double sum = 0;
+      int count = 0;
+      for_square(x, y, [&](Pixel pixel) {
+        sum += image.number(pixel.y, pixel.x, image.shape()[2] < 3 ? 0 : c);
+        ++count;
+      });
+      const auto mean = static_cast<float>(sum / count);
+      means.at<float>(y, x, c) = mean > 0 && std::isfinite(mean) ? mean : 0;
+      brightest = std::max(brightest, means.at<float>(y, x, c));
+    }
   });
-  return eval::paint(width_, height_, [&](std::int64_t x, std::int64_t y) {
+  return paint(width_, height_, [&](std::int64_t x, std::int64_t y) {
     const auto level = [&](int c) {
       return static_cast<std::uint8_t>(means.at<float>(y, x, c) / brightest * 255);
     };
-    return eval::Rgb{level(0), level(1), level(2)};
+    return Rgb{level(0), level(1), level(2)};
   });
 }
 
@@ -78,12 +75,12 @@ Array Thumbnails::shrunk(const ConstView& field) const {
 Array Thumbnails::of_errors(const ConstView& estimate, const GroundTruth& truth,
                             const OutlierRule& rule) const {
   const Array filled = fill_like_kitti(estimate);
-  return eval::paint(width_, height_, [&](std::int64_t x, std::int64_t y) {
+  return paint(width_, height_, [&](std::int64_t x, std::int64_t y) {
     const std::optional<Pixel> pixel = first_value(truth.widest(), x, y);
-    if (!pixel) return eval::Rgb{};
+    if (!pixel) return Rgb{};
     const FieldValue expected = value_at(truth.widest(), pixel->x, pixel->y);
     const double error = (value_at(filled, pixel->x, pixel->y) - expected).length();
-    eval::Rgb colour = eval::error_colour(error / rule.tolerance(expected.length()));
+    Rgb colour = error_colour(error / rule.tolerance(expected.length()));
     if (truth.visible && !value_at(truth.visible, pixel->x, pixel->y).has_value()) {
       for (std::uint8_t& level : colour) level /= 2;
     }

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "command_line.h"
-#include "core/message.h"
+#include "costvol/message.h"
+#include "costvol/sequence.h"
+#include "options.h"
 
 namespace costvol::cli {
 namespace {
@@ -48,7 +49,7 @@ FrameOutputs::FrameOutputs(const PairSource& source, std::vector<std::string> ot
       const auto holds_it = [&](const std::string& input) {
         return !input.empty() && is_same_file(input, fs::absolute(pattern).parent_path());
       };
-      if (has_image_extension(pattern) && std::ranges::any_of(source.paths(), holds_it)) {
+      if (names_image(pattern) && std::ranges::any_of(source.paths(), holds_it)) {
         fail(output.option, " ", output.path, ": images cannot go into the folder of the frames");
       }
     }

@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "frames/pairs.h"
+#include "frames/source.h"
 #include "saving.h"
 
 namespace costvol::cli {

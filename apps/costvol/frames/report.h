@@ -5,13 +5,16 @@
 #include <string>
 #include <vector>
 
-#include "check.h"
 #include "costvol/context.h"
 #include "costvol/image_size.h"
 #include "costvol/matching.h"
+#include "costvol/photometric_check.h"
 #include "json.h"
 
 namespace costvol::cli {
+
+inline constexpr const char* kCheckHelp =
+    "Warp the second image by the result, and report the photometric loss and SSIM";
 
 /// Of the values that are not NaN.
 class Mean {
@@ -43,11 +46,11 @@ struct RunReport {
   std::vector<std::string> warnings = {};
   std::vector<std::string> files = {};
 
-  void add(const Check& check);
+  void add(const PhotometricCheck& check);
 
   /// Both print the warnings too, and then throw if frames have failed. `own_keys` and `remark` are
   /// what only one command has to say.
-  void print_json(const Context& context, const Json::Object& own_keys) const;
+  void print_json(const Context& context, const Json& own_keys) const;
   void print_text(const Context& context, const std::string& remark) const;
 };
 

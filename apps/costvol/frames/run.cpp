@@ -1,9 +1,10 @@
 #include "frames/run.h"
 
 #include "console.h"
-#include "core/message.h"
+#include "costvol/message.h"
 #include "overlap.h"
 #include "saving.h"
+#include "spelling.h"
 
 namespace costvol::cli {
 namespace {
@@ -53,7 +54,7 @@ void run_frames(PairSource& source, const FrameOutputs& outputs,
         } catch (const InvalidArgument& error) {
           // What the first frame is refused for, all would be.
           if (!has_computed) throw;
-          job.pair.error = error.what();
+          job.pair.error = explain(error);
         }
         has_computed = has_computed || job.save;
         if (job.save) return;

@@ -2,28 +2,14 @@
 
 #include <dlfcn.h>
 
-#include <algorithm>
-#include <cstring>
-#include <set>
-
-#include "core/message.h"
+#include "costvol/message.h"
+#include "costvol/sequence.h"
 #include "images.h"
-#include "io/file.h"
 
 namespace costvol::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-bool has_extension_among(const fs::path& path, std::initializer_list<std::string_view> extensions) {
-  return std::ranges::count(extensions, io::extension_of(path)) > 0;
-}
-
-bool is_video(const fs::path& path) {
-  return has_extension_among(
-      path, {".avi", ".flv", ".h264", ".h265", ".m2ts", ".m4v", ".mjpeg", ".mkv", ".mov", ".mp4",
-             ".mpeg", ".mpg", ".mts", ".ogv", ".ts", ".webm", ".wmv", ".y4m"});
-}
 
 std::unique_ptr<VideoReader> open_video(const std::string& path) {
   std::error_code error;
@@ -43,36 +29,14 @@ std::unique_ptr<VideoReader> open_video(const std::string& path) {
   return reader;
 }
 
-std::vector<fs::path> frames_in(const std::string& folder) {
-  std::vector<fs::path> files = io::sorted_entries(folder);
-  std::erase_if(files, [](const fs::path& file) {
-    return file.filename().string().starts_with('.') || !has_image_extension(file);
-  });
-  if (files.empty()) fail<FileError>(folder, ": the folder has no images");
-  std::set<fs::path> names;
-  for (const fs::path& file : files) {
-    if (!names.insert(file.stem()).second)
-      fail<FileError>(folder, ": two images are called ", file.stem().string());
-  }
-  std::ranges::sort(files, [](const fs::path& a, const fs::path& b) {
-    return strverscmp(a.c_str(), b.c_str()) < 0;
-  });
-  return files;
-}
-
 }  // namespace
-
-bool has_image_extension(const fs::path& path) {
-  return has_extension_among(
-      path, {".bmp", ".exr", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"});
-}
 
 Sequence::Sequence(const std::string& path) : path_(path) {
   std::error_code unreadable;
   is_folder_ = fs::is_directory(path, unreadable);
   if (is_folder_) {
-    files_ = frames_in(path);
-  } else if (is_video(path)) {
+    files_ = list_frames(path);
+  } else if (names_video(path)) {
     video_ = open_video(path);
   } else {
     files_ = {path};

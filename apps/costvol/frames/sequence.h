@@ -25,8 +25,9 @@ class Sequence {
 
   const std::string& path() const { return path_; }
   bool is_single_image() const { return !video_ && !is_folder_; }
-  /// A folder's images, in the order of the numbers in their names. A video has none.
-  const std::vector<std::filesystem::path>& files() const { return files_; }
+  bool is_folder() const { return is_folder_; }
+  /// Before the first frame is read: these of a folder's images, in this order.
+  void choose(std::vector<std::filesystem::path> files) { files_ = std::move(files); }
   /// A video's may be unknown, or wrong.
   std::optional<std::int64_t> count() const;
 
@@ -42,7 +43,5 @@ class Sequence {
   std::unique_ptr<VideoReader> video_;
   std::int64_t position_ = 0;
 };
-
-bool has_image_extension(const std::filesystem::path& path);
 
 }  // namespace costvol::cli

@@ -1,45 +1,14 @@
-#include "frames/pairs.h"
+#include "frames/source.h"
 
-#include <algorithm>
-#include <set>
 #include <utility>
 
-#include "command_line.h"
-#include "core/field.h"
+#include "costvol/field.h"
+#include "costvol/sequence.h"
 #include "images.h"
+#include "options.h"
 
 namespace costvol::cli {
 namespace {
-
-// The number that a name ends in, so that left01 is like right01; or else the name.
-std::string tag_of(const std::filesystem::path& file) {
-  const std::string name = file.stem();
-  const std::string number = name.substr(name.find_last_not_of("0123456789") + 1);
-  return number.empty() ? name : number;
-}
-
-// Folders pair up in order. Where they share tags, a dropped frame would shift all later pairs.
-void check_folders(const Sequence& first, const Sequence& second) {
-  const auto tags_of = [](const Sequence& sequence) {
-    std::multiset<std::string> tags;
-    for (const std::filesystem::path& file : sequence.files()) tags.insert(tag_of(file));
-    return tags;
-  };
-  const std::multiset<std::string> tags[] = {tags_of(first), tags_of(second)};
-  const auto is_shared = [&](const std::string& tag) {
-    return tags[0].contains(tag) && tags[1].contains(tag);
-  };
-  for (int side = 0; side < 2 && std::ranges::any_of(tags[0], is_shared); ++side) {
-    const auto lone = std::ranges::find_if_not(tags[side], is_shared);
-    if (lone == tags[side].end()) continue;
-    fail<FileError>((side == 0 ? first : second).path(), " has the frame ", *lone, ", and ",
-                    (side == 0 ? second : first).path(), " does not");
-  }
-  if (tags[0].size() != tags[1].size()) {
-    fail<FileError>(first.path(), " has ", tags[0].size(), " frames and ", second.path(), " has ",
-                    tags[1].size(), "; they must have as many");
-  }
-}
 
 FramePair joined(const Frame& first, const Frame& second) {
   FramePair pair{first.name, first.image, second.image,
@@ -80,8 +49,14 @@ PairSource::PairSource(const std::string& first, const std::string& second, Lone
         is_single_pair() ? std::pair(second, first) : std::pair(first, second);
     fail<FileError>(many, " is a folder or a video, and ", one, " is not");
   }
-  if (!is_single_pair() && !first_.files().empty() && !second_->files().empty())
-    check_folders(first_, *second_);
+  if (!first_.is_folder() || !second_->is_folder()) return;
+  std::vector<std::filesystem::path> files[2];
+  for (const auto& [left, right] : pair_frames(first, second)) {
+    files[0].push_back(left);
+    files[1].push_back(right);
+  }
+  first_.choose(files[0]);
+  second_->choose(files[1]);
 }
 
 std::optional<std::int64_t> PairSource::count() const {

@@ -28,5 +28,8 @@ void copy(const Context& context, const ConstView& from, const View& to);
 /// A new dense copy of `from` on `device`.
 Array copy_to(const Context& context, const ConstView& from, Device device);
 
+/// The array itself if it is absent or on `device` already, and else a copy there.
+Array moved_to(const Context& context, const Array& array, Device device);
+
 }  // namespace costvol
 #pragma GCC visibility pop

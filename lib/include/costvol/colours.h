@@ -8,7 +8,8 @@
 #include "costvol/array.h"
 #include "costvol/stereo.h"
 
-namespace costvol::eval {
+#pragma GCC visibility push(default)
+namespace costvol {
 
 using Rgb = std::array<std::uint8_t, 3>;
 
@@ -47,7 +48,9 @@ Array paint(std::int64_t width, std::int64_t height, const ColourAt& colour_at) 
   return picture;
 }
 
+/// Both take a host field, and give uint8 RGB with no legend.
 Array paint_disparity(const ConstView& disparity, DisparityRange range);
 Array paint_flow(const ConstView& flow, float max_flow);
 
-}  // namespace costvol::eval
+}  // namespace costvol
+#pragma GCC visibility pop

@@ -50,6 +50,8 @@ class Context {
   /// Work is enqueued on `stream`, whichever device is current. Throws DeviceError with the reason
   /// if the GPU cannot be used. `threads` serve the host's share of the work.
   static Context cuda(int device_index = 0, CudaStream stream = nullptr, int threads = 0);
+  /// The same with a stream of its own, which lasts as long as the context's copies.
+  static Context cuda_with_own_stream(int device_index = 0, int threads = 0);
   /// The first usable GPU, or else the CPU with `threads`.
   static Context automatic(int threads = 0);
 
@@ -65,11 +67,18 @@ class Context {
   /// Waits for the work on the stream. CPU calls are complete when they return.
   void synchronize() const;
 
+  /// Makes later work of this context wait for what `other` has so far. Like `lead`, it only
+  /// enqueues, a CUDA graph can capture it, and on the CPU it does nothing.
+  void follow(CudaStream other) const;
+  /// Makes later work on `other` wait for what this context has so far.
+  void lead(CudaStream other) const;
+
  private:
   Context(Device device, CudaStream stream, std::shared_ptr<Executor> executor);
 
   Device device_;
   CudaStream stream_;
+  std::shared_ptr<CUstream_st> own_stream_;
   std::shared_ptr<Executor> executor_;
   std::shared_ptr<Allocator> allocator_;
 };

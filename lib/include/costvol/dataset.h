@@ -1,6 +1,7 @@
 // The folders of KITTI, Middlebury and Sintel: their pairs, ground truth and submission layouts.
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -12,7 +13,11 @@
 namespace costvol {
 
 enum class Task { stereo, flow };
+constexpr auto names_of(Task /*any*/) { return std::array{"stereo", "flow"}; }
 enum class Benchmark { kitti2015, kitti2012, middlebury, sintel };
+constexpr auto names_of(Benchmark /*any*/) {
+  return std::array{"kitti2015", "kitti2012", "middlebury", "sintel"};
+}
 
 std::string to_string(Task task);
 /// "KITTI 2015", and so on.

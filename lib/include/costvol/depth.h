@@ -6,9 +6,11 @@
 #pragma once
 
 #include <Eigen/Geometry>
+#include <array>
 #include <limits>
 #include <memory>
 
+#include "costvol/diagnosis.h"
 #include "costvol/rig.h"
 #include "costvol/stereo.h"
 
@@ -16,6 +18,7 @@
 namespace costvol {
 
 enum class ChannelOrder { rgb, bgr };
+constexpr auto names_of(ChannelOrder /*any*/) { return std::array{"rgb", "bgr"}; }
 
 /// Assign it an Eigen::Isometry3f, whose own layout changes with a program's compiler flags.
 using Pose = Eigen::Transform<float, 3, Eigen::Isometry, Eigen::DontAlign>;
@@ -86,6 +89,11 @@ struct DepthInputs {
 /// device. A pixel whose d + doffs is not positive has no depth.
 void reproject(const Context& context, const RectifiedRig& rig, const DepthInputs& inputs,
                const View& depth, const View& cloud = {}, const DepthOptions& options = {});
+
+/// `choose_range` for a rig's own images, which it rectifies first.
+RangeChoice choose_range(const Context& context, const Rectification& rectification,
+                         const ConstView& left, const ConstView& right,
+                         const RangeRequest& request = {});
 
 /// Chains rectification, matching, depth and cloud. Use it from one thread at a time.
 ///

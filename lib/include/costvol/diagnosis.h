@@ -2,6 +2,7 @@
 // the images are there, so keep them out of a control loop.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <vector>
@@ -31,6 +32,9 @@ struct PairProblem {
   Kind kind;
   std::string message;  ///< One sentence for the user, with the figures behind it.
 };
+constexpr auto names_of(PairProblem::Kind /*any*/) {
+  return std::array{"swapped", "unrectified", "too_near", "too_far", "no_match", "negative_values"};
+}
 
 struct PairDiagnosis {
   std::vector<PairProblem> problems;  ///< Empty for a good pair.
@@ -42,6 +46,37 @@ struct PairDiagnosis {
 /// Looks for the usual mistakes. `range` is the one that you mean to match with, if you have one.
 PairDiagnosis diagnose_pair(const Context& context, const ConstView& left, const ConstView& right,
                             std::optional<DisparityRange> range = std::nullopt);
+
+/// What a user has said of the range. Either end may be left open.
+struct RangeRequest {
+  std::optional<int> min = std::nullopt;  ///< 0 if only `max` is given.
+  std::optional<int> max = std::nullopt;
+  /// A benchmark's own maximum. It stands in for `max`, unless `min` lies above it.
+  std::optional<int> usual_max = std::nullopt;
+  /// Later frames will get the same range, and may show nearer things.
+  bool is_for_sequence = false;
+
+  /// The range, if the images need no look. Throws InvalidArgument if it is reversed.
+  std::optional<DisparityRange> given() const;
+};
+
+struct RangeChoice {
+  enum class Origin {
+    given,
+    found,        ///< By a coarse match.
+    first_frame,  ///< The same, with a wide margin.
+    guess,        ///< The images hardly match.
+  };
+
+  DisparityRange range;
+  Origin origin;
+  PairDiagnosis diagnosis;
+};
+
+/// Diagnoses a pair, and completes the request from it. The command and Python choose their ranges
+/// by this.
+RangeChoice choose_range(const Context& context, const ConstView& left, const ConstView& right,
+                         const RangeRequest& request = {});
 
 }  // namespace costvol
 #pragma GCC visibility pop

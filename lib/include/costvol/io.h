@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -46,6 +47,11 @@ Array read_image(const std::filesystem::path& path);
 void write_png(const std::filesystem::path& path, const ConstView& image,
                FileBatch* batch = nullptr);
 
+/// The bytes of a PNG file, of an image that `write_png` takes.
+std::string to_png(const ConstView& image);
+/// The bytes of a JPEG file, of uint8 RGB. `quality` is from 1 to 100.
+std::string to_jpeg(const ConstView& image, int quality);
+
 /// Reads an image as uint8 (height, width), with 1 where any colour is not 0. An image of only 0,
 /// 128 and 255 is Middlebury's, whose 128 marks occlusions and gives 0.
 Array read_mask(const std::filesystem::path& path);
@@ -80,6 +86,9 @@ void write_confidence(const std::filesystem::path& path, const ConstView& confid
 /// `.ply`, which has only the points that exist.
 void write_cloud(const std::filesystem::path& path, const ConstView& cloud,
                  FileBatch* batch = nullptr);
+
+/// With the dot, in lower case.
+std::string extension_of(const std::filesystem::path& path);
 
 /// Throws now if no file can be created at `path`. It leaves nothing behind.
 void check_writable(const std::filesystem::path& path);

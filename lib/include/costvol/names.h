@@ -1,30 +1,28 @@
-// The words for the public enums, in their enumerators' order. The command and Python share them.
+// The words for the library's choices, as the command and Python spell them.
+//
+// Each enum that is a choice has a `names_of` beside it, in its enumerators' order.
 #pragma once
 
-#include <array>
+#include <algorithm>
+#include <optional>
+#include <string>
 
 namespace costvol {
 
-enum class ChannelOrder;
-enum class Comparison;
-enum class Lens;
-enum class MatchingCost;
-enum class Preset;
-enum class SsimBorder;
-enum class SsimResult;
-enum class SsimWindow;
-enum class WarpBorder;
+/// Such as "abs_diff".
+template <class Enum>
+constexpr const char* name_of(Enum choice) {
+  return names_of(choice).at(static_cast<std::size_t>(choice));
+}
 
-constexpr auto names_of(ChannelOrder /*any*/) { return std::array{"rgb", "bgr"}; }
-constexpr auto names_of(Comparison /*any*/) { return std::array{"multiply", "subtract"}; }
-constexpr auto names_of(SsimResult /*any*/) { return std::array{"map", "image_means", "mean"}; }
-constexpr auto names_of(SsimBorder /*any*/) { return std::array{"zero", "reflect", "valid"}; }
-constexpr auto names_of(SsimWindow /*any*/) { return std::array{"gaussian", "box"}; }
-constexpr auto names_of(WarpBorder /*any*/) { return std::array{"zero", "edge"}; }
-constexpr auto names_of(Lens /*any*/) { return std::array{"pinhole", "fisheye"}; }
-constexpr auto names_of(Preset /*any*/) { return std::array{"fast", "accurate"}; }
-constexpr auto names_of(MatchingCost /*any*/) {
-  return std::array{"census", "abs_diff", "multiply", "subtract"};
+/// Nothing if no choice has that name. A dash may stand for an underscore.
+template <class Enum>
+std::optional<Enum> choice_named(std::string name) {
+  std::replace(name.begin(), name.end(), '-', '_');
+  const auto names = names_of(Enum{});
+  const auto found = std::find(names.begin(), names.end(), name);
+  if (found == names.end()) return std::nullopt;
+  return static_cast<Enum>(found - names.begin());
 }
 
 }  // namespace costvol

@@ -1,4 +1,5 @@
-// Rectification maps, made by OpenCV. Link costvol::opencv for these.
+// Rectification maps, by OpenCV's lens models. They are part of costvol::costvol, and need no
+// OpenCV.
 #pragma once
 
 #include "costvol/rig.h"

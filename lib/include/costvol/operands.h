@@ -11,6 +11,8 @@
 //   one exception.
 #pragma once
 
+#include <array>
+
 #pragma GCC visibility push(default)
 namespace costvol {
 
@@ -19,6 +21,7 @@ enum class Comparison {
   multiply,  ///< a b
   subtract,  ///< |a - b|, whose slope at 0 is 0
 };
+constexpr auto names_of(Comparison /*any*/) { return std::array{"multiply", "subtract"}; }
 
 /// A value for each image axis.
 struct PerAxis {

@@ -1,31 +1,33 @@
-// --check: how well a disparity or a flow explains its images, where there is no ground truth.
+// How well a disparity or a flow explains its images, where there is no ground truth.
 #pragma once
 
 #include <optional>
-#include <string>
 
-#include "costvol/context.h"
-#include "images.h"
+#include "costvol/array.h"
 
-namespace costvol::cli {
-
-inline constexpr const char* kCheckHelp =
-    "Warp the second image by the result, and report the photometric loss and SSIM";
+#pragma GCC visibility push(default)
+namespace costvol {
 
 /// Over the checked pixels: those whose whole 3x3 window has values that point into the second
 /// image. Both figures are NaN if there are none.
-struct Check {
+struct PhotometricCheck {
   double photometric_loss;
   double ssim;
-  double checked_share;
-
-  /// For the console, with its line break.
-  std::string line() const;
+  double checked_share;  ///< From 0 to 1.
 };
 
-/// The images are as `load_image` gives them. `field` belongs to the first, and is a float32
-/// disparity (H, W) or flow (H, W, 2) in host memory, with NaN for no value.
-Check check_field(const Context& context, const ConstView& first, const ConstView& second,
-                  const ConstView& field, std::optional<float> white_level);
+/// Warps `second` by `field`, and compares it with `first`. The images are as for the matchers, and
+/// the field is a disparity or a flow with NaN for no value. All three are in host memory.
+PhotometricCheck check_photometry(const Context& context, const ConstView& first,
+                                  const ConstView& second, const ConstView& field,
+                                  std::optional<float> white_level = std::nullopt);
 
-}  // namespace costvol::cli
+/// An image's channels without alpha: 1 or 3.
+int colour_count(const ConstView& image);
+
+/// A host image as the operators take it: (1, colours, height, width), with 1 for white. It is
+/// float64, so that a figure made from it does not depend on the device.
+Array to_features(const ConstView& image, double white_level);
+
+}  // namespace costvol
+#pragma GCC visibility pop

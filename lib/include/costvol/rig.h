@@ -5,12 +5,14 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <array>
 #include <filesystem>
 #include <optional>
 #include <utility>
 #include <vector>
 
 #include "costvol/array.h"
+#include "costvol/error.h"
 #include "costvol/image_size.h"
 
 #pragma GCC visibility push(default)
@@ -20,6 +22,7 @@ enum class Lens {
   pinhole,  ///< OpenCV's k1 k2 p1 p2, and optionally k3, k4 k5 k6, s1 to s4, and two tilts.
   fisheye,  ///< Equidistant: k1 to k4.
 };
+constexpr auto names_of(Lens /*any*/) { return std::array{"pinhole", "fisheye"}; }
 
 struct Camera {
   Eigen::Matrix3d matrix = Eigen::Matrix3d::Identity();
@@ -83,6 +86,8 @@ struct StereoRig {
   /// Whether images of this size must be rectified. They need not be if there is no raw part, if
   /// only the rectified part has their size, or if rectifying would change nothing.
   bool needs_rectifying(ImageSize images) const;
+  /// What the file leaves open, and may have been taken wrongly. Each names its RigOptions field.
+  std::vector<Error> doubts(ImageSize images) const;
   /// For images that are rectified already. Throws if the calibration has another size.
   Rectification as_rectified(ImageSize images) const;
 };

@@ -3,6 +3,7 @@
 // operands.h has the rules that all operators share.
 #pragma once
 
+#include <array>
 #include <optional>
 
 #include "costvol/context.h"
@@ -13,6 +14,7 @@
 namespace costvol {
 
 enum class SsimWindow { gaussian, box };
+constexpr auto names_of(SsimWindow /*any*/) { return std::array{"gaussian", "box"}; }
 
 /// What a window sees beyond the image.
 enum class SsimBorder {
@@ -20,12 +22,14 @@ enum class SsimBorder {
   reflect,  ///< A mirror image, without repeating the edge pixel.
   valid,    ///< Nothing: the map loses `size - 1` rows and columns.
 };
+constexpr auto names_of(SsimBorder /*any*/) { return std::array{"zero", "reflect", "valid"}; }
 
 enum class SsimResult {
   map,
   image_means,  ///< Of shape (N). Means never store the map.
   mean,         ///< Of shape (1); 0 for an empty batch.
 };
+constexpr auto names_of(SsimResult /*any*/) { return std::array{"map", "image_means", "mean"}; }
 
 /// For `a` and `b` of shape (N, C, H, W), and their moments under the window at each pixel:
 ///

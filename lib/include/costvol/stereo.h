@@ -6,6 +6,7 @@
 //   matcher.match(left, right, disparity);
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -29,6 +30,9 @@ struct DisparityRange {
 };
 
 struct StereoOptions {
+  static constexpr int kMaxStepPenalty = 63;
+  static constexpr int kMaxJumpPenalty = 192;
+
   /// `accurate` also aggregates the right view, fits planes and filters along edges.
   Preset preset = Preset::accurate;
   DisparityRange range;
@@ -93,6 +97,7 @@ struct MatchingVolume {
   /// The value of a perfect match. Unset, it is each pixel's best.
   std::optional<float> perfect;
 };
+constexpr auto names_of(MatchingVolume::Kind /*any*/) { return std::array{"cost", "similarity"}; }
 
 /// Keeps its working memory between frames. Use it from one thread at a time.
 ///

@@ -14,6 +14,9 @@ std::string version();
 /// The instruction set that the CPU kernels use here, by Highway's name: AVX3 is AVX-512.
 std::string cpu_target();
 
+/// Whether this build has the CUDA back end, be there a GPU or not.
+bool built_with_cuda();
+
 struct GpuInfo {
   int index = 0;
   std::string name;

@@ -120,13 +120,24 @@ class ConstView {
   /// One element of a host view, unchecked.
   template <class T, class... Index>
   const T& at(Index... index) const {
-    std::int64_t offset = 0;
-    int axis = 0;
-    ((offset += static_cast<std::int64_t>(index) * strides_[axis++]), ...);
-    return static_cast<const T*>(data_)[offset];
+    return static_cast<const T*>(data_)[offset_of(index...)];
+  }
+  /// The same for any element type, and slower.
+  template <class... Index>
+  double number(Index... index) const {
+    return number_at(offset_of(index...));
   }
 
  private:
+  template <class... Index>
+  std::int64_t offset_of(Index... index) const {
+    std::int64_t offset = 0;
+    int axis = 0;
+    ((offset += static_cast<std::int64_t>(index) * strides_[axis++]), ...);
+    return offset;
+  }
+  double number_at(std::int64_t offset) const;
+
   const void* data_ = nullptr;
   DType dtype_ = DType::uint8;
   Dims shape_;

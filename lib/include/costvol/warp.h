@@ -3,6 +3,8 @@
 // operands.h has the rules that all operators share.
 #pragma once
 
+#include <array>
+
 #include "costvol/context.h"
 #include "costvol/operands.h"
 #include "costvol/view.h"
@@ -15,6 +17,7 @@ enum class WarpBorder {
   zero,
   edge,  ///< The nearest pixel of the image.
 };
+constexpr auto names_of(WarpBorder /*any*/) { return std::array{"zero", "edge"}; }
 
 /// For an `image` of shape (N, C, H2, W2), whose pixel centres lie at whole numbers:
 ///

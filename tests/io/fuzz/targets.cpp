@@ -5,7 +5,7 @@
 #include <cstring>
 #include <stdexcept>
 
-#include "core/field.h"
+#include "costvol/field.h"
 #include "io/calibration/read_rig.h"
 #include "io/codecs.h"
 

@@ -3,18 +3,12 @@
 
 #include <cmath>
 
-#include "core/message.h"
-#include "core/view_checks.h"
+#include "costvol/message.h"
 #include "costvol/view.h"
 
 namespace costvol {
 
 inline bool is_flow(const ConstView& field) { return field.rank() == 3; }
-
-inline void require_field(const char* name, const ConstView& field) {
-  is_flow(field) ? require_flow_field(name, field) : require_float_map(name, field);
-  require_host(name, field);
-}
 
 /// "1242x375", for any image or field.
 inline std::string size_text(const ConstView& field) {
@@ -35,10 +29,12 @@ struct FieldValue {
   FieldValue operator-(const FieldValue& other) const { return {u - other.u, v - other.v}; }
 };
 
+/// Unchecked, as `ConstView::at` is.
 inline FieldValue value_at(const ConstView& field, std::int64_t x, std::int64_t y) {
   return {field.at<float>(y, x), is_flow(field) ? field.at<float>(y, x, 1) : 0};
 }
 
+/// Calls `visit(x, y)` for each pixel of any image or field, row by row.
 template <class Visit>
 void for_pixels(const ConstView& field, const Visit& visit) {
   for (std::int64_t y = 0; y < field.shape()[0]; ++y) {

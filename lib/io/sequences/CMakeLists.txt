@@ -1,0 +1,1 @@
+costvol_add_archive(SOURCES frames.cpp pairing.cpp IMPORTS lib/io)
