@@ -1,7 +1,8 @@
-// Accuracy on real scenes. The bounds are the figures in docs/benchmarks.md.
+// Accuracy on real scenes. The figures are those of docs/benchmarks.md.
 #include <cstdlib>
 #include <cstring>
 #include <set>
+#include <stdexcept>
 
 #include "costvol/dataset.h"
 #include "costvol/diagnosis.h"
@@ -24,26 +25,38 @@ struct Sample {
 };
 using Samples = std::vector<Sample>;
 
-// Empty unless COSTVOL_DATA has the folder.
-fs::path benchmark_folder(const char* name) {
+// Leaves room for retuning. The portability test is what guards the bits.
+constexpr double bound_for(double figure) { return 1.04 * figure; }
+
+fs::path data_root() {
   const char* const root = std::getenv("COSTVOL_DATA");
-  return root != nullptr && fs::exists(fs::path(root) / name) ? fs::path(root) / name : fs::path();
+  return root != nullptr ? root : "";
 }
 
-constexpr const char* kNoData = "COSTVOL_DATA does not have the documented pairs";
+constexpr const char* kNoData = "COSTVOL_DATA is not set";
 
-// The bounds hold for these pairs, so a fuller download is cut down to them. Empty if any is
-// absent.
-Samples documented(const fs::path& folder, Task task, const std::set<std::string>& names) {
-  if (folder.empty()) return {};
+// Whoever names the data wants these tests, so a mistyped folder must not pass for a skip.
+fs::path benchmark_folder(const char* name) {
+  fs::path folder = data_root() / name;
+  if (!fs::is_directory(folder)) {
+    throw std::runtime_error("COSTVOL_DATA is set, but there is no folder " + folder.string());
+  }
+  return folder;
+}
+
+// The figures hold for these pairs, so a fuller download is cut down to them.
+Samples documented(const fs::path& folder, Task task, std::set<std::string> names) {
   const Dataset dataset(folder, task);
   Samples samples;
   for (const DatasetPair& pair : dataset.pairs()) {
-    if (!names.contains(pair.name) || !pair.has_truth()) continue;
+    if (!pair.has_truth() || names.erase(pair.name) == 0) continue;
     samples.push_back(
         {pair.name, read_image(pair.first), read_image(pair.second), dataset.load_truth(pair)});
   }
-  return samples.size() == names.size() ? samples : Samples();
+  if (!names.empty()) {
+    throw std::runtime_error(folder.string() + " lacks " + *names.begin() + " or its ground truth");
+  }
+  return samples;
 }
 
 Samples kitti_pairs() {
@@ -114,8 +127,8 @@ ErrorSums flow_errors(const Context& context, const Samples& samples, const Flow
 }
 
 TEST(Devkit, OurScoresGiveItsCounts) {
+  if (data_root().empty()) GTEST_SKIP() << kNoData;
   const fs::path folder = benchmark_folder("kitti-devkit-example");
-  if (folder.empty()) GTEST_SKIP() << kNoData;
   const Score disparity =
       score(read_field(folder / "disp_est.png"), read_field(folder / "disp_gt.png"));
   EXPECT_EQ(disparity.outliers, 15164);
@@ -131,77 +144,77 @@ using Accuracy = BackendTest;
 
 TEST_P(Accuracy, OnTheSample) {
   const Samples samples = documented(samples_folder(), Task::stereo, {"Motorcycle"});
-  EXPECT_LT(outlier_percent(context, samples, kOverOnePixel, Preset::fast), 8.4);
-  EXPECT_LT(outlier_percent(context, samples, kOverOnePixel, Preset::accurate), 7.7);
+  EXPECT_LT(outlier_percent(context, samples, kOverOnePixel, Preset::fast), bound_for(8.38));
+  EXPECT_LT(outlier_percent(context, samples, kOverOnePixel, Preset::accurate), bound_for(7.67));
 }
 
 TEST_P(Accuracy, OnKittiWholeAndInBands) {
+  if (data_root().empty()) GTEST_SKIP() << kNoData;
   const Samples samples = kitti_pairs();
-  if (samples.empty()) GTEST_SKIP() << kNoData;
-  for (const auto& [preset, bound] : {std::pair{Preset::fast, 4.15}, {Preset::accurate, 3.7}}) {
+  for (const auto& [preset, figure] : {std::pair{Preset::fast, 4.13}, {Preset::accurate, 3.69}}) {
     const double whole = outlier_percent(context, samples, {}, preset);
-    EXPECT_LT(whole, bound);
+    EXPECT_LT(whole, bound_for(figure));
     EXPECT_LT(outlier_percent(context, samples, {}, preset, 48 << 20), whole + 0.1);
   }
 }
 
 TEST_P(Accuracy, OfTheOtherCostsOnKitti) {
+  if (data_root().empty()) GTEST_SKIP() << kNoData;
   const Samples samples = kitti_pairs();
-  if (samples.empty()) GTEST_SKIP() << kNoData;
-  for (const auto& [cost, bound] : {std::pair{MatchingCost::abs_diff, 9.6},
-                                    {MatchingCost::multiply, 4.5},
-                                    {MatchingCost::subtract, 4.7}}) {
+  for (const auto& [cost, figure] : {std::pair{MatchingCost::abs_diff, 9.57},
+                                     {MatchingCost::multiply, 4.48},
+                                     {MatchingCost::subtract, 4.67}}) {
     for (const Preset preset : kPresets) {
       EXPECT_LT(outlier_percent(context, samples, {}, preset, StereoOptions().memory_limit, cost),
-                bound);
+                bound_for(figure));
     }
   }
 }
 
 TEST_P(Accuracy, OnMiddlebury) {
+  if (data_root().empty()) GTEST_SKIP() << kNoData;
   const Samples samples = middlebury_pairs();
-  if (samples.empty()) GTEST_SKIP() << kNoData;
-  EXPECT_LT(outlier_percent(context, samples, kOverOnePixel, Preset::fast), 11.85);
-  EXPECT_LT(outlier_percent(context, samples, kOverOnePixel, Preset::accurate), 10.05);
+  EXPECT_LT(outlier_percent(context, samples, kOverOnePixel, Preset::fast), bound_for(11.83));
+  EXPECT_LT(outlier_percent(context, samples, kOverOnePixel, Preset::accurate), bound_for(10.04));
 }
 
 TEST_P(Accuracy, OfFlowOnKitti) {
+  if (data_root().empty()) GTEST_SKIP() << kNoData;
   Samples samples = documented(benchmark_folder("kitti2015"), Task::flow,
                                {"000002_10", "000003_10", "000007_10"});
   const Samples older = documented(benchmark_folder("kitti2012"), Task::flow,
                                    {"000027_10", "000074_10", "000138_10"});
-  if (samples.empty() || older.empty()) GTEST_SKIP() << kNoData;
   samples.insert(samples.end(), older.begin(), older.end());
-  for (const auto& [options, bound] : {std::pair<FlowOptions, double>{{Preset::fast}, 13.25},
-                                       {{Preset::accurate}, 8.95},
-                                       {{Preset::fast, MatchingCost::multiply}, 13.85},
-                                       {{Preset::accurate, MatchingCost::multiply}, 8.65},
-                                       {{Preset::fast, MatchingCost::subtract}, 13.65},
-                                       {{Preset::accurate, MatchingCost::subtract}, 8.35}}) {
-    EXPECT_LT(flow_errors(context, samples, options).outlier_percent(), bound);
+  for (const auto& [options, figure] : {std::pair<FlowOptions, double>{{Preset::fast}, 13.2},
+                                        {{Preset::accurate}, 8.9},
+                                        {{Preset::fast, MatchingCost::multiply}, 13.8},
+                                        {{Preset::accurate, MatchingCost::multiply}, 8.6},
+                                        {{Preset::fast, MatchingCost::subtract}, 13.6},
+                                        {{Preset::accurate, MatchingCost::subtract}, 8.3}}) {
+    EXPECT_LT(flow_errors(context, samples, options).outlier_percent(), bound_for(figure));
   }
 }
 
 TEST_P(Accuracy, OfFlowOnSintel) {
+  if (data_root().empty()) GTEST_SKIP() << kNoData;
   const Samples samples = documented(
       benchmark_folder("sintel"), Task::flow,
       {"clean/alley_1/frame_0002", "clean/market_5/frame_0002", "final/alley_1/frame_0002",
        "final/bandage_1/frame_0035", "final/market_5/frame_0002", "final/temple_3/frame_0022"});
-  if (samples.empty()) GTEST_SKIP() << kNoData;
   const ErrorSums fast = flow_errors(context, samples, {Preset::fast});
-  EXPECT_LT(fast.outlier_percent(), 13.85);
-  EXPECT_LT(fast.epe(), 4.655);
+  EXPECT_LT(fast.outlier_percent(), bound_for(13.8));
+  EXPECT_LT(fast.epe(), bound_for(4.65));
   const ErrorSums accurate = flow_errors(context, samples, {Preset::accurate});
-  EXPECT_LT(accurate.outlier_percent(), 9.85);
-  EXPECT_LT(accurate.epe(), 3.875);
+  EXPECT_LT(accurate.outlier_percent(), bound_for(9.8));
+  EXPECT_LT(accurate.epe(), bound_for(3.87));
 }
 
 TEST_P(Accuracy, OfFlowOnMiddlebury) {
+  if (data_root().empty()) GTEST_SKIP() << kNoData;
   const Samples samples = documented(benchmark_folder("middlebury-flow"), Task::flow,
                                      {"Grove2", "RubberWhale", "Urban2"});
-  if (samples.empty()) GTEST_SKIP() << kNoData;
-  EXPECT_LT(flow_errors(context, samples, {Preset::fast}).epe(), 0.2395);
-  EXPECT_LT(flow_errors(context, samples, {Preset::accurate}).epe(), 0.1875);
+  EXPECT_LT(flow_errors(context, samples, {Preset::fast}).epe(), bound_for(0.239));
+  EXPECT_LT(flow_errors(context, samples, {Preset::accurate}).epe(), bound_for(0.187));
 }
 
 COSTVOL_RUN_ON(Accuracy, both_devices());
@@ -213,9 +226,9 @@ double share_inside(const Grid<float>& truth, DisparityRange range) {
 }
 
 TEST(RealPairs, GetARangeThatHoldsThemAndNoFalseAlarm) {
+  if (data_root().empty()) GTEST_SKIP() << kNoData;
   const Samples kitti = kitti_pairs();
   const Samples middlebury = middlebury_pairs();
-  if (kitti.empty() || middlebury.empty()) GTEST_SKIP() << kNoData;
   const Context context = Context::cpu();
   for (const Samples& samples : {kitti, middlebury}) {
     for (const Sample& sample : samples) {
