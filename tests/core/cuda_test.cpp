@@ -7,6 +7,7 @@
 #include "costvol/depth.h"
 #include "costvol/diagnosis.h"
 #include "costvol/system.h"
+#include "costvol/warp.h"
 #include "costvol/window.h"
 #include "tests/flow/scenes.h"
 #include "tests/ops/fixture.h"
@@ -130,25 +131,25 @@ TEST_F(CUDA, AGraphCapturesTheOperatorsFromTheirFirstCall) {
       SCOPED_TRACE(op.description);
       context = Context::cuda(0, stream);
       const Inputs inputs(op, dtype);
-      const Placed a(context, zeros(op.a_shape), dtype);
-      const Placed b(context, inputs.b, op.b_type(dtype), Layout::channels_last);
-      const Placed coords = place_coords(context, op, dtype);
-      const Placed grad_out(context, inputs.grad_out, dtype);
-      const Placed out(context, poisoned(op.out_shape), dtype);
-      const Placed grad_a(context, poisoned(op.a_shape), dtype);
-      const Placed grad_b(context, poisoned(op.b_shape), op.b_type(dtype));
+      PlacedCall call(context, op, inputs);
+      const auto placed = [&](std::size_t i, const Array& values, Layout layout) {
+        return Placed(context, values, call.inputs[i].dtype(), layout);
+      };
+      // The first input arrives after the capture, and the others may have to be packed.
+      std::vector<Placed> given{placed(0, zeros(inputs[0].shape()), Layout::dense)};
+      for (std::size_t i = 1; i < op.inputs.size(); ++i) {
+        given.push_back(placed(i, inputs[i], Layout::channels_last));
+      }
+      call.inputs.assign(given.begin(), given.end());
       const auto replay = captured([&] {
-        op.forward(context, a, b, coords, out);
-        op.backward(context, a, b, coords, grad_out, grad_a, grad_b);
+        call.forward();
+        call.backward();
       });
       ASSERT_EQ(cudaGraphLaunch(replay.get(), stream), cudaSuccess);
-      const Placed arriving(context, inputs.a, dtype);
-      copy(context, arriving, a);
+      const Placed arriving = placed(0, inputs[0], Layout::dense);
+      copy(context, arriving, given[0]);
       ASSERT_EQ(cudaGraphLaunch(replay.get(), stream), cudaSuccess);
-      const Results expected = op.reference(inputs.a, inputs.b, inputs.grad_out);
-      EXPECT_TRUE(is_close(out.values(), expected.out, dtype, expected.out_slack));
-      EXPECT_TRUE(is_close(grad_a.values(), expected.grad_a, dtype, expected.gradient_slack));
-      EXPECT_TRUE(is_close(grad_b.values(), expected.grad_b, dtype, expected.gradient_slack));
+      expect_close(call.results(), op.reference(inputs.values, inputs.grad_out), dtype);
     }
   }
 }
@@ -179,17 +180,10 @@ TEST_F(CUDA, OperatorsRunOnTheirDataWhicheverDeviceIsCurrent) {
   const Context second = Context::cuda(1);
   for (const Operator& op : each_operator(20)) {
     const Inputs inputs(op, DType::float16);
-    const Placed a(second, inputs.a, inputs.dtype);
-    const Placed b(second, inputs.b, op.b_type(inputs.dtype));
-    const Placed coords = place_coords(second, op, inputs.dtype);
-    const Placed out(second, poisoned(op.out_shape), inputs.dtype);
-    const Placed grad_out(second, inputs.grad_out, inputs.dtype);
-    const Placed grad_a(second, poisoned(op.a_shape), inputs.dtype);
-    op.forward(second, a, b, coords, out);
-    op.backward(second, a, b, coords, grad_out, grad_a, {});
-    const Results expected = op.reference(inputs.a, inputs.b, inputs.grad_out);
-    EXPECT_TRUE(is_close(out.values(), expected.out, inputs.dtype));
-    EXPECT_TRUE(is_close(grad_a.values(), expected.grad_a, inputs.dtype));
+    const PlacedCall call(second, op, inputs);
+    call.forward();
+    call.backward();
+    expect_close(call.results(), op.reference(inputs.values, inputs.grad_out), inputs.dtype);
   }
 }
 

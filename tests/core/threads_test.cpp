@@ -116,11 +116,18 @@ TEST(Threads, OperatorsRunAtOnce) {
     const Inputs inputs(op, DType::float64);
     const auto results_from = [&](const Context& context) {
       const Array out(DType::float64, op.out_shape);
-      const Array grad_a(DType::float64, op.a_shape);
-      const Array grad_b(DType::float64, op.b_shape);
-      op.forward(context, inputs.a, inputs.b, op.coords, out);
-      op.backward(context, inputs.a, inputs.b, op.coords, inputs.grad_out, grad_a, grad_b);
-      return bytes_of(context, out) + bytes_of(context, grad_a) + bytes_of(context, grad_b);
+      const InputViews views(inputs.values.begin(), inputs.values.end());
+      op.forward(context, views, out);
+      std::vector<Array> gradients(views.size());
+      const std::vector<std::size_t> wanted = op.differentiable();
+      for (const std::size_t i : wanted) gradients[i] = Array(DType::float64, views[i].shape());
+      if (!wanted.empty()) {
+        op.backward(context, views, inputs.grad_out,
+                    GradientViews(gradients.begin(), gradients.end()));
+      }
+      std::string bytes = bytes_of(context, out);
+      for (const std::size_t i : wanted) bytes += bytes_of(context, gradients[i]);
+      return bytes;
     };
     const std::string expected = results_from(Context::cpu(1));
     run_at_once([&](const Context& context) {

@@ -3,6 +3,11 @@
 
 #include <nlohmann/json.hpp>
 
+#include "tests/ops/cases/correlation.h"
+#include "tests/ops/cases/lookup.h"
+#include "tests/ops/cases/row_pairs.h"
+#include "tests/ops/cases/ssim.h"
+#include "tests/ops/cases/warp.h"
 #include "tests/ops/fixture.h"
 #include "tests/support/files.h"
 
@@ -76,7 +81,7 @@ TEST_P(Operators, DisparityVolumePeaksAtTheShift) {
       correlation_of({1, 4, 3, 30}, disparity_correlation(-5, 6, Comparison::subtract));
   Inputs inputs(op, DType::float32);
   for (int i = -kShift; i < 4 * 3 * 30; ++i) {
-    values_of(inputs.b)[i] = values_of(inputs.a)[i + kShift];
+    values_of(inputs[1])[i] = values_of(inputs[0])[i + kShift];
   }
   const Array volume = run(op, inputs).out;
   ASSERT_EQ(volume.shape(), Dims({1, 12, 3, 30}));

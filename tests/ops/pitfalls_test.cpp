@@ -3,6 +3,10 @@
 #include <numeric>
 
 #include "core/element_type.h"
+#include "core/message.h"
+#include "tests/ops/cases/correlation.h"
+#include "tests/ops/cases/lookup.h"
+#include "tests/ops/cases/row_pairs.h"
 #include "tests/ops/fixture.h"
 #include "tests/support/expect.h"
 
@@ -28,6 +32,16 @@ ConstView repeated(const ConstView& one, const Dims& shape) {
   return {one.data(), one.dtype(), shape, strides, one.device()};
 }
 
+// An element away from the borders, as far as the shape has room.
+double& in_second_item(const Array& values) {
+  constexpr std::int64_t kPlace[Dims::kMaxRank] = {1, 1, 3, 4, 3, 4};
+  std::int64_t index = 0;
+  for (int axis = 0; axis < values.rank(); ++axis) {
+    index += std::min(kPlace[axis], values.shape()[axis] - 1) * values.strides()[axis];
+  }
+  return values_of(values)[index];
+}
+
 class OperatorPitfalls : public OperatorTest {};
 COSTVOL_RUN_ON(OperatorPitfalls, both_devices());
 
@@ -36,16 +50,16 @@ TEST_P(OperatorPitfalls, GradientsMatchFiniteDifferences) {
   for (const Operator& op : each_operator(5)) {
     const Inputs inputs(op, DType::float64);
     const Results results = run(op, inputs);
-    for (const auto input : {&Inputs::a, &Inputs::b}) {
-      const Array direction = Random(7).values((inputs.*input).shape(), DType::float64);
+    for (const std::size_t input : op.differentiable()) {
+      const Array direction = Random(7).values(inputs[input].shape(), DType::float64);
       const auto loss_at = [&](double distance) {
         Inputs moved = inputs;
-        moved.*input = copy_to(context, inputs.*input, Device::cpu());
+        moved[input] = copy_to(context, inputs[input], Device::cpu());
         std::size_t i = 0;
-        for (double& value : values_of(moved.*input)) value += distance * values_of(direction)[i++];
+        for (double& value : values_of(moved[input])) value += distance * values_of(direction)[i++];
         return dot(run(op, moved).out, inputs.grad_out);
       };
-      const double slope = dot(input == &Inputs::a ? results.grad_a : results.grad_b, direction);
+      const double slope = dot(results.gradients[input], direction);
       EXPECT_NEAR((loss_at(kStep) - loss_at(-kStep)) / (2 * kStep), slope, 1e-5) << op.description;
     }
   }
@@ -70,47 +84,40 @@ TEST_P(OperatorPitfalls, BroadcastInputsAndGradientsWork) {
   for (const Operator& op : each_operator(8)) {
     for (const DType dtype : kFloatTypes) {
       SCOPED_TRACE(op.description);
-      const Inputs inputs(op, dtype);
-      const Placed a(context, inputs.a, dtype);
-      const Placed half(context, filled({1}, 0.5), dtype);
-      const Placed b_half(context, filled({1}, 0.5), op.b_type(dtype));
-      const Placed coords = place_coords(context, op, dtype);
-      const Placed out(context, poisoned(op.out_shape), dtype);
-      const Placed grad_a(context, poisoned(op.a_shape), dtype);
-      const Placed grad_b(context, poisoned(op.b_shape), op.b_type(dtype));
-      op.forward(context, a, repeated(b_half, op.b_shape), coords, out);
+      Inputs inputs(op, dtype);
+      std::vector<std::size_t> broadcast = op.differentiable();
+      std::erase(broadcast, 0);
+      for (const std::size_t i : broadcast) inputs[i] = filled(op.inputs[i].shape, 0.5);
+      inputs.grad_out = filled(op.out_shape, 0.5);
+      PlacedCall call(context, op, inputs);
+      std::vector<Placed> halves;
+      const auto from_one_half = [&](const ConstView& view) {
+        return repeated(halves.emplace_back(context, filled({1}, 0.5), view.dtype()), view.shape());
+      };
+      for (const std::size_t i : broadcast) call.inputs[i] = from_one_half(call.inputs[i]);
+      call.grad_out = from_one_half(call.grad_out);
+      call.forward();
       // One gradient at a time, too.
-      op.backward(context, a, repeated(b_half, op.b_shape), coords, repeated(half, op.out_shape),
-                  grad_a, {});
-      op.backward(context, a, repeated(b_half, op.b_shape), coords, repeated(half, op.out_shape),
-                  {}, grad_b);
-      expect_close({out.values(), grad_a.values(), grad_b.values()},
-                   op.reference(inputs.a, filled(op.b_shape, 0.5), filled(op.out_shape, 0.5)),
-                   dtype);
+      for (const std::size_t i : op.differentiable()) call.backward_to(i);
+      expect_close(call.results(), op.reference(inputs.values, inputs.grad_out), dtype);
     }
   }
 }
 
 TEST_P(OperatorPitfalls, OneItemMayServeAWholeBatch) {
+  const auto twice = [](const Array& values) {
+    return copy_to(Context::cpu(1), last_item(values, 2), Device::cpu());
+  };
   for (const Operator& op : each_operator(8)) {
     SCOPED_TRACE(op.description);
-    const Inputs inputs(op, DType::float32);
-    const Placed a(context, inputs.a, inputs.dtype);
-    const Placed b(context, inputs.b, inputs.dtype);
-    const Placed coords = place_coords(context, op, inputs.dtype);
-    const Placed grad_out(context, inputs.grad_out, inputs.dtype);
-    const Placed out(context, poisoned(op.out_shape), inputs.dtype);
-    const Placed grad_a(context, poisoned(op.a_shape), inputs.dtype);
-    op.forward(context, last_item(a, 2), last_item(b, 2), last_item(coords, 2), out);
-    op.backward(context, last_item(a, 2), last_item(b, 2), last_item(coords, 2),
-                last_item(grad_out, 2), grad_a, {});
-    const Results expected = op.reference(inputs.a, inputs.b, inputs.grad_out);
-    const auto twice = [](const Array& values) {
-      return copy_to(Context::cpu(1), last_item(values, 2), Device::cpu());
-    };
-    EXPECT_TRUE(is_close(out.values(), twice(expected.out), inputs.dtype, expected.out_slack));
-    EXPECT_TRUE(
-        is_close(grad_a.values(), twice(expected.grad_a), inputs.dtype, expected.gradient_slack));
+    Inputs inputs(op, DType::float32);
+    PlacedCall call(context, op, inputs);
+    for (ConstView& input : call.inputs) input = last_item(input, 2);
+    call.grad_out = last_item(call.grad_out, 2);
+    call.forward();
+    for (const std::size_t i : op.differentiable()) call.backward_to(i);
+    for (Array& input : inputs.values) input = twice(input);
+    expect_close(call.results(), op.reference(inputs.values, twice(inputs.grad_out)), inputs.dtype);
   }
 }
 
@@ -120,8 +127,9 @@ TEST_P(OperatorPitfalls, EqualValuesHaveNoSlope) {
         row_pairs_of({1, 1, 70, 9}, {1, 1, 70, 9}, {Comparison::subtract, 1})}) {
     for (const DType dtype : kFloatTypes) {
       Inputs inputs(op, dtype);
-      inputs.a = inputs.b = filled(op.a_shape, 0.375);
-      expect_same(run(op, inputs), {zeros(op.out_shape), zeros(op.a_shape), zeros(op.b_shape)});
+      inputs[0] = inputs[1] = filled(op.inputs[0].shape, 0.375);
+      expect_same(run(op, inputs),
+                  {zeros(op.out_shape), {zeros(op.inputs[0].shape), zeros(op.inputs[1].shape)}});
     }
   }
 }
@@ -135,11 +143,11 @@ TEST_P(OperatorPitfalls, Float16SumsDoNotOverflow) {
         row_pairs_of({1, 2, 8, 256}, {1, 2, 8, 256}, {Comparison::multiply, 1.0 / 256}),
         lookup_of(shape, shape, grid_coords(shape, shape, 0, random), {0, 1, false, 1.0 / 256})}) {
     Inputs inputs(op, DType::float16);
-    inputs.a = inputs.b = filled(op.a_shape, 16);
+    inputs[0] = inputs[1] = filled(op.inputs[0].shape, 16);
     inputs.grad_out = filled(op.out_shape, 32768);
     const Results results = run(op, inputs);
     EXPECT_TRUE(same_values(results.out, filled(op.out_shape, 256))) << op.description;
-    expect_close(results, op.reference(inputs.a, inputs.b, inputs.grad_out), DType::float16);
+    expect_close(results, op.reference(inputs.values, inputs.grad_out), DType::float16);
   }
 }
 
@@ -165,21 +173,22 @@ TEST_P(OperatorPitfalls, RepeatsItsBitsWithAnyThreads) {
 TEST_P(OperatorPitfalls, ANaNReachesOnlyWhatDependsOnIt) {
   for (const Operator& op : each_operator(5)) {
     for (const DType dtype : kFloatTypes) {
-      for (const auto input : {&Inputs::a, &Inputs::b}) {
-        if (op.kind == Operator::Kind::warp && input == &Inputs::b) continue;  // That is outside.
+      for (const std::size_t input : op.differentiable()) {
+        if (op.inputs[input].holds_positions()) continue;
         SCOPED_TRACE(op.description);
         Inputs inputs(op, dtype);
-        (inputs.*input).at<double>(1, 1, 3, 4) = kNaN;
+        in_second_item(inputs[input]) = kNaN;
         const Results results = run(op, inputs);
-        const Results expected = op.reference(inputs.a, inputs.b, inputs.grad_out);
+        const Results expected = op.reference(inputs.values, inputs.grad_out);
         const auto found = values_of(results.out);
         const auto wanted = values_of(expected.out);
         EXPECT_GT(count_nan(found), 0);
         // A product of NaN with the zero outside may be left out.
         EXPECT_TRUE(std::equal(found.begin(), found.end(), wanted.begin(),
                                [](double x, double y) { return !std::isnan(x) || std::isnan(y); }));
-        for (const Array& gradient : {results.grad_a, results.grad_b}) {
-          EXPECT_EQ(count_nan(values_of(gradient).first(values_of(gradient).size() / 2)), 0);
+        for (const std::size_t i : op.differentiable()) {
+          const auto gradient = values_of(results.gradients[i]);
+          EXPECT_EQ(count_nan(gradient.first(gradient.size() / 2)), 0);
         }
       }
     }
@@ -201,11 +210,7 @@ TEST_P(OperatorPitfalls, WildCoordinatesLieOutside) {
 }
 
 TEST_P(OperatorPitfalls, AnEmptyBatchGivesAnEmptyResult) {
-  const Dims shape{0, 3, 8, 8};
-  for (const Operator& op : {correlation_of(shape, {}), row_pairs_of(shape, shape, {}),
-                             lookup_of(shape, shape, zeros({0, 2, 8, 8}), {}), ssim_of(shape, {}),
-                             photometric_loss_of(shape, {}, {{SsimResult::image_means}}),
-                             warp_of(shape, {0, 2, 8, 8}, {})}) {
+  for (const Operator& op : each_operator(3, 0)) {
     const Results results = run(op, Inputs(op, DType::float32));
     EXPECT_EQ(results.out.shape()[0], 0) << op.description;
   }
@@ -279,43 +284,79 @@ TEST(OperatorErrors, NameTheOption) {
               HasSubstr("it must be (N, C, H, W)"));
 }
 
-TEST(OperatorErrors, NameTheView) {
+View alias(const View& memory, const Dims& shape, Device device = {}) {
+  return {static_cast<float*>(memory.data()), shape, device};
+}
+
+TEST(OperatorErrors, NameTheInput) {
   const Context context = Context::cpu(1);
   for (const Operator& op : each_operator(4)) {
-    if (op.kind == Operator::Kind::warp) continue;  // Its views have other names.
     SCOPED_TRACE(op.description);
-    const Array a(DType::float32, op.a_shape);
-    const Array b(DType::float32, op.b_shape);
+    const PlacedCall call(context, op, Inputs(op, DType::float32));
     const Array out(DType::float32, op.out_shape);
-    const Array gradient(DType::float32, op.b_shape);
-    const Placed coords = place_coords(context, op, DType::float32);
-    const auto forward = [&](const ConstView& first, const ConstView& second, const View& result) {
-      return error_from([&] { op.forward(context, first, second, coords, result); });
+    for (std::size_t i = 0; i < op.inputs.size(); ++i) {
+      const std::string name = op.inputs[i].name;
+      const Array good(DType::float32, op.inputs[i].shape);
+      const auto with = [&](const ConstView& view) {
+        InputViews inputs = call.inputs;
+        inputs[i] = view;
+        return error_from([&] { op.forward(context, inputs, out); });
+      };
+      EXPECT_THAT(with(Array(DType::uint8, good.shape())), HasSubstr(name + " is uint8"));
+      EXPECT_THAT(with(alias(good, good.shape(), Device::cuda())),
+                  HasSubstr(name + " is on cuda:0"));
+      // The first input sets the type and the batch, and a later one may be optional.
+      if (i == 0) {
+        EXPECT_THAT(with({}), HasSubstr(name + " is missing"));
+        continue;
+      }
+      EXPECT_THAT(with(Array(DType::bfloat16, good.shape())),
+                  HasSubstr(name + " is bfloat16; it must be float32"));
+      EXPECT_THAT(with(good.slice(0, 0, 1)), HasSubstr(name + " has shape (1, "));
+    }
+  }
+}
+
+TEST(OperatorErrors, NameTheResult) {
+  const Context context = Context::cpu(1);
+  for (const Operator& op : each_operator(4)) {
+    SCOPED_TRACE(op.description);
+    std::vector<Array> arrays;
+    for (const OperatorInput& input : op.inputs) arrays.emplace_back(DType::float32, input.shape);
+    const InputViews inputs(arrays.begin(), arrays.end());
+    const Array out(DType::float32, op.out_shape);
+    const auto forward = [&](const View& result) {
+      return error_from([&] { op.forward(context, inputs, result); });
     };
-    const auto backward = [&](const ConstView& grad_out, const View& grad_a, const View& grad_b) {
-      return error_from([&] { op.backward(context, a, b, coords, grad_out, grad_a, grad_b); });
+    const auto backward = [&](const ConstView& grad_out, const GradientViews& gradients) {
+      return error_from([&] { op.backward(context, inputs, grad_out, gradients); });
     };
-    const auto alias = [](const View& memory, const Dims& shape, Device device = {}) {
-      return View(static_cast<float*>(memory.data()), shape, device);
-    };
-    EXPECT_THAT(forward({}, b, out), HasSubstr("a is missing"));
-    EXPECT_THAT(forward(a, b, {}), HasSubstr("out is missing"));
-    EXPECT_THAT(forward(Array(DType::uint8, op.a_shape), b, out), HasSubstr("a is uint8"));
-    EXPECT_THAT(forward(a, Array(DType::bfloat16, op.b_shape), out),
-                HasSubstr("b is bfloat16; it must be float32"));
-    EXPECT_THAT(forward(a, b.slice(0, 0, 1), out), HasSubstr("b has shape (1, "));
-    EXPECT_THAT(forward(a, b, out.slice(0, 0, 1)), HasSubstr("out has shape (1"));
-    EXPECT_THAT(forward(a, alias(b, op.b_shape, Device::cuda()), out), HasSubstr("b is on cuda:0"));
-    EXPECT_THAT(forward(alias(a, op.a_shape, Device::cuda()), b, out), HasSubstr("a is on cuda:0"));
-    EXPECT_THAT(forward(a, b, alias(b, op.out_shape)), HasSubstr("out overlaps "));
+    EXPECT_THAT(forward({}), HasSubstr("out is missing"));
+    EXPECT_THAT(forward(out.slice(0, 0, 1)), HasSubstr("out has shape (1"));
     EXPECT_THAT(
-        forward(a, b,
-                View(out.data(), out.dtype(), out.shape(), repeated(out, out.shape()).strides())),
+        forward({out.data(), out.dtype(), out.shape(), repeated(out, out.shape()).strides()}),
         HasSubstr("must not overlap"));
-    EXPECT_THAT(backward(out.slice(0, 0, 1), {}, gradient), HasSubstr("grad_out has shape"));
-    EXPECT_THAT(backward(out, a, {}), HasSubstr("grad_a overlaps a"));
-    EXPECT_THAT(backward(out, alias(gradient, op.a_shape), gradient),
-                HasSubstr("grad_b overlaps grad_a"));
+    for (const Array& input : arrays) {
+      EXPECT_THAT(forward(alias(input, op.out_shape)), HasSubstr("out overlaps "));
+    }
+    for (const std::size_t i : op.differentiable()) {
+      const char* const name = op.inputs[i].name;
+      const Array gradient(DType::float32, op.inputs[i].shape);
+      EXPECT_THAT(backward(out.slice(0, 0, 1), only_gradient(op, i, gradient)),
+                  HasSubstr("grad_out has shape"));
+      EXPECT_THAT(backward(out, only_gradient(op, i, arrays[i])),
+                  HasSubstr(concat("grad_", name, " overlaps ", name)));
+
+      const std::size_t first = op.differentiable().front();
+      if (i == first) continue;
+      // Large enough for both, so that neither reaches into another array.
+      const Array shared(DType::float32,
+                         {element_count(gradient.shape()) + element_count(arrays[first].shape())});
+      GradientViews gradients = only_gradient(op, i, alias(shared, gradient.shape()));
+      gradients[first] = alias(shared, arrays[first].shape());
+      EXPECT_THAT(backward(out, gradients),
+                  HasSubstr(concat("grad_", name, " overlaps grad_", op.inputs[first].name)));
+    }
   }
 }
 
@@ -338,10 +379,10 @@ TEST(OperatorGradients, MayBeTwoHalvesOfOneArray) {
   const Operator op = correlation_of({2, 3, 4, 5}, {});
   const Inputs inputs(op, DType::float64);
   const Array both = poisoned({2, 6, 4, 5});
-  op.backward(context, inputs.a, inputs.b, {}, inputs.grad_out, both.slice(1, 0, 3),
-              both.slice(1, 3, 6));
+  op.backward(context, {inputs[0], inputs[1]}, inputs.grad_out,
+              {both.slice(1, 0, 3), both.slice(1, 3, 6)});
   EXPECT_TRUE(is_close(copy_to(context, both.slice(1, 3, 6), {}),
-                       op.reference(inputs.a, inputs.b, inputs.grad_out).grad_b, DType::float64));
+                       op.reference(inputs.values, inputs.grad_out).gradients[1], DType::float64));
 }
 
 template <class Half>

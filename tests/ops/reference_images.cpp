@@ -5,8 +5,6 @@
 #include <utility>
 #include <vector>
 
-#include "tests/ops/tensors.h"
-
 namespace costvol::reference {
 namespace {
 
@@ -85,8 +83,8 @@ double add_ssim(const Array& a, const Array& b, const Dims& at, const SsimOption
     return 2 * (other_mean * above2 + above1 * (other - other_mean)) / (below1 * below2) -
            2 * ssim * (own_mean / below1 + (own - own_mean) / below2);
   };
-  double* const grad_a = values_of(results.grad_a).data();
-  double* const grad_b = values_of(results.grad_b).data();
+  double* const grad_a = values_of(results.gradients[0]).data();
+  double* const grad_b = values_of(results.gradients[1]).data();
   for_each_tap([&](std::int64_t i, double weight) {
     grad_a[i] += slope * weight * along(first[i], mean_a, second[i], mean_b);
     grad_b[i] += slope * weight * along(second[i], mean_b, first[i], mean_a);
@@ -113,8 +111,10 @@ Results combine(const Array& a, const Array& mask, const Array& grad_out, SsimOp
     totals[output_of(n, c, y, x)] += weight_of(n, y, x);
   });
 
-  Results results{zeros(grad_out.shape()), zeros(a.shape()), zeros(a.shape()),
-                  result == SsimResult::map ? kSsimSlack : 1, kSsimSlack};
+  Results results{zeros(grad_out.shape()),
+                  {zeros(a.shape()), zeros(a.shape())},
+                  result == SsimResult::map ? kSsimSlack : 1,
+                  kSsimSlack};
   // Long sums would otherwise err more than the kernels' float64 does.
   std::vector<long double> sums(totals.size());
   for_each_element(map_shape, [&](int n, int c, int y, int x) {
@@ -167,8 +167,8 @@ Results photometric_loss(const Array& a, const Array& b, const Array& mask, cons
     const double ssim = add_ssim(a, b, at, options.ssim, -slope * options.ssim_weight / 2, results);
     const double difference = centre(a) - centre(b);
     const double sign = difference == 0 ? 0 : std::copysign(1, difference);
-    centre(results.grad_a) += slope * options.l1_weight * sign;
-    centre(results.grad_b) -= slope * options.l1_weight * sign;
+    centre(results.gradients[0]) += slope * options.l1_weight * sign;
+    centre(results.gradients[1]) -= slope * options.l1_weight * sign;
     return options.ssim_weight * std::clamp((1 - ssim) / 2, 0.0, 1.0) +
            options.l1_weight * std::abs(difference);
   };
@@ -176,7 +176,7 @@ Results photometric_loss(const Array& a, const Array& b, const Array& mask, cons
 }
 
 Results warp(const Array& image, const Array& field, const Array& grad_out, WarpBorder border) {
-  Results results{zeros(grad_out.shape()), zeros(image.shape()), zeros(field.shape())};
+  Results results{zeros(grad_out.shape()), {zeros(image.shape()), zeros(field.shape())}};
   const bool is_flow = field.shape()[1] == 2;
   for_each_element(grad_out.shape(), [&](int n, int c, int y, int x) {
     const double sign = is_flow ? 1 : -1;
@@ -192,12 +192,12 @@ Results warp(const Array& image, const Array& field, const Array& grad_out, Warp
         const double value = image.at<double>(n, c, row, column);
         if (const double weight = down.weight(i) * across.weight(j); weight > 0) {
           results.out.at<double>(n, c, y, x) += weight * value;
-          results.grad_a.at<double>(n, c, row, column) += weight * gradient;
+          results.gradients[0].at<double>(n, c, row, column) += weight * gradient;
         }
-        results.grad_b.at<double>(n, 0, y, x) +=
+        results.gradients[1].at<double>(n, 0, y, x) +=
             sign * gradient * value * down.weight(i) * across.weight_slope(j);
         if (is_flow)
-          results.grad_b.at<double>(n, 1, y, x) +=
+          results.gradients[1].at<double>(n, 1, y, x) +=
               gradient * value * down.weight_slope(i) * across.weight(j);
       }
     }

@@ -3,9 +3,11 @@
 
 #include "costvol/ssim.h"
 #include "costvol/warp.h"
-#include "tests/ops/reference_volumes.h"
+#include "tests/ops/values.h"
 
 namespace costvol::reference {
+
+using test::Results;
 
 /// SSIM subtracts nearly equal numbers, so its maps and gradients may err this many times as much.
 inline constexpr double kSsimSlack = 100;

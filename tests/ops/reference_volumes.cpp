@@ -3,8 +3,6 @@
 #include <cmath>
 #include <vector>
 
-#include "tests/ops/tensors.h"
-
 namespace costvol::reference {
 namespace {
 
@@ -47,7 +45,7 @@ void add_term(Comparison comparison, double weight, Element a, Element b, double
 }
 
 Results zeros_like(const Array& a, const Array& b, const Array& out) {
-  return {zeros(out.shape()), zeros(a.shape()), zeros(b.shape())};
+  return {zeros(out.shape()), {zeros(a.shape()), zeros(b.shape())}};
 }
 
 // Calls `visit(coarse, fine, weight)` with the indices of each pooled pixel and one that it
@@ -70,8 +68,8 @@ void for_each_pooled(const Array& coarse, const Array& fine, bool along_rows, co
 Results correlation(const Array& a, const Array& b, const Array& grad_out,
                     const CorrelationOptions& options) {
   Results results = zeros_like(a, b, grad_out);
-  const Operand first(a, results.grad_a);
-  const Operand second(b, results.grad_b);
+  const Operand first(a, results.gradients[0]);
+  const Operand second(b, results.gradients[1]);
   const int groups = options.groups.value_or(1);
   const std::int64_t channels = a.shape()[1] / groups;
   const int rank = grad_out.rank();
@@ -108,8 +106,8 @@ Results correlation(const Array& a, const Array& b, const Array& grad_out,
 Results row_pairs(const Array& a, const Array& b, const Array& grad_out,
                   const RowPairsOptions& options) {
   Results results = zeros_like(a, b, grad_out);
-  const Operand first(a, results.grad_a);
-  const Operand second(b, results.grad_b);
+  const Operand first(a, results.gradients[0]);
+  const Operand second(b, results.gradients[1]);
   const auto out = values_of(results.out);
   const auto gradient = values_of(grad_out);
   for (std::size_t index = 0; index < out.size(); ++index) {
@@ -126,7 +124,7 @@ Results lookup(const Array& a, const Array& b, const Array& coords, const Array&
                const LookupOptions& options) {
   Results results = zeros_like(a, b, grad_out);
   std::vector<Array> levels = {b};
-  std::vector<Array> gradients = {results.grad_b};
+  std::vector<Array> gradients = {results.gradients[1]};
   for (int level = 1; level < options.levels; ++level) {
     Dims shape = levels.back().shape();
     shape[2] /= options.along_rows ? 1 : 2;
@@ -139,7 +137,7 @@ Results lookup(const Array& a, const Array& b, const Array& coords, const Array&
                     [&](auto i, auto j, double weight) { coarse[i] += weight * fine[j]; });
   }
 
-  const Operand first(a, results.grad_a);
+  const Operand first(a, results.gradients[0]);
   const Dims& size = a.shape();
   const int radius_y = options.along_rows ? 0 : options.radius.y;
   const Dims shape{size[0],          options.levels, 2 * options.radius.x + 1,

@@ -1,21 +1,14 @@
 // The cost-volume operators as plain loops over dense float64 arrays.
 #pragma once
 
-#include "costvol/array.h"
 #include "costvol/correlation.h"
 #include "costvol/lookup.h"
 #include "costvol/row_pairs.h"
+#include "tests/ops/values.h"
 
 namespace costvol::reference {
 
-struct Results {
-  Array out;
-  Array grad_a;
-  Array grad_b;
-  /// How many times the usual error is allowed, in float32 and float64.
-  double out_slack = 1;
-  double gradient_slack = 1;
-};
+using test::Results;
 
 /// The result has the shape of `grad_out`.
 Results correlation(const Array& a, const Array& b, const Array& grad_out,

@@ -1,4 +1,6 @@
 // The operators beyond a GPU's grid, beyond 32-bit offsets, and beyond the memory.
+#include "tests/ops/cases/correlation.h"
+#include "tests/ops/cases/row_pairs.h"
 #include "tests/ops/fixture.h"
 #include "tests/support/expect.h"
 
@@ -11,25 +13,12 @@ class OperatorSizes : public OperatorTest {};
 COSTVOL_RUN_ON(OperatorSizes, both_devices());
 
 TEST_P(OperatorSizes, MoreThan65535RowsOrBatchesWork) {
-  Random random(1);
   const int many = shrinks_tests() ? 660 : 66000;
   for (const Dims& shape : {Dims{many, 2, 1, 2}, Dims{1, 2, many, 2}, Dims{1, 2, 1, many}}) {
-    const Array coords = grid_coords(shape, shape, 1, random);
-    for (const Operator& op :
-         {correlation_of(
-              shape, sampler_correlation(
-                         {.kernel_size = 2, .patch_size = 2, .padding = 1, .dilation_patch = 2})),
-          lookup_of(shape, shape, coords, {{1, 0}, 2, true, {}}),
-          lookup_of(shape, shape, coords, {0, 1, false, {}}),
-          photometric_loss_of(shape, {}, {{.result = SsimResult::map, .size = 3}}),
-          photometric_loss_of(shape, random_mask(shape, {}, random),
-                              {{.result = SsimResult::image_means, .size = 3}}),
-          ssim_of(shape, {.size = 3}),
-          warp_of(shape, {shape[0], 1, shape[2], shape[3]}, {WarpBorder::zero, true}),
-          warp_of(shape, shape, {WarpBorder::zero, true})}) {
+    for (const Operator& op : each_thin_case(shape)) {
+      SCOPED_TRACE(op.description);
       const Inputs inputs(op, DType::float16);
-      expect_close(run(op, inputs), op.reference(inputs.a, inputs.b, inputs.grad_out),
-                   inputs.dtype);
+      expect_close(run(op, inputs), op.reference(inputs.values, inputs.grad_out), inputs.dtype);
     }
   }
   expect_reference(row_pairs_of({2, many / 2, 2, 3}, {2, many / 2, 1, 3}, {}));
@@ -59,19 +48,21 @@ TEST_P(OperatorSizes, OffsetsBeyondTwoToThe31Work) {
       copy(context, view, dense);
       return dense.values();
     };
-    const View a = spread(inputs.a, inputs.dtype);
-    const View b = spread(inputs.b, op.b_type(inputs.dtype));
-    const Placed coords = place_coords(context, op, inputs.dtype);
+    InputViews views;
+    for (std::size_t i = 0; i < op.inputs.size(); ++i) {
+      views.push_back(spread(inputs[i], op.inputs[i].type_for(inputs.dtype)));
+    }
     const View out = spread(poisoned(op.out_shape), inputs.dtype);
-    const View gradient = spread(poisoned(op.b_shape), b.dtype());
-    op.forward(context, a, b, coords, out);
-    op.backward(context, a, b, coords, out, {}, gradient);
-    const Results expected = op.reference(inputs.a, inputs.b, gather(out));
+    op.forward(context, views, out);
+    const Results expected = op.reference(inputs.values, gather(out));
     EXPECT_TRUE(is_close(gather(out), expected.out, inputs.dtype));
-    EXPECT_TRUE(is_close(gather(gradient), expected.grad_b, inputs.dtype));
-    const View grad_a = spread(poisoned(op.a_shape), inputs.dtype);
-    op.backward(context, a, b, coords, out, grad_a, {});
-    EXPECT_TRUE(is_close(gather(grad_a), expected.grad_a, inputs.dtype));
+    for (const std::size_t i : op.differentiable()) {
+      const View gradient = spread(poisoned(views[i].shape()), views[i].dtype());
+      op.backward(context, views, out, only_gradient(op, i, gradient));
+      EXPECT_TRUE(is_close(gather(gradient), expected.gradients[i], inputs.dtype));
+      // A GPU really commits the gap, so only one gradient lives at a time.
+      storage.pop_back();
+    }
   }
 }
 
@@ -82,8 +73,8 @@ TEST_P(OperatorSizes, AVolumeOfMoreThanTwoToThe31ElementsWorks) {
   const Dims row{1, 1, 1, shape[3]};
   const Operator op = correlation_of(row, options);
   const Inputs inputs(op, DType::bfloat16);
-  const Placed a(context, inputs.a, inputs.dtype);
-  const Placed b(context, inputs.b, inputs.dtype);
+  const Placed a(context, inputs[0], inputs.dtype);
+  const Placed b(context, inputs[1], inputs.dtype);
   const auto every_row = [&](const View& one) {
     return ConstView(one.data(), one.dtype(), shape, {0, 0, 0, 1}, one.device());
   };
@@ -93,27 +84,19 @@ TEST_P(OperatorSizes, AVolumeOfMoreThanTwoToThe31ElementsWorks) {
 
   const Placed last_row(context, poisoned(op.out_shape), inputs.dtype);
   copy(context, volume.slice(2, shape[2] - 1, shape[2]), last_row);
-  EXPECT_TRUE(is_close(last_row.values(), op.reference(inputs.a, inputs.b, inputs.grad_out).out,
-                       inputs.dtype));
+  EXPECT_TRUE(
+      is_close(last_row.values(), op.reference(inputs.values, inputs.grad_out).out, inputs.dtype));
 }
 
 TEST_P(OperatorSizes, EachOperatorTakesMoreThanTwoToThe31Elements) {
   if (COSTVOL_SANITIZED) GTEST_SKIP() << "too large for a sanitizer";
-  const Dims thin{1, 1, 64, 512};
-  const Dims deep{1, 16, 64, 512};
   const std::int64_t elements = std::int64_t{1} << (shrinks_tests() ? 24 : 31);
-  Random random(1);
-  for (const Operator& op :
-       {correlation_of(thin, disparity_correlation(0, 63)),
-        row_pairs_of({1, 8, 256, 1}, {1, 8, 256, 1}, {}),
-        lookup_of(thin, thin, grid_coords(thin, thin, 1, random), {4, 1, false, {}}),
-        ssim_of(deep, {.size = 3}), warp_of(deep, {1, 2, 64, 512}, {})}) {
+  for (const Operator& op : each_bulky_case()) {
     SCOPED_TRACE(op.description);
     const Inputs inputs(op, DType::bfloat16);
-    const Placed a(context, inputs.a, inputs.dtype);
-    const Placed b(context, inputs.b, op.b_type(inputs.dtype));
-    const Placed coords = place_coords(context, op, inputs.dtype);
     const std::int64_t count = elements / element_count(op.out_shape) + 2;
+    PlacedCall call(context, op, inputs);
+    for (ConstView& input : call.inputs) input = last_item(input, count);
     const auto batch_of = [&](Dims shape, DType dtype) {
       shape[0] = count;
       return Array(dtype, shape, context.device());
@@ -124,15 +107,18 @@ TEST_P(OperatorSizes, EachOperatorTakesMoreThanTwoToThe31Elements) {
       return last.values();
     };
     const Array out = batch_of(op.out_shape, inputs.dtype);
-    op.forward(context, last_item(a, count), last_item(b, count), last_item(coords, count), out);
-    const Results expected = op.reference(inputs.a, inputs.b, last_of(out));
+    op.forward(context, call.inputs, out);
+    const Results expected = op.reference(inputs.values, last_of(out));
     EXPECT_TRUE(is_close(last_of(out), expected.out, inputs.dtype));
-    // The result is the incoming gradient too. SSIM's own gradient would be as large again.
-    if (op.kind == Operator::Kind::similarity && !context.device().is_cuda()) continue;
-    const Array grad_b = batch_of(op.b_shape, b.dtype());
-    op.backward(context, last_item(a, count), last_item(b, count), last_item(coords, count), out,
-                {}, grad_b);
-    EXPECT_TRUE(is_close(last_of(grad_b), expected.grad_b, inputs.dtype));
+    if (op.differentiable().empty()) continue;
+    // The result is the incoming gradient too. The host is spared a gradient as large again.
+    const std::size_t i = op.differentiable().back();
+    const Dims& shape = op.inputs[i].shape;
+    if (element_count(shape) >= element_count(op.out_shape) && !context.device().is_cuda())
+      continue;
+    const Array gradient = batch_of(shape, call.inputs[i].dtype());
+    op.backward(context, call.inputs, out, only_gradient(op, i, gradient));
+    EXPECT_TRUE(is_close(last_of(gradient), expected.gradients[i], inputs.dtype));
   }
 }
 

@@ -1,6 +1,7 @@
 // SSIM and the photometric loss. The pitfalls that all operators share have their own file.
 #include <cmath>
 
+#include "tests/ops/cases/ssim.h"
 #include "tests/ops/fixture.h"
 #include "tests/stereo/scenes.h"
 #include "tests/support/expect.h"
@@ -71,11 +72,9 @@ TEST_P(Ssim, OneCallGivesAMeanAndItsGradients) {
                       shape, has_mask ? random_mask(shape, options, random) : Array(), {options})
                 : ssim_of(shape, options);
     View mean;
-    op.forward = [&](auto&, auto&, auto&, auto&, const View& out) { mean = out; };
-    op.backward = [&](auto& on, auto& a, auto& b, auto& mask, auto&, auto& grad_a, auto& grad_b) {
-      if (!is_loss) return ssim_with_gradients(on, a, b, mean, grad_a, grad_b, options, kGradOut);
-      photometric_loss_with_gradients(on, a, b, has_mask ? mask : ConstView(), mean, grad_a, grad_b,
-                                      {options}, kGradOut);
+    op.forward = [&](auto&, auto&, const View& out) { mean = out; };
+    op.backward = [&](auto& on, auto& in, auto&, auto& gradients) {
+      op.with_gradients(on, in, mean, gradients, kGradOut);
     };
     Inputs inputs(op, kFloatTypes[trial % 4], trial);
     inputs.grad_out = filled(op.out_shape, kGradOut);
@@ -91,22 +90,22 @@ TEST_P(Ssim, IsExactlyOneForEqualImagesAndNeverAbove) {
         const Operator op = ssim_of(shape, {.border = border, .data_range = range});
         SCOPED_TRACE(op.description + " " + to_string(dtype));
         Inputs inputs(op, dtype);
-        for (double& value : values_of(inputs.a)) value *= range;
+        for (double& value : values_of(inputs[0])) value *= range;
         for (const Array& image :
-             {Array(inputs.a), zeros(shape), filled(shape, range), filled(shape, 0.7 * range)}) {
-          inputs.a = inputs.b = image;
-          expect_same(run(op, inputs), {filled(op.out_shape, 1), zeros(shape), zeros(shape)});
+             {Array(inputs[0]), zeros(shape), filled(shape, range), filled(shape, 0.7 * range)}) {
+          inputs[0] = inputs[1] = image;
+          expect_same(run(op, inputs), {filled(op.out_shape, 1), {zeros(shape), zeros(shape)}});
           const Operator mean = ssim_of(shape, {.result = SsimResult::mean, .border = border});
           Inputs for_mean = inputs;
           for_mean.grad_out = filled({1}, 1);
           EXPECT_TRUE(same_values(run(mean, for_mean).out, filled({1}, 1)));
         }
         for (const double other : {0.0, 0.7 * (1 + 2e-7), 0.71, 1.0, -0.7}) {
-          inputs.b = filled(shape, other * range);
+          inputs[1] = filled(shape, other * range);
           const Results results = run(op, inputs);
           EXPECT_THAT(elements_of<double>(results.out), Each(testing::Le(1)));
-          EXPECT_THAT(elements_of<double>(results.grad_a), Each(testing::DoubleNear(0, 1e3)));
-          EXPECT_THAT(elements_of<double>(results.grad_b), Each(testing::DoubleNear(0, 1e3)));
+          EXPECT_THAT(elements_of<double>(results.gradients[0]), Each(testing::DoubleNear(0, 1e3)));
+          EXPECT_THAT(elements_of<double>(results.gradients[1]), Each(testing::DoubleNear(0, 1e3)));
         }
       }
     }
@@ -120,9 +119,9 @@ TEST_P(Ssim, AMaskHidesNaNAndMayBeEmpty) {
   const Operator op = photometric_loss_of(shape, mask, {{SsimResult::image_means}});
   Inputs inputs(op, DType::float32);
   const Results clean = run(op, inputs);
-  expect_close(clean, op.reference(inputs.a, inputs.b, inputs.grad_out), inputs.dtype);
+  expect_close(clean, op.reference(inputs.values, inputs.grad_out), inputs.dtype);
   EXPECT_EQ(values_of(clean.out)[0], 0);
-  inputs.a.at<double>(1, 0, 4, 11) = kNaN;
+  inputs[0].at<double>(1, 0, 4, 11) = kNaN;
   EXPECT_TRUE(same_values(run(op, inputs).out, clean.out));
 }
 
@@ -159,13 +158,12 @@ TEST_P(LargeSsim, KeepsItsAccuracyOnBrightSmoothImages) {
       for (int y = 0; y < shape[2]; ++y) {
         for (int x = 0; x < shape[3]; ++x) {
           const double shade = 0.9 + 0.1 * texture(x, y, 0, 40) / 255;
-          inputs.a.at<double>(0, 0, y, x) = static_cast<float>(range * shade);
-          inputs.b.at<double>(0, 0, y, x) =
+          inputs[0].at<double>(0, 0, y, x) = static_cast<float>(range * shade);
+          inputs[1].at<double>(0, 0, y, x) =
               static_cast<float>(range * (shade - 0.1 * texture(x, y, 1) / 255));
         }
       }
-      expect_close(run(op, inputs), op.reference(inputs.a, inputs.b, inputs.grad_out),
-                   inputs.dtype);
+      expect_close(run(op, inputs), op.reference(inputs.values, inputs.grad_out), inputs.dtype);
     }
   }
 }

@@ -13,16 +13,6 @@
 namespace costvol::test {
 namespace {
 
-template <class T>
-T from_double(double value) {
-  return T(static_cast<RealFor<T>>(value));
-}
-
-template <class T>
-double to_double(T value) {
-  return static_cast<RealFor<T>>(value);
-}
-
 // Calls `visit(index, offset)` for each element of a view, in row-major order.
 template <class Visit>
 void for_each_offset(const ConstView& view, const Visit& visit) {
@@ -78,29 +68,6 @@ testing::AssertionResult within(const Array& actual, const Array& expected, doub
 
 }  // namespace
 
-Array Random::values(const Dims& shape, DType dtype) {
-  Array array(DType::float64, shape);
-  with_float_type(dtype, [&](auto zero) {
-    for (double& value : values_of(array)) {
-      value = to_double(from_double<decltype(zero)>(real(-1, 1)));
-    }
-  });
-  return array;
-}
-
-std::span<double> values_of(const Array& values) {
-  return {static_cast<double*>(values.data()),
-          static_cast<std::size_t>(element_count(values.shape()))};
-}
-
-Array filled(const Dims& shape, double value) {
-  Array array(DType::float64, shape);
-  std::ranges::fill(values_of(array), value);
-  return array;
-}
-
-Array poisoned(const Dims& shape) { return filled(shape, kNaN); }
-
 ConstView last_item(const ConstView& batch, std::int64_t count) {
   Dims shape = batch.shape();
   Dims strides = batch.strides();
@@ -108,15 +75,6 @@ ConstView last_item(const ConstView& batch, std::int64_t count) {
   shape[0] = count;
   strides[0] = 0;
   return {last.data(), last.dtype(), shape, strides, last.device()};
-}
-
-Dims indices_of(std::int64_t index, const Dims& shape) {
-  Dims indices = shape;
-  for (int axis = shape.rank() - 1; axis >= 0; --axis) {
-    indices[axis] = index % shape[axis];
-    index /= shape[axis];
-  }
-  return indices;
 }
 
 Array read_npy(const std::filesystem::path& path) {

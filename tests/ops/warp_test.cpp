@@ -1,6 +1,7 @@
 // The warp. The pitfalls that all operators share have their own file.
 #include <cmath>
 
+#include "tests/ops/cases/warp.h"
 #include "tests/ops/fixture.h"
 #include "tests/support/expect.h"
 
@@ -9,6 +10,8 @@ namespace {
 
 using testing::HasSubstr;
 
+constexpr std::size_t kImage = 0;
+constexpr std::size_t kField = 1;
 constexpr WarpBorder kWarpBorders[] = {WarpBorder::zero, WarpBorder::edge};
 
 class Warp : public OperatorTest {
@@ -18,7 +21,7 @@ class Warp : public OperatorTest {
                                Random& random) {
     Inputs inputs(op, dtype, random.between(0, 1000));
     const double steady = random.real(-3, 3);
-    for (double& shift : values_of(inputs.b)) {
+    for (double& shift : values_of(inputs[kField])) {
       shift = static_cast<float>(std::round((steady + random.real(-noise, noise)) / step) * step);
     }
     return inputs;
@@ -85,7 +88,7 @@ TEST_P(Warp, MarksTheSamplesBetweenTheOutermostCentres) {
   for (const DType dtype : kFloatTypes) {
     for (const int planes : {1, 2}) {
       const Array field =
-          shifted_inputs(warp_of(image, {2, planes, 9, 33}, {}), dtype, 4, 0.5, random).b;
+          shifted_inputs(warp_of(image, {2, planes, 9, 33}, {}), dtype, 4, 0.5, random)[kField];
       const Array expected = zeros({2, 1, 9, 33});
       std::int64_t index = 0;
       for (double& is_inside : values_of(expected)) {
@@ -112,11 +115,12 @@ TEST_P(Warp, WildShiftsPointOutside) {
         int x = 0;
         for (const double wild :
              {kNaN, HUGE_VAL, -HUGE_VAL, 0x1p100, -0x1p100, -0x1p31, 0x1p31, 0x1p28, -0x1p28}) {
-          inputs.b.at<double>(0, 0, 0, x) = wild;
-          inputs.b.at<double>(0, planes - 1, 1, x++) = wild;
+          inputs[kField].at<double>(0, 0, 0, x) = wild;
+          inputs[kField].at<double>(0, planes - 1, 1, x++) = wild;
         }
         expect_reference(op, inputs, random);
-        EXPECT_TRUE(same_values(inside_of(inputs.b, image, dtype, border), zeros({1, 1, 2, 9})));
+        EXPECT_TRUE(
+            same_values(inside_of(inputs[kField], image, dtype, border), zeros({1, 1, 2, 9})));
       }
     }
   }
@@ -127,12 +131,12 @@ TEST_P(Warp, NoShiftCopiesTheImageAndItsNaN) {
   for (const bool deterministic : {false, true}) {
     const Operator op = warp_of(shape, shape, {WarpBorder::zero, deterministic});
     Inputs inputs(op, DType::float16);
-    inputs.b = zeros(shape);
-    inputs.a.at<double>(0, 1, 2, 20) = kNaN;
+    inputs[kField] = zeros(shape);
+    inputs[kImage].at<double>(0, 1, 2, 20) = kNaN;
     inputs.grad_out.at<double>(0, 0, 3, 7) = kNaN;
     const Results results = run(op, inputs);
-    EXPECT_TRUE(same_values(results.out, inputs.a));
-    EXPECT_TRUE(same_values(results.grad_a, inputs.grad_out));
+    EXPECT_TRUE(same_values(results.out, inputs[kImage]));
+    EXPECT_TRUE(same_values(results.gradients[kImage], inputs.grad_out));
   }
 }
 
@@ -144,7 +148,7 @@ TEST_P(Warp, TheDeterministicGradientRepeatsWhereAllPixelsMeet) {
     Inputs inputs = shifted_inputs(op, DType::float32, 1000, 1e-9, random);
     for (double& value : values_of(inputs.grad_out)) value = std::abs(value) * scale;
     const Results first = run(op, inputs);
-    expect_close(first, op.reference(inputs.a, inputs.b, inputs.grad_out), inputs.dtype);
+    expect_close(first, op.reference(inputs.values, inputs.grad_out), inputs.dtype);
     if (!context.device().is_cuda()) context = Context::cpu(random.between(1, 7));
     expect_same(run(op, inputs), first);
   }
