@@ -20,7 +20,6 @@ struct Method {
 void register_speed(const std::vector<Method>& methods, int threads);
 void register_depth(const std::vector<Method>& methods);
 void register_operators(const Context& context);
-void register_image_operators(const Context& context);
 void register_accuracy(const std::vector<Method>& methods, int threads);
 
 }  // namespace costvol::bench

@@ -1,21 +1,22 @@
-// Times each operator beside its floor: the longer of its arithmetic at the device's peak, and of
-// moving each input and output once at the speed of a copy. The counters are medians.
+// Times the cases of tests/ops/cases, each beside its yardstick. The counters are medians.
 #include <benchmark/benchmark.h>
 
+#include <cmath>
 #include <cstring>
 
 #include "arrays.h"
 #include "benchmarks.h"
 #include "core/message.h"
-#include "inputs.h"
-#include "operator_cases.h"
 #include "peaks.h"
+#include "peer.h"
+#include "tests/ops/cases/list.h"
+#include "timed_call.h"
 #include "timer.h"
 
 namespace costvol::bench {
 namespace {
 
-enum class Pass { forward, backward };
+using test::TimedCase;
 
 // Passes allocations on, and notes the largest.
 class Meter final : public Allocator {
@@ -31,62 +32,6 @@ class Meter final : public Allocator {
  private:
   Context context_;
   std::int64_t most_bytes_ = 0;
-};
-
-class Call {
- public:
-  Call(const Context& context, const OperatorCase& what, DType dtype, Pass pass)
-      : what_(what), pass_(pass) {
-    for (unsigned i = 0; i < (pass == Pass::forward ? 2U : 4U); ++i) {
-      storage_.push_back(random_array(context, dtype, what.shape, i + 1));
-      features_[i] =
-          View(storage_.back().data(), dtype, what.shape, what.input_strides(), context.device());
-    }
-    volume_ = random_array(context, dtype, what.out_shape(), 5);
-    if (std::holds_alternative<LookupOptions>(what.options)) {
-      coords_ = copy_to(context, lookup_coords(what.shape), context.device());
-    }
-  }
-
-  void run(const Context& context) const {
-    std::visit([&](const auto& options) { run(context, options); }, what_.options);
-  }
-
-  double bytes() const {
-    const std::int64_t elements =
-        element_count(volume_.shape()) + std::ssize(storage_) * element_count(what_.shape);
-    return static_cast<double>(elements * size_of(volume_.dtype()));
-  }
-
-  /// Instructions at the rate of a multiply-add: a difference needs two, and so does its slope.
-  double operations() const {
-    if (pass_ == Pass::forward) return what_.terms() * (what_.multiplies() ? 1 : 2);
-    return what_.terms() * (what_.multiplies() ? 2 : 4);
-  }
-
- private:
-  void run(const Context& context, const CorrelationOptions& options) const {
-    const auto& [a, b, grad_a, grad_b] = features_;
-    if (pass_ == Pass::forward) return correlation(context, a, b, volume_, options);
-    correlation_backward(context, a, b, volume_, grad_a, grad_b, options);
-  }
-  void run(const Context& context, const RowPairsOptions& options) const {
-    const auto& [a, b, grad_a, grad_b] = features_;
-    if (pass_ == Pass::forward) return row_pairs(context, a, b, volume_, options);
-    row_pairs_backward(context, a, b, volume_, grad_a, grad_b, options);
-  }
-  void run(const Context& context, const LookupOptions& options) const {
-    const auto& [a, b, grad_a, grad_b] = features_;
-    if (pass_ == Pass::forward) return lookup(context, a, b, coords_, volume_, options);
-    lookup_backward(context, a, b, coords_, volume_, grad_a, grad_b, options);
-  }
-
-  const OperatorCase& what_;
-  Pass pass_;
-  std::vector<Array> storage_;
-  std::array<View, 4> features_;
-  Array volume_;
-  Array coords_;
 };
 
 // A device's rates, as they are at the moment.
@@ -130,23 +75,31 @@ class Peaks {
   Array memory_;
 };
 
-void time_operator(benchmark::State& state, const Context& plain, const OperatorCase& what,
-                   DType dtype, Pass pass) {
+// Instructions at the rate of a multiply-add: a difference needs two, and so does its slope.
+double operations_of(const test::Floor& floor, test::Pass pass) {
+  const int passes = pass == test::Pass::forward ? 1 : pass == test::Pass::backward ? 2 : 3;
+  return floor.terms * passes * (floor.comparison == Comparison::multiply ? 1 : 2);
+}
+
+void time_beside_floor(benchmark::State& state, const Context& plain, const TimedCase& what,
+                       DType dtype) {
+  const auto& work = std::get<test::Floor>(what.yardstick);
   const auto meter = std::make_shared<Meter>(plain);
   const Context context = plain.with_allocator(meter);
   const bool is_gpu = context.device().is_cuda();
-  const Unit unit =
-      is_gpu && size_of(dtype) == 2 && what.multiplies() ? Unit::tensor_cores : Unit::float32;
-  const Call call(context, what, dtype, pass);
+  const Unit unit = is_gpu && size_of(dtype) == 2 && work.comparison == Comparison::multiply
+                        ? Unit::tensor_cores
+                        : Unit::float32;
+  const TimedCall call(context, what, dtype);
   const std::unique_ptr<Timer> timer = make_timer(context);
   const Peaks peaks(context, *timer);
-  call.run(context);
+  call.run();
 
   std::vector<double> times;
   std::vector<double> arithmetic_rates;
   std::vector<double> byte_rates;
   for ([[maybe_unused]] const auto iteration : state) {
-    times.push_back(timer->seconds_for([&] { call.run(context); }));
+    times.push_back(timer->seconds_for([&] { call.run(); }));
     state.SetIterationTime(times.back());
     // A CPU's speed drifts, so its peak takes turns with the operator. A GPU's would lower the
     // clock.
@@ -156,7 +109,7 @@ void time_operator(benchmark::State& state, const Context& plain, const Operator
     byte_rates.push_back(peaks.bytes_per_second());
     arithmetic_rates.push_back(peaks.multiply_adds_per_second(unit));
   }
-  const double arithmetic = call.operations() / median(arithmetic_rates);
+  const double arithmetic = operations_of(work, what.pass) / median(arithmetic_rates);
   const double floor = std::max(arithmetic, call.bytes() / median(byte_rates));
   state.counters["median_us"] = std::round(1e7 * median(times)) / 10;
   state.counters["floor_us"] = std::round(1e7 * floor) / 10;
@@ -164,21 +117,62 @@ void time_operator(benchmark::State& state, const Context& plain, const Operator
   state.counters["scratch_MiB"] = std::round(static_cast<double>(meter->most_bytes()) / (1 << 20));
 }
 
+struct Rival {
+  const char* name = "";
+  std::function<void()> run = nullptr;
+};
+
+Rival rival_of(const Context& context, const TimedCall& call, const test::Yardstick& yardstick) {
+  if (const auto* rival = std::get_if<test::RivalOperator>(&yardstick)) {
+    return {rival->name, [other = call.for_rival(rival->op)] { other.run(); }};
+  }
+  if (std::holds_alternative<test::PlainCopy>(yardstick)) {
+    return {"copy", [&call] { call.run_plain_copy(); }};
+  }
+  if (std::holds_alternative<test::OpenCvSsim>(yardstick) && !context.device().is_cuda() &&
+      call.input(0).dtype() == DType::float32) {
+    return {"opencv",
+            make_ssim_peer(call.input(0), call.input(1), context.executor().concurrency())};
+  }
+  return {};
+}
+
+// A rival takes turns with the call, so that a machine's drifting speed cancels out of the ratio.
+void time_beside_rival(benchmark::State& state, const Context& context, const TimedCase& what,
+                       DType dtype) {
+  const TimedCall call(context, what, dtype);
+  const Rival rival = rival_of(context, call, what.yardstick);
+  const std::unique_ptr<Timer> timer = make_timer(context);
+  std::vector<double> times;
+  std::vector<double> rival_times;
+  call.run();
+  for ([[maybe_unused]] const auto iteration : state) {
+    times.push_back(timer->seconds_for([&] { call.run(); }));
+    state.SetIterationTime(times.back());
+    if (rival.run) rival_times.push_back(timer->seconds_for(rival.run));
+  }
+  state.counters["median_us"] = std::round(1e7 * median(times)) / 10;
+  if (!rival.run) return;
+  state.counters[concat(rival.name, "_us")] = std::round(1e7 * median(rival_times)) / 10;
+  state.counters[concat("of_", rival.name)] =
+      std::round(1e3 * median(times) / median(rival_times)) / 1e3;
+}
+
 }  // namespace
 
 void register_operators(const Context& context) {
   const bool is_gpu = context.device().is_cuda();
-  for (const OperatorCase& what : operator_cases()) {
-    for (const DType dtype : {DType::float32, DType::float16, DType::bfloat16}) {
-      for (const Pass pass : {Pass::forward, Pass::backward}) {
-        const std::string name =
-            concat("operators/", is_gpu ? "cuda/" : "cpu/", what.name, "/", to_string(dtype),
-                   pass == Pass::forward ? "/forward" : "/backward");
-        benchmark::RegisterBenchmark(name.c_str(), time_operator, context, what, dtype, pass)
-            ->UseManualTime()
-            ->Iterations(is_gpu ? 31 : 11)
-            ->Unit(benchmark::kMicrosecond);
-      }
+  for (const TimedCase& what : test::each_timed_case()) {
+    if (what.is_for_gpu_only && !is_gpu) continue;
+    const auto time =
+        std::holds_alternative<test::Floor>(what.yardstick) ? time_beside_floor : time_beside_rival;
+    for (const DType dtype : what.dtypes) {
+      const std::string name = concat(what.family, is_gpu ? "/cuda/" : "/cpu/", what.name, "/",
+                                      to_string(dtype), "/", what.call);
+      benchmark::RegisterBenchmark(name.c_str(), time, context, what, dtype)
+          ->UseManualTime()
+          ->Iterations(is_gpu ? 31 : 11)
+          ->Unit(benchmark::kMicrosecond);
     }
   }
 }
