@@ -100,7 +100,7 @@ def test_a_dataset_gives_its_pairs_their_truth_and_its_table(motorcycle):
 
     board = costvol.Scoreboard(dataset)
     figures = board.add(pair, truth.all + 1.5)
-    assert figures["epe"] == board.totals["epe"] == pytest.approx(1.5)
+    assert figures["pooled_epe_all"] == board.totals["pooled_epe_all"] == pytest.approx(1.5)
     with pytest.raises(ValueError, match="stereo or flow"):
         costvol.Dataset(DATA, "depth")
     with pytest.raises(costvol.FileError, match="absent"):
