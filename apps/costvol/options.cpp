@@ -14,7 +14,8 @@ CLI::Validator whole_number(int low, int high) {
     while (text.size() > first + 1 && text[first] == '0') text.erase(first, 1);
     return std::string();
   };
-  return (CLI::Validator(drop_zeros, "") & CLI::Range(low, high)).description(concat(low, "..", high));
+  return (CLI::Validator(drop_zeros, "") & CLI::Range(low, high))
+      .description(concat(low, "..", high));
 }
 
 // CLI11's own takes NaN and infinity.

@@ -73,7 +73,8 @@ TEST_F(Command, HasAFlagForEachStereoOption) {
                             [](auto& options) { options.uniqueness_percent = 90; });
   differs_as_in_the_library("--left-right-tolerance -1",
                             [](auto& options) { options.left_right_tolerance = -1; });
-  differs_as_in_the_library("--speckle-size 2000", [](auto& options) { options.speckle_size = 2000; });
+  differs_as_in_the_library("--speckle-size 2000",
+                            [](auto& options) { options.speckle_size = 2000; });
 }
 
 TEST_F(Command, FindsTheRangeAndSaysSo) {
