@@ -1,17 +1,16 @@
 #include "depth_options.h"
 
 #include "costvol/message.h"
-#include "costvol/opencv_rectification.h"
 
 namespace costvol::cli {
 
 void DepthArguments::add_to(CLI::App& command) {
   add_path(command, "--calib", calibration,
-           "A KITTI, Middlebury, OpenCV, ROS or Kalibr calibration; twice for two files")
+           "The rig's calibration, in any usual format; twice for two files")
       ->allow_extra_args(false);
   command
       .add_option("--cameras", rig.cameras,
-                  "The pair of a KITTI or Kalibr file; KITTI's default is 2,3")
+                  "The pair of a file with more cameras; KITTI's default is 2,3")
       ->delimiter(',')
       ->transform(whole_number(0, 9))
       ->type_name("LEFT,RIGHT");
@@ -19,11 +18,12 @@ void DepthArguments::add_to(CLI::App& command) {
       {"m", 1}, {"cm", 0.01}, {"mm", 0.001}, {"in", 0.0254}};
   command
       .add_option("--calib-unit", rig.metres_per_unit,
-                  "Of an OpenCV file: m, cm, mm, in, or a chessboard square in metres")
+                  "Of the calibration's lengths: m, cm, mm, in, or a chessboard square in metres")
       ->transform(CLI::Transformer(units).description(""))
       ->check(positive_number().description(""))
       ->type_name("UNIT");
-  add_choice<Lens>(command, "--lens", rig.lens, "Of an OpenCV file; pinhole by default");
+  add_choice<Lens>(command, "--lens", rig.lens,
+                   "If the calibration names none, and the images do not tell");
   command
       .add_option_function<std::pair<int, int>>(
           "--calib-size",
@@ -34,9 +34,11 @@ void DepthArguments::add_to(CLI::App& command) {
       ->delimiter('x')
       ->transform(whole_number(1, kMaxImageSide).description(""))
       ->type_name("WxH");
-  command.add_flag("--rectified", is_rectified,
-                   "The images are rectified already, by this calibration");
-  command.add_option("--zoom", zoom, "Below 1, the rectified view is wider")
+  command.add_flag("--scale-calib", scales, "The images are the calibrated ones, resized");
+  command.add_flag_function(
+      "--rectified,!--raw", [this](std::int64_t count) { fit.rectified = count > 0; },
+      "Whether the images are rectified already; by default they show it");
+  command.add_option("--zoom", fit.view.zoom, "Below 1, the rectified view is wider")
       ->transform(positive_number())
       ->capture_default_str();
   command
@@ -48,7 +50,7 @@ void DepthArguments::add_to(CLI::App& command) {
       ->check(CLI::Range(0.0, 1.0, "").description("0..1"));
 }
 
-std::optional<StereoRig> DepthArguments::read(bool is_needed) const {
+void DepthArguments::check(bool gives_depth) const {
   if (calibration.size() > 2) fail<UsageError>("--calib: it may be given twice at most");
   if (rig.cameras && rig.cameras->first == rig.cameras->second)
     fail<UsageError>("--cameras: the two must differ");
@@ -57,28 +59,40 @@ std::optional<StereoRig> DepthArguments::read(bool is_needed) const {
                      *min_depth);
   }
   if (calibration.empty()) {
-    if (is_needed || rig.cameras || rig.metres_per_unit || rig.lens || rig.size || is_rectified ||
-        zoom != 1 || min_depth || max_depth || min_confidence > 0) {
+    if (gives_depth || rig.cameras || rig.metres_per_unit || rig.lens || rig.size || scales ||
+        fit.rectified || fit.view.zoom != 1 || min_depth || max_depth || min_confidence > 0) {
       fail<UsageError>("depth, clouds and their options need --calib");
     }
-    return std::nullopt;
+    return;
   }
-  if (!is_needed && (min_depth || max_depth || min_confidence > 0)) {
+  if (!gives_depth && (min_depth || max_depth || min_confidence > 0)) {
     fail<UsageError>("--min-depth, --max-depth and --min-confidence need --depth or --cloud");
   }
-  StereoRig result = calibration.size() == 1 ? read_rig(calibration[0], rig)
-                                             : read_rig(calibration[0], calibration[1], rig);
-  if (is_rectified) result.raw.reset();
-  return result;
 }
 
-Rectification DepthArguments::rectification(const StereoRig& stereo_rig, ImageSize images,
-                                            std::vector<std::string>& warnings) const {
-  for (const Error& doubt : stereo_rig.doubts(images)) warnings.push_back(explain(doubt));
+FittedCameras DepthArguments::fit_to(const Context& context, const ConstView& left,
+                                     const ConstView& right, bool gives_depth) const {
+  RigOptions options = rig;
+  options.images = image_size(left);
+  const auto read = [&] {
+    return calibration.size() == 1 ? read_rig(calibration[0], options)
+                                   : read_rig(calibration[0], calibration[1], options);
+  };
+  StereoRig cameras;
+  bool is_in_metres = true;
   try {
-    return opencv::rectification_for(stereo_rig, images, {.zoom = zoom});
+    cameras = read();
+  } catch (const FileError& error) {
+    if (gives_depth || std::string_view(error.option()) != "metres_per_unit") throw;
+    options.metres_per_unit = 1;
+    cameras = read();
+    is_in_metres = false;
+  }
+  try {
+    return {fit_rig(context, scales ? cameras.scaled(*options.images) : cameras, left, right, fit),
+            is_in_metres};
   } catch (const InvalidArgument& error) {
-    fail(calibration[0], ": ", error.what());
+    fail_naming(error.option(), calibration[0], ": ", error.cause());
   }
 }
 

@@ -6,23 +6,27 @@
 
 namespace costvol::cli {
 
+struct FittedCameras {
+  RigFit fit;
+  bool is_in_metres;  ///< Disparity alone needs no unit.
+};
+
 struct DepthArguments {
   std::vector<std::string> calibration;
   RigOptions rig;
-  bool is_rectified = false;
-  double zoom = 1;
+  FitOptions fit;
+  bool scales = false;
   std::optional<float> min_depth;
   std::optional<float> max_depth;
   double min_confidence = 0;
 
   void add_to(CLI::App& command);
 
-  /// Nothing without a calibration, which is a usage error if `is_needed` or any option here is
-  /// given.
-  std::optional<StereoRig> read(bool is_needed) const;
-  /// It may add a warning.
-  Rectification rectification(const StereoRig& stereo_rig, ImageSize images,
-                              std::vector<std::string>& warnings) const;
+  /// Throws UsageError for options that would have no effect. `gives_depth` is true of a cloud too.
+  void check(bool gives_depth) const;
+  /// Reads the calibration, and fits it to the first pair.
+  FittedCameras fit_to(const Context& context, const ConstView& left, const ConstView& right,
+                       bool gives_depth) const;
   DepthOptions options() const;
 };
 

@@ -3,6 +3,7 @@
 #include "commands.h"
 #include "costvol/diagnosis.h"
 #include "costvol/field.h"
+#include "costvol/sequence.h"
 #include "depth_options.h"
 #include "frames/run.h"
 #include "images.h"
@@ -22,9 +23,12 @@ struct DisparityArguments {
   std::string depth;
   std::string cloud;
   bool check = false;
+  LoneInput lone;
   StereoArguments matcher;
   DepthArguments geometry;
   RunOptions run;
+
+  bool gives_depth() const { return !depth.empty() || !cloud.empty(); }
 };
 
 struct DisparityMaps {
@@ -59,18 +63,28 @@ const char* remark_on(RangeChoice::Origin origin) {
   return "";
 }
 
+// A viewer shows such a file upright, so its user cannot see what is wrong.
+std::string remark_on_exif(const FramePair& pair) {
+  for (const std::string& file : pair.origins) {
+    std::error_code unreadable;
+    const int degrees =
+        std::filesystem::is_regular_file(file, unreadable) ? exif_rotation(file) : 0;
+    if (degrees != 0)
+      return concat(file, " has an EXIF rotation of ", degrees,
+                    " degrees, which costvol ignores, so save it upright; as stored, ");
+  }
+  return "";
+}
+
 // Sets itself up from the first pair, and then serves all.
 class DisparityRun {
  public:
-  DisparityRun(const DisparityArguments& arguments, std::optional<StereoRig> rig,
-               bool has_many_frames, RunReport& report)
-      : arguments_(arguments),
-        rig_(std::move(rig)),
-        has_many_frames_(has_many_frames),
-        report_(report) {}
+  DisparityRun(const DisparityArguments& arguments, bool has_many_frames, RunReport& report)
+      : arguments_(arguments), has_many_frames_(has_many_frames), report_(report) {}
 
   // The time is that of the computing alone, with the images already on the device.
-  DisparityMaps compute(const FramePair& pair) {
+  DisparityMaps compute(const FramePair& given) {
+    const FramePair pair = in_colour(context_, given, arguments_.matcher.options.bayer);
     if (!matcher_ && !pipeline_) set_up(pair);
     const Array left = moved_to(context_, pair.first, context_.device());
     const Array right = moved_to(context_, pair.second, context_.device());
@@ -94,9 +108,12 @@ class DisparityRun {
     report_.memory_bytes = pipeline_ ? pipeline_->memory_bytes() : matcher_->memory_bytes();
     density_.add(density_of(result.disparity));
     if (arguments_.check) {
-      report_.add(check_photometry(context_, pipeline_ ? result.left : pair.first,
-                                   pipeline_ ? result.right : pair.second, result.disparity,
-                                   options_.white_level));
+      const auto turned = [&](const ConstView& view) {
+        return pipeline_ ? pipeline_->rig().along_rows(view) : view;
+      };
+      report_.add(check_photometry(context_, turned(pipeline_ ? result.left : pair.first),
+                                   turned(pipeline_ ? result.right : pair.second),
+                                   turned(result.disparity), options_.white_level));
     }
     return result;
   }
@@ -115,16 +132,21 @@ class DisparityRun {
   void set_up(const FramePair& pair) {
     RangeRequest request = arguments_.matcher.range;
     request.is_for_sequence = has_many_frames_;
-    if (!rig_) {
-      adopt(choose_range(context_, pair.first, pair.second, request));
-      matcher_.emplace(context_, options_);
-      return;
+    try {
+      if (arguments_.geometry.calibration.empty()) {
+        adopt(choose_range(context_, pair.first, pair.second, request));
+        matcher_.emplace(context_, options_);
+        return;
+      }
+      cameras_ =
+          arguments_.geometry.fit_to(context_, pair.first, pair.second, arguments_.gives_depth());
+      const Rectification& rectification = cameras_->fit.rectification;
+      adopt(choose_range(context_, rectification, pair.first, pair.second, request));
+      pipeline_.emplace(context_, rectification, options_, arguments_.geometry.options());
+    } catch (const InvalidArgument& error) {
+      if (std::string_view(error.option()) != "force") throw;
+      fail_naming("force", remark_on_exif(pair), error.cause());
     }
-    const Rectification rectification =
-        arguments_.geometry.rectification(*rig_, image_size(pair.first), report_.warnings);
-    has_maps_ = static_cast<bool>(rectification.left_map);
-    adopt(choose_range(context_, rectification, pair.first, pair.second, request));
-    pipeline_.emplace(context_, rectification, options_, arguments_.geometry.options());
   }
 
   void adopt(const RangeChoice& choice) {
@@ -162,22 +184,25 @@ class DisparityRun {
                  {"density", density_.value()}};
     if (pipeline_) {
       const RectifiedRig& rig = pipeline_->rig();
-      keys.update({{"baseline", rig.baseline},
+      keys.update({{"baseline", cameras_->is_in_metres ? rig.baseline : NAN},
                    {"fx", rig.fx},
                    {"fy", rig.fy},
                    {"cx", rig.cx},
                    {"cy", rig.cy},
                    {"doffs", rig.doffs},
-                   {"remapped", has_maps_}});
+                   {"mounting", name_of(rig.mounting)},
+                   {"remapped", static_cast<bool>(cameras_->fit.rectification.left_map)},
+                   {"rectification", cameras_->fit.remark}});
     }
     report_.print_json(context_, keys);
   }
 
   void print_text() const {
     if (pipeline_) {
-      std::cout << "Baseline " << pipeline_->rig().baseline << " m, focal length "
-                << pipeline_->rig().fx << " px; the images "
-                << (has_maps_ ? "were rectified\n" : "were taken as rectified\n");
+      const RectifiedRig& rig = pipeline_->rig();
+      std::cout << "Baseline "
+                << (cameras_->is_in_metres ? concat(rig.baseline, " m") : "in an unknown unit")
+                << ", focal length " << rig.fx << " px; " << cameras_->fit.remark << '\n';
     }
     std::cout << "Disparity range " << range().min << " to " << range().max
               << remark_on(range_origin_) << '\n';
@@ -186,13 +211,12 @@ class DisparityRun {
   }
 
   const DisparityArguments& arguments_;
-  std::optional<StereoRig> rig_;
   bool has_many_frames_;
   RunReport& report_;
   Context context_ = arguments_.run.make_context();
-  StereoOptions options_ = arguments_.matcher.options;
+  StereoOptions options_ = without_bayer(arguments_.matcher.options);
   RangeChoice::Origin range_origin_ = RangeChoice::Origin::given;
-  bool has_maps_ = false;
+  std::optional<FittedCameras> cameras_;
   Mean density_;
   std::optional<StereoMatcher> matcher_;
   std::optional<DepthPipeline> pipeline_;
@@ -215,12 +239,11 @@ Saver saver_for(const FrameOutputs& outputs, const std::string& frame, const Dis
 
 void run(const DisparityArguments& arguments) {
   using Kind = OutputFile::Kind;
-  const bool gives_depth = !arguments.depth.empty() || !arguments.cloud.empty();
-  if (arguments.output.empty() && !gives_depth)
+  if (arguments.output.empty() && !arguments.gives_depth())
     fail<UsageError>("--output, --depth or --cloud is required");
   arguments.matcher.check();
-  std::optional<StereoRig> rig = arguments.geometry.read(gives_depth);
-  PairSource source(arguments.left, arguments.right, PairSource::Lone::side_by_side);
+  arguments.geometry.check(arguments.gives_depth());
+  PairSource source(arguments.left, arguments.right, arguments.lone);
   const FrameOutputs outputs(source, arguments.geometry.calibration,
                              {{"--output", arguments.output, Kind::map},
                               {"--right-disparity", arguments.right_disparity, Kind::map},
@@ -230,7 +253,7 @@ void run(const DisparityArguments& arguments) {
                               {"--picture", arguments.picture, Kind::picture}});
 
   RunReport report{arguments.matcher.options.preset, arguments.matcher.options.cost};
-  DisparityRun matcher(arguments, std::move(rig), !source.is_single_pair(), report);
+  DisparityRun matcher(arguments, !source.is_single_pair(), report);
   const auto compute = [&](const FramePair& pair) {
     const DisparityMaps result = matcher.compute(pair);
     return saver_for(outputs, pair.name, result, matcher.range());
@@ -247,8 +270,15 @@ void add_disparity(CLI::App& parent) {
       "disparity", "Compute disparity, depth and point clouds from stereo images");
   add_path(command, "LEFT", arguments->left, "The left image, or a folder or video of them")
       ->required();
-  add_path(command, "RIGHT", arguments->right,
-           "The right one; without it, LEFT has both side by side");
+  add_path(command, "RIGHT", arguments->right, "The right one, unless LEFT has both views");
+  LoneInput& lone = arguments->lone;
+  CLI::Option* const side_by_side =
+      command.add_flag("--side-by-side", lone.is_side_by_side, "LEFT has both views, side by side");
+  command.add_flag("--top-bottom", lone.is_top_bottom, "LEFT has both views, one above the other")
+      ->excludes(side_by_side);
+  command.add_flag("--right-first", lone.is_right_first, "The right view comes first in it");
+  command.add_flag("--force", arguments->matcher.range.force,
+                   "Match images that look swapped, unrelated or unrectified");
   add_path(command, "-o,--output", arguments->output,
            "The disparity: KITTI .png, .pfm or .npy. For many frames, each output is a folder, "
            "or has {} for the frame's name");

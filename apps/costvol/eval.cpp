@@ -27,6 +27,7 @@ Json describe(const Context& context, const Options& options) {
   Json keys = {{"preset", word_for(options.preset)},
                {"cost", word_for(options.cost)},
                {"device", to_string(context.device())}};
+  if (options.bayer) keys["bayer"] = name_of(*options.bayer);
   if (options.white_level) keys.emplace("white_level", *options.white_level);
   return keys;
 }
@@ -51,9 +52,11 @@ Json describe(const Context& context, const StereoArguments& arguments) {
 
 Estimator stereo_estimator(const Context& context, const StereoArguments& arguments) {
   const auto matcher = std::make_shared<std::optional<StereoMatcher>>();
-  return [=](const ImagePair& images, std::optional<int> disparity_count) {
+  return [=](const ImageFiles& images, std::optional<int> disparity_count) {
     StereoOptions options = arguments.options;
     RangeRequest request = arguments.range;
+    request.force = true;  // A benchmark scores its hard pairs too.
+    request.bayer = options.bayer;
     if (disparity_count) request.usual_max = *disparity_count - 1;
     // A look at the images would count toward the time.
     const std::optional<DisparityRange> given = request.given();
@@ -71,7 +74,7 @@ Estimator stereo_estimator(const Context& context, const StereoArguments& argume
 
 Estimator flow_estimator(const Context& context, const FlowOptions& options) {
   const auto matcher = std::make_shared<FlowMatcher>(context, options);
-  return [=](const ImagePair& images, std::optional<int> /*disparity_count*/) {
+  return [=](const ImageFiles& images, std::optional<int> /*disparity_count*/) {
     Array flow(DType::float32, {images.first.shape()[0], images.first.shape()[1], 2});
     matcher->match(images.first, images.second, flow);
     return flow;

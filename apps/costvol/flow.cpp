@@ -38,7 +38,8 @@ class FlowRun {
       : arguments_(arguments), report_(report) {}
 
   // The time is that of the matcher alone, with the images already on its device.
-  FlowMaps compute(const FramePair& pair) {
+  FlowMaps compute(const FramePair& given) {
+    const FramePair pair = in_colour(context_, given, arguments_.matcher.bayer);
     const Device device = context_.device();
     const ImageSize size = image_size(pair.first);
     matcher_.reserve(size.height, size.width);
@@ -104,7 +105,7 @@ class FlowRun {
   const FlowArguments& arguments_;
   RunReport& report_;
   Context context_ = arguments_.run.make_context();
-  FlowMatcher matcher_{context_, arguments_.matcher};
+  FlowMatcher matcher_{context_, without_bayer(arguments_.matcher)};
   Array previous_;
   Mean mean_length_;
   double max_length_ = 0;
@@ -114,7 +115,7 @@ void run(const FlowArguments& arguments) {
   using Kind = OutputFile::Kind;
   if (arguments.max_flow && arguments.picture.empty())
     fail<UsageError>("--max-flow needs --picture");
-  PairSource source(arguments.first, arguments.second, PairSource::Lone::consecutive);
+  PairSource source(arguments.first, arguments.second, {.is_consecutive = true});
   const FrameOutputs outputs(source, {arguments.initial},
                              {{"--output", arguments.output, Kind::flow},
                               {"--confidence", arguments.confidence, Kind::map},

@@ -2,6 +2,7 @@
 
 #include "costvol/field.h"
 #include "costvol/opencv.h"
+#include "costvol/photometric_check.h"
 
 namespace costvol::cli {
 
@@ -20,7 +21,19 @@ std::string size_mismatch(const std::string& first_name, const ConstView& first,
                 size_text(second), "; the images must be the same size");
 }
 
-ImagePair::ImagePair(const std::string& first_path, const std::string& second_path)
+Array in_colour(const Context& context, const Array& image, std::optional<BayerPattern> pattern) {
+  if (!pattern) return image;
+  bool is_grey = true;
+  for (int c = 1; c < colour_count(image); ++c) {
+    for_pixels(image, [&](std::int64_t x, std::int64_t y) {
+      is_grey = is_grey && image.number(y, x, c) == image.number(y, x, 0);
+    });
+  }
+  if (!is_grey) fail("--bayer: the images are in colour already");
+  return demosaiced(context, image.slice(2, 0, 1), *pattern);
+}
+
+ImageFiles::ImageFiles(const std::string& first_path, const std::string& second_path)
     : first(load_image(first_path)), second(load_image(second_path)) {
   if (const std::string error = size_mismatch(first_path, first, second_path, second);
       !error.empty())

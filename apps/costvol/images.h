@@ -1,9 +1,10 @@
 // The command's input images, with or without OpenCV in the build.
 #pragma once
 
+#include <optional>
 #include <string>
 
-#include "costvol/array.h"
+#include "costvol/bayer.h"
 
 namespace costvol::cli {
 
@@ -13,9 +14,13 @@ Array load_image(const std::string& path);
 std::string size_mismatch(const std::string& first_name, const ConstView& first,
                           const std::string& second_name, const ConstView& second);
 
-struct ImagePair {
+/// A host image in colour, if it is a mosaic. Videos and some files repeat a mosaic in each
+/// channel.
+Array in_colour(const Context& context, const Array& image, std::optional<BayerPattern> pattern);
+
+struct ImageFiles {
   /// Throws, with both names, unless the images are of one size.
-  ImagePair(const std::string& first_path, const std::string& second_path);
+  ImageFiles(const std::string& first_path, const std::string& second_path);
 
   Array first;
   Array second;

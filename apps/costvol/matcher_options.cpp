@@ -11,6 +11,8 @@ template <class Options>
 void add_shared(CLI::App& command, Options& options, std::optional<MatchingCost> without) {
   add_choice<Preset>(command, "--preset", options.preset, "Speed or accuracy");
   add_choice<MatchingCost>(command, "--cost", options.cost, "How pixels are compared", without);
+  add_choice<BayerPattern>(command, "--bayer", options.bayer,
+                           "The images are raw mosaics, with this pattern");
   command
       .add_option("--white-level", options.white_level,
                   "The value of white; by default it follows from the images")

@@ -11,6 +11,13 @@ namespace costvol::cli {
 inline constexpr const char* kMaxFlowHelp =
     "The length that gets full colour in a picture; by default it suits the flow";
 
+/// For images that `in_colour` has dealt with.
+template <class Options>
+Options without_bayer(Options options) {
+  options.bayer.reset();
+  return options;
+}
+
 void add_flow_options(CLI::App& command, FlowOptions& options);
 
 struct StereoArguments {

@@ -46,16 +46,11 @@ void save_field(const std::string& path, const ConstView& field, FileBatch& batc
                 std::vector<std::string>& warnings) {
   const std::int64_t misfits = (is_flow(field) ? write_flow : write_disparity)(path, field, &batch);
   if (misfits == 0) return;
-  const char* advice =
-      "disparities are negative or at least 256, which a KITTI PNG cannot hold, and were written "
-      "as no value; use .pfm or .npy";
-  if (is_flow(field)) {
-    advice = extension_of(path) == ".png"
-                 ? "flow vectors reach 512 px or more, which a KITTI PNG cannot hold, and were "
-                   "written as no value; use .flo or .npy"
-                 : "flow vectors are beyond 1e9 px, and were written as no value; use .npy";
-  }
-  warnings.push_back(concat(path, ": ", misfits, " ", advice));
+  warnings.push_back(concat(
+      path, ": ", misfits,
+      is_flow(field) ? " flow vectors are beyond 1e9 px, and were written as no value; use .npy"
+                     : " disparities are just below 0, which a KITTI PNG cannot hold, and were "
+                       "written as no value; use .pfm or .npy"));
 }
 
 void save_depth(const std::string& path, const ConstView& depth, FileBatch& batch,

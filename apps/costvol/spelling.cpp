@@ -10,6 +10,7 @@ namespace {
 std::string flag_for(const std::string& option) {
   if (option == "metres_per_unit") return "--calib-unit";
   if (option == "size") return "--calib-size";
+  if (option == "rectified to false") return "--raw";
   return "--" + with_dashes(option);
 }
 
@@ -23,7 +24,7 @@ std::string with_dashes(std::string name) {
 std::string explain(const std::exception& error) {
   const auto* const ours = dynamic_cast<const Error*>(&error);
   if (ours == nullptr || *ours->option() == '\0') return error.what();
-  return ours->cause() + "; set " + flag_for(ours->option());
+  return ours->cause() + "; to go on, set " + flag_for(ours->option());
 }
 
 }  // namespace costvol::cli

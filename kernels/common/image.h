@@ -48,13 +48,36 @@ COSTVOL_HOST_DEVICE float peak_of(const T* pixel, std::int64_t channel_stride) {
   return peak;
 }
 
+/// A pixel counts toward the peak only as far as the one this far down and right of it bears it
+/// out. So hot pixels, rows and columns have no say, even after resampling has smeared them. The
+/// step is even, so that both pixels have the same colour in a mosaic.
+COSTVOL_HOST_DEVICE inline Offset witness_offset(Size size) {
+  constexpr int kStep = 6;
+  return {size.width > kStep ? kStep : 0, size.height > kStep ? kStep : 0};
+}
+
+/// (x, y) and its witness are inside the image.
+template <class T>
+COSTVOL_HOST_DEVICE float witnessed_peak(const SourceImage& image, const T* pixel,
+                                         std::int64_t channel_stride) {
+  const Offset witness = witness_offset(image.size);
+  return smaller(peak_of(pixel, channel_stride),
+                 peak_of(pixel + witness.y * image.row_stride + witness.x * image.pixel_stride,
+                         channel_stride));
+}
+
+/// The pixels whose witness is inside the image.
+COSTVOL_HOST_DEVICE inline Size witnessed_size(Size size) {
+  return {size.width - witness_offset(size).x, size.height - witness_offset(size).y};
+}
+
 struct PeakArgs {
   SourceImage first;
   SourceImage second;  ///< Of the same size and type. It may be the first again.
   float* peak;
 };
 
-/// Finds the largest value in two images.
+/// Finds the largest witnessed value in two images.
 void find_peak(const Cpu& cpu, const PeakArgs& args);
 void find_peak(const Cuda& cuda, const PeakArgs& args);
 

@@ -33,6 +33,7 @@ void check_views(const Context& context, const ConstView& first, const ConstView
 
 void FlowOptions::validate() const {
   matching::check_options("flow", preset, cost, white_level);
+  matching::check_bayer("flow", bayer);
   if (cost == MatchingCost::abs_diff) {
     fail("flow: cost is abs_diff; it must be census, multiply or subtract");
   }
@@ -90,6 +91,7 @@ void FlowMatcher::match(const ConstView& first, const ConstView& second, const V
 void FlowMatcher::match(const ConstView& first, const ConstView& second, const FlowOutputs& outputs,
                         const ConstView& initial) {
   check_views(context(), first, second, outputs, initial);
+  matching::check_bayer("flow", options().bayer, {first, second});
   reserve(first.shape()[0], first.shape()[1]);
   with_backend(context(), context().device(), [&](const auto& backend) {
     state_->match(backend, first, second, outputs, initial);

@@ -5,6 +5,7 @@
 
 #include "flow/volume_search.h"
 #include "flow/workspace.h"
+#include "kernels/common/mosaic.h"
 #include "kernels/flow/steps.h"
 #include "matching/working_memory.h"
 
@@ -74,7 +75,8 @@ class Pipeline {
 
   void convert(const ConstView& image, WhiteLevel white, Raster<Grey> plain,
                const GreyImage& split) const {
-    convert_image(backend_, {as_source_image(image), white, plain, memory_.colour});
+    convert_image(backend_, {as_source_image(image), white, plain, memory_.colour},
+                  settings_.bayer);
     run(SplitColumns{size_, plain, split});
   }
 

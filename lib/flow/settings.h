@@ -56,10 +56,11 @@ inline constexpr matching::PerPreset<Effort> kEfforts{.fast = {.seeks_objects = 
 
 struct Settings : Effort {
   MatchingCost cost;
+  std::optional<BayerPattern> bayer;
 };
 
 inline Settings settings_for(const FlowOptions& options) {
-  return {kEfforts[options.preset], options.cost};
+  return {kEfforts[options.preset], options.cost, options.bayer};
 }
 
 inline Size size_of_level(Size image, int level) {

@@ -64,20 +64,21 @@ Rectifier::Rectifier(Context context, const Rectification& rectification) {
   const auto& [rig, raw_size, left_map, right_map] = rectification;
   rig.validate();
   if (!rig.size) fail("rectification: rig.size is missing");
-  State state{std::move(context), *rig.size, *rig.size};
+  State state{std::move(context), *rig.size, rig};
   if (left_map || right_map) {
-    check_map("rectification: left_map", left_map, state.size);
-    check_map("rectification: right_map", right_map, state.size);
+    check_map("rectification: left_map", left_map, *rig.size);
+    check_map("rectification: right_map", right_map, *rig.size);
     require_between("rectification: raw_size.width", raw_size.width, 2, kMaxImageSide);
     require_between("rectification: raw_size.height", raw_size.height, 2, kMaxImageSide);
     state.raw_size = raw_size;
-    const Array block(DType::uint8, {bytes_for<Tables>(state.size)});
+    const ImageSize size = image_size(rig.along_rows(left_map));
+    const Array block(DType::uint8, {bytes_for<Tables>(size)});
     std::fill_n(&block.at<std::uint8_t>(0), block.shape()[0], 0);
-    tables_in(block, state.size).encode(0, left_map, raw_size);
-    tables_in(block, state.size).encode(1, right_map, raw_size);
+    tables_in(block, size).encode(0, rig.along_rows(left_map), raw_size);
+    tables_in(block, size).encode(1, rig.along_rows(right_map), raw_size);
     const Device device = state.context.device();
     state.memory = device.is_cuda() ? copy_to(state.context, block, device) : block;
-    const Tables tables = tables_in(state.memory, state.size);
+    const Tables tables = tables_in(state.memory, size);
     state.left = {tables.rasters[0], tables.rasters[1]};
     state.right = {tables.rasters[2], tables.rasters[3]};
     state.unseen_rows = tables.unseen_rows;
@@ -92,8 +93,8 @@ void Rectifier::rectify(const ConstView& left, const ConstView& right, const Vie
   geometry::check_calibrated_size(state_->raw_size, image_size(left));
   const matching::NamedView new_left{"rectify: rectified_left", rectified_left};
   const matching::NamedView new_right{"rectify: rectified_right", rectified_right};
-  check_side(context, left, new_left, state_->size);
-  check_side(context, right, new_right, state_->size);
+  check_side(context, left, new_left, *state_->rig.size);
+  check_side(context, right, new_right, *state_->rig.size);
   matching::check_separate({new_left, new_right}, {{"an image", left}, {"an image", right}});
   if (!state_->memory) {
     copy(context, left, rectified_left);
@@ -101,8 +102,8 @@ void Rectifier::rectify(const ConstView& left, const ConstView& right, const Vie
     return;
   }
   with_backend(context, context.device(), [&](const auto& backend) {
-    geometry::remap(
-        backend, {{state_->left, left, rectified_left}, {state_->right, right, rectified_right}});
+    geometry::remap(backend, {{state_->left, left, state_->rig.along_rows(rectified_left)},
+                              {state_->right, right, state_->rig.along_rows(rectified_right)}});
   });
 }
 

@@ -9,7 +9,7 @@ namespace costvol {
 struct Rectifier::State {
   Context context;
   ImageSize raw_size;
-  ImageSize size;
+  RectifiedRig rig;   ///< With its size. The tables are turned by its `along_rows`.
   Array memory = {};  ///< Of both tables. There is none if the images are rectified already.
   geometry::RemapTable left = {};
   geometry::RemapTable right = {};

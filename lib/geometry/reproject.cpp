@@ -18,7 +18,17 @@ FloatMap as_map(const ConstView& view) {
           view.strides()[1]};
 }
 
-geometry::Projection projection_of(const RectifiedRig& rig, const DepthOptions& options) {
+// For images as `along_rows` turns them. The transform turns the points back.
+geometry::Projection projection_of(RectifiedRig rig, DepthOptions options, std::int64_t height) {
+  if (rig.mounting != Mounting::right) {
+    std::swap(rig.fx, rig.fy);
+    std::swap(rig.cx, rig.cy);
+    options.transform.matrix().col(0).swap(options.transform.matrix().col(1));
+  }
+  if (rig.mounting == Mounting::above) {
+    rig.cx = static_cast<double>(height - 1) - rig.cx;
+    options.transform.matrix().col(0) *= -1;
+  }
   const auto narrow = [](double value) { return static_cast<float>(value); };
   geometry::Projection projection{narrow(rig.fx * rig.baseline),
                                   narrow(rig.doffs),
@@ -66,11 +76,15 @@ void check_depth_and_cloud(const Context& context, ImageSize size, const View& d
 }
 
 geometry::ReprojectArgs reproject_args(const RectifiedRig& rig, const DepthOptions& options,
-                                       const DepthInputs& inputs, WhiteLevel white,
-                                       const View& depth, const View& cloud) {
+                                       const DepthInputs& upright, WhiteLevel white,
+                                       const View& upright_depth, const View& upright_cloud) {
+  const DepthInputs inputs{rig.along_rows(upright.disparity), rig.along_rows(upright.confidence),
+                           rig.along_rows(has_colour(upright_cloud) ? upright.image : ConstView())};
+  const View depth = rig.along_rows(upright_depth);
+  const View cloud = rig.along_rows(upright_cloud);
   geometry::ReprojectArgs args{};
   args.size = size_of_image(inputs.disparity);
-  args.projection = projection_of(rig, options);
+  args.projection = projection_of(rig, options, upright.disparity.shape()[0]);
   args.disparity = as_map(inputs.disparity);
   args.confidence = as_map(inputs.confidence);
   args.min_confidence = options.min_confidence;

@@ -43,14 +43,37 @@ void check_baseline(const std::string& name, const Eigen::Vector3d& place) {
   if (!place.allFinite()) fail(name, " is not finite");
   if (place.norm() < 1e-9) fail(name, " gives a baseline of zero");
   const Eigen::Vector3d size = place.cwiseAbs();
-  if (size.y() > size.x()) {
-    fail(name,
-         " has the cameras stacked vertically; they must be side by side, so turn the images and "
-         "calibrate again");
+  if (size.z() > std::max(size.x(), size.y())) {
+    fail(name, " has one camera behind the other; they must be side by side, or stacked");
   }
-  if (size.z() > size.x())
-    fail(name, " has one camera behind the other; they must be side by side");
-  if (place.x() < 0) fail(name, " has the right camera on the left; the cameras are swapped");
+  if (mounting_of(place) == Mounting::right && place.x() < 0) {
+    fail(name, " has the right camera on the left; the cameras are swapped");
+  }
+}
+
+Mounting mounting_of(const Eigen::Vector3d& place) {
+  if (std::abs(place.y()) <= std::abs(place.x())) return Mounting::right;
+  return place.y() > 0 ? Mounting::below : Mounting::above;
+}
+
+Eigen::Vector3d direction_of(Mounting mounting) {
+  switch (mounting) {
+    case Mounting::right:
+      return {1, 0, 0};
+    case Mounting::below:
+      return {0, 1, 0};
+    case Mounting::above:
+      return {0, -1, 0};
+  }
+  fail("rig: mounting is ", static_cast<int>(mounting), "; it must be right, below or above");
+}
+
+std::array<Camera, 2> ideal_cameras(const RectifiedRig& rig) {
+  Camera left{.size = rig.size};
+  left.matrix << rig.fx, 0, rig.cx, 0, rig.fy, rig.cy, 0, 0, 1;
+  Camera right = left;
+  right.matrix.col(2) += rig.doffs * direction_of(rig.mounting);
+  return {left, right};
 }
 
 void check_size(const std::string& name, ImageSize size) {
@@ -66,15 +89,26 @@ void check_calibrated_size(const std::optional<ImageSize>& calibrated, ImageSize
   }
 }
 
+void check_suits_images(const Camera& camera, ImageSize images) {
+  check_calibrated_size(camera.size, images);
+  // With no size in the file, a centre far from the middle is the only sign of another resolution.
+  constexpr double kMostOffCentre = 0.08;
+  const double cx = camera.matrix(0, 2);
+  const double cy = camera.matrix(1, 2);
+  if (!camera.size && std::max(std::abs(cx / images.width - 0.5),
+                               std::abs(cy / images.height - 0.5)) >= kMostOffCentre) {
+    fail_naming("size", "the calibration states no size, and its centre suggests about ",
+                std::lround(2 * cx), "x", std::lround(2 * cy), ", but the images are ",
+                to_string(images));
+  }
+}
+
 }  // namespace geometry
 
 namespace {
 
-bool changes_nothing(const Camera& camera, const Eigen::Matrix3d& rotation, const RectifiedRig& rig,
-                     double cx) {
-  Eigen::Matrix3d ideal;
-  ideal << rig.fx, 0, cx, 0, rig.fy, rig.cy, 0, 0, 1;
-  return camera.lens == Lens::pinhole && camera.matrix.isApprox(ideal, 1e-9) &&
+bool changes_nothing(const Camera& camera, const Eigen::Matrix3d& rotation, const Camera& ideal) {
+  return camera.lens == Lens::pinhole && camera.matrix.isApprox(ideal.matrix, 1e-9) &&
          rotation.isIdentity(1e-9) &&
          std::ranges::all_of(camera.distortion, [](double value) { return value == 0; });
 }
@@ -104,32 +138,15 @@ void RectifiedRig::validate() const {
     if (!(std::abs(value) < kLargest)) fail("rig: ", name, " is ", value, "; it must be finite");
   }
   if (size) geometry::check_size("rig: size", *size);
+  geometry::direction_of(mounting);
 }
 
 bool StereoRig::needs_rectifying(ImageSize images) const {
   if (!raw || !rectified) return raw.has_value();
   if (rectified->size == images && raw->left.size && raw->left.size != images) return false;
-  return !changes_nothing(raw->left, rectified->left_rotation, *rectified, rectified->cx) ||
-         !changes_nothing(raw->right, rectified->right_rotation, *rectified,
-                          rectified->cx + rectified->doffs);
-}
-
-std::vector<Error> StereoRig::doubts(ImageSize images) const {
-  std::vector<Error> found;
-  if (lens_is_a_guess && raw)
-    found.emplace_back("the calibration's four coefficients were taken as a pinhole's", "lens");
-  if (raw ? raw->left.size.has_value() : !rectified || rectified->size) return found;
-
-  // With no size in the file, a centre far from the middle is the only sign of another resolution.
-  const double cx = raw ? raw->left.matrix(0, 2) : rectified->cx;
-  const double cy = raw ? raw->left.matrix(1, 2) : rectified->cy;
-  if (std::abs(cx / images.width - 0.5) >= 0.08 || std::abs(cy / images.height - 0.5) >= 0.08) {
-    found.emplace_back(concat("the calibration states no size, and its centre suggests about ",
-                              std::lround(2 * cx), "x", std::lround(2 * cy),
-                              ", but the images are ", to_string(images)),
-                       "size");
-  }
-  return found;
+  const auto [left, right] = geometry::ideal_cameras(*rectified);
+  return !changes_nothing(raw->left, rectified->left_rotation, left) ||
+         !changes_nothing(raw->right, rectified->right_rotation, right);
 }
 
 Rectification StereoRig::as_rectified(ImageSize images) const {
@@ -139,10 +156,36 @@ Rectification StereoRig::as_rectified(ImageSize images) const {
         "P2");
   }
   geometry::check_calibrated_size(rectified->size, images);
+  // A rectified centre may lie anywhere, so a raw camera is the better witness.
+  if (!rectified->size)
+    geometry::check_suits_images(raw ? raw->left : geometry::ideal_cameras(*rectified)[0], images);
   Rectification result{*rectified, images};
   result.rig.size = images;
   result.rig.validate();
   return result;
+}
+
+ConstView RectifiedRig::along_rows(const ConstView& image) const {
+  if (!image || mounting == Mounting::right) return image;
+  if (image.rank() < 2 || image.shape()[0] < 1)
+    fail("along_rows: image has shape ", to_string(image.shape()),
+         "; it must have rows and columns");
+  Dims shape = image.shape();
+  Dims strides = image.strides();
+  std::swap(shape[0], shape[1]);
+  std::swap(strides[0], strides[1]);
+  if (mounting == Mounting::below)
+    return {image.data(), image.dtype(), shape, strides, image.device()};
+  strides[1] = -strides[1];
+  return {image.slice(0, shape[1] - 1, shape[1]).data(), image.dtype(), shape, strides,
+          image.device()};
+}
+
+View RectifiedRig::along_rows(const View& image) const {
+  if (!image) return image;
+  const ConstView turned = along_rows(static_cast<const ConstView&>(image));
+  return {const_cast<void*>(turned.data()), turned.dtype(), turned.shape(), turned.strides(),
+          turned.device()};
 }
 
 }  // namespace costvol

@@ -1,4 +1,5 @@
-// The rules for a calibration's parts. Each `name` says where the part came from.
+// The rules for a calibration's parts, and what follows from them. Each `name` says where the part
+// came from.
 #pragma once
 
 #include <string>
@@ -16,5 +17,14 @@ void check_size(const std::string& name, ImageSize size);
 
 /// Throws, with both sizes, if a calibration has one and it is another.
 void check_calibrated_size(const std::optional<ImageSize>& calibrated, ImageSize images);
+
+/// The same, and also if it has none and its centre suggests another.
+void check_suits_images(const Camera& camera, ImageSize images);
+
+Mounting mounting_of(const Eigen::Vector3d& place);
+/// The unit vector from the left camera to the right one.
+Eigen::Vector3d direction_of(Mounting mounting);
+/// The left and the right one.
+std::array<Camera, 2> ideal_cameras(const RectifiedRig& rig);
 
 }  // namespace costvol::geometry

@@ -1,5 +1,5 @@
 costvol_add_archive(
-  SOURCES cloud_files.cpp field_files.cpp file.cpp flo.cpp image_files.cpp jpeg.cpp kitti.cpp
+  SOURCES cloud_files.cpp field_files.cpp file.cpp flo.cpp image_files.cpp jpeg.cpp jpeg_segments.cpp kitti.cpp
           npy.cpp pfm.cpp png.cpp source.cpp
   IMPORTS lib/ops
   LINKS PNG::PNG JPEG::JPEG)

@@ -33,11 +33,29 @@ void check_field(const char* name, const ConstView& field, bool must_be_flow) {
   if (element_count(field.shape()) == 0) fail(name, " is empty");
 }
 
+// The largest values are the nearest or the fastest things, which must not vanish. Noise around a
+// disparity of 0 may.
+void refuse_losses(const fs::path& path, const ConstView& field, const ConstView& png) {
+  double worst = 0;
+  for_pixels(field, [&](std::int64_t x, std::int64_t y) {
+    const FieldValue value = value_at(field, x, y);
+    if (!value.has_value() || png.at<std::uint16_t>(y, x, png.shape()[2] - 1) != 0) return;
+    for (const double part : {value.u, value.v})
+      worst = std::abs(part) > std::abs(worst) ? part : worst;
+  });
+  if (std::abs(worst) < 1) return;
+  fail<FileError>(
+      path.string(), ": cannot write: ", is_flow(field) ? "the flow" : "the disparity", " reaches ",
+      std::round(worst), " px, and a KITTI PNG holds ",
+      is_flow(field) ? "less than 512; use .flo or .npy" : "0 to 255; use .pfm or .npy");
+}
+
 // The extension has been checked.
 std::int64_t write_field(const fs::path& path, const ConstView& field, FileBatch* batch) {
   const std::string extension = extension_of(path);
   if (extension == ".png") {
     const io::KittiPixels kitti = io::to_kitti(field);
+    if (kitti.misfits > 0) refuse_losses(path, field, kitti.png);
     io::write_file(path, io::encode_png(kitti.png), batch);
     return kitti.misfits;
   }

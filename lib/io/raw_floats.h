@@ -45,7 +45,6 @@ class FloatReader {
     });
   }
 
- private:
   T next() {
     const auto slot = static_cast<std::size_t>(done_) / sizeof(T) % block_.size();
     if (slot == 0) {
@@ -58,6 +57,7 @@ class FloatReader {
     return std::bit_cast<T>(block_[slot]);
   }
 
+ private:
   [[noreturn]] void fail_with_only(std::int64_t bytes) const {
     fail<FileError>("the file ends early: it has ", bytes, " of ", needed_, " bytes of data");
   }

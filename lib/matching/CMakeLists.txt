@@ -1,3 +1,3 @@
 costvol_add_archive(
-  SOURCES checks.cpp staging.cpp white_level.cpp working_memory.cpp
+  SOURCES bayer.cpp checks.cpp staging.cpp white_level.cpp working_memory.cpp
   IMPORTS lib/ops)

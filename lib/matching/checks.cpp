@@ -48,6 +48,18 @@ void check_white_level(const char* caller, std::optional<float> white_level) {
   }
 }
 
+void check_bayer(const char* caller, std::optional<BayerPattern> pattern,
+                 std::initializer_list<ConstView> images) {
+  if (!pattern) return;
+  if (*pattern < BayerPattern::rggb || *pattern > BayerPattern::gbrg) {
+    fail(caller, ": bayer is ", static_cast<int>(*pattern), "; it must be a BayerPattern");
+  }
+  for (const ConstView& image : images) {
+    if (image.rank() == 3 && image.shape()[2] != 1)
+      fail(caller, ": an image has ", image.shape()[2], " channels; a Bayer mosaic has one");
+  }
+}
+
 void check_image_size(const char* caller, std::int64_t height, std::int64_t width) {
   if (height < 1 || width < 1 || height > kMaxImageSide || width > kMaxImageSide) {
     fail(caller, ": the images are ", width, "x", height, "; each side must be from 1 to ",

@@ -5,7 +5,7 @@
 #include <initializer_list>
 #include <optional>
 
-#include "costvol/context.h"
+#include "costvol/bayer.h"
 #include "costvol/matching.h"
 
 namespace costvol::matching {
@@ -18,6 +18,10 @@ struct NamedView {
 void check_options(const char* caller, Preset preset, MatchingCost cost,
                    std::optional<float> white_level);
 void check_white_level(const char* caller, std::optional<float> white_level);
+
+/// If there is a pattern, the images that are given must be mosaics.
+void check_bayer(const char* caller, std::optional<BayerPattern> pattern,
+                 std::initializer_list<ConstView> images = {});
 
 void check_image_size(const char* caller, std::int64_t height, std::int64_t width);
 void check_pair(const char* caller, const Context& context, const NamedView& first,

@@ -1,3 +1,3 @@
 costvol_add_archive(
-  SOURCES depth.cpp raw_range.cpp
+  SOURCES depth.cpp first_look.cpp
   IMPORTS lib/geometry lib/stereo)

@@ -1,4 +1,6 @@
 // DepthPipeline: gives each stage its views, from the caller or from one block of memory.
+#include <utility>
+
 #include "core/message.h"
 #include "geometry/rectifier.h"
 #include "geometry/reproject.h"
@@ -17,6 +19,18 @@ Dims resized(Dims shape, ImageSize size) {
   return shape;
 }
 
+// The shape of a raw image after any interpolation of its mosaic.
+Dims coloured(const ConstView& image, bool is_mosaic) {
+  return is_mosaic ? Dims{image.shape()[0], image.shape()[1], 3} : image.shape();
+}
+
+// A mosaic cannot be resampled, so the pipeline interpolates it before the matcher sees it.
+StereoOptions without_bayer(StereoOptions options) {
+  options.validate();
+  options.bayer.reset();
+  return options;
+}
+
 struct Call {
   const ConstView& left;
   const ConstView& right;
@@ -27,6 +41,7 @@ struct Needs {
   ImageSize size;
   bool has_maps;
   bool uses_confidence;
+  std::optional<BayerPattern> bayer;
 };
 
 // What the stages read and write. All of it is on the device.
@@ -41,24 +56,31 @@ struct Workspace {
     const DepthOutputs& given = call.outputs;
     const Dims map_shape{needs.size.height, needs.size.width};
     const bool rectifies = needs.has_maps || given.left || given.right;
+    const Dims left_shape = coloured(left, needs.bayer.has_value());
+    const Dims right_shape = coloured(right, needs.bayer.has_value());
+    if (needs.bayer)
+      colours = {staging.take(left.dtype(), left_shape), staging.take(right.dtype(), right_shape)};
     written = {staging.stand_in(given.depth),
                staging.stand_in(given.cloud),
                or_own(given.disparity, true, DType::float32, map_shape),
                or_own(given.confidence, needs.uses_confidence, DType::float32, map_shape),
                staging.stand_in(given.right_disparity),
-               or_own(given.left, rectifies, left.dtype(), resized(left.shape(), needs.size)),
-               or_own(given.right, rectifies, right.dtype(), resized(right.shape(), needs.size))};
+               or_own(given.left, rectifies, left.dtype(), resized(left_shape, needs.size)),
+               or_own(given.right, rectifies, right.dtype(), resized(right_shape, needs.size))};
   }
 
   View peak;
   ConstView left;
   ConstView right;
+  std::array<View, 2> colours;  ///< Of mosaics.
   DepthOutputs written;
 };
 
-void check_call(const Context& context, const Call& call, ImageSize raw_size, ImageSize size) {
+void check_call(const Context& context, const Call& call, ImageSize raw_size, const Needs& needs) {
+  const ImageSize size = needs.size;
   const auto& [left, right, outputs] = call;
   matching::check_pair("depth", context, {"left", left}, {"right", right});
+  matching::check_bayer("depth", needs.bayer, {left, right});
   geometry::check_calibrated_size(raw_size, image_size(left));
   geometry::check_depth_and_cloud(context, size, outputs.depth, outputs.cloud);
   const auto checked = [&](const char* name, const View& view, DType dtype, const Dims& shape) {
@@ -72,9 +94,10 @@ void check_call(const Context& context, const Call& call, ImageSize raw_size, Im
        checked("depth: disparity", outputs.disparity, DType::float32, shape),
        checked("depth: confidence", outputs.confidence, DType::float32, shape),
        checked("depth: right_disparity", outputs.right_disparity, DType::float32, shape),
-       checked("depth: the left output", outputs.left, left.dtype(), resized(left.shape(), size)),
+       checked("depth: the left output", outputs.left, left.dtype(),
+               resized(coloured(left, needs.bayer.has_value()), size)),
        checked("depth: the right output", outputs.right, right.dtype(),
-               resized(right.shape(), size))},
+               resized(coloured(right, needs.bayer.has_value()), size))},
       {{"an image", left}, {"an image", right}});
 }
 
@@ -85,17 +108,20 @@ struct DepthPipeline::State {
   Rectifier rectifier;
   StereoMatcher matcher;
   DepthOptions options;
+  std::optional<BayerPattern> bayer;
   matching::WorkingMemory memory{};
 
   Needs needs() const {
-    return {*rig.size, static_cast<bool>(rectifier.state_->memory), options.min_confidence > 0};
+    return {*rig.size, static_cast<bool>(rectifier.state_->memory), options.min_confidence > 0,
+            bayer};
   }
 };
 
 DepthPipeline::DepthPipeline(Context context, const Rectification& rectification,
                              const StereoOptions& matching, const DepthOptions& options)
-    : state_(std::make_unique<State>(State{rectification.rig, Rectifier(context, rectification),
-                                           StereoMatcher(std::move(context), matching), options})) {
+    : state_(std::make_unique<State>(State{
+          rectification.rig, Rectifier(context, rectification),
+          StereoMatcher(std::move(context), without_bayer(matching)), options, matching.bayer})) {
   options.validate();
 }
 
@@ -107,11 +133,12 @@ void DepthPipeline::reserve(const ConstView& left, const ConstView& right,
                             const DepthOutputs& outputs) {
   const Rectifier::State& maps = *state_->rectifier.state_;
   const Call call{left, right, outputs};
-  check_call(context(), call, maps.raw_size, maps.size);
+  check_call(context(), call, maps.raw_size, state_->needs());
   matching::Staging measure(context(), nullptr);
   const Workspace unplaced(measure, call, state_->needs());
   state_->memory.grow(context(), measure.used(), measure.used());
-  state_->matcher.reserve(maps.size.height, maps.size.width);
+  const Dims matched = rig().along_rows(unplaced.written.disparity).shape();
+  state_->matcher.reserve(matched[0], matched[1]);
 }
 
 void DepthPipeline::run(const ConstView& left, const ConstView& right,
@@ -124,13 +151,20 @@ void DepthPipeline::run(const ConstView& left, const ConstView& right,
 
   ConstView first = memory.left;
   ConstView second = memory.right;
+  if (state_->bayer) {
+    demosaic(context(), std::exchange(first, memory.colours[0]), *state_->bayer, memory.colours[0]);
+    demosaic(context(), std::exchange(second, memory.colours[1]), *state_->bayer,
+             memory.colours[1]);
+  }
   if (written.left) {
     state_->rectifier.rectify(first, second, written.left, written.right);
     first = written.left;
     second = written.right;
   }
-  state_->matcher.match(first, second,
-                        {written.disparity, written.confidence, written.right_disparity});
+  const auto turned = [&](const auto& view) { return rig().along_rows(view); };
+  state_->matcher.match(
+      turned(first), turned(second),
+      {turned(written.disparity), turned(written.confidence), turned(written.right_disparity)});
 
   WhiteLevel white;
   if (geometry::has_colour(written.cloud)) {
@@ -141,6 +175,7 @@ void DepthPipeline::run(const ConstView& left, const ConstView& right,
   geometry::ReprojectArgs args = geometry::reproject_args(
       rig(), state_->options, {written.disparity, written.confidence, first}, white, written.depth,
       written.cloud);
+  args.is_bgr = args.is_bgr && !state_->bayer;
   args.left_places = maps.left.x;
   args.right_places = maps.right.x;
   args.unseen_rows = maps.unseen_rows;

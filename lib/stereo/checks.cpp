@@ -18,6 +18,7 @@ void DisparityRange::validate() const {
 
 void StereoOptions::validate() const {
   matching::check_options("stereo", preset, cost, white_level);
+  matching::check_bayer("stereo", bayer);
   range.validate();
   if (memory_limit <= 0) fail("stereo: memory_limit is ", memory_limit, "; it must be positive");
   require_between("stereo: step_penalty", step_penalty.value_or(0), 0, kMaxStepPenalty);

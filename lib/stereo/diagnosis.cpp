@@ -6,6 +6,7 @@
 #include "core/message.h"
 #include "costvol/array.h"
 #include "stereo/checks.h"
+#include "stereo/image_signs.h"
 #include "stereo/row_offset.h"
 
 namespace costvol {
@@ -45,12 +46,14 @@ class SceneSample {
         }
       }
     }
-    is_sparse_ = std::ssize(sorted_) * 25 < pyramid.coarse.left.size.area();
+    matched_share_ =
+        static_cast<double>(sorted_.size()) / static_cast<double>(pyramid.coarse.left.size.area());
     std::ranges::sort(sorted_);
   }
 
   /// Then the matches may be no more than chance.
-  bool is_sparse() const { return is_sparse_; }
+  bool is_sparse() const { return matched_share_ < 0.04; }
+  double matched_share() const { return matched_share_; }
   float median() const { return quantile(0.5); }
   // A few false matches must not stretch the range.
   float farthest() const { return quantile(0.005); }
@@ -70,7 +73,7 @@ class SceneSample {
     const auto margin = [&](float disparity) { return std::abs(disparity) / 8 + 3 * precision_; };
     const auto lowest = static_cast<int>(std::floor(farthest() - margin(farthest())));
     const auto highest = static_cast<int>(std::ceil(nearest() + margin(nearest())));
-    if (is_sparse_) return {0, std::max(highest, guess)};
+    if (is_sparse()) return {0, std::max(highest, guess)};
     return {share_below(0) > 0.03 ? lowest : 0, std::max(highest, 0)};
   }
 
@@ -86,7 +89,7 @@ class SceneSample {
   int width_;
   float precision_;
   HostVector<float> sorted_;
-  bool is_sparse_ = false;
+  double matched_share_ = 0;
 };
 
 std::string percent(double share) { return concat(std::lround(100 * share), " %"); }
@@ -95,9 +98,46 @@ std::optional<PairProblem> find_swap(const SceneSample& scene,
                                      std::optional<DisparityRange> range) {
   const bool is_expected = range && static_cast<float>(range->min) <= scene.median();
   if (is_expected || scene.share_below(0) < 0.5 || scene.share_above(0) > 0.1) return std::nullopt;
-  return {
-      {Kind::swapped, concat("the images look swapped: ", percent(scene.share_below(0)),
-                             " of the scene has a negative disparity; give the left image first")}};
+  return {{Kind::swapped,
+           concat("the images look swapped: ", percent(scene.share_below(0)),
+                  " of the scene has a negative disparity; give the left image first"),
+           true}};
+}
+
+// Whether the pair matches far better along its columns.
+bool is_turned(const Context& context, const SceneSample& scene, const ConstView& left,
+               const ConstView& right) {
+  const auto transposed = [](const ConstView& image) {
+    Dims shape = image.shape();
+    Dims strides = image.strides();
+    std::swap(shape[0], shape[1]);
+    std::swap(strides[0], strides[1]);
+    return ConstView(image.data(), image.dtype(), shape, strides, image.device());
+  };
+  const SceneSample turned(
+      context, stereo::build_pyramid(context, transposed(left), transposed(right)), std::nullopt);
+  return !turned.is_sparse() && turned.matched_share() > 2 * scene.matched_share();
+}
+
+std::optional<PairProblem> find_mismatch(const stereo::PairPyramid& pyramid,
+                                         const SceneSample& scene,
+                                         std::optional<stereo::RowOffsets> rows) {
+  if (rows && rows->typical >= 1.5F) {
+    return {{Kind::unrectified,
+             concat("the images look unrectified: matching points are about ",
+                    std::lround(rows->typical), " rows apart; rectify them first"),
+             true}};
+  }
+  // What is blank matches nothing in any pair, so only texture speaks against this one.
+  const double textured = std::max(stereo::textured_share(pyramid.coarse.left),
+                                   stereo::textured_share(pyramid.coarse.right));
+  const bool is_grave = textured > 0.05 && scene.matched_share() < (rows ? 0.1 : 0.25) * textured;
+  if (!is_grave && !scene.is_sparse()) return std::nullopt;
+  return {{Kind::no_match,
+           concat("the images hardly match: they may ", is_grave ? "" : "lack texture, ",
+                  "show different scenes, be far from rectified, or have disparities above half "
+                  "their width"),
+           is_grave}};
 }
 
 void find_range_problems(const SceneSample& scene, DisparityRange range,
@@ -137,7 +177,7 @@ PairDiagnosis diagnose_pair(const Context& context, const ConstView& left, const
   if (range) range->validate();
   const stereo::PairPyramid pyramid = stereo::build_pyramid(context, left, right);
   const SceneSample scene(context, pyramid, range);
-  const int row_offset = stereo::typical_row_offset(Cpu(context.executor()), pyramid).value_or(0);
+  const auto rows = stereo::measure_row_offsets(Cpu(context.executor()), pyramid);
 
   PairDiagnosis diagnosis{{}, scene.range()};
   if (pyramid.negative_share > 0.05) {
@@ -147,15 +187,18 @@ PairDiagnosis diagnose_pair(const Context& context, const ConstView& left, const
                                        "images so that black is 0")});
   }
   // Each of these spoils the evidence for those after it.
-  if (row_offset >= 2) {
+  if (stereo::is_mosaic(pyramid.full.left) && stereo::is_mosaic(pyramid.full.right)) {
     diagnosis.problems.push_back(
-        {Kind::unrectified, concat("the images look unrectified: matching points are about ",
-                                   row_offset, " rows apart; rectify them first")});
-  } else if (scene.is_sparse()) {
-    diagnosis.problems.push_back(
-        {Kind::no_match,
-         concat("the images hardly match: they may lack texture, show different scenes, ",
-                "be far from rectified, or have disparities above half their width")});
+        {Kind::mosaic,
+         "the images are raw Bayer mosaics, whose pattern would be matched as texture", true});
+  } else if (std::optional<PairProblem> mismatch = find_mismatch(pyramid, scene, rows)) {
+    if (mismatch->is_grave && is_turned(context, scene, left, right)) {
+      mismatch = {Kind::unrectified,
+                  "the images match along their columns: they may be photographs whose EXIF "
+                  "rotation was ignored, or come from a stacked rig, which needs its calibration",
+                  true};
+    }
+    diagnosis.problems.push_back(*mismatch);
   } else if (const auto swap = find_swap(scene, range)) {
     diagnosis.problems.push_back(*swap);
   } else if (range) {

@@ -98,8 +98,9 @@ struct StereoMatcher::State {
 
     const auto describe = [&](Side side, const ConstView& image, WhiteLevel white) {
       if (!image) return pipeline.describe_blank(side, context.device());
-      pipeline.describe(
-          side, Staging(context, workspace.scratch.data).upload(crop(image, rows, columns)), white);
+      pipeline.describe(side,
+                        Staging(context, workspace.scratch.data).upload(crop(image, rows, columns)),
+                        white, options.bayer);
     };
     const auto find_disparity = [&](Side side, const View& whole_disparity,
                                     const View& whole_confidence) {
@@ -149,6 +150,7 @@ void StereoMatcher::match(const ConstView& left, const ConstView& right, const V
 void StereoMatcher::match(const ConstView& left, const ConstView& right,
                           const StereoOutputs& outputs) {
   matching::check_pair("stereo", context(), {"left", left}, {"right", right});
+  matching::check_bayer("stereo", options().bayer, {left, right});
   const Size size = size_of_image(left);
   stereo::check_outputs(context(), size, {left, right, {}}, outputs);
   const stereo::Settings settings = stereo::resolve_settings(options(), size);
@@ -164,6 +166,7 @@ void StereoMatcher::match(const MatchingVolume& volume, const StereoOutputs& out
                           const ConstView& left, const ConstView& right) {
   const Size size = stereo::check_volume(context(), volume, options().range);
   if (left || right) stereo::check_guides(context(), size, left, right);
+  matching::check_bayer("stereo", options().bayer, {left, right});
   stereo::check_outputs(context(), size, {left, right, volume.values}, outputs);
   const stereo::Settings settings = stereo::resolve_settings(options(), volume);
   const stereo::Tiling tiling = stereo::plan_tiles(size, settings, options().memory_limit);

@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include "kernels/common/mosaic.h"
 #include "kernels/common/strided_copy.h"
 #include "kernels/stereo/border.h"
 #include "kernels/stereo/census_cost.h"
@@ -31,9 +32,10 @@ class Pipeline {
            const matching::StageObserver& observer)
       : backend_(backend), settings_(settings), memory_(memory), observer_(observer) {}
 
-  void describe(Side side, const ConstView& image, WhiteLevel white) const {
+  void describe(Side side, const ConstView& image, WhiteLevel white,
+                std::optional<BayerPattern> bayer) const {
     const ViewRasters& own = view(side).own;
-    convert_image(backend_, {as_source_image(image), white, own.grey, own.colour});
+    convert_image(backend_, {as_source_image(image), white, own.grey, own.colour}, bayer);
     stereo::describe(backend_, {size_, settings_.stages.row_step, own.grey, own.features});
     done("features");
   }

@@ -3,6 +3,7 @@
 
 #include "costvol/diagnosis.h"
 #include "costvol/image_size.h"
+#include "costvol/message.h"
 
 namespace costvol {
 
@@ -14,16 +15,26 @@ std::optional<DisparityRange> RangeRequest::given() const {
   return range;
 }
 
+void PairDiagnosis::refuse_grave_problems() const {
+  for (const PairProblem& problem : problems) {
+    if (problem.kind == PairProblem::Kind::mosaic) fail_naming("bayer", problem.message);
+    if (problem.is_grave) fail_naming("force", problem.message);
+  }
+}
+
 RangeChoice choose_range(const Context& context, const ConstView& left, const ConstView& right,
                          const RangeRequest& request) {
   using Origin = RangeChoice::Origin;
-  if (const std::optional<DisparityRange> given = request.given()) {
-    return {*given, Origin::given, diagnose_pair(context, left, right, given)};
-  }
+  const std::optional<DisparityRange> given = request.given();
+  std::optional<DisparityRange> expected = given;
   // A minimum says where the scene is, which may be beyond the coarse match's own reach.
-  std::optional<DisparityRange> expected;
-  if (request.min) expected = {*request.min, kMaxImageSide};
-  const PairDiagnosis diagnosis = diagnose_pair(context, left, right, expected);
+  if (!given && request.min) expected = {*request.min, kMaxImageSide};
+  const PairDiagnosis diagnosis =
+      request.bayer ? diagnose_pair(context, demosaiced(context, left, *request.bayer),
+                                    demosaiced(context, right, *request.bayer), expected)
+                    : diagnose_pair(context, left, right, expected);
+  if (!request.force) diagnosis.refuse_grave_problems();
+  if (given) return {*given, Origin::given, diagnosis};
 
   DisparityRange range = diagnosis.scene_range;
   Origin origin = Origin::found;

@@ -1,5 +1,7 @@
 #include "stereo/row_offset.h"
 
+#include <Eigen/Core>
+#include <Eigen/LU>
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -112,8 +114,50 @@ std::optional<Offset> find_shift(const GreyPair& pair, Offset corner, Offset exp
   return shift;
 }
 
+// The fraction of a row that is left after a whole shift: Lucas-Kanade steps on normalised patches.
+float row_fraction(const GreyPair& pair, Offset corner, Offset shift) {
+  const auto patch_at = [](const GreyImage& image, float x, float y) {
+    Eigen::Matrix<float, kSide, kSide> patch;
+    const auto left = static_cast<int>(std::floor(x));
+    const auto top = static_cast<int>(std::floor(y));
+    const auto grey = [&](int i, int j) -> float {
+      return image.row(
+          clamped(top - kRadius + j, 0,
+                  image.size.height - 1))[clamped(left - kRadius + i, 0, image.size.width - 1)];
+    };
+    for (int j = 0; j < kSide; ++j) {
+      for (int i = 0; i < kSide; ++i) {
+        const auto along = [&](int row) {
+          return std::lerp(grey(i, row), grey(i + 1, row), x - static_cast<float>(left));
+        };
+        patch(j, i) = std::lerp(along(j), along(j + 1), y - static_cast<float>(top));
+      }
+    }
+    patch.array() -= patch.mean();
+    return patch.normalized().eval();
+  };
+  const Eigen::Vector2f centre(corner.x, corner.y);
+  const auto own = [&](float dx, float dy) {
+    return patch_at(pair.left, centre.x() + dx, centre.y() + dy);
+  };
+  Eigen::Matrix<float, kSide * kSide, 2> slopes;
+  slopes.col(0) = (own(0.5F, 0) - own(-0.5F, 0)).reshaped();
+  slopes.col(1) = (own(0, 0.5F) - own(0, -0.5F)).reshaped();
+  const Eigen::Matrix2f inverse =
+      (slopes.transpose() * slopes + 1e-4F * Eigen::Matrix2f::Identity()).inverse();
+  const auto wanted = own(0, 0);
+  const Eigen::Vector2f match = centre + Eigen::Vector2f(shift.x, shift.y);
+  Eigen::Vector2f fraction = Eigen::Vector2f::Zero();
+  for (int step = 0; step < 4; ++step) {
+    const auto found = patch_at(pair.right, match.x() + fraction.x(), match.y() + fraction.y());
+    fraction += inverse * (slopes.transpose() * (wanted - found).reshaped());
+    fraction = fraction.cwiseMax(-1.5F).cwiseMin(1.5F);
+  }
+  return fraction.y();
+}
+
 // Searches widely at the coarse scale, and then nearby at the full one.
-std::optional<int> row_offset_in_cell(const PairPyramid& pyramid, int cell) {
+std::optional<float> row_offset_in_cell(const PairPyramid& pyramid, int cell) {
   const auto [width, height] = pyramid.coarse.left.size;
   const Offset half_cell{width / (2 * kCellColumns), height / (2 * kCellRows)};
   const Offset middle{(2 * (cell % kCellColumns) + 1) * width / (2 * kCellColumns),
@@ -133,19 +177,22 @@ std::optional<int> row_offset_in_cell(const PairPyramid& pyramid, int cell) {
   const auto fine_shift =
       find_shift(pyramid.full, *fine_corner, enlarged(*shift), {block.width + 1, block.height + 1});
   if (!fine_shift) return std::nullopt;
-  return std::abs(fine_shift->y);
+  return std::abs(static_cast<float>(fine_shift->y) +
+                  row_fraction(pyramid.full, *fine_corner, *fine_shift));
 }
 
 }  // namespace
 
-std::optional<int> typical_row_offset(const Cpu& cpu, const PairPyramid& pyramid) {
-  std::vector<std::optional<int>> offsets(std::size_t{kCellColumns} * kCellRows);
+std::optional<RowOffsets> measure_row_offsets(const Cpu& cpu, const PairPyramid& pyramid) {
+  std::vector<std::optional<float>> offsets(std::size_t{kCellColumns} * kCellRows);
   cpu.for_ranges(kCellColumns * kCellRows, 1,
                  [&](int cell, int /*end*/) { offsets[cell] = row_offset_in_cell(pyramid, cell); });
   std::erase(offsets, std::nullopt);
   if (std::ssize(offsets) < kLeastMatches) return std::nullopt;
   std::ranges::sort(offsets);
-  return offsets[offsets.size() / 2];
+  float sum = 0;
+  for (const std::optional<float> offset : offsets) sum += std::min(*offset, kMostRowError);
+  return RowOffsets{*offsets[offsets.size() / 2], sum / static_cast<float>(offsets.size())};
 }
 
 }  // namespace costvol::stereo

@@ -7,7 +7,14 @@
 
 namespace costvol::stereo {
 
-/// The median number of rows between a corner and its match, if enough corners match.
-std::optional<int> typical_row_offset(const Cpu& cpu, const PairPyramid& pyramid);
+struct RowOffsets {
+  float typical;  ///< The median number of rows between a corner and its match.
+  /// Their mean, with each capped at kMostRowError. It also shows an error at the image's rim.
+  float mean_error;
+};
+inline constexpr float kMostRowError = 1.5F;
+
+/// Nothing unless enough corners match.
+std::optional<RowOffsets> measure_row_offsets(const Cpu& cpu, const PairPyramid& pyramid);
 
 }  // namespace costvol::stereo

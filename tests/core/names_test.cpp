@@ -17,11 +17,11 @@ TEST(Names, LeadBackToTheirChoices) {
 }
 
 TEST(Errors, KeepTheirOptionApartFromTheirCause) {
-  const FileError error("a; set b.txt: too large", "memory_limit");
-  EXPECT_STREQ(error.what(), "a; set b.txt: too large; set memory_limit");
+  const FileError error("a; to go on, set b.txt: too large", "memory_limit");
+  EXPECT_STREQ(error.what(), "a; to go on, set b.txt: too large; to go on, set memory_limit");
   EXPECT_STREQ(error.option(), "memory_limit");
-  EXPECT_EQ(error.cause(), "a; set b.txt: too large");
-  EXPECT_EQ(FileError("a; set b").cause(), "a; set b");
+  EXPECT_EQ(error.cause(), "a; to go on, set b.txt: too large");
+  EXPECT_EQ(FileError("a; to go on, set b").cause(), "a; to go on, set b");
 }
 
 }  // namespace

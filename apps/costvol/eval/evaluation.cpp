@@ -24,7 +24,7 @@ struct Job {
   const DatasetPair* pair;
   PairFindings found;
   GroundTruth truth = {};
-  std::optional<ImagePair> images = std::nullopt;
+  std::optional<ImageFiles> images = std::nullopt;
   Array image = {};  ///< For the report.
   Array estimate = {};
   bool has_bad_result = false;

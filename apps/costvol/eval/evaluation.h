@@ -17,7 +17,8 @@ struct EvaluationFiles {
 };
 
 /// Gives a field on the host. `disparity_count` is the benchmark's own range, if it has one.
-using Estimator = std::function<Array(const ImagePair& images, std::optional<int> disparity_count)>;
+using Estimator =
+    std::function<Array(const ImageFiles& images, std::optional<int> disparity_count)>;
 
 /// Fills in the pairs and notes. A pair that fails is named at once, and the rest go on.
 void evaluate(const EvaluationFiles& files, const Estimator& estimate, Findings& findings);

@@ -21,6 +21,8 @@ class FrameOutputs {
   std::vector<std::string> patterns() const;
 
  private:
+  void spare_originals(const PairSource& source) const;
+
   bool has_patterns_;
   std::vector<OutputFile> outputs_;
 };

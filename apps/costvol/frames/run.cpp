@@ -2,6 +2,7 @@
 
 #include "console.h"
 #include "costvol/message.h"
+#include "images.h"
 #include "overlap.h"
 #include "saving.h"
 #include "spelling.h"
@@ -35,6 +36,12 @@ class FirstWarnings {
 };
 
 }  // namespace
+
+FramePair in_colour(const Context& context, FramePair pair, std::optional<BayerPattern> pattern) {
+  pair.first = in_colour(context, pair.first, pattern);
+  pair.second = in_colour(context, pair.second, pattern);
+  return pair;
+}
 
 void run_frames(PairSource& source, const FrameOutputs& outputs,
                 const std::function<Saver(const FramePair& pair)>& compute, RunReport& report) {

@@ -31,16 +31,12 @@ std::unique_ptr<VideoReader> open_video(const std::string& path) {
 
 }  // namespace
 
-Sequence::Sequence(const std::string& path) : path_(path) {
+Sequence::Sequence(const std::string& path, bool reads_pairs)
+    : path_(path), reads_pairs_(reads_pairs) {
   std::error_code unreadable;
   is_folder_ = fs::is_directory(path, unreadable);
-  if (is_folder_) {
-    files_ = list_frames(path);
-  } else if (names_video(path)) {
-    video_ = open_video(path);
-  } else {
-    files_ = {path};
-  }
+  files_ = is_folder_ ? list_frames(path) : std::vector<fs::path>{path};
+  if (!is_folder_ && names_video(path)) video_ = open_video(path);
 }
 
 std::optional<std::int64_t> Sequence::count() const {
@@ -60,7 +56,10 @@ std::optional<Frame> Sequence::next() {
   const fs::path& file = files_[position_++];
   Frame frame{file.stem().string(), file.string()};
   try {
-    frame.image = load_image(file);
+    const ImagePair images =
+        reads_pairs_ && names_pair(file) ? read_pair(file) : ImagePair{load_image(file), {}};
+    frame.image = images.left;
+    frame.right_image = images.right;
   } catch (const FileError& error) {
     frame.error = error.what();
   }

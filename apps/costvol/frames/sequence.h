@@ -17,15 +17,18 @@ struct Frame {
   std::string origin;  ///< For messages.
   Array image = {};
   std::string error = {};  ///< Why there is no image.
+  Array right_image = {};
 };
 
 class Sequence {
  public:
-  explicit Sequence(const std::string& path);
+  /// With `reads_pairs`, a file that says that it has both views gives both.
+  Sequence(const std::string& path, bool reads_pairs);
 
   const std::string& path() const { return path_; }
   bool is_single_image() const { return !video_ && !is_folder_; }
   bool is_folder() const { return is_folder_; }
+  const std::vector<std::filesystem::path>& files() const { return files_; }
   /// Before the first frame is read: these of a folder's images, in this order.
   void choose(std::vector<std::filesystem::path> files) { files_ = std::move(files); }
   /// A video's may be unknown, or wrong.
@@ -38,6 +41,7 @@ class Sequence {
 
  private:
   std::string path_;
+  bool reads_pairs_;
   bool is_folder_;
   std::vector<std::filesystem::path> files_;
   std::unique_ptr<VideoReader> video_;

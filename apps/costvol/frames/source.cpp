@@ -1,5 +1,6 @@
 #include "frames/source.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "costvol/field.h"
@@ -11,39 +12,28 @@ namespace costvol::cli {
 namespace {
 
 FramePair joined(const Frame& first, const Frame& second) {
-  FramePair pair{first.name, first.image, second.image,
-                 first.error.empty() ? second.error : first.error};
+  FramePair pair{first.name,
+                 first.image,
+                 second.image,
+                 first.error.empty() ? second.error : first.error,
+                 {first.origin, second.origin}};
   if (pair.error.empty())
     pair.error = size_mismatch(first.origin, first.image, second.origin, second.image);
   return pair;
 }
 
-FramePair halved(const Frame& frame) {
-  if (!frame.error.empty()) return {.name = frame.name, .error = frame.error};
-  const std::int64_t width = frame.image.shape()[1];
-  if (width % 2 != 0) {
-    return {
-        .name = frame.name,
-        .error = concat(frame.origin, " is ", size_text(frame.image),
-                        "; a lone input has both views side by side, so its width must be even")};
-  }
-  const auto half = [&](std::int64_t begin) {
-    return copy_to(Context::cpu(1), frame.image.slice(1, begin, begin + width / 2), Device::cpu());
-  };
-  return {frame.name, half(0), half(width / 2)};
-}
-
 }  // namespace
 
-PairSource::PairSource(const std::string& first, const std::string& second, Lone lone)
-    : first_(first), lone_(lone) {
+PairSource::PairSource(const std::string& first, const std::string& second, LoneInput lone)
+    : first_(first, second.empty() && !lone.is_consecutive), lone_(lone) {
   if (second.empty()) {
-    if (lone == Lone::consecutive && is_single_pair()) {
-      fail<UsageError>("SECOND is needed, as ", first, " is not a folder or a video");
-    }
+    check_lone_input();
     return;
   }
-  second_.emplace(second);
+  if (lone.is_side_by_side || lone.is_top_bottom || lone.is_right_first) {
+    fail<UsageError>("--side-by-side, --top-bottom and --right-first are for a lone input");
+  }
+  second_.emplace(second, false);
   if (first_.is_single_image() != second_->is_single_image()) {
     const auto& [many, one] =
         is_single_pair() ? std::pair(second, first) : std::pair(first, second);
@@ -51,7 +41,12 @@ PairSource::PairSource(const std::string& first, const std::string& second, Lone
   }
   if (!first_.is_folder() || !second_->is_folder()) return;
   std::vector<std::filesystem::path> files[2];
-  for (const auto& [left, right] : pair_frames(first, second)) {
+  const FramePairing pairing = pair_frames(first, second);
+  unpaired_ = pairing.unpaired;
+  // For flow, one folder may be meant to lag behind the other.
+  if (lone.is_consecutive && !unpaired_.empty())
+    fail<FileError>(unpaired_[0].string(), " has no partner in the other folder");
+  for (const auto& [left, right] : pairing.pairs) {
     files[0].push_back(left);
     files[1].push_back(right);
   }
@@ -59,9 +54,51 @@ PairSource::PairSource(const std::string& first, const std::string& second, Lone
   second_->choose(files[1]);
 }
 
+// Taking one image for two would hide a slip such as `-o left.png right.png`.
+void PairSource::check_lone_input() const {
+  if (lone_.is_consecutive) {
+    if (is_single_pair())
+      fail<UsageError>("SECOND is needed, as ", first_.path(), " is not a folder or a video");
+    return;
+  }
+  if (lone_.is_side_by_side || lone_.is_top_bottom || std::ranges::all_of(files(), names_pair))
+    return;
+  fail<UsageError>("RIGHT is needed; if ", first_.path(),
+                   " has both views, set --side-by-side or --top-bottom");
+}
+
+FramePair PairSource::halved(const Frame& frame) const {
+  FramePair pair{frame.name, frame.image, frame.right_image, frame.error, {frame.origin}};
+  if (frame.right_image && lone_.is_right_first) std::swap(pair.first, pair.second);
+  if (!frame.error.empty() || frame.right_image) return pair;
+  try {
+    const ImagePair halves = split_pair(
+        frame.image, lone_.is_top_bottom ? PairLayout::top_bottom : PairLayout::side_by_side,
+        lone_.is_right_first);
+    pair.first = halves.left;
+    pair.second = halves.right;
+  } catch (const InvalidArgument& error) {
+    pair.error = frame.origin + ": " + error.what();
+  }
+  return pair;
+}
+
+std::vector<std::filesystem::path> PairSource::files() const {
+  std::vector<std::filesystem::path> all = first_.files();
+  if (second_) all.insert(all.end(), second_->files().begin(), second_->files().end());
+  all.insert(all.end(), unpaired_.begin(), unpaired_.end());
+  return all;
+}
+
+std::vector<std::string> PairSource::names() const {
+  std::vector<std::string> all;
+  for (const std::filesystem::path& file : first_.files()) all.push_back(file.stem());
+  return all;
+}
+
 std::optional<std::int64_t> PairSource::count() const {
   const std::optional<std::int64_t> frames = first_.count();
-  return frames && !second_ && lone_ == Lone::consecutive ? *frames - 1 : frames;
+  return frames && !second_ && lone_.is_consecutive ? *frames - 1 : frames;
 }
 
 std::vector<std::string> PairSource::paths() const {
@@ -76,7 +113,7 @@ std::optional<FramePair> PairSource::next() {
     return frame && other ? std::optional(joined(*frame, *other)) : std::nullopt;
   }
   if (!frame) return std::nullopt;
-  if (lone_ == Lone::side_by_side) return halved(*frame);
+  if (!lone_.is_consecutive) return halved(*frame);
   const std::optional<Frame> before = std::exchange(previous_, frame);
   return before ? joined(*before, *frame) : next();
 }
@@ -86,8 +123,11 @@ std::vector<std::string> PairSource::warnings() const {
     return {first_.path() + " and " + second_->path() +
             " differ in length; the longer one's last frames were left out"};
   }
-  const std::string warning = first_.warning();
-  return warning.empty() ? std::vector<std::string>() : std::vector{warning};
+  std::vector<std::string> all;
+  for (const std::filesystem::path& file : unpaired_)
+    all.push_back(file.string() + " has no partner, and was skipped");
+  if (const std::string warning = first_.warning(); !warning.empty()) all.push_back(warning);
+  return all;
 }
 
 }  // namespace costvol::cli

@@ -9,17 +9,28 @@ struct FramePair {
   std::string name;
   Array first = {};
   Array second = {};
-  std::string error = {};  ///< Why there are no images.
+  std::string error = {};                 ///< Why there are no images.
+  std::vector<std::string> origins = {};  ///< The files that it came from.
+};
+
+/// What a lone argument holds.
+struct LoneInput {
+  bool is_consecutive = false;  ///< Frames, of which each pairs with the next.
+  bool is_side_by_side = false;
+  bool is_top_bottom = false;
+  bool is_right_first = false;
 };
 
 class PairSource {
  public:
-  /// What a lone argument holds.
-  enum class Lone { side_by_side, consecutive };
-
   /// `second` may be empty.
-  PairSource(const std::string& first, const std::string& second, Lone lone);
+  PairSource(const std::string& first, const std::string& second, LoneInput lone);
 
+  bool is_lone() const { return !second_; }
+  /// Of both arguments. A video is one.
+  std::vector<std::filesystem::path> files() const;
+  /// What the pairs will be called. A video's are not known.
+  std::vector<std::string> names() const;
   bool is_single_pair() const { return first_.is_single_image(); }
   std::optional<std::int64_t> count() const;
   std::vector<std::string> paths() const;
@@ -30,9 +41,13 @@ class PairSource {
   std::vector<std::string> warnings() const;
 
  private:
+  void check_lone_input() const;
+  FramePair halved(const Frame& frame) const;
+
   Sequence first_;
   std::optional<Sequence> second_;
-  Lone lone_;
+  LoneInput lone_;
+  std::vector<std::filesystem::path> unpaired_;
   std::optional<Frame> previous_;
   bool has_ended_unevenly_ = false;
 };

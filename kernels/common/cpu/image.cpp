@@ -37,8 +37,8 @@ float typed_row_peak(const SourceImage& image, int y) {
   std::int32_t peak = 0;
   const T* const pixels = image.pixel<T>(0, y);
   with_layout(image, [&](auto pixel_stride, auto channel_stride) {
-    for (int x = 0; x < image.size.width; ++x) {
-      const float value = peak_of(pixels + x * pixel_stride, channel_stride);
+    for (int x = 0; x < witnessed_size(image.size).width; ++x) {
+      const float value = witnessed_peak(image, pixels + x * pixel_stride, channel_stride);
       peak = std::max(peak, std::bit_cast<std::int32_t>(value));
     }
   });
@@ -100,7 +100,7 @@ void find_peak(const Cpu& cpu, const PeakArgs& args) {
   const auto peak_of_row = HWY_DYNAMIC_DISPATCH(row_peak);
   std::mutex mutex;
   *args.peak = 0;
-  cpu.for_rows(args.first.size.height, [&](int y) {
+  cpu.for_rows(witnessed_size(args.first.size).height, [&](int y) {
     const float peak = std::max(peak_of_row(args.first, y), peak_of_row(args.second, y));
     const std::scoped_lock lock(mutex);
     *args.peak = std::max(*args.peak, peak);

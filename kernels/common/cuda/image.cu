@@ -9,9 +9,10 @@ template <class T>
 __global__ void peak_kernel(PeakArgs args) {
   const auto [x, y] = this_pixel();
   float peak = 0;
-  if (args.first.size.contains(x, y)) {
-    peak = larger(peak_of(args.first.pixel<T>(x, y), args.first.channel_stride),
-                  peak_of(args.second.pixel<T>(x, y), args.second.channel_stride));
+  if (witnessed_size(args.first.size).contains(x, y)) {
+    peak =
+        larger(witnessed_peak(args.first, args.first.pixel<T>(x, y), args.first.channel_stride),
+               witnessed_peak(args.second, args.second.pixel<T>(x, y), args.second.channel_stride));
   }
   // Floats that are not negative order like their bits. Reading first spares most of the atomics.
   const unsigned bits = warp_max(__float_as_uint(peak));

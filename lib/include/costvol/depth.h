@@ -11,6 +11,7 @@
 #include <memory>
 
 #include "costvol/diagnosis.h"
+#include "costvol/opencv_rectification.h"
 #include "costvol/rig.h"
 #include "costvol/stereo.h"
 
@@ -54,7 +55,7 @@ struct DepthOutputs {
   View disparity = {};
   View confidence = {};
   View right_disparity = {};
-  /// The rectified images, with the type and channels of the raw ones.
+  /// The rectified images, with the type and channels of the raw ones. Mosaics give RGB.
   View left = {};
   View right = {};
 };
@@ -89,6 +90,27 @@ struct DepthInputs {
 /// device. A pixel whose d + doffs is not positive has no depth.
 void reproject(const Context& context, const RectifiedRig& rig, const DepthInputs& inputs,
                const View& depth, const View& cloud = {}, const DepthOptions& options = {});
+
+struct FitOptions {
+  opencv::RectifyOptions view = {};
+  /// Whether the images are rectified already. Unset, they decide.
+  std::optional<bool> rectified = std::nullopt;
+  /// As in StereoOptions.
+  std::optional<BayerPattern> bayer = std::nullopt;
+};
+
+struct RigFit {
+  Rectification rectification;
+  std::string remark;      ///< For the user: what is done to the images, and on what evidence.
+  bool is_evident = true;  ///< False if the images suit both readings, and were taken as raw.
+};
+
+/// `rectification_for`, with a look at one of the rig's pairs. It settles what a calibration leaves
+/// open, by which reading lines the images up best: whether they are rectified already, and which
+/// lens four coefficients belong to. If the lens stays open, the error's `option()` is "lens". It
+/// allocates and waits, so call it at start-up.
+RigFit fit_rig(const Context& context, const StereoRig& rig, const ConstView& left,
+               const ConstView& right, const FitOptions& options = {});
 
 /// `choose_range` for a rig's own images, which it rectifies first.
 RangeChoice choose_range(const Context& context, const Rectification& rectification,

@@ -28,9 +28,11 @@ struct PairProblem {
     too_far,          ///< Part of the scene is below the range.
     no_match,         ///< The images have too little in common to tell more.
     negative_values,  ///< Float images go below 0, which counts as black.
+    mosaic,           ///< The images are raw Bayer mosaics.
   };
   Kind kind;
-  std::string message;  ///< One sentence for the user, with the figures behind it.
+  std::string message;    ///< One sentence for the user, with the figures behind it.
+  bool is_grave = false;  ///< Most of a result would be wrong.
 };
 constexpr auto names_of(PairProblem::Kind /*any*/) {
   return std::array{"swapped", "unrectified", "too_near", "too_far", "no_match", "negative_values"};
@@ -41,6 +43,8 @@ struct PairDiagnosis {
   DisparityRange scene_range;         ///< What `estimate_range` gives.
 
   bool has(PairProblem::Kind kind) const;
+  /// Throws InvalidArgument for the first.
+  void refuse_grave_problems() const;
 };
 
 /// Looks for the usual mistakes. `range` is the one that you mean to match with, if you have one.
@@ -55,6 +59,10 @@ struct RangeRequest {
   std::optional<int> usual_max = std::nullopt;
   /// Later frames will get the same range, and may show nearer things.
   bool is_for_sequence = false;
+  /// Goes on in spite of a grave problem.
+  bool force = false;
+  /// As in StereoOptions.
+  std::optional<BayerPattern> bayer = std::nullopt;
 
   /// The range, if the images need no look. Throws InvalidArgument if it is reversed.
   std::optional<DisparityRange> given() const;
@@ -74,7 +82,7 @@ struct RangeChoice {
 };
 
 /// Diagnoses a pair, and completes the request from it. The command and Python choose their ranges
-/// by this.
+/// by this. A grave problem is an InvalidArgument whose `option()` is "force" or "bayer".
 RangeChoice choose_range(const Context& context, const ConstView& left, const ConstView& right,
                          const RangeRequest& request = {});
 

@@ -13,14 +13,15 @@ class Error : public std::runtime_error {
   using std::runtime_error::runtime_error;
   /// For an error that an option settles. `option` must outlive the error, as a literal does.
   Error(const std::string& cause, const char* option)
-      : std::runtime_error(*option != '\0' ? cause + "; set " + option : cause), option_(option) {}
+      : std::runtime_error(*option != '\0' ? cause + "; to go on, set " + option : cause),
+        option_(option) {}
 
   /// The option that settles it, such as "memory_limit", or else "".
   const char* option() const { return option_; }
   /// The message without the option, for a program that has its own name for that.
   std::string cause() const {
     const std::string message = what();
-    return *option_ != '\0' ? message.substr(0, message.rfind("; set ")) : message;
+    return *option_ != '\0' ? message.substr(0, message.rfind("; to go on, set ")) : message;
   }
 
  private:

@@ -10,6 +10,7 @@
 #include <memory>
 #include <optional>
 
+#include "costvol/bayer.h"
 #include "costvol/context.h"
 #include "costvol/matching.h"
 #include "costvol/view.h"
@@ -27,6 +28,8 @@ struct FlowOptions {
   MatchingCost cost = MatchingCost::census;
   /// The value of white, as in StereoOptions. A live camera should set it.
   std::optional<float> white_level = std::nullopt;
+  /// The images are raw mosaics of one channel, with this pattern.
+  std::optional<BayerPattern> bayer = std::nullopt;
 
   /// Throws InvalidArgument naming the field that is out of bounds.
   void validate() const;

@@ -63,13 +63,13 @@ Array read_field(const std::filesystem::path& path);
 Array read_disparity(const std::filesystem::path& path);
 Array read_flow(const std::filesystem::path& path);
 
-/// Writes KITTI `.png`, `.pfm` or `.npy`, by extension. Returns how many values did not fit and
-/// were written as no value: a KITTI PNG holds nothing below 0 or from 256 up.
+/// Writes KITTI `.png`, `.pfm` or `.npy`, by extension. A KITTI PNG holds 0 to just below 256. It
+/// gets no value for those just below 0, whose count is returned; any other misfit is an error.
 [[nodiscard]] std::int64_t write_disparity(const std::filesystem::path& path,
                                            const ConstView& disparity, FileBatch* batch = nullptr);
 
-/// Writes `.flo`, KITTI `.png` or `.npy`, by extension. Returns how many pixels did not fit and
-/// were written as no value: a KITTI PNG holds components from -512 to just below 512.
+/// Writes `.flo`, KITTI `.png` or `.npy`, by extension. A flow of 512 px or more is an error in a
+/// PNG. Returns how many pixels were too absurd for any format, and were written as no value.
 [[nodiscard]] std::int64_t write_flow(const std::filesystem::path& path, const ConstView& flow,
                                       FileBatch* batch = nullptr);
 

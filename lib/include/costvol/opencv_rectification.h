@@ -17,8 +17,10 @@ struct RectifyOptions {
 
 /// For a rig's `images`, with maps unless they are rectified already and the options change
 /// nothing. A file's own rectification is kept. Otherwise the rectified cameras have the raw ones'
-/// focal length, and look the same way as far as they can. Throws if the calibration has another
-/// size.
+/// focal length, and look the same way as far as they can. Throws if the calibration is for
+/// another size, or leaves the lens open.
+///
+/// It takes the images to be raw if the rig has raw cameras. `fit_rig` looks at them.
 Rectification rectification_for(const StereoRig& rig, ImageSize images,
                                 const RectifyOptions& options = {});
 

@@ -12,6 +12,7 @@
 #include <memory>
 #include <optional>
 
+#include "costvol/bayer.h"
 #include "costvol/context.h"
 #include "costvol/matching.h"
 #include "costvol/view.h"
@@ -42,8 +43,8 @@ struct StereoOptions {
   bool fill = false;
 
   /// The value of white. By default 255 for 8-bit images; otherwise the smallest of 255, 1023,
-  /// 4095, 16383 and 65535 that holds both images, or 1 for float images that stay below 2.
-  /// A live camera should set it, so that neither a new frame nor one hot pixel can change it.
+  /// 4095, 16383 and 65535 that holds both images but for small bright spots, or 1 for float
+  /// images that stay below 2. A live camera should set it, so that no frame can change it.
   /// Values above it count as white, and negative ones and NaN as black. An 8-bit image beside one
   /// of another type keeps 255.
   std::optional<float> white_level;
@@ -63,6 +64,9 @@ struct StereoOptions {
   /// Patches of similar disparity with fewer pixels than this are removed; 0 keeps all. An image
   /// too small for that uses a sixteenth of its area.
   int speckle_size = 120;
+
+  /// The images are raw mosaics of one channel, with this pattern.
+  std::optional<BayerPattern> bayer = std::nullopt;
 
   /// Throws InvalidArgument naming the field that is out of bounds.
   void validate() const;

@@ -1,11 +1,17 @@
-// KITTI's calib_cam_to_cam.txt, and the calib.txt of its odometry and stereo sets.
+// KITTI's calib_cam_to_cam.txt and calib.txt, and KITTI-360's perspective.txt.
 #include "core/message.h"
 #include "io/calibration/formats.h"
 #include "io/calibration/parts.h"
 
 namespace costvol::calibration {
 
-StereoRig read_kitti(const Entries& entries, std::pair<int, int> cameras) {
+StereoRig read_kitti(const Input& input) {
+  const Entries& entries = input.entries;
+  // KITTI-360 numbers its colour cameras 0 and 1.
+  const bool has_colour_pair =
+      entries.has_any({"P2", "P3", "P_rect_02", "P_rect_03", "K_02", "K_03"});
+  const auto cameras =
+      input.options.cameras.value_or(has_colour_pair ? std::pair{2, 3} : std::pair{0, 1});
   const auto [left, right] = cameras;
   const auto key = [](const char* name, int camera) { return concat(name, "_0", camera); };
   const auto has_either = [&](const char* name) {

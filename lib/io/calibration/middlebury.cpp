@@ -8,12 +8,13 @@
 
 namespace costvol::calibration {
 
-StereoRig read_middlebury(const Entries& entries) {
+StereoRig read_middlebury(const Input& input) {
+  const Entries& entries = input.entries;
   Projection left = Projection::Zero();
   Projection right = Projection::Zero();
   left.leftCols<3>() = read_camera_matrix(entries, "cam0");
   right.leftCols<3>() = read_camera_matrix(entries, "cam1");
-  const double baseline = entries.number("baseline") / 1000;
+  const double baseline = entries.number("baseline");
   geometry::check_baseline("baseline", {baseline, 0, 0});
   right(0, 3) = -left(0, 0) * baseline;
   RectifiedRig rig = from_projections("cam0", left, "cam1", right);

@@ -8,21 +8,10 @@
 #include "geometry/rig_checks.h"
 
 namespace costvol::calibration {
-namespace {
-
-ImageSize to_size(const std::string& name, double width, double height) {
-  if (width != std::round(width) || height != std::round(height))
-    fail(name, " is not in whole pixels");
-  const auto side = [](double value) { return static_cast<int>(std::clamp(value, -1e9, 1e9)); };
-  const ImageSize size{side(width), side(height)};
-  geometry::check_size(name, size);
-  return size;
-}
-
-}  // namespace
 
 Matrix3d read_camera_matrix(const Entries& entries, const std::string& key) {
   Matrix3d matrix = read_matrix<3, 3>(entries, key);
+  if (matrix.row(2).isZero()) matrix(2, 2) = 1;  // As KITTI-360 has it.
   geometry::check_camera_matrix(key, matrix);
   return matrix;
 }
@@ -42,6 +31,53 @@ Camera read_camera(const Entries& entries, const std::string& matrix_key,
   Camera camera{read_camera_matrix(entries, matrix_key), entries.numbers(distortion_key), lens};
   geometry::check_distortion(distortion_key, lens, camera.distortion);
   return camera;
+}
+
+Eigen::Isometry3d read_pose(const Entries& entries, const std::string& key) {
+  Eigen::Isometry3d pose = Eigen::Isometry3d::Identity();
+  if (entries.has_numbers(key, 12)) {
+    pose.affine() = read_matrix<3, 4>(entries, key);
+  } else {
+    pose.matrix() = read_matrix<4, 4>(entries, key);
+  }
+  geometry::check_rotation(key + "'s upper left", pose.linear());
+  // A transposed matrix would lose its translation unnoticed.
+  if (!pose.matrix().row(3).isApprox(Eigen::RowVector4d::UnitW(), 1e-6))
+    fail(key, " must have the last row 0 0 0 1");
+  return pose;
+}
+
+Camera read_named_camera(const Entries& entries, const std::string& prefix,
+                         const std::array<const char*, 4>& pinhole,
+                         const std::vector<std::string>& coefficients, Lens lens) {
+  const auto number = [&](int index) { return entries.number(prefix + pinhole.at(index)); };
+  Camera camera{.lens = lens};
+  camera.matrix << number(0), 0, number(2), 0, number(1), number(3), 0, 0, 1;
+  geometry::check_camera_matrix(prefix + pinhole[0], camera.matrix);
+  for (const std::string& key : coefficients)
+    camera.distortion.push_back(entries.number_or(key, 0));
+  return camera;
+}
+
+void fail_for_lens(const std::string& key, const std::string& model, const char* known) {
+  fail(key, " is ", excerpt(model), ", a lens model that costvol lacks; it knows ", known);
+}
+
+bool may_be_fisheye(const RawRig& rig) {
+  const auto is_open = [](const Camera& camera) { return camera.distortion.size() == 4; };
+  const auto is_ideal = [](const Camera& camera) {
+    return camera.distortion == std::vector<double>(4);
+  };
+  return is_open(rig.left) && is_open(rig.right) && !(is_ideal(rig.left) && is_ideal(rig.right));
+}
+
+ImageSize to_size(const std::string& name, double width, double height) {
+  if (width != std::round(width) || height != std::round(height))
+    fail(name, " is not in whole pixels");
+  const auto side = [](double value) { return static_cast<int>(std::clamp(value, -1e9, 1e9)); };
+  const ImageSize size{side(width), side(height)};
+  geometry::check_size(name, size);
+  return size;
 }
 
 std::optional<ImageSize> read_size(const Entries& entries, const std::string& key) {
@@ -64,13 +100,23 @@ RectifiedRig from_projections(const std::string& left_key, const Projection& lef
   const double fy = left(1, 1);
   const Vector3d place((left(0, 3) - right(0, 3)) / fx, (left(1, 3) - right(1, 3)) / fy, 0);
   geometry::check_baseline(right_key, place);
+  const Mounting mounting = geometry::mounting_of(place);
+  const Vector3d direction = geometry::direction_of(mounting);
+  const Vector3d shift = right.col(2) - left.col(2);
+  const double doffs = shift.dot(direction);
   constexpr double kRounding = 0.05;
-  if (std::abs(right(0, 0) - fx) + std::abs(right(1, 1) - fy) + std::abs(right(1, 2) - left(1, 2)) >
+  if (std::abs(right(0, 0) - fx) + std::abs(right(1, 1) - fy) + (shift - doffs * direction).norm() >
       kRounding) {
-    fail(left_key, " and ", right_key,
-         " differ in focal length or cy, so they are no rectified pair");
+    fail(left_key, " and ", right_key, " differ in focal length or ",
+         mounting == Mounting::right ? "cy" : "cx", ", so they are no rectified pair");
   }
-  return {fx, fy, left(0, 2), left(1, 2), place.x(), right(0, 2) - left(0, 2)};
+  return {.fx = fx,
+          .fy = fy,
+          .cx = left(0, 2),
+          .cy = left(1, 2),
+          .baseline = place.dot(direction),
+          .doffs = doffs,
+          .mounting = mounting};
 }
 
 RectifiedRig read_projections(const Entries& entries, const std::string& left,
@@ -85,10 +131,21 @@ RawRig posed(const std::string& key, Camera left, Camera right, const Matrix3d& 
   return {std::move(left), std::move(right), rotation, translation};
 }
 
+RawRig posed_in_common(const std::string& key, Camera left, const Eigen::Isometry3d& left_pose,
+                       Camera right, const Eigen::Isometry3d& right_pose) {
+  const Eigen::Isometry3d pose = right_pose.inverse() * left_pose;
+  return posed(key, std::move(left), std::move(right), pose.linear(), pose.translation());
+}
+
+std::pair<int, int> choose_cameras(const RigOptions& options, bool has_third) {
+  if (has_third && !options.cameras) fail_naming("cameras", "it has more than two cameras");
+  return options.cameras.value_or(std::pair{0, 1});
+}
+
 RawRig posed_by(const RectifiedRig& rig, Camera left, Camera right) {
   const Matrix3d back = rig.right_rotation.transpose();
   return {std::move(left), std::move(right), back * rig.left_rotation,
-          back * Vector3d(-rig.baseline, 0, 0)};
+          -rig.baseline * back * geometry::direction_of(rig.mounting)};
 }
 
 }  // namespace costvol::calibration

@@ -1,9 +1,8 @@
 #include <algorithm>
-#include <cstring>
-#include <set>
 
 #include "costvol/sequence.h"
 #include "io/file.h"
+#include "io/sequences/frame_name.h"
 
 namespace costvol {
 namespace {
@@ -17,8 +16,10 @@ bool has_extension_among(const fs::path& path, std::initializer_list<std::string
 }  // namespace
 
 bool names_image(const fs::path& path) {
-  return has_extension_among(
-      path, {".bmp", ".exr", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"});
+  return has_extension_among(path,
+                             {".bmp", ".dib", ".exr", ".hdr", ".jfif", ".jp2", ".jpe",  ".jpeg",
+                              ".jpg", ".jps", ".mpo", ".npy", ".pam",  ".pbm", ".pfm",  ".pgm",
+                              ".png", ".pnm", ".ppm", ".ras", ".sr",   ".tif", ".tiff", ".webp"});
 }
 
 bool names_video(const fs::path& path) {
@@ -27,20 +28,12 @@ bool names_video(const fs::path& path) {
              ".mpeg", ".mpg", ".mts", ".ogv", ".ts", ".webm", ".wmv", ".y4m"});
 }
 
+bool names_pair(const fs::path& path) { return has_extension_among(path, {".jps", ".mpo"}); }
+
 std::vector<fs::path> list_frames(const fs::path& folder) {
-  std::vector<fs::path> files = io::sorted_entries(folder);
-  std::erase_if(files, [](const fs::path& file) {
-    return file.filename().string().starts_with('.') || !names_image(file);
-  });
-  if (files.empty()) fail<FileError>(folder.string(), ": the folder has no images");
-  std::set<fs::path> names;
-  for (const fs::path& file : files) {
-    if (!names.insert(file.stem()).second)
-      fail<FileError>(folder.string(), ": two images are called ", file.stem().string());
-  }
-  std::ranges::sort(files, [](const fs::path& a, const fs::path& b) {
-    return strverscmp(a.c_str(), b.c_str()) < 0;
-  });
+  std::vector<fs::path> files;
+  for (const sequences::FrameName& frame : sequences::frame_names_in(folder))
+    files.push_back(frame.file);
   return files;
 }
 

@@ -61,12 +61,15 @@ bool try_fields(std::string_view bytes) {
 }
 
 bool try_calibration(std::string_view bytes) {
-  const std::size_t middle = bytes.find('\f');
-  const calibration::RigFile first{"first", std::string(bytes.substr(0, middle))};
+  // A form feed parts two files. The second also stands for any file that the first names.
+  const std::size_t middle = bytes.starts_with("PK") ? std::string_view::npos : bytes.find('\f');
+  std::vector<calibration::RigFile> files = {{"first", std::string(bytes.substr(0, middle))}};
+  const std::string rest(middle == std::string_view::npos ? "" : bytes.substr(middle + 1));
+  if (!rest.empty() && files[0].bytes.find("_calib") == std::string::npos)
+    files.push_back({"second", rest});
   const auto parse = [&](const RigOptions& options) {
-    if (middle == std::string_view::npos) return calibration::parse_rig(first, options);
-    return calibration::parse_rig(first, {"second", std::string(bytes.substr(middle + 1))},
-                                  options);
+    return calibration::parse_rig(
+        files, options, [&](const std::string& /*name*/) -> const std::string& { return rest; });
   };
   RigOptions other_pair;
   other_pair.cameras = {1, 0};

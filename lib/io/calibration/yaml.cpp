@@ -1,12 +1,12 @@
-#include "io/calibration/yaml_values.h"
-
+// YAML and JSON, as flat entries.
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
+#include <algorithm>
 #include <sstream>
 
 #include "core/message.h"
-#include "io/calibration/entries.h"
+#include "io/calibration/syntax.h"
 
 namespace costvol::calibration {
 namespace {
@@ -57,12 +57,17 @@ class DryRun final : public YAML::EventHandler {
 
 class Flattener {
  public:
-  explicit Flattener(std::multimap<std::string, std::string>& values) : values_(values) {}
+  explicit Flattener(Entries& entries) : entries_(entries) {}
 
   void add(const std::string& key, const YAML::Node& node, int depth) {
     visit(key.size(), depth);
+    if (node.IsSequence() && holds_a_map(node, depth)) {
+      int index = 0;
+      for (const YAML::Node& item : node) add(concat(key, ".", index++), item, depth + 1);
+      return;
+    }
     if (!node.IsMap() || (!key.empty() && node["data"])) {
-      values_.emplace(key, text_of(node.IsMap() ? node["data"] : node, depth));
+      entries_.add(key, text_of(node.IsMap() ? node["data"] : node, depth));
       return;
     }
     for (const auto& entry : node)
@@ -79,6 +84,13 @@ class Flattener {
     if (depth > kDeepest || bytes_ > kMostBytes) fail_for_size();
   }
 
+  bool holds_a_map(const YAML::Node& node, int depth) {
+    visit(0, depth);
+    if (!node.IsSequence()) return node.IsMap();
+    return std::any_of(node.begin(), node.end(),
+                       [&](const YAML::Node& item) { return holds_a_map(item, depth + 1); });
+  }
+
   std::string text_of(const YAML::Node& node, int depth) {
     visit(node.Scalar().size(), depth);
     if (!node.IsSequence()) return node.Scalar();
@@ -87,18 +99,24 @@ class Flattener {
     return text;
   }
 
-  std::multimap<std::string, std::string>& values_;
+  Entries& entries_;
   std::size_t bytes_ = 0;
 };
 
 }  // namespace
 
-std::multimap<std::string, std::string> read_yaml(std::string_view text) {
-  // OpenCV starts with %YAML:1.0, which is not YAML.
-  std::string plain(text);
+Entries parse_yaml(std::string_view text) {
+  // OpenCV starts with %YAML:1.0 and takes `data:[`, which are not YAML.
+  std::string plain;
+  constexpr std::string_view kTight = "data:[";
+  for (std::size_t at = 0; (at = text.find(kTight)) != std::string_view::npos;
+       text.remove_prefix(at + kTight.size())) {
+    plain.append(text.substr(0, at)).append("data: [");
+  }
+  plain.append(text);
   if (const std::size_t start = plain.find("%YAML"); start != std::string::npos) plain[start] = '#';
-  std::multimap<std::string, std::string> values;
-  Flattener flattener(values);
+  Entries entries;
+  Flattener flattener(entries);
   try {
     DryRun::check(plain);
     // `rostopic echo` ends with ---, and OpenCV starts another document when it appends.
@@ -106,10 +124,9 @@ std::multimap<std::string, std::string> read_yaml(std::string_view text) {
       if (document.IsMap()) flattener.add("", document, 0);
     }
   } catch (const YAML::Exception& error) {
-    fail("it is no KITTI or Middlebury calibration, and as YAML line ", error.mark.line + 1,
-         " is wrong: ", excerpt(error.msg));
+    fail("as YAML or JSON, line ", error.mark.line + 1, " is wrong: ", excerpt(error.msg));
   }
-  return values;
+  return entries;
 }
 
 }  // namespace costvol::calibration
