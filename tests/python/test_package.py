@@ -13,6 +13,7 @@ import costvol
 import costvol.torch
 import train_stereo
 from costvol import _core, compat
+from costvol._options import FlowOptions, PipelineOptions
 from support import DATA, ROOT
 
 
@@ -46,12 +47,20 @@ def test_every_public_name_is_documented(module):
         assert isinstance(value, type) or name in manual, name
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/evaluation.md", "docs/python.md", "docs/tutorial.md"]
+)
 def test_the_examples_of_a_page_run(page, tmp_path):
     blocks = re.findall(r"^```python\n(.*?)^```", (ROOT / page).read_text(), re.M | re.S)
     assert blocks
     (tmp_path / "data").symlink_to(DATA)
     subprocess.run([sys.executable, "-c", "\n".join(blocks)], cwd=tmp_path, check=True)
+
+
+def test_every_option_has_a_row_in_the_manual():
+    rows = re.findall(r"^\| (.*?) \|", (ROOT / "docs" / "options.md").read_text(), re.M)
+    listed = set(re.findall(r"`(\w+)`", " ".join(rows)))
+    assert listed == {*PipelineOptions.__annotations__, *FlowOptions.__annotations__}
 
 
 def test_training_lowers_the_error(device):
