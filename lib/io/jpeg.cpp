@@ -24,8 +24,9 @@ void on_error(j_common_ptr codec) {
 // libjpeg only warns about missing or corrupt data, and makes up grey pixels for it.
 void on_message(j_common_ptr codec, int level) {
   const int code = codec->err->msg_code;
-  const bool is_harmless =
-      code == JWRN_EXTRANEOUS_DATA || code == JWRN_JFIF_MAJOR || code == JWRN_ADOBE_XFORM;
+  // Some phones write zeros for the scan's parameters, which a baseline image has no use for.
+  const bool is_harmless = code == JWRN_NOT_SEQUENTIAL || code == JWRN_EXTRANEOUS_DATA ||
+                           code == JWRN_JFIF_MAJOR || code == JWRN_ADOBE_XFORM;
   if (level < 0 && !is_harmless) on_error(codec);
 }
 
@@ -84,6 +85,20 @@ struct Encoded {
   ~Encoded() { std::free(bytes); }
 };
 
+// For valid kinds that libjpeg, or we, cannot turn into 8-bit RGB. It serves after a failure too.
+void refuse_unsupported_kind(const jpeg_decompress_struct& codec) {
+  const auto refuse = [](const auto&... kind) {
+    fail<FileError>("its format is ", kind..., ", which costvol cannot read; convert it to PNG");
+  };
+  constexpr int kJpegLsFrame = 0xF7;
+  const int code = codec.err->msg_code;
+  if (code == JERR_SOF_UNSUPPORTED) refuse("lossless or hierarchical JPEG");
+  if (code == JERR_UNKNOWN_MARKER && codec.err->msg_parm.i[0] == kJpegLsFrame) refuse("JPEG-LS");
+  if (codec.data_precision == 12 || codec.data_precision == 16)
+    refuse(codec.data_precision, "-bit JPEG");
+  if (codec.num_components == 4) refuse("CMYK JPEG");
+}
+
 }  // namespace
 
 std::string encode_jpeg(const ConstView& image, int quality) {
@@ -113,11 +128,17 @@ Array decode_jpeg(Source& source) {
   Feeder feeder(source);
   Guarded<jpeg_decompress_struct> reader("damaged or unsupported JPEG");
   jpeg_decompress_struct& codec = reader.codec;
-  reader.guard.run([&] {
-    jpeg_create_decompress(&codec);
-    codec.src = &feeder;
-    jpeg_read_header(&codec, TRUE);
-  });
+  try {
+    reader.guard.run([&] {
+      jpeg_create_decompress(&codec);
+      codec.src = &feeder;
+      jpeg_read_header(&codec, TRUE);
+    });
+  } catch (const FileError&) {
+    refuse_unsupported_kind(codec);
+    throw;
+  }
+  refuse_unsupported_kind(codec);
   check_claimed_size(codec.image_width, codec.image_height);
 
   const bool is_grey = codec.num_components == 1;
