@@ -25,6 +25,10 @@ Array decode_flo(Source& source) {
 
   Array flow(DType::float32, {height, width, 2});
   body.fill(flow);
+  // As Middlebury's reader does: the size is wrong, or the values are doubles.
+  if (char surplus = 0; source.read(&surplus, 1) > 0) {
+    fail<FileError>("damaged FLO: it has more data than ", width, "x", height, " float32 vectors");
+  }
   auto* const values = static_cast<float*>(flow.data());
   std::replace_if(
       values, values + element_count(flow.shape()),
