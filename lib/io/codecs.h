@@ -1,6 +1,7 @@
 // File formats, between bytes and arrays. Decoders throw FileError with the cause alone.
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "costvol/array.h"
@@ -16,6 +17,17 @@ inline bool is_jpeg(const Source& source) { return source.start().starts_with("\
 Array decode_jpeg(Source& source);
 /// Takes dense uint8 RGB.
 std::string encode_jpeg(const ConstView& image, int quality);
+
+inline bool is_pnm(const Source& source) {
+  return source.start().starts_with("P5") || source.start().starts_with("P6") ||
+         source.start().starts_with("P7\n");
+}
+Array decode_pnm(Source& source);
+
+Array decode_pfm_image(Source& source);
+
+/// Nothing, and no byte is consumed, unless the format is one of those above.
+std::optional<Array> decode_own_image(Source& source);
 
 // The float formats hold a disparity map or a flow field, with NaN for no value.
 

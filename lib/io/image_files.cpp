@@ -5,14 +5,25 @@
 #include "costvol/io.h"
 #include "io/codecs.h"
 #include "io/file.h"
+#include "io/image_formats.h"
 
 namespace costvol {
 
+std::optional<Array> io::decode_own_image(Source& source) {
+  if (is_png(source)) return decode_png(source);
+  if (is_jpeg(source)) return decode_jpeg(source);
+  if (is_pnm(source)) return decode_pnm(source);
+  if (is_pfm(source)) return decode_pfm_image(source);
+  return std::nullopt;
+}
+
 Array read_image(const std::filesystem::path& path) {
   return io::decode_file(path, [](io::Source& source) {
-    if (io::is_png(source)) return io::decode_png(source);
-    if (io::is_jpeg(source)) return io::decode_jpeg(source);
-    fail<FileError>("it is not a PNG or JPEG image");
+    if (const std::optional<Array> image = io::decode_own_image(source)) return *image;
+    constexpr const char* kReadable = "a PNG, JPEG, PGM, PPM, PAM or PFM image";
+    const std::optional<io::ImageFormat> format = io::image_format_of(source.start());
+    if (!format) fail<FileError>("it is not ", kReadable);
+    fail<FileError>("its format is ", format->name, "; this reader takes ", kReadable);
   });
 }
 
@@ -20,18 +31,14 @@ Array read_mask(const std::filesystem::path& path) {
   const Array image = read_image(path);
   const int colours = image.shape()[2] < 3 ? 1 : 3;
   const auto level_at = [&](std::int64_t x, std::int64_t y) {
-    int level = 0;
-    for (int c = 0; c < colours; ++c) {
-      level =
-          std::max<int>(level, image.dtype() == DType::uint8 ? image.at<std::uint8_t>(y, x, c)
-                                                             : image.at<std::uint16_t>(y, x, c));
-    }
+    double level = 0;
+    for (int c = 0; c < colours; ++c) level = std::max(level, image.number(y, x, c));
     return level;
   };
   constexpr int kOccluded = 128;
   bool is_middlebury = true;
   for_pixels(image, [&](std::int64_t x, std::int64_t y) {
-    const int level = level_at(x, y);
+    const double level = level_at(x, y);
     if (level != 0 && level != kOccluded && level != 255) is_middlebury = false;
   });
   Array mask(DType::uint8, {image.shape()[0], image.shape()[1]});

@@ -32,7 +32,7 @@ class FloatReader {
   FloatReader(Source& source, std::endian order, std::int64_t count)
       : source_(source), order_(order), needed_(count * std::int64_t{sizeof(T)}) {
     if (const std::int64_t left = source.bytes_left().value_or(needed_); left < needed_) {
-      fail_with_only(left);
+      fail_for_short_body(left, needed_);
     }
   }
 
@@ -51,15 +51,11 @@ class FloatReader {
     if (slot == 0) {
       const std::int64_t wanted = std::min<std::int64_t>(needed_ - done_, sizeof block_);
       const auto count = static_cast<std::int64_t>(source_.read(block_.data(), wanted));
-      if (count < wanted) fail_with_only(done_ + count);
+      if (count < wanted) fail_for_short_body(done_ + count, needed_);
     }
     done_ += sizeof(T);
     if (order_ != std::endian::native) std::ranges::reverse(block_[slot]);
     return std::bit_cast<T>(block_[slot]);
-  }
-
-  [[noreturn]] void fail_with_only(std::int64_t bytes) const {
-    fail<FileError>("the file ends early: it has ", bytes, " of ", needed_, " bytes of data");
   }
 
   Source& source_;

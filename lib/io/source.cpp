@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <system_error>
@@ -37,6 +38,31 @@ Source Source::in_memory(std::string_view bytes) {
   return source;
 }
 
+void Source::extend_start(std::int64_t length) {
+  std::array<char, kBlockBytes> block{};
+  const std::size_t position = position_;
+  for (bool has_more = true; has_more && std::ssize(start_) < length;) {
+    position_ = start_.size();
+    const std::size_t count = read(block.data(), block.size());
+    check_reads();
+    reserve_more(start_, static_cast<std::int64_t>(count));
+    start_.append(block.data(), count);
+    has_more = count == block.size();
+    if (!has_more) {
+      size_ = std::ssize(start_);
+      file_.reset();
+    }
+  }
+  position_ = position;
+}
+
+void Source::seek(std::size_t position) noexcept {
+  position_ = position;
+  if (!file_) return;
+  const auto offset = static_cast<off_t>(std::max(position, start_.size()));
+  if (fseeko(file_.get(), offset, SEEK_SET) != 0) error_number_ = errno;
+}
+
 std::size_t Source::read(void* to, std::size_t count) noexcept {
   if (error_number_ != 0) return 0;
   auto* const bytes = static_cast<char*>(to);
@@ -70,6 +96,10 @@ void Source::check_reads() const {
   if (error_number_ == 0) return;
   if (error_number_ == EFBIG) fail<FileError>("the file is larger than ", mebibytes(most_bytes_));
   fail<FileError>("cannot read: ", std::generic_category().message(error_number_));
+}
+
+void fail_for_short_body(std::int64_t bytes, std::int64_t needed) {
+  fail<FileError>("the file ends early: it has ", bytes, " of ", needed, " bytes of data");
 }
 
 std::string size_limits() {

@@ -22,6 +22,13 @@ class Source {
   /// The first 64 KiB or more, which hold any header of ours. Looking consumes nothing.
   std::string_view start() const { return start_; }
   void skip_header(std::size_t length) { position_ = length; }
+  /// Makes `start` hold `length` bytes, or the whole file, whose size is then known even in a pipe.
+  /// Nothing may have been read yet.
+  void extend_start(std::int64_t length);
+
+  std::size_t position() const { return position_; }
+  /// Only for a file whose size is known.
+  void seek(std::size_t position) noexcept;
 
   /// Gives fewer than `count` only at the end or on a failure. C libraries may call it.
   std::size_t read(void* to, std::size_t count) noexcept;
@@ -42,6 +49,8 @@ class Source {
   std::int64_t most_bytes_ = kMaxFileBytes;
   int error_number_ = 0;
 };
+
+[[noreturn]] void fail_for_short_body(std::int64_t bytes, std::int64_t needed);
 
 std::string size_limits();
 /// For decoders, before they allocate.

@@ -1,4 +1,5 @@
-costvol_add_tests(calibration_test.cpp files_test.cpp fuzz_inputs_test.cpp fuzz/targets.cpp)
+costvol_add_tests(calibration_test.cpp files_test.cpp fuzz_inputs_test.cpp fuzz/targets.cpp
+  image_formats_test.cpp)
 
 if(COSTVOL_BUILD_FUZZERS)
   foreach(name calibration fields)

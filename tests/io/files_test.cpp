@@ -3,6 +3,7 @@
 #include <cstring>
 #include <limits>
 
+#include "costvol/message.h"
 #include "tests/io/file_formats.h"
 #include "tests/stereo/scenes.h"
 #include "tests/support/expect.h"
@@ -66,7 +67,7 @@ TEST_F(Io, BadImagesNameTheFileAndTheCause) {
               AllOf(HasSubstr("absent.png"), HasSubstr("No such file")));
   EXPECT_THAT(error_for(folder), HasSubstr("Is a directory"));
   EXPECT_THAT(error_for(write("a.png", "")), HasSubstr("a.png: the file is empty"));
-  EXPECT_THAT(error_for(write("a.png", "hello")), HasSubstr("a.png: it is not a PNG or JPEG"));
+  EXPECT_THAT(error_for(write("a.png", "hello")), HasSubstr("a.png: it is not a PNG, JPEG"));
   EXPECT_THAT(error_for(write("a.png", png.substr(0, png.size() / 2))),
               HasSubstr("a.png: damaged PNG: the file ends early"));
   EXPECT_THAT(error_for(write("a.png", png_file(900'000, 900'000, "\x08\0\0\0\0"s, ""))),
@@ -97,6 +98,30 @@ TEST_F(Io, PfmIsBottomUpWithInfinityForNoValueAndIgnoresTheScalesSize) {
                                    "Pf 1 2 1\n\x40\0\0\0\x7F\x80\0\0"s}) {
     EXPECT_TRUE(same_bits(to_grid(context, read_disparity(write("other", bytes))), map));
   }
+}
+
+TEST_F(Io, PfmDataAreFoundAfterAnyLineEndEvenIfTheyLookLikeOne) {
+  for (const char* header :
+       {"Pf\n1 1\n-1\n", "Pf\n1 1\n-1 \n", "Pf\n1\t1\n-1\t\n", "Pf \r\n1 1 \r\n-1.0 \r\n",
+        "Pf\r1 1\r-1\r", "Pf\r\r\n1 1\r\r\n-1\r\r\n", "Pf 1 1 -1 ", "Pf 1 1 -1\r\n", "Pf 1 1 -1   ",
+        "Pf\n1 1\n-1\n\n", "Pf\n# by hand\n1 1 # size\n-1e0 # little\n"}) {
+    for (const char* data : {"abc@", "\nbc@", " \nc@", "\r\nc@", "#\nc@"}) {
+      float expected = 0;
+      std::memcpy(&expected, data, sizeof expected);
+      const std::string bytes = concat(header, data);
+      EXPECT_THAT(elements_of(read_disparity(write("map", bytes))), ElementsAre(expected)) << bytes;
+    }
+  }
+  EXPECT_THAT(elements_of(read_disparity(write("map", "Pf\n1 1\n-1\n\0\0\0@\r\n"s))),
+              ElementsAre(2));
+}
+
+TEST_F(Io, SurplusDataAreAnError) {
+  EXPECT_THAT(disparity_error("Pf\n1 1\n-1\n12345678"), HasSubstr("more data than 1x1 float32"));
+  EXPECT_THAT(disparity_error("Pf\n1 1\n-1\n\n123\n"), HasSubstr("before or after the data"));
+  EXPECT_THAT(disparity_error("Pf\r\n1 1\r\n-1\r\n123"), HasSubstr("3 of 4 bytes"));
+  EXPECT_THAT(disparity_error("PIEH\1\0\0\0\1\0\0\0"s + std::string(16, 'x')),
+              HasSubstr("more data than 1x1 float32"));
 }
 
 TEST_F(Io, ReadsNpyInFortranOrderAndAsBigEndianDoubles) {

@@ -39,11 +39,12 @@ class FileBatch {
   std::vector<std::unique_ptr<io::PendingFile>> files_;
 };
 
-/// Reads PNG or JPEG, recognised by content, as uint8 or uint16 (height, width, channels): grey,
-/// grey and alpha, RGB or RGBA. EXIF rotation is ignored, as it would undo rectification.
+/// Reads PNG, JPEG, binary PGM, PPM and PAM, or PFM, recognised by content, as uint8, uint16 or
+/// float32 (height, width, channels): grey, grey and alpha, RGB or RGBA. EXIF rotation is ignored,
+/// as it would undo rectification.
 Array read_image(const std::filesystem::path& path);
 
-/// Takes what `read_image` gives, or (height, width).
+/// Takes the integer images that `read_image` gives, or (height, width).
 void write_png(const std::filesystem::path& path, const ConstView& image,
                FileBatch* batch = nullptr);
 
