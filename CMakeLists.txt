@@ -4,6 +4,7 @@ project(costvol VERSION 0.2.0
 
 set(COSTVOL_CUDA AUTO CACHE STRING "Build the CUDA back end: ON, OFF, or AUTO if nvcc is found")
 set(COSTVOL_OPENCV AUTO CACHE STRING "Build costvol::opencv: ON, OFF, or AUTO if OpenCV is found")
+set(COSTVOL_TIFF AUTO CACHE STRING "Read TIFF in costvol::opencv: ON, OFF, or AUTO if libtiff is found")
 set(extras OFF)
 if(PROJECT_IS_TOP_LEVEL)
   set(extras AUTO)

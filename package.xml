@@ -14,6 +14,7 @@
   <depend>libjpeg</depend>
   <depend>libopencv-dev</depend>
   <depend>libpng-dev</depend>
+  <depend>libtiff-dev</depend>
   <depend>tinyxml2</depend>
   <depend>yaml-cpp</depend>
 

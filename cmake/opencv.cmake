@@ -1,5 +1,6 @@
-# Sets COSTVOL_WITH_OPENCV.
+# Sets COSTVOL_WITH_OPENCV, and COSTVOL_WITH_TIFF for the TIFF reader in costvol::opencv.
 set(COSTVOL_WITH_OPENCV OFF)
+set(COSTVOL_WITH_TIFF OFF)
 if(NOT COSTVOL_OPENCV)
   return()
 endif()
@@ -12,4 +13,15 @@ elseif(COSTVOL_OPENCV STREQUAL "AUTO")
   message(STATUS "costvol: no costvol::opencv, as OpenCV 4 lacks ${missing}")
 else()
   message(FATAL_ERROR "COSTVOL_OPENCV is ${COSTVOL_OPENCV}, but OpenCV 4 lacks ${missing}")
+endif()
+
+if(COSTVOL_WITH_OPENCV AND COSTVOL_TIFF)
+  costvol_import(costvol_tiff tiffio.h tiff)
+  if(TARGET costvol_tiff)
+    set(COSTVOL_WITH_TIFF ON)
+  elseif(COSTVOL_TIFF STREQUAL "AUTO")
+    message(STATUS "costvol: no TIFF images, as libtiff (libtiff-dev) is missing")
+  else()
+    message(FATAL_ERROR "COSTVOL_TIFF is ${COSTVOL_TIFF}, but libtiff (libtiff-dev) is missing")
+  endif()
 endif()

@@ -10,6 +10,7 @@ string(COMPARE NOTEQUAL "${COSTVOL_SANITIZE}" "" is_sanitized)
 target_compile_definitions(costvol_tests PRIVATE
   COSTVOL_SAMPLES="${PROJECT_SOURCE_DIR}/data"
   COSTVOL_TESTS="${CMAKE_CURRENT_SOURCE_DIR}"
+  COSTVOL_WITH_TIFF=$<BOOL:${COSTVOL_WITH_TIFF}>
   COSTVOL_SANITIZED=${is_sanitized})
 # Full optimisation of test code would cost more build time than it saves.
 target_compile_options(costvol_tests PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
@@ -42,6 +43,9 @@ endforeach()
 if(COSTVOL_WITH_OPENCV)
   add_subdirectory(opencv)
   target_link_libraries(costvol_tests PRIVATE costvol_lib_opencv costvol_opencv_imgproc)
+endif()
+if(COSTVOL_WITH_TIFF)
+  target_link_libraries(costvol_tests PRIVATE costvol_tiff)
 endif()
 if(TARGET costvol_command)
   add_subdirectory(command)

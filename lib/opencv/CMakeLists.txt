@@ -1,7 +1,12 @@
 set(public_modules costvol_opencv_core costvol_opencv_calib3d costvol_opencv_video)
 set(private_modules costvol_opencv_imgcodecs costvol_opencv_imgproc)
+set(tiff_sources no_tiff.cpp)
+if(COSTVOL_WITH_TIFF)
+  set(tiff_sources tiff.cpp tiff_file.cpp)
+  list(APPEND private_modules costvol_tiff)
+endif()
 costvol_add_archive(
-  SOURCES adapters.cpp image_files.cpp mat.cpp pictures.cpp
+  SOURCES adapters.cpp image_files.cpp mat.cpp pictures.cpp ${tiff_sources}
   IMPORTS lib/eval lib/flow lib/stereo
   LINKS ${private_modules})
 target_link_libraries(costvol_lib_opencv PUBLIC ${public_modules})

@@ -8,16 +8,32 @@
 #include "costvol/opencv.h"
 #include "io/codecs.h"
 #include "io/file.h"
+#include "io/image_formats.h"
 #include "opencv/mat.h"
+#include "opencv/tiff.h"
 
 namespace costvol::opencv {
 namespace {
 
 cv::Mat decode_piped(io::Source& source) {
   const std::string bytes = source.read_rest();
-  if (bytes.size() > INT_MAX) fail<FileError>("only PNG and JPEG may be above 2 GiB in a pipe");
+  if (bytes.size() > INT_MAX) fail<FileError>("OpenCV decodes no more than 2 GiB from a pipe");
   return cv::imdecode(cv::_InputArray(bytes.data(), static_cast<int>(bytes.size())),
                       cv::IMREAD_UNCHANGED);
+}
+
+[[noreturn]] void fail_for_format(const io::ImageFormat& format) {
+  fail<FileError>("its format is ", format.name,
+                  ", which this costvol cannot read; convert it to PNG");
+}
+
+// OpenCV gives no cause.
+[[noreturn]] void fail_for_no_image(const std::filesystem::path& path, const io::Source& source) {
+  const std::optional<io::ImageFormat> format = io::image_format_of(source.start());
+  if (!format) fail<FileError>("it is not an image of any format that costvol knows");
+  if (!source.bytes_left()) fail<FileError>("OpenCV cannot decode this ", format->name, " image");
+  if (!cv::haveImageReader(path.string())) fail_for_format(*format);
+  fail<FileError>("damaged or unsupported ", format->name);
 }
 
 Array decode_with_opencv(const std::filesystem::path& path, io::Source& source) {
@@ -32,7 +48,7 @@ Array decode_with_opencv(const std::filesystem::path& path, io::Source& source) 
       fail<FileError>("it claims a size beyond the limits; ", io::size_limits());
     fail<FileError>("cannot decode the image: ", error.err);
   }
-  if (image.empty()) fail<FileError>("it is not an image, or it is damaged");
+  if (image.empty()) fail_for_no_image(path, source);
   io::check_claimed_size(image.cols, image.rows);
   return to_array(swap_red_and_blue(image));
 }
@@ -42,8 +58,10 @@ Array decode_with_opencv(const std::filesystem::path& path, io::Source& source) 
 Array read_image(const std::filesystem::path& path) {
   return io::decode_file(path, [&](io::Source& source) {
     // OpenCV would take a truncated JPEG for a whole one, and let libpng print.
-    if (io::is_png(source)) return io::decode_png(source);
-    if (io::is_jpeg(source)) return io::decode_jpeg(source);
+    if (const std::optional<Array> image = io::decode_own_image(source)) return *image;
+    const std::optional<io::ImageFormat> format = io::image_format_of(source.start());
+    if (format && format->is_refused) fail_for_format(*format);
+    if (format && format->name == "TIFF") return decode_tiff(source);
     return with_our_errors([&] { return decode_with_opencv(path, source); });
   });
 }

@@ -15,6 +15,7 @@ using testing::HasSubstr;
 constexpr int kWidth = 96;
 constexpr int kHeight = 40;
 constexpr bool kHasOpenCv = COSTVOL_WITH_OPENCV != 0;
+constexpr bool kHasTiff = COSTVOL_WITH_TIFF != 0;
 
 // One grey picture, in each encoding.
 struct Picture {
@@ -97,9 +98,11 @@ TEST_F(Input, OrdinaryImagesGiveTheResultOfThePlainOne) {
   EXPECT_TRUE(results_for(".png", left.png(), right.png(3), "--check") == plain);
   EXPECT_TRUE(results_for(".png", left.png(), deep) == plain);
   EXPECT_TRUE(results_for(".png", left.png(), deep, "--white-level 65535") == plain);
+  EXPECT_TRUE(results_for(".Pgm", left.pgm(), right.pgm()) == plain);
   if (kHasOpenCv) {
-    EXPECT_TRUE(results_for(".Pgm", left.pgm(), right.pgm()) == plain);
     EXPECT_TRUE(results_for(".BMP", left.bmp(), right.bmp()) == plain);
+  }
+  if (kHasTiff) {
     EXPECT_TRUE(results_for(".TIF", left.tiff(), right.tiff()) == plain);
   }
   results_for(".JPG", left.jpeg(), right.jpeg());
@@ -121,6 +124,11 @@ TEST_F(Input, MayComeThroughAPipe) {
   EXPECT_EQ(map_in("b.pfm")(199, 99), 0);
   EXPECT_THAT(refusal("convert pipe old.pfm", "(head -c 70014 a.pfm >pipe &)"),
               HasSubstr("70000 of 80000 bytes"));
+  EXPECT_THAT(refusal("convert pipe old.pfm", "(cat a.pfm a.pfm >pipe &)"),
+              HasSubstr("more data than 200x100"));
+  if (!kHasTiff) return;
+  write("a.tif", tiff_file(400, 200, std::string(80'000, 'x')));
+  EXPECT_EQ(run("ssim tiff a.tif", "mkfifo tiff && (cat a.tif >tiff &)").status, 0);
 }
 
 TEST_F(Input, ATruncatedImageIsAnError) {
@@ -164,11 +172,10 @@ TEST_F(Input, AHugeClaimIsRefusedBeforeTheFileIsRead) {
   };
   std::string jpeg = left.jpeg();
   jpeg.replace(jpeg.find("\xFF\xC0") + 5, 4, big_endian(kSide * 0x10001ULL));
-  std::vector<std::string> images = {png_file(kSide, kSide, "\x08\0\0\0\0"s, ""), jpeg};
-  if (kHasOpenCv) {
-    images.insert(images.end(), {"P5 65000 65000 255\n", bmp_file(kSide, kSide, ""),
-                                 tiff_file(kSide, kSide, "")});
-  }
+  std::vector<std::string> images = {png_file(kSide, kSide, "\x08\0\0\0\0"s, ""), jpeg,
+                                     "P5 65000 65000 255\n"};
+  if (kHasOpenCv) images.push_back(bmp_file(kSide, kSide, ""));
+  if (kHasTiff) images.push_back(tiff_file(kSide, kSide, ""));
   for (const std::string& header : images) {
     EXPECT_THAT(refusal_of("ssim huge huge", header),
                 AllOf(HasSubstr("huge: it claims"), HasSubstr("1073741824 in all")));

@@ -19,6 +19,7 @@ Array gentle_colours() {
 TEST_F(OpenCv, EveryFormatComesBackAsRgb) {
   const Array image = gentle_colours();
   for (const std::string name : {"a.png", "a.TIF", "a.bmp", "a.ppm", "a.jpg"}) {
+    if (name == "a.TIF" && COSTVOL_WITH_TIFF == 0) continue;
     opencv::write_picture(folder / name, image);
     const Array read = opencv::read_image(folder / name);
     ASSERT_EQ(read.shape(), image.shape());
@@ -31,6 +32,17 @@ TEST_F(OpenCv, EveryFormatComesBackAsRgb) {
   EXPECT_EQ(
       opencv::read_image(write("deep.pgm", "P5 1 1 4095\n\x0F\x12")).at<std::uint16_t>(0, 0, 0),
       0x0F12);
+}
+
+TEST_F(OpenCv, OnlyAFormatThatItReadsIsCalledDamaged) {
+  using namespace std::string_literals;
+  const auto refusal = [&](const std::string& bytes) {
+    return error_from<FileError>([&] { opencv::read_image(write("image", bytes)); });
+  };
+  EXPECT_THAT(refusal("\0\0\0\x10"s + "ftypheic\0\0\0\0"s), HasSubstr("its format is HEIC"));
+  EXPECT_THAT(refusal("II*\0\x08\0\0\0\1\0\x12\xC6"s), HasSubstr("its format is DNG"));
+  EXPECT_THAT(refusal("P2 2 2 255\n1 "), HasSubstr("damaged or unsupported plain PGM"));
+  EXPECT_THAT(refusal("hello"), HasSubstr("it is not an image of any format"));
 }
 
 TEST_F(OpenCv, ATruncatedJpegIsAnError) {

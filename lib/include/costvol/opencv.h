@@ -11,8 +11,8 @@
 #pragma GCC visibility push(default)
 namespace costvol::opencv {
 
-/// As `costvol::read_image`, and also TIFF, PGM, BMP and whatever else OpenCV decodes. Float files
-/// stay float. OpenCV may print its own complaint about a damaged file.
+/// As `costvol::read_image`, and also TIFF (in a build with libtiff), BMP and whatever else OpenCV
+/// decodes. Float files stay float. OpenCV may print its own complaint about a damaged file.
 Array read_image(const std::filesystem::path& path);
 
 /// Colours a host disparity map from blue at the range's minimum to red at its maximum, with black
