@@ -171,7 +171,7 @@ void add_task(CLI::App& command, Task task) {
 
 void add_eval(CLI::App& parent) {
   CLI::App& command =
-      *parent.add_subcommand("eval", "Score a whole benchmark: KITTI, Middlebury or Sintel");
+      *parent.add_subcommand("eval", "Score a whole benchmark: KITTI, Middlebury, Sintel or ETH3D");
   command.require_subcommand(0, 1);
   add_task(*command.add_subcommand("stereo", "Score disparity"), Task::stereo);
   add_task(*command.add_subcommand("flow", "Score optical flow"), Task::flow);

@@ -2,29 +2,27 @@
 #include "costvol/dataset.h"
 
 #include <algorithm>
-#include <sstream>
 
+#include "core/message.h"
 #include "costvol/field.h"
 #include "costvol/io.h"
 #include "costvol/matching.h"
 #include "eval/layouts.h"
-#include "io/source.h"
+#include "eval/scenes.h"
 
 namespace costvol {
 namespace {
 
 namespace fs = std::filesystem;
 
-int read_ndisp(const fs::path& calibration) {
-  const std::string text = io::read_text_file(calibration);
-  const std::size_t equals = text.find('=', text.find("ndisp"));
-  int count = 0;
-  if (equals != std::string::npos) std::istringstream(text.substr(equals + 1)) >> count;
-  if (count < 1 || count > kMaxImageSide) {
+void read_middlebury_rules(const fs::path& calibration, GroundTruth& truth) {
+  const eval::SceneNotes notes = eval::read_scene_notes(calibration);
+  if (!notes.ndisp || *notes.ndisp < 1 || *notes.ndisp > kMaxImageSide) {
     fail<FileError>(calibration.string(), ": ndisp is missing, or is not a number from 1 to ",
                     kMaxImageSide);
   }
-  return count;
+  truth.disparity_count = notes.ndisp;
+  truth.is_integer = notes.isint.value_or(0) != 0;
 }
 
 void require_size_of(const ConstView& truth, const fs::path& path, const ConstView& other) {
@@ -58,6 +56,7 @@ std::vector<TruthKind> kinds_of_truth(Benchmark benchmark, Task task) {
   if (benchmark == Benchmark::sintel) {
     return {{&DatasetPair::occlusions, "occlusions"}, {&DatasetPair::invalid, "invalid"}};
   }
+  if (benchmark == Benchmark::eth3d) return {{&DatasetPair::occlusions, "mask0nocc.png"}};
   if (benchmark == Benchmark::middlebury) {
     if (task == Task::flow) return {};
     return {{&DatasetPair::occlusions, "mask0nocc.png"}, {&DatasetPair::calibration, "calib.txt"}};
@@ -78,7 +77,7 @@ std::vector<TruthKind> kinds_of_truth(Benchmark benchmark, Task task) {
 std::string to_string(Task task) { return task == Task::stereo ? "stereo" : "flow"; }
 
 std::string to_string(Benchmark benchmark) {
-  constexpr const char* kNames[] = {"KITTI 2015", "KITTI 2012", "Middlebury", "Sintel"};
+  constexpr const char* kNames[] = {"KITTI 2015", "KITTI 2012", "Middlebury", "Sintel", "ETH3D"};
   return kNames[static_cast<int>(benchmark)];
 }
 
@@ -126,12 +125,15 @@ std::vector<std::string> Dataset::absences() const {
 GroundTruth Dataset::load_truth(const DatasetPair& pair) const {
   const auto read = task_ == Task::stereo ? read_disparity : read_flow;
   GroundTruth truth;
-  if (!pair.calibration.empty()) truth.disparity_count = read_ndisp(pair.calibration);
+  // ETH3D's ndisp is the image's width, and no range.
+  if (benchmark_ == Benchmark::middlebury && !pair.calibration.empty()) {
+    read_middlebury_rules(pair.calibration, truth);
+  }
   if (!pair.truth.empty()) {
     truth.all = read(pair.truth);
     if (!pair.invalid.empty()) truth.all = without(truth.all, pair.invalid, true);
     if (!pair.occlusions.empty()) {
-      // Sintel marks the occluded pixels, and Middlebury the visible ones.
+      // Sintel marks the occluded pixels, and the others the visible ones.
       truth.visible = without(truth.all, pair.occlusions, benchmark_ == Benchmark::sintel);
     }
   }

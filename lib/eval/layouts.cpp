@@ -4,6 +4,7 @@
 #include <charconv>
 #include <set>
 
+#include "eval/scenes.h"
 #include "io/file.h"
 
 namespace costvol::eval {
@@ -66,19 +67,38 @@ std::vector<DatasetPair> list_kitti(const fs::path& set, bool is_2012, Task task
   return pairs;
 }
 
-std::vector<DatasetPair> list_middlebury_stereo(const fs::path& set) {
+// ETH3D's ground truth is an archive of its own, which is unpacked over the images or beside them.
+constexpr std::string_view kTruthSuffix = "_gt";
+
+std::vector<DatasetPair> list_stereo_scenes(const fs::path& set) {
+  const fs::path truths = set.string() + std::string(kTruthSuffix);
+  Names scenes = names_in(set);
+  scenes.merge(names_in(truths));
   std::vector<DatasetPair> pairs;
-  for (const std::string& name : names_in(set)) {
+  for (const std::string& name : scenes) {
     const fs::path scene = set / name;
-    if (!has_any(scene, {"im0.png", "disp0GT.pfm"})) continue;
-    pairs.push_back({.name = name,
-                     .first = scene / "im0.png",
-                     .second = scene / "im1.png",
-                     .truth = if_there(scene / "disp0GT.pfm"),
-                     .occlusions = if_there(scene / "mask0nocc.png"),
-                     .calibration = if_there(scene / "calib.txt")});
+    const auto in_either = [&](const char* file) {
+      return io::is_there(scene / file) ? scene / file : if_there(truths / name / file);
+    };
+    const DatasetPair pair{.name = name,
+                           .first = scene / "im0.png",
+                           .second = scene / "im1.png",
+                           .truth = in_either("disp0GT.pfm"),
+                           .occlusions = in_either("mask0nocc.png"),
+                           .calibration = if_there(scene / "calib.txt")};
+    if (pair.has_truth() || io::is_there(pair.first)) pairs.push_back(pair);
   }
   return pairs;
+}
+
+std::optional<FoundSet> recognise_stereo_scenes(fs::path set) {
+  if (const std::string path = set.string(); path.ends_with(kTruthSuffix)) {
+    const fs::path images = path.substr(0, path.size() - kTruthSuffix.size());
+    if (images.has_filename() && !names_in(images).empty()) set = images;
+  }
+  const std::vector<DatasetPair> scenes = list_stereo_scenes(set);
+  if (scenes.empty()) return std::nullopt;
+  return FoundSet{benchmark_of_scenes(set, scenes), set};
 }
 
 // The set is the folder of the images, which may be absent.
@@ -145,10 +165,7 @@ std::optional<FoundSet> recognise(const fs::path& folder, Task task) {
     return FoundSet{Benchmark::kitti2012, folder};
   }
   if (io::is_there(folder / "image_2")) return FoundSet{Benchmark::kitti2015, folder};
-  if (task == Task::stereo) {
-    if (list_middlebury_stereo(folder).empty()) return std::nullopt;
-    return FoundSet{Benchmark::middlebury, folder};
-  }
+  if (task == Task::stereo) return recognise_stereo_scenes(folder);
   const std::string name = folder.filename().string();
   if (name.starts_with("other-data") || name.starts_with("eval-data")) {
     return FoundSet{Benchmark::middlebury, folder};
@@ -173,8 +190,9 @@ FoundSet find_set(const fs::path& folder, Task task) {
   io::sorted_entries(folder);  // It says why a folder cannot be read.
   const fs::path root = with_own_name(folder);
   std::vector<fs::path> candidates = {root};
-  for (const char* name : {"training", "trainingQ", "trainingH", "trainingF", "testing", "test",
-                           "testQ", "testH", "testF", "eval-data", "eval-data-gray"}) {
+  for (const char* name : {"training", "trainingQ", "trainingH", "trainingF", "two_view_training",
+                           "two_view_training_gt", "testing", "test", "testQ", "testH", "testF",
+                           "two_view_test", "two_view_testing", "eval-data", "eval-data-gray"}) {
     candidates.insert(candidates.end(), {root / name, root / "MiddEval3" / name});
   }
   // Results that were saved in the root can look like a set with no pairs.
@@ -199,17 +217,16 @@ FoundSet find_set(const fs::path& folder, Task task) {
   fail<FileError>(folder.string(), ": no ", to_string(task),
                   " benchmark is here or in its training folder; that would have image_2 (KITTI "
                   "2015), image_0 (KITTI 2012), ",
-                  task == Task::stereo ? "or SCENE/im0.png (Middlebury)"
+                  task == Task::stereo ? "or SCENE/im0.png (Middlebury, ETH3D)"
                                        : "other-data (Middlebury), or clean and final (Sintel)");
 }
 
 std::vector<DatasetPair> list_pairs(const FoundSet& set, Task task) {
   if (set.benchmark == Benchmark::sintel) return list_sintel(set.folder);
-  if (set.benchmark != Benchmark::middlebury) {
+  if (set.benchmark == Benchmark::kitti2015 || set.benchmark == Benchmark::kitti2012) {
     return list_kitti(set.folder, set.benchmark == Benchmark::kitti2012, task);
   }
-  return task == Task::stereo ? list_middlebury_stereo(set.folder)
-                              : list_middlebury_flow(set.folder);
+  return task == Task::stereo ? list_stereo_scenes(set.folder) : list_middlebury_flow(set.folder);
 }
 
 std::string middlebury_set_name(const fs::path& folder) {

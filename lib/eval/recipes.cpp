@@ -13,9 +13,12 @@ struct Writer {
   void cell(const std::string& column, const std::string& key, const Selection& selection,
             Reading reading) {
     const bool is_length = reading == Reading::epe || reading == Reading::estimated_epe;
+    const bool is_of_estimated =
+        reading == Reading::estimated_outliers || reading == Reading::estimated_epe;
     const Figure figure{key, table, row, column,
                         is_length ? Figure::Unit::pixels : Figure::Unit::percent};
-    recipes.push_back({figure, selection, reading, pools, is_length ? factor : 1, prefix});
+    recipes.push_back({figure, selection, reading, pools, is_length ? factor : 1, prefix,
+                       is_of_estimated && punishes_empty});
   }
 
   std::vector<Recipe>& recipes;
@@ -24,6 +27,7 @@ struct Writer {
   double factor = 1;
   std::string row = {};
   std::string prefix = {};
+  bool punishes_empty = false;
 };
 
 struct NamedRegion {
@@ -76,7 +80,7 @@ void add_middlebury_stereo(std::vector<Recipe>& recipes, int downscale) {
              false, static_cast<double>(downscale)};
   for (const auto& [region, name] :
        {NamedRegion{Region::visible, "nonocc"}, {Region::all, "all"}}) {
-    Selection selection{.region = region, .clips = true};
+    Selection selection{.region = region, .is_prepared = true};
     for (const bool is_total : {false, true}) {
       out.row = name + (is_total ? ", with invalid" : "");
       for (const double limit : {0.5, 1.0, 2.0, 4.0}) {
@@ -86,6 +90,28 @@ void add_middlebury_stereo(std::vector<Recipe>& recipes, int downscale) {
       }
       if (is_total) continue;
       out.cell("invalid", "invalid_" + name, selection, Reading::invalid);
+      out.cell("avgerr", "avgerr_" + name, selection, Reading::estimated_epe);
+    }
+  }
+}
+
+// Unlike Middlebury, it counts bad pixels among those that have a value.
+void add_eth3d(std::vector<Recipe>& recipes) {
+  Writer out{recipes, "Without filling, among the estimated pixels, as the mean over the scenes",
+             false};
+  out.punishes_empty = true;
+  for (const auto& [region, name] :
+       {NamedRegion{Region::visible, "nonocc"}, {Region::all, "all"}}) {
+    Selection selection{.region = region, .is_prepared = true};
+    for (const bool is_total : {false, true}) {
+      out.row = name + (is_total ? ", holes as bad" : "");
+      for (const double limit : {0.5, 1.0, 2.0, 4.0}) {
+        selection.limit = limit;
+        out.cell(concat("bad ", limit), concat(is_total ? "total_" : "bad_", limit, "_", name),
+                 selection, is_total ? Reading::bad_or_invalid : Reading::estimated_outliers);
+      }
+      if (is_total) continue;
+      out.cell("coverage", "coverage_" + name, selection, Reading::density);
       out.cell("avgerr", "avgerr_" + name, selection, Reading::estimated_epe);
     }
   }
@@ -145,6 +171,9 @@ std::vector<Recipe> recipes_for(const Dataset& dataset) {
       break;
     case Benchmark::sintel:
       add_sintel(recipes);
+      break;
+    case Benchmark::eth3d:
+      add_eth3d(recipes);
       break;
   }
   add_common(recipes);

@@ -19,7 +19,7 @@ struct Selection {
   /// Of the true vectors, from the first up to the second.
   double shortest = 0;
   double longest = std::numeric_limits<double>::infinity();
-  bool clips = false;  ///< The estimate, to Middlebury's range.
+  bool is_prepared = false;  ///< The estimate, as the benchmark's own program does it.
 
   bool operator==(const Selection& other) const = default;
 };
@@ -40,9 +40,10 @@ struct Recipe {
   Figure figure;
   Selection selection;
   Reading reading;
-  bool pools;          ///< Pixels count alike. Otherwise pairs do.
-  double factor;       ///< Turns an error into the benchmark's pixels.
-  std::string prefix;  ///< Of the names of the pairs that count.
+  bool pools;           ///< Pixels count alike. Otherwise pairs do.
+  double factor;        ///< Turns an error into the benchmark's pixels.
+  std::string prefix;   ///< Of the names of the pairs that count.
+  bool punishes_empty;  ///< A result with no values gets the worst figure, and is not left out.
 };
 
 std::vector<Recipe> recipes_for(const Dataset& dataset);

@@ -4,6 +4,7 @@
 
 #include "core/view_checks.h"
 #include "costvol/field.h"
+#include "eval/preparation.h"
 #include "eval/recipes.h"
 
 namespace costvol {
@@ -47,14 +48,12 @@ Ratio read(const Score& score, Reading reading) {
   return share(estimated.outliers + holes, all.pixels);
 }
 
-Array clipped(const ConstView& disparity, int highest) {
-  Array result(DType::float32, disparity.shape());
-  for_pixels(disparity, [&](std::int64_t x, std::int64_t y) {
-    const float value = disparity.at<float>(y, x);
-    result.at<float>(y, x) =
-        std::isfinite(value) ? std::clamp(value, 0.0F, static_cast<float>(highest)) : value;
-  });
-  return result;
+Ratio read(const Score& score, const eval::Recipe& recipe) {
+  if (recipe.punishes_empty && score.pixels > 0 && score.estimated.pixels == 0) {
+    return {recipe.figure.unit == Figure::Unit::percent ? 100 : HUGE_VAL, 1};
+  }
+  const Ratio ratio = read(score, recipe.reading);
+  return {ratio.part * recipe.factor, ratio.whole};
 }
 
 // Nothing, if the pair lacks the ground truth for it.
@@ -82,15 +81,10 @@ std::optional<Score> score_selection(const GroundTruth& truth, const ConstView& 
   for_pixels(field, [&](std::int64_t x, std::int64_t y) {
     mask.at<std::uint8_t>(y, x) = is_selected(x, y) ? 1 : 0;
   });
-  const OutlierRule rule{selection.limit, selection.share};
-  if (!selection.clips || !truth.disparity_count) return score(estimate, field, rule, mask);
-  return score(clipped(estimate, *truth.disparity_count), field, rule, mask);
+  return score(estimate, field, {selection.limit, selection.share}, mask);
 }
 
-void check_pair(Task task, const GroundTruth& truth, const ConstView& estimate) {
-  const char* const name = "Scoreboard: estimate";
-  task == Task::flow ? require_flow_field(name, estimate) : require_float_map(name, estimate);
-  require_host(name, estimate);
+void check_sizes(const GroundTruth& truth, const ConstView& estimate) {
   for (const Array& field : {truth.all, truth.visible}) {
     if (!field) continue;
     require_field("Scoreboard: truth", field);
@@ -114,6 +108,7 @@ struct Scoreboard::State {
   };
 
   Task task;
+  Benchmark benchmark;
   OutlierRule main_rule;
   std::vector<eval::Recipe> recipes;
   std::vector<Figure> figures;
@@ -122,6 +117,8 @@ struct Scoreboard::State {
 
 Scoreboard::Scoreboard(const Dataset& dataset) : state_(std::make_unique<State>()) {
   state_->task = dataset.task();
+  state_->benchmark = dataset.benchmark();
+  if (dataset.benchmark() == Benchmark::eth3d) state_->main_rule = {1, 0};
   if (dataset.benchmark() == Benchmark::kitti2012) state_->main_rule = {3, 0};
   if (dataset.benchmark() == Benchmark::middlebury) {
     state_->main_rule = {dataset.task() == Task::stereo ? 2.0 / dataset.downscale() : 1, 0};
@@ -140,14 +137,28 @@ OutlierRule Scoreboard::main_rule() const { return state_->main_rule; }
 
 std::vector<double> Scoreboard::add(const DatasetPair& pair, const GroundTruth& truth,
                                     const ConstView& estimate) {
-  check_pair(state_->task, truth, estimate);
+  const char* const name = "Scoreboard: estimate";
+  state_->task == Task::flow ? require_flow_field(name, estimate)
+                             : require_float_map(name, estimate);
+  require_host(name, estimate);
+  const bool is_middlebury =
+      state_->benchmark == Benchmark::middlebury && state_->task == Task::stereo;
+  const int reduction = is_middlebury ? eval::reduction_of(estimate, truth) : 1;
+  const Array enlarged = reduction > 1 ? eval::enlarged(estimate, reduction) : Array();
+  const ConstView plain = enlarged ? ConstView(enlarged) : estimate;
+  check_sizes(truth, plain);
+  Array prepared;
+  if (is_middlebury) prepared = eval::prepared_as_middlebury(plain, truth, reduction);
+  if (state_->benchmark == Benchmark::eth3d) prepared = eval::prepared_as_eth3d(plain);
+
   // Many figures read the same score.
   std::vector<std::pair<Selection, std::optional<Score>>> known;
   const auto score_of = [&](const Selection& selection) {
     for (const auto& [each, result] : known) {
       if (each == selection) return result;
     }
-    return known.emplace_back(selection, score_selection(truth, estimate, selection)).second;
+    const ConstView field = selection.is_prepared ? ConstView(prepared) : plain;
+    return known.emplace_back(selection, score_selection(truth, field, selection)).second;
   };
 
   std::vector<State::Sum> sums = state_->sums;
@@ -157,8 +168,7 @@ std::vector<double> Scoreboard::add(const DatasetPair& pair, const GroundTruth& 
     if (!pair.name.starts_with(recipe.prefix)) continue;
     const std::optional<Score> result = score_of(recipe.selection);
     if (!result) continue;
-    Ratio ratio = read(*result, recipe.reading);
-    ratio.part *= recipe.factor;
+    const Ratio ratio = read(*result, recipe);
     values[i] = ratio.value();
     if (!recipe.pools && ratio.whole == 0) continue;
     sums[i].ratio.part += recipe.pools ? ratio.part : ratio.value();

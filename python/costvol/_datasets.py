@@ -1,4 +1,4 @@
-"""The folders of KITTI, Middlebury and Sintel, and their tables. Failures raise FileError."""
+"""The folders and tables of KITTI, Middlebury, Sintel and ETH3D. Failures raise FileError."""
 
 import pathlib
 from collections.abc import Iterator
@@ -68,7 +68,7 @@ class Dataset:
 
     @property
     def benchmark(self) -> str:
-        """Which one the layout shows: kitti2015, kitti2012, middlebury or sintel."""
+        """Which one the layout shows: kitti2015, kitti2012, middlebury, sintel or eth3d."""
         return self._core.benchmark()
 
     @property
@@ -98,7 +98,10 @@ class Scoreboard:
         self._core = _core.Scoreboard(dataset._core)
 
     def add(self, pair: DatasetPair, estimate: Array) -> dict[str, float]:
-        """Scores a disparity or a flow, and gives the pair's own figures."""
+        """Scores a disparity or a flow, and gives the pair's own figures.
+
+        For Middlebury's stereo, it may have a half or a quarter of the truth's size.
+        """
         index = self._dataset._index(pair)
         values = self._core.add(self._dataset._core, index, field_view("estimate", estimate))
         return dict(zip(self._core.keys(), values, strict=True))

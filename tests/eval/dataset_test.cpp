@@ -112,6 +112,83 @@ TEST_F(Datasets, MiddleburyClipsCountsHolesAndScalesItsLimits) {
   EXPECT_EQ(board.main_rule().pixels, 0.5);
 }
 
+TEST_F(Datasets, MiddleburyRoundsForIntegerTruth) {
+  put(folder / "trainingF/Toy/disp0GT.pfm", disparity_of({{5, 5, 5, 5}}));
+  write("trainingF/Toy/calib.txt", "ndisp=16\nisint= 1\n");
+  const Scoreboard board =
+      scored(Dataset(folder, Task::stereo), {disparity_of({{5.25, 6.25, 6.5, 4.5}})});
+  EXPECT_THAT(board.total("bad_1_all"), is_total(25, 1));
+  EXPECT_THAT(board.total("avgerr_all"), is_total(0.75, 1));
+  EXPECT_THAT(board.total("pooled_over_1px_all"), is_total(50, 1));
+}
+
+TEST_F(Datasets, MiddleburyEnlargesAResultOfAHalfOrAQuarter) {
+  put(folder / "trainingF/Toy/disp0GT.pfm", disparity_of(Rows(4, {5, 5, 5, 8, 12, 12, 12, 12})));
+  write("trainingF/Toy/calib.txt", "ndisp=14\nisint=1\n");
+  const Dataset dataset(folder, Task::stereo);
+  // Rounded after scaling to 5, and clipped to four times the quarter size's ndisp of 4.
+  const Array quarter = disparity_of({{1.3, 9}});
+  EXPECT_THAT(scored(dataset, {quarter}).total("avgerr_all"), is_total((3 + 4 * 4) / 8.0, 1));
+  const Scoreboard half = scored(dataset, {disparity_of(Rows(2, {2.5, 4, 6, kNone}))});
+  EXPECT_THAT(half.total("bad_2_all"), is_total(12.5, 1));
+  EXPECT_THAT(half.total("invalid_all"), is_total(25, 1));
+  EXPECT_THAT(error_from([&] {
+                scored(dataset, {disparity_of({{1, 2, 3, 4}})});
+              }),
+              HasSubstr("must be alike"));
+
+  put(folder / "out/trainingQ/Toy/disp0A.pfm", quarter);
+  EXPECT_EQ(dataset.find_method(folder / "out"), "A");
+  EXPECT_EQ(dataset.find_result(folder / "out", dataset.pairs()[0], "A"),
+            folder / "out/trainingQ/Toy/disp0A.pfm");
+}
+
+TEST_F(Datasets, Eth3dCountsAmongEstimatedPixelsAndHasNoRange) {
+  put(folder / "A/disp0GT.pfm", disparity_of({{2, 2, 2, 2, 2, kNone}}));
+  put(folder / "A/mask0nocc.png", mask_of({{255, 255, 255, 255, 128, 0}}));
+  write("A/calib.txt", "width=6\nheight=1\nndisp=6\n");
+  const Dataset dataset(folder, Task::stereo);
+  ASSERT_EQ(dataset.benchmark(), Benchmark::eth3d);
+  EXPECT_THAT(dataset.absences(), ElementsAre());
+  EXPECT_FALSE(dataset.load_truth(dataset.pairs()[0]).disparity_count);
+  // A value beyond the width is a hole, and a negative one is not clipped.
+  const Scoreboard board = scored(dataset, {disparity_of({{2.75, -1, kNone, 7, 2, 1}})});
+  EXPECT_THAT(board.total("bad_0.5_nonocc"), is_total(100, 1));
+  EXPECT_THAT(board.total("bad_2_nonocc"), is_total(50, 1));
+  EXPECT_THAT(board.total("total_2_nonocc"), is_total(75, 1));
+  EXPECT_THAT(board.total("coverage_all"), is_total(60, 1));
+  EXPECT_THAT(board.total("avgerr_all"), is_total(1.25, 1));
+  EXPECT_EQ(board.main_rule().pixels, 1);
+  const Scoreboard empty = scored(dataset, {disparity_of({std::vector(6, kNone)})});
+  EXPECT_THAT(empty.total("bad_4_all"), is_total(100, 1));
+
+  put_images({"B/im0.png"});
+  write("B/calib.txt", "width=6\nndisp=4\n");
+  EXPECT_THAT(error_from<FileError>([&] { Dataset(folder, Task::stereo); }),
+              HasSubstr("B is a scene like Middlebury's and A"));
+}
+
+TEST_F(Datasets, Eth3dIsFoundWhereverItsArchivesWereUnpacked) {
+  const fs::path truth = folder / "two_view_training_gt/forest_1s/disp0GT.pfm";
+  put(truth, disparity_of({{1}}));
+  put_images({"two_view_test/storage_room_2_1l/im0.png"});
+  EXPECT_EQ(Dataset(folder, Task::stereo).pairs().at(0).truth, truth);
+  put_images({"two_view_training/forest_1s/im0.png"});
+  for (const char* name : {"", "two_view_training", "two_view_training_gt/"}) {
+    const Dataset dataset(folder / name, Task::stereo);
+    EXPECT_EQ(dataset.benchmark(), Benchmark::eth3d);
+    EXPECT_EQ(dataset.pairs().at(0).first, folder / "two_view_training/forest_1s/im0.png");
+    EXPECT_EQ(dataset.pairs().at(0).truth, truth);
+  }
+  fs::rename(folder / "two_view_test", folder / "renamed");
+  const Dataset test(folder / "renamed", Task::stereo);
+  const DatasetPair& pair = test.pairs().at(0);
+  EXPECT_EQ(test.result_path(pair, "A"), "low_res_two_view/storage_room_2_1l.pfm");
+  const TimingFile timing = test.timing_file(pair, "A", 1.5).value_or(TimingFile());
+  EXPECT_EQ(timing.path, "low_res_two_view/storage_room_2_1l.txt");
+  EXPECT_EQ(timing.text, "runtime 1.500000\n");
+}
+
 TEST_F(Datasets, MiddleburyFlowAveragesScenes) {
   put(folder / "other-gt-flow/A/flow10.flo", flow_of({{0, 0, 0, 0, kNone, kNone}}));
   put(folder / "other-gt-flow/B/flow10.flo", flow_of({{1, 1}}));

@@ -123,7 +123,8 @@ class Evaluation {
       if (files_.results.empty()) round_as_submitted(job);
       job.found.values = findings_.board.add(*job.pair, job.truth, job.estimate);
       if (files_.report.empty()) return;
-      job.found.page = make_page(findings_, job.pair->name, job.image, job.estimate, job.truth);
+      job.found.page = make_page(findings_, job.pair->name, job.image,
+                                 dataset_.at_size_of(job.truth, job.estimate), job.truth);
     });
     if (!job.found.error.empty()) print_error(job.pair->name + ": " + job.found.error);
     findings_.withholds_totals = findings_.withholds_totals || job.has_bad_result;
@@ -140,7 +141,7 @@ class Evaluation {
   Array read_result(const DatasetPair& pair, const GroundTruth& truth) const {
     const fs::path path = dataset_.find_result(files_.results, pair, files_.method);
     Array result = read_field(path);
-    if (result.shape() == truth.widest().shape()) return result;
+    if (dataset_.at_size_of(truth, result).shape() == truth.widest().shape()) return result;
     fail<FileError>(path.string(), ": it is ", describe_field(result), " and the ground truth is ",
                     describe_field(truth.widest()), "; they must be alike");
   }
@@ -185,10 +186,8 @@ class Evaluation {
     std::vector<std::string> warnings;
     write_together([&](FileBatch& batch) {
       save_field(path, job.estimate, batch, warnings);
-      if (dataset_.benchmark() == Benchmark::middlebury && dataset_.task() == Task::stereo) {
-        batch.add(path.parent_path() / concat("time", method(), ".txt"),
-                  concat(std::fixed, job.found.compute_ms / 1000, "\n"));
-      }
+      const auto timing = dataset_.timing_file(*job.pair, method(), job.found.compute_ms / 1000);
+      if (timing) batch.add(files_.save / timing->path, timing->text);
     });
     for (const std::string& warning : warnings) print_warning(warning);
   }

@@ -1,4 +1,4 @@
-// The folders of KITTI, Middlebury and Sintel: their pairs, ground truth and submission layouts.
+// The folders of KITTI, Middlebury, Sintel and ETH3D: pairs, ground truth and submission layouts.
 #pragma once
 
 #include <array>
@@ -14,9 +14,9 @@ namespace costvol {
 
 enum class Task { stereo, flow };
 constexpr auto names_of(Task /*any*/) { return std::array{"stereo", "flow"}; }
-enum class Benchmark { kitti2015, kitti2012, middlebury, sintel };
+enum class Benchmark { kitti2015, kitti2012, middlebury, sintel, eth3d };
 constexpr auto names_of(Benchmark /*any*/) {
-  return std::array{"kitti2015", "kitti2012", "middlebury", "sintel"};
+  return std::array{"kitti2015", "kitti2012", "middlebury", "sintel", "eth3d"};
 }
 
 std::string to_string(Task task);
@@ -30,10 +30,10 @@ struct DatasetPair {
   std::filesystem::path second;
   std::filesystem::path truth = {};          ///< For all pixels.
   std::filesystem::path visible_truth = {};  ///< KITTI's `noc`.
-  std::filesystem::path occlusions = {};     ///< Middlebury's and Sintel's mask.
+  std::filesystem::path occlusions = {};     ///< The other benchmarks' mask.
   std::filesystem::path invalid = {};        ///< Sintel's mask.
   std::filesystem::path objects = {};        ///< KITTI's `obj_map`.
-  std::filesystem::path calibration = {};    ///< Middlebury's, with `ndisp`.
+  std::filesystem::path calibration = {};    ///< Middlebury's and ETH3D's `calib.txt`.
 
   bool has_truth() const { return !truth.empty() || !visible_truth.empty(); }
 };
@@ -45,6 +45,7 @@ struct GroundTruth {
   Array foreground;  ///< Uint8 (height, width), and not 0 on moving objects.
   /// Middlebury's `ndisp`: the range is from 0 to one below it.
   std::optional<int> disparity_count;
+  bool is_integer = false;  ///< Middlebury's `isint`: estimates are rounded before they are scored.
 
   /// `all`, or else `visible`.
   const Array& widest() const { return all ? all : visible; }
@@ -53,6 +54,12 @@ struct GroundTruth {
 struct Submitted {
   Array field;
   std::int64_t misfits = 0;  ///< Values that were out of range, and are now holes.
+};
+
+/// A text file of a submission.
+struct TimingFile {
+  std::filesystem::path path;
+  std::string text;
 };
 
 /// A whole or partial download of one benchmark. Failures throw FileError.
@@ -78,13 +85,20 @@ class Dataset {
 
   /// Where a submission has the pair's result. Only Middlebury's stereo names show the `method`.
   std::filesystem::path result_path(const DatasetPair& pair, const std::string& method) const;
+  /// How a submission states the time that the pair took, if the benchmark asks for it.
+  std::optional<TimingFile> timing_file(const DatasetPair& pair, const std::string& method,
+                                        double seconds) const;
   /// The one method whose results the folder has, or nothing where names show none.
   std::string find_method(const std::filesystem::path& results) const;
   /// Looks for the pair's result there, in any format, and also without the path's first folder.
+  /// For Middlebury's stereo, a smaller size's folder serves if the set's own has no results.
   std::filesystem::path find_result(const std::filesystem::path& results, const DatasetPair& pair,
                                     const std::string& method = {}) const;
   /// What is left of a field in a submission's format. KITTI's rounds it and limits its range.
   Submitted as_submitted(const ConstView& field) const;
+  /// A result as it is compared with the truth. Middlebury's stereo enlarges one of a half or a
+  /// quarter of the size; any other stays as it is. `Scoreboard::add` does this by itself.
+  Array at_size_of(const GroundTruth& truth, const Array& result) const;
 
  private:
   Task task_;

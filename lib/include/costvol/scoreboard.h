@@ -43,6 +43,7 @@ class Scoreboard {
   const std::vector<Figure>& figures() const;
 
   /// Gives the pair's own value of each figure, or NaN. If it throws, nothing has been added.
+  /// For Middlebury's stereo, the estimate may have a half or a quarter of the truth's size.
   std::vector<double> add(const DatasetPair& pair, const GroundTruth& truth,
                           const ConstView& estimate);
 
