@@ -50,6 +50,55 @@ def _addressable(array: NDArray[Any]) -> NDArray[Any]:
     return array.astype(array.dtype.newbyteorder("="))
 
 
+def _unmasked(name: str, array: NDArray[Any], masked_as: float | None = None) -> NDArray[Any]:
+    """A plain array, with `masked_as` for what was masked. Without that, nothing may be masked."""
+    if not isinstance(array, numpy.ma.MaskedArray):
+        return array
+    if not numpy.ma.getmaskarray(array).any():
+        return numpy.asarray(array)
+    if masked_as is None:
+        raise ValueError(
+            f"{name} has masked elements, but needs a value in each; give them one with .filled()"
+        )
+    return numpy.where(numpy.ma.getmaskarray(array), array.dtype.type(masked_as), array.data)
+
+
+def _float_field(array: NDArray[Any]) -> NDArray[Any]:
+    """Any float type becomes the float32 that the core takes, with NaN for what was masked."""
+    plain = numpy.asarray(array)
+    if plain.dtype.kind != "f":
+        return plain  # The core says what is wrong with the type.
+    if not isinstance(array, numpy.ma.MaskedArray):
+        return plain.astype(numpy.float32, copy=False)
+    masked = numpy.ma.getmaskarray(array)
+    if masked.ndim == 3:
+        # A vector or a point goes as a whole. A point's packed colour may look like NaN, and stays.
+        is_coordinate = numpy.arange(masked.shape[2]) < 3
+        masked = masked[..., :3].any(axis=2, keepdims=True) & is_coordinate
+    return numpy.where(masked, numpy.nan, plain).astype(numpy.float32, copy=False)
+
+
+def _export_for_writing(name: str, array: Any, stream: int | None) -> object:
+    """Only DLPack 1 can mark an export as read-only. JAX does not, so the array is asked too."""
+    refusal = ValueError(f"{name} is read-only or immutable; it must be writable")
+    takes_assignment = hasattr(array, "__setitem__")
+    if takes_assignment:
+        try:
+            array[:0, ...] = array[:0, ...]
+        except (TypeError, ValueError, RuntimeError) as error:
+            raise refusal from error
+    try:
+        try:
+            capsule = array.__dlpack__(stream=stream, max_version=(1, 0), copy=False)
+        except (TypeError, NotImplementedError):
+            capsule = array.__dlpack__(stream=stream)
+    except BufferError as error:
+        raise refusal from error
+    if not takes_assignment and "dltensor_versioned" not in repr(capsule):
+        raise refusal
+    return capsule
+
+
 class Exchange(Generic[ArrayT]):
     """The arrays of one call. As a context manager, it orders the call with their GPU work."""
 
@@ -59,6 +108,7 @@ class Exchange(Generic[ArrayT]):
         self._first: Any = first
         self._torch_stream: int | None = None
         self._must_wait = False
+        self._stale_masks: list[NDArray[numpy.bool_]] = []
 
     def __enter__(self) -> "Exchange[ArrayT]":
         return self
@@ -73,6 +123,9 @@ class Exchange(Generic[ArrayT]):
             self.worker.lead(self._torch_stream)
         if self._must_wait:
             self.worker.synchronize()
+        if error is None:
+            for mask in self._stale_masks:
+                mask[...] = False
 
     def view(self, name: str, array: Any, is_output: bool = False) -> _core.View:
         device = device_of(name, array)
@@ -81,14 +134,18 @@ class Exchange(Generic[ArrayT]):
             raise ValueError(f"{name} is on cuda:{device}, but the work runs on {place}")
         shared: object
         if isinstance(array, numpy.ndarray):
-            shared = array if is_output else _addressable(array)
+            shared = self._from_numpy(name, array, is_output)
         elif _is_torch(array):
             shared = self._from_torch(name, array, is_output)
         elif device == HOST:
-            shared = array
+            shared = _export_for_writing(name, array, None) if is_output else array
         else:
             # DLPack orders the producer's work before ours, but has no way back.
-            shared = array.__dlpack__(stream=self.worker.stream)
+            stream = self.worker.stream
+            if is_output:
+                shared = _export_for_writing(name, array, stream)
+            else:
+                shared = array.__dlpack__(stream=stream)
             self._must_wait = True
         return _core.View(name, shared, is_output)
 
@@ -96,9 +153,9 @@ class Exchange(Generic[ArrayT]):
         return ABSENT if array is None else self.view(name, array)
 
     def field(self, name: str, array: Any) -> _core.View:
-        """An optional map or flow. NumPy's own float64 becomes the float32 that the core takes."""
-        if isinstance(array, numpy.ndarray) and array.dtype.kind == "f":
-            array = array.astype(numpy.float32, copy=False)
+        """An optional map or flow. NumPy's may be of any float type, and masked."""
+        if isinstance(array, numpy.ndarray):
+            array = _float_field(array)
         return self.optional(name, array)
 
     def output(
@@ -129,6 +186,15 @@ class Exchange(Generic[ArrayT]):
             array = getattr(library, "from_dlpack", lambda plain: plain)(array.memory)
         return cast(ArrayT, array)
 
+    def _from_numpy(self, name: str, array: NDArray[Any], is_output: bool) -> NDArray[Any]:
+        if not is_output:
+            return _addressable(_unmasked(name, array))
+        if isinstance(array, numpy.ma.MaskedArray) and numpy.ma.getmaskarray(array).any():
+            if array.hardmask:
+                raise ValueError(f"{name} has a hard mask; every element must be writable")
+            self._stale_masks.append(numpy.ma.getmaskarray(array))  # As an assignment would unmask.
+        return numpy.asarray(array)
+
     def _from_torch(self, name: str, tensor: Any, is_output: bool) -> object:
         torch = sys.modules["torch"]
         if tensor.layout != torch.strided:
@@ -153,11 +219,11 @@ class _Unwritten:
         self.memory = memory
 
 
-def to_numpy(name: str, array: Any) -> NDArray[Any]:
-    """For files and scores. Only an array on a GPU is copied."""
+def to_numpy(name: str, array: Any, masked_as: float | None = None) -> NDArray[Any]:
+    """For files and scores. Only an array on a GPU, or with masked elements, is copied."""
     device = device_of(name, array)
     if isinstance(array, numpy.ndarray):
-        return _addressable(array)
+        return _addressable(_unmasked(name, array, masked_as))
     if _is_torch(array):
         is_unknown_to_numpy = array.dtype == sys.modules["torch"].bfloat16
         return numpy.asarray((array.float() if is_unknown_to_numpy else array).numpy(force=True))
@@ -169,7 +235,5 @@ def to_numpy(name: str, array: Any) -> NDArray[Any]:
 
 def field_view(name: str, field: Array) -> _core.View:
     """Any float type becomes the float32 that files and scores take."""
-    values = to_numpy(name, field)
-    if values.dtype.kind == "f":
-        values = values.astype(numpy.float32, copy=False)
-    return _core.View(name, values)
+    values = field if isinstance(field, numpy.ndarray) else to_numpy(name, field)
+    return _core.View(name, _addressable(_float_field(values)))

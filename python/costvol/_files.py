@@ -25,9 +25,10 @@ def path_text(path: Path) -> str:
 
 
 def read_image(path: Path) -> NDArray[Any]:
-    """PNG or JPEG, as uint8 or uint16 (height, width, channels): grey or RGB, and maybe alpha.
+    """PNG, JPEG, PGM, PPM or PFM, as (height, width, channels): grey or RGB, and maybe alpha.
 
-    EXIF rotation is ignored, as it would undo rectification.
+    It is uint8 or uint16, or float32 for PFM. EXIF rotation is ignored, as it would undo
+    rectification.
     """
     return _core.read_image(path_text(path))
 
@@ -80,7 +81,8 @@ def write_flow(path: Path, flow: Array) -> int:
 
 def write_confidence(path: Path, confidence: Array) -> None:
     """Writes .pfm, .npy, or a 16-bit .png in which 65535 stands for 1."""
-    _core.write_confidence(path_text(path), field_view("confidence", confidence))
+    values = to_numpy("confidence", confidence, masked_as=0)
+    _core.write_confidence(path_text(path), field_view("confidence", values))
 
 
 def write_depth(path: Path, depth: Array) -> int:
@@ -88,7 +90,7 @@ def write_depth(path: Path, depth: Array) -> int:
 
     Returns, and warns of, how many values did not fit.
     """
-    values = to_numpy("depth", depth)
+    values = to_numpy("depth", depth, masked_as=0)
     if values.dtype == numpy.uint16:
         depth = numpy.where(values > 0, values / 1000, numpy.nan)
     lost = _core.write_depth(path_text(path), field_view("depth", depth))

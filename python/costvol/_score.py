@@ -71,16 +71,18 @@ def score(
     outlier_pixels: float = 3,
     outlier_share: float = 0.05,
 ) -> Score:
-    """Compares two disparity maps, or two flow fields. A pixel that is not finite has no value.
+    """Compares two disparity maps, or two flow fields.
+
+    A pixel that is not finite, or is masked, has no value.
 
     Args:
-        mask: (height, width). Only pixels that are not 0 in it count.
+        mask: (height, width). Only pixels that are neither 0 nor masked in it count.
         outlier_pixels, outlier_share: An outlier's error is above both this many pixels and this
             share of the truth. The defaults give KITTI 2015's D1 and Fl.
     """
     counted = ABSENT
     if mask is not None:
-        counted = _core.View("mask", (to_numpy("mask", mask) != 0).astype(numpy.uint8))
+        counted = _core.View("mask", (to_numpy("mask", mask, masked_as=0) != 0).astype(numpy.uint8))
     fields = field_view("estimate", estimate), field_view("truth", truth)
     filled, estimated = _core.score(*fields, counted, float(outlier_pixels), float(outlier_share))
     return Score(*filled, ErrorSums(*estimated))
