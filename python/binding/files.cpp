@@ -1,10 +1,13 @@
 // Readers, writers and scores. All of them work on host arrays.
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+#include <nanobind/stl/pair.h>
 
 #include "arrays.h"
 #include "costvol/io.h"
 #include "costvol/score.h"
+#include "costvol/sequence.h"
 
 namespace costvol::python {
 namespace {
@@ -32,6 +35,19 @@ auto sums_of(const Tensor& estimate, const Tensor& truth, const Tensor& mask, do
   return std::tuple(numbers(found), numbers(found.estimated));
 }
 
+nb::tuple read_both_views(const path& file) {
+  const ImagePair pair = without_gil([&] { return read_pair(file); });
+  return nb::make_tuple(to_numpy(pair.left), to_numpy(pair.right));
+}
+
+auto pair_folders(const path& left, const path& right) {
+  const FramePairing pairing = pair_frames(left, right);
+  std::vector<std::pair<path, path>> pairs;
+  pairs.reserve(pairing.pairs.size());
+  for (const FrameFiles& files : pairing.pairs) pairs.emplace_back(files.left, files.right);
+  return std::pair(pairs, pairing.unpaired);
+}
+
 }  // namespace
 
 void bind_files(nb::module_& module) {
@@ -40,6 +56,9 @@ void bind_files(nb::module_& module) {
   bind_reader(module, "read_field", read_field);
   bind_reader(module, "read_disparity", read_disparity);
   bind_reader(module, "read_flow", read_flow);
+  module.def("read_pair", read_both_views);
+  module.def("list_frames", list_frames, WithoutGil());
+  module.def("pair_frames", pair_folders, WithoutGil());
   bind_writer(module, "write_png", write_png);
   bind_writer(module, "write_disparity", write_disparity);
   bind_writer(module, "write_flow", write_flow);

@@ -17,6 +17,14 @@ void fields(auto& visit, RigOptions& options) {
   visit("metres_per_unit", options.metres_per_unit);
   visit("lens", options.lens);
   visit("size", options.size);
+  visit("images", options.images);
+}
+
+void fields(auto& visit, FitOptions& options) {
+  visit("size", options.view.size);
+  visit("zoom", options.view.zoom);
+  visit("rectified", options.rectified);
+  visit("bayer", options.bayer);
 }
 
 void fields(auto& visit, DepthOptions& options) {
@@ -51,14 +59,24 @@ nb::object rectification_for(nb::handle rig, const nb::tuple& view) {
       without_gil([&] { return opencv::rectification_for(cameras, images, options); }));
 }
 
-std::vector<std::string> doubts_about(nb::handle rig, nb::handle images) {
-  constexpr const char* kOwner = "rectification_for";
-  std::vector<std::string> messages;
-  for (const Error& doubt : from_python<StereoRig>({kOwner, "rig"}, rig)
-                                .doubts(from_python<ImageSize>({kOwner, "images"}, images))) {
-    messages.emplace_back(doubt.what());
-  }
-  return messages;
+nb::tuple fit_to_pair(const Worker& worker, nb::handle rig, const Tensor& left, const Tensor& right,
+                      const nb::tuple& given) {
+  const auto cameras = from_python<StereoRig>({"fit_rig", "rig"}, rig);
+  const auto options = from_tuple<FitOptions>("fit_rig", given);
+  const RigFit fit =
+      without_gil([&] { return fit_rig(worker.context(), cameras, left, right, options); });
+  return nb::make_tuple(to_python(fit.rectification), fit.remark, fit.is_evident);
+}
+
+nb::object scaled(nb::handle rig, nb::handle size) {
+  return to_python(from_python<StereoRig>({"scaled", "rig"}, rig)
+                       .scaled(from_python<ImageSize>({"scaled", "size"}, size)));
+}
+
+nb::object cropped(nb::handle rig, nb::handle corner, nb::handle size) {
+  const auto [x, y] = from_python<std::pair<int, int>>({"cropped", "x and y"}, corner);
+  return to_python(from_python<StereoRig>({"cropped", "rig"}, rig)
+                       .cropped(x, y, from_python<ImageSize>({"cropped", "size"}, size)));
 }
 
 void reproject_map(const Worker& worker, nb::handle rig, const Tensor& disparity,
@@ -104,7 +122,9 @@ void call_pipeline(DepthPipeline& pipeline, const Tensor& left, const Tensor& ri
 void bind_geometry(nb::module_& module) {
   module.def("read_rig", read_rig_files);
   module.def("rectification_for", rectification_for, nb::arg("rig").none(), nb::arg("view"));
-  module.def("doubts_about", doubts_about);
+  module.def("fit_rig", fit_to_pair);
+  module.def("scaled", scaled);
+  module.def("cropped", cropped);
   module.def("reproject", reproject_map);
   nb::class_<DepthPipeline>(module, "DepthPipeline")
       .def("__init__", make_pipeline, nb::keep_alive<1, 2>())

@@ -18,12 +18,15 @@ namespace costvol {
 void fields(auto& visit, RangeRequest& request) {
   visit("min_disparity", request.min);
   visit("max_disparity", request.max);
+  visit("force", request.force);
+  visit("bayer", request.bayer);
 }
 
 void fields(auto& visit, FlowOptions& options) {
   visit("preset", options.preset);
   visit("cost", options.cost);
   visit("white_level", options.white_level);
+  visit("bayer", options.bayer);
 }
 
 void fields(auto& visit, MatchingVolume& volume) {
@@ -76,14 +79,14 @@ void match_flow(FlowMatcher& matcher, const Tensor& first, const Tensor& second,
 
 // Gives the range to match with, the scene's own, and each problem's kind and message.
 auto look_at_pair(const Worker& worker, const Tensor& left, const Tensor& right,
-                  const nb::tuple& ends) {
-  const auto request = from_tuple<RangeRequest>("stereo", ends);
+                  const nb::tuple& asked) {
+  const auto request = from_tuple<RangeRequest>("stereo", asked);
   const RangeChoice choice =
       without_gil([&] { return choose_range(worker.context(), left, right, request); });
   std::vector<std::pair<std::string, std::string>> problems;
   problems.reserve(choice.diagnosis.problems.size());
-  for (const auto& [kind, message] : choice.diagnosis.problems)
-    problems.emplace_back(name_of(kind), message);
+  for (const PairProblem& problem : choice.diagnosis.problems)
+    problems.emplace_back(name_of(problem.kind), problem.message);
   const auto ends_of = [](DisparityRange range) { return std::pair(range.min, range.max); };
   return std::tuple(ends_of(choice.range), ends_of(choice.diagnosis.scene_range), problems);
 }
@@ -96,6 +99,11 @@ void fill_copy(const Worker& worker, const Tensor& disparity, const Tensor& fill
   fill_holes(worker.context(), filled);
 }
 
+void demosaic_image(const Worker& worker, const Tensor& mosaic, nb::handle name, const Tensor& rgb) {
+  const auto pattern = from_python<BayerPattern>({"demosaic", "pattern"}, name);
+  without_gil([&] { demosaic(worker.context(), mosaic, pattern, rgb); });
+}
+
 }  // namespace
 
 void bind_matchers(nb::module_& module) {
@@ -105,6 +113,7 @@ void bind_matchers(nb::module_& module) {
   bind_matcher<FlowMatcher, FlowOptions>(module, "FlowMatcher", "flow")
       .def("match", match_flow, WithoutGil());
   module.def("choose_range", look_at_pair);
+  module.def("demosaic", demosaic_image);
   module.def("fill_holes", fill_copy, WithoutGil());
 }
 

@@ -35,6 +35,7 @@ void fields(auto& visit, RectifiedRig& rig) {
   visit("size", rig.size);
   visit("left_rotation", rig.left_rotation);
   visit("right_rotation", rig.right_rotation);
+  visit("mounting", rig.mounting);
 }
 
 constexpr const char* class_name(const StereoRig& /*any*/) { return "StereoRig"; }
@@ -42,6 +43,7 @@ void fields(auto& visit, StereoRig& rig) {
   visit("raw", rig.raw);
   visit("rectified", rig.rectified);
   visit("lens_is_a_guess", rig.lens_is_a_guess);
+  visit("lacks_raw_cameras", rig.lacks_raw_cameras);
 }
 
 constexpr const char* class_name(const Rectification& /*any*/) { return "Rectification"; }
@@ -110,13 +112,6 @@ struct Reader<Array> {
     array = view ? copy_to(Context::cpu(1), view, Device::cpu()) : Array();
   }
 };
-
-template <class T>
-T from_python(Place place, nb::handle value) {
-  T target{};
-  Reader<T>::read(place, value, target);
-  return target;
-}
 
 inline nb::object numpy_array(const nb::list& values) {
   return nb::module_::import_("numpy").attr("array")(values, "float64");

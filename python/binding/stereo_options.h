@@ -12,6 +12,7 @@ void fields(auto& visit, StereoOptions& options) {
   visit("cost", options.cost);
   visit("fill", options.fill);
   visit("white_level", options.white_level);
+  visit("bayer", options.bayer);
   visit("memory_limit", options.memory_limit);
   visit("step_penalty", options.step_penalty);
   visit("jump_penalty", options.jump_penalty);

@@ -70,6 +70,13 @@ struct Reader<std::optional<T>> {
   }
 };
 
+template <class T>
+T from_python(Place place, nb::handle value) {
+  T target{};
+  Reader<T>::read(place, value, target);
+  return target;
+}
+
 /// Takes fields from a tuple that has all of them, in their order.
 template <class Options>
 Options from_tuple(const char* owner, const nb::tuple& values) {

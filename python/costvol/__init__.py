@@ -8,6 +8,7 @@ the PyTorch extensions that they replace. Only those two need PyTorch.
 """
 
 from costvol import _core
+from costvol._bayer import demosaic
 from costvol._datasets import Dataset, DatasetPair, GroundTruth, Scoreboard
 from costvol._depth import DepthPipeline, DepthResult, cloud, depth
 from costvol._devices import SystemInfo, info
@@ -26,7 +27,10 @@ from costvol._files import (
     write_png,
 )
 from costvol._flow import FlowMatcher, FlowResult, flow
+from costvol._frames import FramePairing, list_frames, pair_frames, read_pair
 from costvol._rig import (
+    RigFit,
+    fit_rig,
     Camera,
     ImageSize,
     RawRig,
@@ -51,6 +55,13 @@ from costvol._stereo import (
 __version__: str = _core.version()
 
 __all__ = [
+    "demosaic",
+    "FramePairing",
+    "list_frames",
+    "pair_frames",
+    "read_pair",
+    "RigFit",
+    "fit_rig",
     "Camera",
     "Dataset",
     "DatasetPair",

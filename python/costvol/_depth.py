@@ -10,7 +10,7 @@ from costvol._arrays import ABSENT, Array, ArrayT, Exchange, device_of
 from costvol._devices import HOST, new_worker, shared_worker
 from costvol._engine import Engine
 from costvol._options import CloudOptions, DepthLimits, DepthOptions, PipelineOptions, Unpack
-from costvol._rig import Rectification, RectifiedRig, StereoRig
+from costvol._rig import Rectification, RectifiedRig, StereoRig, rectification_for
 
 FloatsPerPoint = Literal[3, 4, 8]
 
@@ -25,7 +25,7 @@ class DepthResult(Generic[ArrayT]):
     confidence: ArrayT
     right_disparity: ArrayT
     left: ArrayT
-    """The rectified image, with the type and channels of the raw one."""
+    """The rectified image, with the type and channels of the raw one. A mosaic gives RGB."""
     right: ArrayT
 
 
@@ -39,30 +39,11 @@ def _checked(floats_per_point: int) -> int:
     return int(floats_per_point)
 
 
-def _all_outputs(
-    arrays: Exchange[Any],
-    core: _core.DepthPipeline,
-    images: tuple[_core.View, _core.View],
-    millimetres: bool,
-    floats_per_point: int,
-) -> tuple[tuple[Any, ...], tuple[_core.View, ...]]:
-    """New arrays for the fields of DepthResult, and their views."""
-    size = core.map_shape()
-    results, views = zip(
-        arrays.output(size, _depth_type(millimetres)),
-        arrays.output((*size, _checked(floats_per_point))),
-        *(arrays.output(size) for _ in range(3)),
-        *(arrays.output((*size, *image.shape[2:]), image.dtype) for image in images),
-        strict=True,
-    )
-    return results, views
-
-
 class DepthPipeline(Engine[_core.DepthPipeline]):
     """Chains rectification, matching, depth and cloud, and keeps its memory. It pickles.
 
         rig = costvol.read_rig("calib.txt")
-        pipeline = costvol.DepthPipeline(costvol.rectification_for(rig, (width, height)))
+        pipeline = costvol.DepthPipeline(costvol.fit_rig(rig, left, right).rectification)
         metres = pipeline.run(left, right)
 
     It takes the arguments of StereoMatcher, and the limits, `transform` and `channel_order` of
@@ -111,7 +92,7 @@ class DepthPipeline(Engine[_core.DepthPipeline]):
         """The depth, with the cloud and all that leads to them."""
         with self._call("left", left) as (arrays, core):
             pair = arrays.view("left", left), arrays.view("right", right)
-            results, views = _all_outputs(arrays, core, pair, millimetres, floats_per_point)
+            results, views = self._all_outputs(arrays, core, pair, millimetres, floats_per_point)
             core.run(*pair, *views)
         return DepthResult(*map(arrays.finished, results))
 
@@ -121,7 +102,7 @@ class DepthPipeline(Engine[_core.DepthPipeline]):
             pair = arrays.view("left", left), arrays.view("right", right)
             _, depth_only = arrays.output(core.map_shape())
             core.reserve(*pair, depth_only, *[ABSENT] * 6)
-            core.reserve(*pair, *_all_outputs(arrays, core, pair, False, 8)[1])
+            core.reserve(*pair, *self._all_outputs(arrays, core, pair, False, 8)[1])
 
     def set_options(self, **options: Unpack[DepthOptions]) -> None:
         """Changes the limits, `transform` or `channel_order`, and keeps those that are not given.
@@ -139,6 +120,29 @@ class DepthPipeline(Engine[_core.DepthPipeline]):
             for _, core in state.cores.values():
                 core.set_options(changed)
             self._options = changed
+
+    def _all_outputs(
+        self,
+        arrays: Exchange[Any],
+        core: _core.DepthPipeline,
+        images: tuple[_core.View, _core.View],
+        millimetres: bool,
+        floats_per_point: int,
+    ) -> tuple[tuple[Any, ...], tuple[_core.View, ...]]:
+        """New arrays for the fields of DepthResult, and their views."""
+        size = core.map_shape()
+        is_mosaic = self._options.get("bayer") is not None
+        results, views = zip(
+            arrays.output(size, _depth_type(millimetres)),
+            arrays.output((*size, _checked(floats_per_point))),
+            *(arrays.output(size) for _ in range(3)),
+            *(
+                arrays.output((*size, *((3,) if is_mosaic else image.shape[2:])), image.dtype)
+                for image in images
+            ),
+            strict=True,
+        )
+        return results, views
 
     def _positional(self) -> tuple[object, ...]:
         return (self._rectification,)
@@ -159,13 +163,14 @@ def _reproject(
     dtype: str,
     options: Mapping[str, object],
 ) -> ArrayT:
-    if isinstance(rig, StereoRig):
-        if rig.rectified is None:
-            raise ValueError("rig has only raw cameras; use the rig of its rectification_for")
-        rig = rig.rectified
+    if isinstance(rig, StereoRig) and rig.rectified is None:
+        raise ValueError("rig has only raw cameras; use the rig of its rectification_for")
     worker = shared_worker(device_of("disparity", disparity))
     with Exchange(worker, disparity) as arrays:
         source = arrays.field("disparity", disparity)
+        if isinstance(rig, StereoRig):
+            height, width = (*source.shape, 1, 1)[:2]
+            rig = rectification_for(rig, (width, height), rectified=True).rig
         extras = arrays.field("confidence", confidence), arrays.optional("image", image)
         result, view = arrays.output((*source.shape[:2], *point_shape), dtype)
         outputs = (ABSENT, view) if point_shape else (view, ABSENT)

@@ -10,8 +10,8 @@ class DeviceError(ValueError, RuntimeError):
 
 
 class PairWarning(UserWarning):
-    """A stereo pair looks swapped, unrectified, or out of range."""
+    """A stereo pair looks partly out of range or blank, or was matched by `force`."""
 
 
 class RigWarning(UserWarning):
-    """A calibration leaves its lens or its size open, and may have been taken wrongly."""
+    """A pair was taken as raw, though it does not show clearly that it is."""

@@ -25,9 +25,10 @@ def path_text(path: Path) -> str:
 
 
 def read_image(path: Path) -> NDArray[Any]:
-    """PNG or JPEG, as uint8 or uint16 (height, width, channels): grey or RGB, and maybe alpha.
+    """PNG, JPEG, PGM, PPM, PFM or NPY, as (height, width, channels): grey or RGB, and maybe alpha.
 
-    EXIF rotation is ignored, as it would undo rectification.
+    It is uint8 or uint16, or float32. EXIF rotation is ignored, as it would undo
+    rectification.
     """
     return _core.read_image(path_text(path))
 
@@ -68,19 +69,26 @@ def write_png(path: Path, image: Array) -> None:
 
 
 def write_disparity(path: Path, disparity: Array) -> int:
-    """Writes KITTI .png, .pfm or .npy. Returns, and warns of, how many values did not fit."""
+    """Writes .pfm, .npy, or KITTI's .png, which is refused for disparities from 256 up, or -1 down.
+
+    Returns, and warns of, how many values just below 0 a .png lost.
+    """
     lost = _core.write_disparity(path_text(path), field_view("disparity", disparity))
     return _warn_of_lost(path, lost, ".pfm")
 
 
 def write_flow(path: Path, flow: Array) -> int:
-    """Writes .flo, KITTI .png or .npy. Returns, and warns of, how many pixels did not fit."""
-    return _warn_of_lost(path, _core.write_flow(path_text(path), field_view("flow", flow)), ".flo")
+    """Writes .flo, .npy, or KITTI's .png, which is refused for motions of 512 px or more.
+
+    Returns, and warns of, how many vectors a .flo lost, being beyond 1e9 px.
+    """
+    return _warn_of_lost(path, _core.write_flow(path_text(path), field_view("flow", flow)), ".npy")
 
 
 def write_confidence(path: Path, confidence: Array) -> None:
     """Writes .pfm, .npy, or a 16-bit .png in which 65535 stands for 1."""
-    _core.write_confidence(path_text(path), field_view("confidence", confidence))
+    values = to_numpy("confidence", confidence, masked_as=0)
+    _core.write_confidence(path_text(path), field_view("confidence", values))
 
 
 def write_depth(path: Path, depth: Array) -> int:
@@ -88,7 +96,7 @@ def write_depth(path: Path, depth: Array) -> int:
 
     Returns, and warns of, how many values did not fit.
     """
-    values = to_numpy("depth", depth)
+    values = to_numpy("depth", depth, masked_as=0)
     if values.dtype == numpy.uint16:
         depth = numpy.where(values > 0, values / 1000, numpy.nan)
     lost = _core.write_depth(path_text(path), field_view("depth", depth))

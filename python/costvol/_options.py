@@ -13,12 +13,14 @@ else:
     Unpack = dict  # Any subscriptable name serves annotations at run time.
 
 Preset = Literal["fast", "accurate"]
+BayerPattern = Literal["rggb", "bggr", "grbg", "gbrg"]
 
 
 class FlowOptions(TypedDict, total=False):
     preset: Preset
     cost: Literal["census", "multiply", "subtract"]
     white_level: float | None
+    bayer: BayerPattern | None
 
 
 class StereoTuning(TypedDict, total=False):
@@ -26,6 +28,7 @@ class StereoTuning(TypedDict, total=False):
     cost: Literal["census", "abs_diff", "multiply", "subtract"]
     fill: bool
     white_level: float | None
+    bayer: BayerPattern | None
     memory_limit: int
     step_penalty: int | None
     jump_penalty: int | None

@@ -6,14 +6,17 @@ lie at whole numbers.
 
 import warnings
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, cast
 
 import numpy
 from numpy.typing import NDArray
 
 from costvol import _core
+from costvol._arrays import Array, Exchange, device_of
+from costvol._devices import Placement, shared_worker
 from costvol._errors import RigWarning
 from costvol._files import Path, path_text
+from costvol._options import BayerPattern
 
 Lens = Literal["pinhole", "fisheye"]
 Numbers = NDArray[numpy.float64]
@@ -63,11 +66,21 @@ class RectifiedRig:
     cy: float
     baseline: float
     doffs: float = 0
-    """The right camera's cx less the left one's."""
+    """The right camera's centre less the left one's, along the baseline."""
     size: tuple[int, int] | None = None
     left_rotation: Numbers = field(default_factory=_identity)
     """From the raw camera's frame to the rectified one."""
     right_rotation: Numbers = field(default_factory=_identity)
+    mounting: Literal["right", "below", "above"] = "right"
+    """Where the second camera is. A stacked rig's disparity is vertical, and fy gives its depth."""
+
+    def scaled(self, size: tuple[int, int]) -> "RectifiedRig":
+        """For the same images after resizing to (width, height)."""
+        return cast(RectifiedRig, _whole(self).scaled(size).rectified)
+
+    def cropped(self, x: int, y: int, size: tuple[int, int]) -> "RectifiedRig":
+        """For the part of the images that has this top left corner and (width, height)."""
+        return cast(RectifiedRig, _whole(self).cropped(x, y, size).rectified)
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +90,17 @@ class StereoRig:
     raw: RawRig | None = None
     rectified: RectifiedRig | None = None
     lens_is_a_guess: bool = False
-    """The file names no lens, and its four coefficients were taken as a pinhole's."""
+    """The file names no lens, and its four coefficients would suit either."""
+    lacks_raw_cameras: bool = False
+    """The file shows that the cameras' images need rectifying, but lacks their intrinsics."""
+
+    def scaled(self, size: tuple[int, int]) -> "StereoRig":
+        """For the cameras' images after resizing to (width, height)."""
+        return _core.scaled(self, size)
+
+    def cropped(self, x: int, y: int, size: tuple[int, int]) -> "StereoRig":
+        """For the part of the cameras' images that has this top left corner and (width, height)."""
+        return _core.cropped(self, (x, y), size)
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,6 +116,15 @@ class Rectification:
     right_map: NDArray[numpy.float32] | None = None
 
 
+@dataclass(frozen=True, eq=False)
+class RigFit:
+    """What `fit_rig` finds."""
+
+    rectification: Rectification
+    remark: str
+    """For the user: what is done to the images, and on what evidence."""
+
+
 def read_rig(
     path: Path,
     other_path: Path | None = None,
@@ -101,18 +133,27 @@ def read_rig(
     metres_per_unit: float | None = None,
     lens: Lens | None = None,
     size: tuple[int, int] | None = None,
+    images: tuple[int, int] | None = None,
 ) -> StereoRig:
-    """Reads KITTI, Middlebury, OpenCV, ROS camera_info or Kalibr files, recognised by content.
+    """Reads a calibration, whose format is recognised by content.
 
     Args:
-        other_path: For ROS's two cameras, or OpenCV's intrinsics and extrinsics.
-        cameras: The left and right camera of a KITTI or Kalibr file; KITTI's default is (2, 3).
-        metres_per_unit, lens: For OpenCV's files, which state neither; 1 and pinhole by default.
+        other_path: For a file of each camera, or OpenCV's intrinsics and extrinsics.
+        cameras: The left and right camera of a file that numbers them; KITTI's default is (2, 3).
+        metres_per_unit: Needed if the baseline is not from 1 mm to 1.5 m in the format's own unit.
+        lens: For files that name none.
         size: The (width, height) that was calibrated, if the file does not say.
+        images: The (width, height) of the images to come, if the file has several resolutions.
     """
     paths = [path_text(each) for each in ((path,) if other_path is None else (path, other_path))]
-    options = {"cameras": cameras, "metres_per_unit": metres_per_unit, "lens": lens, "size": size}
-    return _core.read_rig(paths, options)
+    options = {"cameras": cameras, "metres_per_unit": metres_per_unit, "lens": lens}
+    return _core.read_rig(paths, {**options, "size": size, "images": images})
+
+
+def _whole(rig: StereoRig | RawRig | RectifiedRig) -> StereoRig:
+    if isinstance(rig, RawRig):
+        return StereoRig(raw=rig)
+    return StereoRig(rectified=rig) if isinstance(rig, RectifiedRig) else rig
 
 
 def rectification_for(
@@ -121,19 +162,45 @@ def rectification_for(
     *,
     size: tuple[int, int] | None = None,
     zoom: float = 1,
+    rectified: bool = False,
 ) -> Rectification:
-    """Prepares a rig for a DepthPipeline.
+    """Prepares a rig for a DepthPipeline. With a pair at hand, `fit_rig` is safer.
 
     Args:
         images: Their (width, height).
         size: Of the rectified images; by default the same.
         zoom: Below 1 the view is wider, which a fisheye needs to keep more than its middle.
+        rectified: The images are rectified already, though the rig has raw cameras.
     """
-    if isinstance(rig, RawRig):
-        rig = StereoRig(raw=rig)
-    elif isinstance(rig, RectifiedRig):
-        rig = StereoRig(rectified=rig)
-    rectification = _core.rectification_for(rig, (images, size, zoom))
-    for doubt in _core.doubts_about(rig, images):
-        warnings.warn(doubt, RigWarning, stacklevel=2)
-    return rectification
+    whole = _whole(rig)
+    cameras = StereoRig(rectified=whole.rectified) if rectified else whole
+    return _core.rectification_for(cameras, (images, size, zoom))
+
+
+def fit_rig(
+    rig: StereoRig | RawRig | RectifiedRig,
+    left: Array,
+    right: Array,
+    *,
+    size: tuple[int, int] | None = None,
+    zoom: float = 1,
+    rectified: bool | None = None,
+    bayer: BayerPattern | None = None,
+    device: object = "auto",
+    threads: int | None = None,
+) -> RigFit:
+    """`rectification_for`, with a look at one of the rig's pairs.
+
+    The reading that lines the images up best settles whether they are rectified already, unless
+    `rectified` says so, and which lens four coefficients belong to. If they suit both readings,
+    they are taken as raw, with a RigWarning.
+    """
+    placement = Placement(device, threads)
+    worker = shared_worker(placement.choose(device_of("left", left)), placement.threads)
+    with Exchange(worker, left) as arrays:
+        pair = arrays.view("left", left), arrays.view("right", right)
+        options = (size, zoom, rectified, bayer)
+        rectification, remark, is_evident = _core.fit_rig(worker, _whole(rig), *pair, options)
+    if not is_evident:
+        warnings.warn(remark, RigWarning, stacklevel=2)
+    return RigFit(rectification, remark)

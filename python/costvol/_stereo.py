@@ -9,7 +9,7 @@ from costvol._arrays import ABSENT, Array, ArrayT, Exchange, device_of
 from costvol._devices import Placement, shared_worker
 from costvol._engine import Engine
 from costvol._errors import PairWarning
-from costvol._options import StereoOptions, StereoTuning, Unpack
+from costvol._options import BayerPattern, StereoOptions, StereoTuning, Unpack
 
 
 class DisparityRange(NamedTuple):
@@ -24,8 +24,8 @@ class PairDiagnosis:
     """What `diagnose_pair` finds."""
 
     problems: dict[str, str]
-    """A message for each of swapped, unrectified, too_near, too_far, no_match and negative_values
-    that applies. It is empty for a good pair."""
+    """A message for each of swapped, unrectified, too_near, too_far, no_match, negative_values
+    and mosaic that applies. It is empty for a good pair."""
     scene_range: DisparityRange
     """What `estimate_range` gives."""
 
@@ -56,6 +56,7 @@ class StereoMatcher(Engine[_core.StereoMatcher]):
         cost: "census" (the default), "abs_diff", "multiply" or "subtract".
         fill: Gives every pixel a value.
         white_level: The value of white. By default it follows from the images.
+        bayer: "rggb", "bggr", "grbg" or "gbrg", if the images are raw mosaics.
         memory_limit: In bytes. A frame that needs more is matched in bands.
         step_penalty, jump_penalty, uniqueness_percent, left_right_tolerance, speckle_size: As in
             the C++ StereoOptions.
@@ -126,13 +127,13 @@ class StereoMatcher(Engine[_core.StereoMatcher]):
 
 
 def _choose_range(
-    left: Array, right: Array, ends: tuple[object, ...], device: object, threads: int | None
+    left: Array, right: Array, request: tuple[object, ...], device: object, threads: int | None
 ) -> tuple[DisparityRange, PairDiagnosis]:
     placement = Placement(device, threads)
     worker = shared_worker(placement.choose(device_of("left", left)), placement.threads)
     with Exchange(worker, left) as arrays:
         pair = arrays.view("left", left), arrays.view("right", right)
-        chosen, scene, problems = _core.choose_range(worker, *pair, ends)
+        chosen, scene, problems = _core.choose_range(worker, *pair, request)
     return DisparityRange(*chosen), PairDiagnosis(dict(problems), DisparityRange(*scene))
 
 
@@ -142,6 +143,7 @@ def diagnose_pair(
     *,
     min_disparity: int | None = None,
     max_disparity: int | None = None,
+    bayer: BayerPattern | None = None,
     device: object = "auto",
     threads: int | None = None,
 ) -> PairDiagnosis:
@@ -149,7 +151,8 @@ def diagnose_pair(
 
     It waits for the GPU if the images are there.
     """
-    return _choose_range(left, right, (min_disparity, max_disparity), device, threads)[1]
+    request = (min_disparity, max_disparity, True, bayer)
+    return _choose_range(left, right, request, device, threads)[1]
 
 
 def estimate_range(
@@ -165,26 +168,27 @@ def disparity(
     *,
     min_disparity: int | None = None,
     max_disparity: int | None = None,
+    force: bool = False,
     device: object = "auto",
     threads: int | None = None,
     **options: Unpack[StereoTuning],
 ) -> ArrayT:
     """The left image's disparity: float32 (height, width) in pixels, with NaN for no value.
 
-    The arguments are those of StereoMatcher, which is quicker for many frames. Without
-    `max_disparity`, the range comes from a coarse match, which also gives a PairWarning if the
-    images look swapped or unrectified.
+    The arguments are those of StereoMatcher, which is quicker for many frames, and never waits
+    for a GPU. This function first makes a coarse match, which gives the range unless
+    `max_disparity` does. It raises ValueError if the images are swapped, unrelated, far from
+    rectified, or raw mosaics without `bayer`. With `force` that is a PairWarning.
     """
-    if max_disparity is None:
-        chosen, diagnosis = _choose_range(left, right, (min_disparity, None), device, threads)
-        for message in diagnosis.problems.values():
-            warnings.warn(message, PairWarning, stacklevel=2)
-        min_disparity, max_disparity = chosen
+    request = (min_disparity, max_disparity, force, options.get("bayer"))
+    chosen, diagnosis = _choose_range(left, right, request, device, threads)
+    for message in diagnosis.problems.values():
+        warnings.warn(message, PairWarning, stacklevel=2)
     return StereoMatcher(
         device=device,
         threads=threads,
-        min_disparity=0 if min_disparity is None else min_disparity,
-        max_disparity=max_disparity,
+        min_disparity=chosen.min,
+        max_disparity=chosen.max,
         **options,
     ).match(left, right)
 

@@ -8,6 +8,7 @@
 
 #include "costvol/sequence.h"
 #include "io/file.h"
+#include "io/image_formats.h"
 
 namespace costvol::sequences {
 namespace {
@@ -59,6 +60,21 @@ bool comes_before(const std::string& a, const std::string& b) {
   return is_number(a) && is_number(b) && a.size() != b.size() ? a.size() < b.size() : a < b;
 }
 
+std::vector<std::filesystem::path> images_in(const std::filesystem::path& folder) {
+  std::vector<std::filesystem::path> files = io::sorted_entries(folder);
+  // A damaged frame must be reported, so the name counts as well as the content.
+  std::erase_if(files, [](const std::filesystem::path& file) {
+    return file.filename().string().starts_with('.') ||
+           (!names_image(file) && !io::looks_like_image(file));
+  });
+  // Beside photographs, these formats hold their depth maps or time stamps.
+  const auto holds_numbers = [](const std::filesystem::path& file) {
+    return extension_of(file) == ".npy" || extension_of(file) == ".pfm";
+  };
+  if (!std::ranges::all_of(files, holds_numbers)) std::erase_if(files, holds_numbers);
+  return files;
+}
+
 }  // namespace
 
 bool is_number(const std::string& word) { return is_digit(word.front()); }
@@ -69,8 +85,7 @@ FrameName::FrameName(std::filesystem::path path)
 std::vector<FrameName> frame_names_in(const std::filesystem::path& folder) {
   std::vector<FrameName> frames;
   std::set<std::filesystem::path> stems;
-  for (const std::filesystem::path& file : io::sorted_entries(folder)) {
-    if (file.filename().string().starts_with('.') || !names_image(file)) continue;
+  for (const std::filesystem::path& file : images_in(folder)) {
     if (!stems.insert(file.stem()).second)
       fail<FileError>(folder.string(), ": two images are called ", file.stem().string());
     frames.emplace_back(file);
