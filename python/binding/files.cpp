@@ -1,8 +1,8 @@
 // Readers, writers and scores. All of them work on host arrays.
 #include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
-#include <nanobind/stl/pair.h>
 
 #include "arrays.h"
 #include "costvol/io.h"

@@ -99,7 +99,8 @@ void fill_copy(const Worker& worker, const Tensor& disparity, const Tensor& fill
   fill_holes(worker.context(), filled);
 }
 
-void demosaic_image(const Worker& worker, const Tensor& mosaic, nb::handle name, const Tensor& rgb) {
+void demosaic_image(const Worker& worker, const Tensor& mosaic, nb::handle name,
+                    const Tensor& rgb) {
   const auto pattern = from_python<BayerPattern>({"demosaic", "pattern"}, name);
   without_gil([&] { demosaic(worker.context(), mosaic, pattern, rgb); });
 }

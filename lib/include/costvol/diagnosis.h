@@ -35,7 +35,8 @@ struct PairProblem {
   bool is_grave = false;  ///< Most of a result would be wrong.
 };
 constexpr auto names_of(PairProblem::Kind /*any*/) {
-  return std::array{"swapped", "unrectified", "too_near", "too_far", "no_match", "negative_values", "mosaic"};
+  return std::array{"swapped",  "unrectified",     "too_near", "too_far",
+                    "no_match", "negative_values", "mosaic"};
 }
 
 struct PairDiagnosis {
