@@ -21,11 +21,11 @@ void release(int device, void* memory) noexcept;
 /// Only enqueues.
 void clear(int device, CudaStream stream, void* memory, std::int64_t bytes);
 
-/// A pool of memory that is handed out in stream order, and keeps what comes back.
-std::shared_ptr<void> make_pool(int device);
-/// Null when the device is out of memory. The pool's device must be current for both calls.
-void* allocate_from(void* pool, std::int64_t bytes, CudaStream stream);
-void return_to_pool(void* memory, CudaStream stream) noexcept;
+/// Hands out memory in stream order, and keeps what comes back. The device must be current for
+/// that.
+std::shared_ptr<Allocator> make_pool(int device);
+/// What `make_pool` gives if the device has no memory pools. It serves one device.
+std::shared_ptr<Allocator> make_block_list();
 
 /// What kernels plan their tiles by.
 struct Capacity {

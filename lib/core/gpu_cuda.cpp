@@ -1,7 +1,9 @@
 #include <cuda_runtime_api.h>
 
 #include "core/gpu.h"
+#include "core/memory.h"
 #include "core/message.h"
+#include "core/outside_capture.h"
 
 namespace costvol::gpu {
 namespace {
@@ -27,16 +29,36 @@ bool was_allocated(cudaError_t status) {
   return true;
 }
 
-// Lets this thread make calls that touch no stream while a graph is being captured.
-class OutsideCapture {
+class MemoryPool final : public Allocator {
  public:
-  OutsideCapture() { cudaThreadExchangeStreamCaptureMode(&mode_); }
-  ~OutsideCapture() { cudaThreadExchangeStreamCaptureMode(&mode_); }
-  OutsideCapture(const OutsideCapture&) = delete;
-  OutsideCapture& operator=(const OutsideCapture&) = delete;
+  explicit MemoryPool(int device) {
+    const OutsideCapture relaxed;
+    cudaMemPoolProps properties{};
+    properties.allocType = cudaMemAllocationTypePinned;
+    properties.location.type = cudaMemLocationTypeDevice;
+    properties.location.id = device;
+    cudaMemPool_t pool = nullptr;
+    check(cudaMemPoolCreate(&pool, &properties), "create a memory pool");
+    pool_.reset(pool, [](cudaMemPool_t unused) {
+      const OutsideCapture relaxed_again;
+      cudaMemPoolDestroy(unused);  // Work in flight keeps its memory.
+    });
+    std::uint64_t keep_all = UINT64_MAX;
+    check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep_all),
+          "set up a memory pool");
+  }
+
+  std::shared_ptr<void> allocate(Device device, std::int64_t bytes, CudaStream stream) override {
+    void* memory = nullptr;
+    if (!was_allocated(cudaMallocFromPoolAsync(&memory, bytes, pool_.get(), stream)) ||
+        memory == nullptr) {
+      fail_out_of_memory(device, bytes);
+    }
+    return {memory, [stream](void* block) { cudaFreeAsync(block, stream); }};
+  }
 
  private:
-  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
+  std::shared_ptr<CUmemPoolHandle_st> pool_;
 };
 
 }  // namespace
@@ -91,32 +113,12 @@ void clear(int device, CudaStream stream, void* memory, std::int64_t bytes) {
   check(cudaMemsetAsync(memory, 0, bytes, stream), "clear memory");
 }
 
-std::shared_ptr<void> make_pool(int device) {
-  const OutsideCapture relaxed;
-  cudaMemPoolProps properties{};
-  properties.allocType = cudaMemAllocationTypePinned;
-  properties.location.type = cudaMemLocationTypeDevice;
-  properties.location.id = device;
-  cudaMemPool_t pool = nullptr;
-  check(cudaMemPoolCreate(&pool, &properties), "create a memory pool");
-  std::shared_ptr<void> owner(pool, [](cudaMemPool_t unused) {
-    const OutsideCapture relaxed_again;
-    cudaMemPoolDestroy(unused);  // Work in flight keeps its memory.
-  });
-  std::uint64_t keep_all = UINT64_MAX;
-  check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep_all),
-        "set up a memory pool");
-  return owner;
+std::shared_ptr<Allocator> make_pool(int device) {
+  int has_pools = 0;
+  check(cudaDeviceGetAttribute(&has_pools, cudaDevAttrMemoryPoolsSupported, device),
+        "read a GPU's properties");
+  return has_pools != 0 ? std::make_shared<MemoryPool>(device) : make_block_list();
 }
-
-void* allocate_from(void* pool, std::int64_t bytes, CudaStream stream) {
-  void* memory = nullptr;
-  const cudaError_t status =
-      cudaMallocFromPoolAsync(&memory, bytes, static_cast<cudaMemPool_t>(pool), stream);
-  return was_allocated(status) ? memory : nullptr;
-}
-
-void return_to_pool(void* memory, CudaStream stream) noexcept { cudaFreeAsync(memory, stream); }
 
 std::shared_ptr<CUstream_st> make_stream(int device) {
   const DeviceScope scope(device);

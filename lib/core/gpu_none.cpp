@@ -18,9 +18,7 @@ void release(int /*device*/, void* /*memory*/) noexcept {}
 void clear(int /*device*/, CudaStream /*stream*/, void* /*memory*/, std::int64_t /*bytes*/) {
   refuse();
 }
-std::shared_ptr<void> make_pool(int /*device*/) { refuse(); }
-void* allocate_from(void* /*pool*/, std::int64_t /*bytes*/, CudaStream /*stream*/) { refuse(); }
-void return_to_pool(void* /*memory*/, CudaStream /*stream*/) noexcept {}
+std::shared_ptr<Allocator> make_pool(int /*device*/) { refuse(); }
 std::shared_ptr<CUstream_st> make_stream(int /*device*/) { refuse(); }
 void order(int /*device*/, CudaStream /*first*/, CudaStream /*then*/) { refuse(); }
 void synchronize(int /*device*/, CudaStream /*stream*/) { refuse(); }

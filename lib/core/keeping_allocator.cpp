@@ -22,9 +22,7 @@ class KeepingAllocator final : public Allocator {
   std::shared_ptr<void> allocate(Device device, std::int64_t bytes, CudaStream stream) override {
     if (!device.is_cuda()) return allocate_on_host(bytes);
     std::call_once(has_pool_, [&] { pool_ = gpu::make_pool(device.index); });
-    void* const memory = gpu::allocate_from(pool_.get(), bytes, stream);
-    if (memory == nullptr) fail_out_of_memory(device, bytes);
-    return {memory, [stream](void* block) { gpu::return_to_pool(block, stream); }};
+    return pool_->allocate(device, bytes, stream);
   }
 
  private:
@@ -41,7 +39,7 @@ class KeepingAllocator final : public Allocator {
 
   std::atomic<HostBlock*> spare_ = nullptr;
   std::once_flag has_pool_;
-  std::shared_ptr<void> pool_;
+  std::shared_ptr<Allocator> pool_;
 };
 
 }  // namespace

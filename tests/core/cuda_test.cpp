@@ -4,6 +4,7 @@
 #include <atomic>
 #include <thread>
 
+#include "core/gpu.h"
 #include "costvol/depth.h"
 #include "costvol/diagnosis.h"
 #include "costvol/system.h"
@@ -125,11 +126,74 @@ TEST_F(CUDA, AGraphOfTheDepthPipelineReplaysOnNewFrames) {
   }
 }
 
-TEST_F(CUDA, AGraphCapturesTheOperatorsFromTheirFirstCall) {
+// With the GPU's own memory pools, and as on a GPU that has none.
+class CUDAMemory : public CUDA, public testing::WithParamInterface<bool> {
+ protected:
+  Context new_context() const {
+    const Context plain = Context::cuda(0, stream);
+    return GetParam() ? plain : plain.with_allocator(gpu::make_block_list());
+  }
+  std::shared_ptr<void> borrow(std::int64_t bytes, cudaStream_t on) const {
+    return context.allocator().allocate(context.device(), bytes, on);
+  }
+};
+INSTANTIATE_TEST_SUITE_P(, CUDAMemory, testing::Bool(), [](const auto& each) {
+  return each.param ? "WithPools" : "WithoutPools";
+});
+
+TEST_P(CUDAMemory, ServesTheOperatorsAndSurvivesRunningOut) {
+  context = new_context();
+  EXPECT_THROW(borrow(std::int64_t{1} << 48, stream), OutOfMemory);
+  for (const Operator& op : each_operator(20)) {
+    SCOPED_TRACE(op.description);
+    const Inputs inputs(op, DType::float16);
+    const PlacedCall call(context, op, inputs);
+    call.forward();
+    call.backward();
+    expect_close(call.results(), op.reference(inputs.values, inputs.grad_out), inputs.dtype);
+  }
+}
+
+TEST_P(CUDAMemory, IsNotReusedBeforeItsStreamHasPassed) {
+  context = new_context();
+  const Context other = Context::cuda_with_own_stream();
+  const Array kept(DType::uint8, {256}, context.device());
+  const auto pause = [](void*) { std::this_thread::sleep_for(std::chrono::milliseconds(200)); };
+  std::shared_ptr<void> memory = borrow(256, stream);
+  ASSERT_EQ(cudaMemsetAsync(memory.get(), 1, 256, stream), cudaSuccess);
+  context.synchronize();
+  ASSERT_EQ(cudaLaunchHostFunc(stream, pause, nullptr), cudaSuccess);
+  ASSERT_EQ(cudaMemcpyAsync(kept.data(), memory.get(), 256, cudaMemcpyDefault, stream),
+            cudaSuccess);
+  memory.reset();
+  ASSERT_EQ(cudaMemsetAsync(borrow(256, other.stream()).get(), 2, 256, other.stream()),
+            cudaSuccess);
+  other.synchronize();
+  context.synchronize();
+  std::uint8_t first = 0;
+  ASSERT_EQ(cudaMemcpy(&first, kept.data(), 1, cudaMemcpyDefault), cudaSuccess);
+  EXPECT_EQ(first, 1);
+}
+
+TEST_P(CUDAMemory, StaysWithItsGraph) {
+  context = new_context();
+  void* in_graph = nullptr;
+  const auto replay = captured([&] {
+    const std::shared_ptr<void> memory = borrow(256, stream);
+    in_graph = memory.get();
+    cudaMemsetAsync(in_graph, 0, 256, stream);
+  });
+  EXPECT_NE(borrow(256, stream).get(), in_graph);
+  context = Context::cpu();
+  ASSERT_EQ(cudaGraphLaunch(replay.get(), stream), cudaSuccess);
+  EXPECT_EQ(cudaStreamSynchronize(stream), cudaSuccess);
+}
+
+TEST_P(CUDAMemory, AGraphCapturesTheOperatorsFromTheirFirstCall) {
   for (const Operator& op : each_operator(20)) {
     for (const DType dtype : {DType::float32, DType::float16}) {
       SCOPED_TRACE(op.description);
-      context = Context::cuda(0, stream);
+      context = new_context();
       const Inputs inputs(op, dtype);
       PlacedCall call(context, op, inputs);
       const auto placed = [&](std::size_t i, const Array& values, Layout layout) {
