@@ -134,7 +134,9 @@ class TileLoader {
   __device__ void apply(const Action& action, Slot* slot, const char* from, int inside) const {
     with_granule_bytes<Action, Slot>(granule_bytes_, [&](auto bytes) {
       constexpr int kBytes = decltype(bytes)::value;
-      if constexpr (Action::kWidens) {
+      // Up to CUDA 12.2, nvcc compiles both branches unless they depend on the lambda's argument.
+      using LateAction = std::conditional_t<(kBytes > 0), Action, void>;
+      if constexpr (LateAction::kWidens) {
         // Several reads at once, as the compiler cannot tell that no write changes them.
         constexpr int kBatch = kRun % 4 == 0 ? 4 : 3;
 #pragma unroll 1
@@ -142,11 +144,11 @@ class TileLoader {
           uint2 words[kBatch];
 #pragma unroll
           for (int k = 0; k < kBatch; ++k) {
-            words[k] = Action::template read<kBytes>(slot + k * slot_step_);
+            words[k] = LateAction::template read<kBytes>(slot + k * slot_step_);
           }
 #pragma unroll
           for (int k = 0; k < kBatch; ++k) {
-            Action::template write<kBytes>(words[k], slot + k * slot_step_);
+            LateAction::template write<kBytes>(words[k], slot + k * slot_step_);
           }
         }
       } else {

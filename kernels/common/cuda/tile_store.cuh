@@ -93,7 +93,7 @@ class TileStore {
         if constexpr (std::is_same_v<T, __half>) {
           reinterpret_cast<__half2&>(result[i]) = __float22half2_rn(pair);
         } else {
-          reinterpret_cast<__nv_bfloat162&>(result[i]) = __float22bfloat162_rn(pair);
+          reinterpret_cast<__nv_bfloat162&>(result[i]) = __floats2bfloat162_rn(pair.x, pair.y);
         }
       }
     } else {

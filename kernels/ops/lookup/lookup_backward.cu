@@ -1,6 +1,7 @@
 // The lookup, backward. First the samples' gradient is spread over each query's window. Both
 // gradients then gather, so they need no atomics and repeat their bits: a tile of queries sums over
 // the keys in its boxes, and a tile of keys over the queries that it finds looking at it.
+#include "kernels/common/cuda/stepped.cuh"
 #include "kernels/ops/lookup/lookup_tile.cuh"
 
 namespace costvol::ops {
@@ -99,7 +100,7 @@ __global__ void __launch_bounds__(kBlockThreads)
         args.samples.at<T>(batch, args.sample_sheet(level, 0, 0), query.y, query.x);
     const auto gradient = [&](int x, int y) {
       return static_cast<Real>(
-          __ldg(first + args.sample_sheet(0, x, y) * args.samples.sheet_stride));
+          load_global(first + args.sample_sheet(0, x, y) * args.samples.sheet_stride));
     };
 #pragma unroll 2
     for (int place = thread_index() % kThreadsPerQuery; place < size.area();
@@ -154,7 +155,7 @@ template <class Real>
 __device__ Real window_weight(const LookupArgs& args, const Real* windows, int query, Offset corner,
                               Offset key) {
   const int place = place_in_window(key, corner, args.window_size());
-  return place < 0 ? 0 : __ldg(windows + query * args.window_size().area() + place);
+  return place < 0 ? 0 : load_global(windows + query * args.window_size().area() + place);
 }
 
 template <class Tile>

@@ -40,7 +40,7 @@ __global__ void __launch_bounds__(kStripWidth, resident_blocks<Real>(kResidentBl
   Shared<Real>& shared = *shared_memory<Shared<Real>>();
   Real* const channel_sums = reinterpret_cast<Real*>(&shared + 1) + thread_index();
   const Segment segment(args, strips, kRadius);
-  const Run<Real> run;
+  const Run<Real> run{};
   const int x = segment.x;
   Real sum = 0;
   Real weight = 0;

@@ -128,7 +128,7 @@ __global__ void __launch_bounds__(kStripWidth, resident_blocks<Real>(kResidentBa
   const SsimArgs& args = backward.forward;
   BackwardShared<Real>& shared = *shared_memory<BackwardShared<Real>>();
   const Segment segment(args, memory.strips, 2 * kRadius);
-  const Run<Real> run;
+  const Run<Real> run{};
   const int x = segment.x;
   const auto column_of = [&](const Slice& slice) {
     return Column<Element>(slice, segment.batch, segment.sheet, x);

@@ -176,7 +176,7 @@ class Column {
     PerStep<Real> bits;
 #pragma unroll
     for (int i = 0; i < kStep<Real>; ++i) {
-      const Element element = is_mirrored || rows.has(i) ? __ldg(from[i]) : Element{};
+      const Element element = is_mirrored || rows.has(i) ? load_global(from[i]) : Element{};
       if constexpr (sizeof(Element) == 2) {
         bits[i] = __uint_as_float(element);
       } else {
@@ -192,7 +192,7 @@ class Column {
       T* to = reinterpret_cast<T*>(at(rows.first()));
 #pragma unroll
       for (int i = 0; i < kStep<Real>; ++i, to = stepped(to, slice_.row_stride)) {
-        if (rows.has(i)) __stwb(to, static_cast<T>(values[i]));
+        if (rows.has(i)) store_global(to, static_cast<T>(values[i]));
       }
     };
     if constexpr (sizeof(Element) == 2) {

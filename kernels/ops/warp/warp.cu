@@ -39,7 +39,7 @@ __global__ void __launch_bounds__(kBlockThreads)
 #pragma unroll
         for (int i = 0; i < kCorners; ++i)
           value = fma(sample.weight(i), static_cast<Real>(corners[c][i]), value);
-        if (c < left) __stwb(to, static_cast<T>(value));
+        if (c < left) store_global(to, static_cast<T>(value));
       }
     }
   });

@@ -38,7 +38,7 @@ struct Workspace {
 
   /// The power of two that turns a sheet's terms into whole numbers, whose sum cannot overflow.
   __device__ int fixed_shift(std::int64_t sheet) const {
-    return 60 - term_bits - (__ldg(exponents + sheet) - kExponentBias);
+    return 60 - term_bits - (load_global(exponents + sheet) - kExponentBias);
   }
 
   static constexpr int kExponentBias = 1100;  ///< Makes every exponent positive.
@@ -171,7 +171,7 @@ __global__ void __launch_bounds__(kBlockThreads)
 #pragma unroll
       for (int c = 0; c < kChannelsAtOnce;
            ++c, grad_out = stepped(grad_out, args.out.sheet_stride)) {
-        gradients[c] = c < left ? __ldg(grad_out) : T{};
+        gradients[c] = c < left ? load_global(grad_out) : T{};
         reader.next([&](int corner) { return gathers && c < left && sample.has(corner); },
                     corners[c]);
       }
@@ -218,8 +218,8 @@ __global__ void __launch_bounds__(kBlockThreads)
     const std::int64_t from = first + y * memory.sums.row_stride;
     Real sum = NAN;
     if (memory.exponents == nullptr) {
-      sum = __ldg(static_cast<Real*>(memory.sums.data) + from);
-    } else if (const Fixed fixed = __ldg(static_cast<Fixed*>(memory.sums.data) + from);
+      sum = load_global(static_cast<Real*>(memory.sums.data) + from);
+    } else if (const Fixed fixed = load_global(static_cast<Fixed*>(memory.sums.data) + from);
                (fixed & kNotFinite) == 0) {
       sum = times_two_to(static_cast<std::int64_t>(fixed), -memory.fixed_shift(layer));
     }

@@ -84,8 +84,8 @@ template <class Real, bool kIsFlow, class Visit>
 __device__ void for_each_sample(const WarpArgs& args, const PixelColumn& at, const Visit& visit) {
   if (at.y >= at.end) return;
   const Real* shift = args.field.at<Real>(at.layer, 0, at.y, at.x);
-  Real u = __ldg(shift);
-  Real v = kIsFlow ? __ldg(shift + args.field.sheet_stride) : 0;
+  Real u = load_global(shift);
+  Real v = kIsFlow ? load_global(shift + args.field.sheet_stride) : 0;
 #pragma unroll 1
   for (int y = at.y; y < at.end; y += kBlockRows) {
     const Sample<Real, kIsFlow> sample{
@@ -93,8 +93,8 @@ __device__ void for_each_sample(const WarpArgs& args, const PixelColumn& at, con
         {y, v, args.image_size().height, args.repeats_edge}};
     shift += kBlockRows * args.field.row_stride;
     if (y + kBlockRows < at.end) {
-      u = __ldg(shift);
-      if (kIsFlow) v = __ldg(shift + args.field.sheet_stride);
+      u = load_global(shift);
+      if (kIsFlow) v = load_global(shift + args.field.sheet_stride);
     }
     visit(y, sample);
   }
@@ -118,7 +118,7 @@ class CornerReader {
     for (int corner = 0; corner < kCorners; ++corner) {
       const T* const left = corner < 2 ? first_ : lower;
       const T* const from = corner % 2 == 0 ? left : stepped(left, image_.column_stride);
-      values[corner] = wanted(corner) ? __ldg(from) : T{};
+      values[corner] = wanted(corner) ? load_global(from) : T{};
     }
     first_ = stepped(first_, image_.sheet_stride);
   }
