@@ -52,7 +52,7 @@ install_clang() {
 
 # configure [CMAKE_ARGUMENT...]
 configure() {
-  CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja} cmake -S . -B build "$@"
+  CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja} cmake -S . -B build -DCOSTVOL_LOCAL_GPU_ONLY=ON "$@"
 }
 
 # build TARGET...
