@@ -15,7 +15,9 @@ void print_info() {
   if (survey.gpus.empty()) std::cout << "GPU: none (" << survey.why_none << ")\n";
   for (const GpuInfo& gpu : survey.gpus) {
     std::cout << "GPU cuda:" << gpu.index << ": " << gpu.name << ", sm_" << gpu.compute_capability
-              << ", " << (gpu.memory_bytes >> 20) << " MiB\n";
+              << ", " << (gpu.memory_bytes >> 20) << " MiB";
+    if (!gpu.why_unusable.empty()) std::cout << "; cannot be used: " << gpu.why_unusable;
+    std::cout << '\n';
   }
   std::cout << "OpenCV: " << (COSTVOL_WITH_OPENCV ? "built in" : "not built in") << '\n';
 }

@@ -5,7 +5,9 @@
 #include <optional>
 #include <vector>
 
+#include "console.h"
 #include "costvol/error.h"
+#include "costvol/system.h"
 
 namespace costvol::cli {
 namespace {
@@ -15,6 +17,15 @@ std::optional<int> cuda_index(const std::string& device) {
   if (!device.starts_with("cuda:")) return std::nullopt;
   const std::string digits = device.substr(device.find(':') + 1);
   return whole_number(0, 9999)(digits).empty() ? std::optional(std::stoi(digits)) : std::nullopt;
+}
+
+std::optional<int> automatic_gpu() {
+  const GpuChoice choice = choose_gpu();
+  const Device chosen = choice.index ? Device::cuda(*choice.index) : Device::cpu();
+  for (const std::string& problem : choice.problems) {
+    print_warning("running on " + to_string(chosen) + ", as " + problem);
+  }
+  return choice.index;
 }
 
 }  // namespace
@@ -33,8 +44,8 @@ void DeviceOptions::add_to(CLI::App& command) {
 }
 
 Context DeviceOptions::make_context() const {
-  const std::optional<int> index = cuda_index(device);
-  if (!index) return device == "cpu" ? Context::cpu(threads) : Context::automatic(threads);
+  const std::optional<int> index = device == "auto" ? automatic_gpu() : cuda_index(device);
+  if (!index) return Context::cpu(threads);
   try {
     return Context::cuda(*index, nullptr, threads);
   } catch (const DeviceError& error) {

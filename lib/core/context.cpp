@@ -50,15 +50,7 @@ Context Context::cuda_with_own_stream(int device_index, int threads) {
 
 Context Context::automatic(int threads) {
   Context context = cpu(threads);
-  for (const GpuInfo& candidate : gpu::survey().gpus) {
-    try {
-      gpu::require_usable(candidate.index);
-      context.device_ = Device::cuda(candidate.index);
-      break;
-    } catch (const DeviceError&) {
-      // Busy, or of an architecture that was not built: try the next.
-    }
-  }
+  if (const std::optional<int> index = choose_gpu().index) context.device_ = Device::cuda(*index);
   return context;
 }
 

@@ -9,7 +9,8 @@
 
 namespace costvol::gpu {
 
-GpuSurvey survey();
+enum class Search { all, until_usable };
+GpuSurvey survey(Search search);
 
 /// Throws unless this build's kernels can run on the device.
 void require_usable(int device);

@@ -8,16 +8,35 @@
 namespace costvol::gpu {
 namespace {
 
+// Such as 12040 for CUDA 12.4, or 0 if there is no driver.
+int driver_version() {
+  int version = 0;
+  cudaDriverGetVersion(&version);
+  return version;
+}
+
 // Also clears the error, so that it does not surface in the caller's next CUDA call.
 std::string explain(cudaError_t status) {
   cudaGetLastError();
   if (status == cudaErrorInsufficientDriver) {
-    return concat("there is no NVIDIA driver, or it is too old for CUDA ", CUDART_VERSION / 1000);
+    if (driver_version() == 0) return "there is no NVIDIA driver";
+    return concat("the NVIDIA driver is too old for CUDA ", CUDART_VERSION / 1000);
   }
   if (status == cudaErrorNoKernelImageForDevice) {
-    return "this build has no code for the GPU; set CMAKE_CUDA_ARCHITECTURES and rebuild";
+    return "this build has no code for the GPU; rebuild with it in CMAKE_CUDA_ARCHITECTURES";
   }
   return cudaGetErrorString(status);
+}
+
+std::string why_unusable(const GpuInfo& gpu) {
+  if (gpu.compute_capability < 75) return "costvol needs compute capability 7.5 or later";
+  try {
+    const DeviceScope scope(gpu.index);
+    const auto status = static_cast<cudaError_t>(probe_kernels());
+    return status == cudaSuccess ? "" : explain(status);
+  } catch (const DeviceError& error) {
+    return error.what();
+  }
 }
 
 bool was_allocated(cudaError_t status) {
@@ -69,16 +88,30 @@ void check(int status, const char* action) {
   }
 }
 
-GpuSurvey survey() {
-  int count = 0;
-  const cudaError_t status = cudaGetDeviceCount(&count);
-  if (status != cudaSuccess) return {{}, explain(status)};
+GpuSurvey survey(Search search) {
   GpuSurvey found;
+  int count = 0;
+  if (const cudaError_t status = cudaGetDeviceCount(&count); status != cudaSuccess) {
+    found.why_none = explain(status);
+    if (status != cudaErrorNoDevice && status != cudaErrorStubLibrary && driver_version() != 0) {
+      found.problems.push_back("no GPU can be used: " + found.why_none);
+    }
+    return found;
+  }
   for (int index = 0; index < count; ++index) {
-    cudaDeviceProp gpu{};
-    check(cudaGetDeviceProperties(&gpu, index), "read a GPU's properties");
-    found.gpus.push_back({index, gpu.name, 10 * gpu.major + gpu.minor,
-                          static_cast<std::int64_t>(gpu.totalGlobalMem)});
+    cudaDeviceProp properties{};
+    const cudaError_t status = cudaGetDeviceProperties(&properties, index);
+    GpuInfo& gpu = found.gpus.emplace_back(
+        GpuInfo{index, properties.name, 10 * properties.major + properties.minor,
+                static_cast<std::int64_t>(properties.totalGlobalMem)});
+    gpu.why_unusable = status == cudaSuccess ? why_unusable(gpu) : explain(status);
+    if (!gpu.why_unusable.empty()) {
+      found.problems.push_back(concat("cuda:", index, " (", gpu.name, ", sm_",
+                                      gpu.compute_capability,
+                                      ") cannot be used: ", gpu.why_unusable));
+    } else if (search == Search::until_usable) {
+      break;
+    }
   }
   return found;
 }

@@ -11,7 +11,7 @@ constexpr const char* kReason = "costvol was built without CUDA";
 
 }  // namespace
 
-GpuSurvey survey() { return {{}, kReason}; }
+GpuSurvey survey(Search /*search*/) { return {{}, kReason}; }
 void require_usable(int /*device*/) { refuse(); }
 void* allocate(int /*device*/, std::int64_t /*bytes*/) { refuse(); }
 void release(int /*device*/, void* /*memory*/) noexcept {}

@@ -16,6 +16,12 @@ std::string cpu_target() {
 
 bool built_with_cuda() { return COSTVOL_WITH_CUDA != 0; }
 
-GpuSurvey find_gpus() { return gpu::survey(); }
+GpuSurvey find_gpus() { return gpu::survey(gpu::Search::all); }
+
+GpuChoice choose_gpu() {
+  const GpuSurvey survey = gpu::survey(gpu::Search::until_usable);
+  const bool has_usable = !survey.gpus.empty() && survey.gpus.back().why_unusable.empty();
+  return {has_usable ? std::optional(survey.gpus.back().index) : std::nullopt, survey.problems};
+}
 
 }  // namespace costvol

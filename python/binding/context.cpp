@@ -57,8 +57,6 @@ void bind_context(nb::module_& module) {
       .def(
           "synchronize", [](const Worker& worker) { worker.context().synchronize(); },
           WithoutGil());
-  module.def(
-      "automatic_gpu", [] { return number_of(Context::automatic()); }, WithoutGil());
 
   nb::class_<Context>(module, "Context")
       .def_static("cpu",

@@ -1,4 +1,5 @@
 // costvol._core: a thin layer over the library. The package beside it has the public functions.
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
@@ -36,11 +37,22 @@ void bind_errors() {
 void bind_system(nb::module_& module) {
   module.def("version", version);
   module.def("cpu_target", cpu_target);
-  module.def("gpu_names", [] {
-    std::vector<std::string> names;
-    for (const GpuInfo& gpu : find_gpus().gpus) names.push_back(gpu.name);
-    return names;
-  });
+  module.def(
+      "find_gpus",
+      [] {
+        const GpuSurvey survey = find_gpus();
+        std::vector<std::string> names;
+        for (const GpuInfo& gpu : survey.gpus) names.push_back(gpu.name);
+        return std::pair(names, survey.problems);
+      },
+      WithoutGil());
+  module.def(
+      "choose_gpu",
+      [] {
+        const GpuChoice choice = choose_gpu();
+        return std::pair(choice.index.value_or(-1), choice.problems);
+      },
+      WithoutGil());
   module.attr("WITH_CUDA") = costvol::built_with_cuda();
 }
 

@@ -11,7 +11,7 @@ from costvol import _core
 from costvol._datasets import Dataset, DatasetPair, GroundTruth, Scoreboard
 from costvol._depth import DepthPipeline, DepthResult, cloud, depth
 from costvol._devices import SystemInfo, info
-from costvol._errors import DeviceError, FileError, PairWarning, RigWarning
+from costvol._errors import DeviceError, FileError, GpuWarning, PairWarning, RigWarning
 from costvol._files import (
     read_disparity,
     read_field,
@@ -62,6 +62,7 @@ __all__ = [
     "FileError",
     "FlowMatcher",
     "FlowResult",
+    "GpuWarning",
     "GroundTruth",
     "ImageSize",
     "PairDiagnosis",

@@ -5,11 +5,12 @@ import operator
 import os
 import re
 import threading
-from dataclasses import dataclass
+import warnings
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from costvol import _core
-from costvol._errors import DeviceError
+from costvol._errors import DeviceError, GpuWarning
 
 HOST = -1
 
@@ -26,28 +27,52 @@ class SystemInfo:
     """The vector instructions in use, by Highway's name: AVX3 is AVX-512."""
     with_cuda: bool
     gpus: list[str]
+    gpu_problems: list[str] = field(default_factory=list)
+    """A line for each GPU that cannot be used, or one for a driver that hides them all."""
 
 
 def info() -> SystemInfo:
     """Describes this build and this machine. It starts CUDA, which forked workers then cannot."""
-    return SystemInfo(_core.version(), _core.cpu_target(), _core.WITH_CUDA, _core.gpu_names())
+    return SystemInfo(_core.version(), _core.cpu_target(), _core.WITH_CUDA, *_core.find_gpus())
 
 
-def is_forked() -> bool:
-    if os.getpid() != _IMPORTING_PROCESS:
-        return True
-    # The import itself may have come after the fork. Linux then still knows.
+def _is_fork_by_flags(process: int) -> bool:
     forked_without_exec = 0x40
     try:
-        flags = Path("/proc/self/stat").read_bytes().rpartition(b")")[2].split()[6]
+        flags = Path(f"/proc/{process}/stat").read_bytes().rpartition(b")")[2].split()[6]
     except (OSError, IndexError):
         return False
     return bool(int(flags) & forked_without_exec)
 
 
+def is_forked() -> bool:
+    # The import itself may have come after the fork. Linux then still knows.
+    return os.getpid() != _IMPORTING_PROCESS or _is_fork_by_flags(os.getpid())
+
+
+def _is_fork_server(process: int) -> bool:
+    try:
+        command = Path(f"/proc/{process}/cmdline").read_bytes()
+    except OSError:
+        return False
+    # Its workers have the same command line.
+    return b"from multiprocessing.forkserver import" in command and not _is_fork_by_flags(process)
+
+
+def is_plain_fork() -> bool:
+    """A fork server is a fresh process, so its workers can start CUDA, unless a preload has."""
+    return is_forked() and not _is_fork_server(os.getppid())
+
+
 @functools.cache
 def _automatic(_process: int) -> int:
-    return HOST if is_forked() else _core.automatic_gpu()
+    if is_plain_fork():
+        return HOST
+    device, problems = _core.choose_gpu()
+    name = "cpu" if device == HOST else f"cuda:{device}"
+    for problem in problems:
+        warnings.warn(f"running on {name}, as {problem}", GpuWarning, stacklevel=1)
+    return device
 
 
 class Placement:
@@ -79,7 +104,7 @@ def new_worker(device: int, threads: int) -> _core.Worker:
     try:
         return _core.Worker(device, threads)
     except DeviceError as error:
-        if not is_forked():
+        if not (is_plain_fork() or (is_forked() and "initialization error" in str(error))):
             raise
         raise DeviceError(
             f"{error}; this process was forked, and CUDA needs workers that start by spawn, "

@@ -9,6 +9,10 @@ class DeviceError(ValueError, RuntimeError):
     """CUDA is absent, or one of its calls failed."""
 
 
+class GpuWarning(UserWarning):
+    """device="auto" passed over a GPU that cannot be used."""
+
+
 class PairWarning(UserWarning):
     """A stereo pair looks swapped, unrectified, or out of range."""
 

@@ -5,6 +5,7 @@
 
 #include "costvol/system.h"
 #include "tests/flow/scenes.h"
+#include "tests/support/backends.h"
 
 namespace costvol::test {
 namespace {
@@ -73,7 +74,8 @@ TEST_F(Command, HasAFlagForEachStereoOption) {
                             [](auto& options) { options.uniqueness_percent = 90; });
   differs_as_in_the_library("--left-right-tolerance -1",
                             [](auto& options) { options.left_right_tolerance = -1; });
-  differs_as_in_the_library("--speckle-size 2000", [](auto& options) { options.speckle_size = 2000; });
+  differs_as_in_the_library("--speckle-size 2000",
+                            [](auto& options) { options.speckle_size = 2000; });
 }
 
 TEST_F(Command, FindsTheRangeAndSaysSo) {
@@ -312,6 +314,23 @@ TEST_F(Command, TheExampleMovesAPerturbedMapTowardTheTruth) {
   EXPECT_GT(agreement(map_in("refined.pfm"), truth, 0.5), 0.7);
   write_png(folder / "right.png", photos.right);
   EXPECT_THAT(refusal("left.png right.png rough.pfm old.pfm"), HasSubstr("one size"));
+}
+
+TEST_F(Command, SaysWhyItPassesOverACUDADevice) {
+  need_gpu();
+  if (IsSkipped() || HasFatalFailure()) return;
+  // The driver then takes neither machine code nor PTX, as with a build for another GPU.
+  const std::string no_code = "export CUDA_FORCE_PTX_JIT=1 CUDA_DISABLE_PTX_JIT=1";
+  EXPECT_THAT(run("info", no_code).output, HasSubstr("cannot be used: "));
+  const Outcome outcome = run("flow left.png right.png -o f.flo", no_code);
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.errors, HasSubstr("warning: running on cpu, as "));
+}
+
+TEST_F(Command, SaysNothingOfGpusIfThereAreNone) {
+  const Outcome outcome = run("flow left.png right.png -o f.flo", "export CUDA_VISIBLE_DEVICES=");
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.errors, testing::Not(HasSubstr("running on")));
 }
 
 TEST_F(Command, DescribesItself) {

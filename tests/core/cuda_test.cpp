@@ -292,6 +292,12 @@ TEST_F(CUDA, RunsOnTheContextsDeviceWhicheverIsCurrent) {
   EXPECT_EQ(current, 0);
 }
 
+TEST_F(CUDA, AUsableGpuIsChosenWithoutComplaint) {
+  EXPECT_EQ(find_gpus().gpus.at(0).why_unusable, "");
+  EXPECT_EQ(choose_gpu().index, 0);
+  EXPECT_THAT(choose_gpu().problems, testing::IsEmpty());
+}
+
 TEST_F(CUDA, DiagnosesImagesOnTheDevice) {
   const Pair pair = motorcycle_pair();
   EXPECT_EQ(estimate_range(context, to_gpu(pair.left), to_gpu(pair.right)).max,

@@ -1,6 +1,7 @@
 """DataLoader workers and DistributedDataParallel."""
 
 import multiprocessing
+import os
 import subprocess
 import sys
 
@@ -35,7 +36,7 @@ def assert_loads(dataset, start):
         assert item[1] == own[1]
 
 
-@pytest.mark.parametrize("start", ["fork", "spawn"])
+@pytest.mark.parametrize("start", ["fork", "forkserver", "spawn"])
 def test_matchers_work_in_loader_workers(start):
     assert_loads(Pairs("auto"), start)
 
@@ -66,6 +67,84 @@ from costvol._devices import is_forked
 print(is_forked())
 """
     assert subprocess.check_output([sys.executable, "-c", program]).split() == [b"True", b"False"]
+
+
+def run_program(folder, program, **environment):
+    """From a file, which workers that are not plain forks can import."""
+    (folder / "program.py").write_text(program)
+    command = [sys.executable, folder / "program.py"]
+    return subprocess.check_output(command, env=os.environ | environment, text=True).splitlines()
+
+
+def test_only_plain_forks_avoid_the_gpu(tmp_path):
+    program = """
+import multiprocessing
+from costvol import _core, _devices
+
+def work(start):
+    _core.choose_gpu = lambda: (7, [])
+    print(_devices.Placement("auto", None).choose(), flush=True)
+    if start == "forkserver":
+        in_worker("fork")
+
+def in_worker(start):
+    worker = multiprocessing.get_context(start).Process(target=work, args=(start,))
+    worker.start()
+    worker.join()
+
+if __name__ == "__main__":
+    for start in "fork", "spawn", "forkserver":
+        in_worker(start)
+"""
+    assert run_program(tmp_path, program) == ["-1", "7", "7", "-1"]
+
+
+@pytest.mark.parametrize("server_has_started_it", [False, True])
+def test_forkserver_workers_use_cuda_if_they_can(tmp_path, server_has_started_it):
+    (tmp_path / "preload.py").write_text("import costvol; costvol.info()")
+    program = f"""
+import multiprocessing
+import costvol
+
+def work():
+    return costvol._devices.Placement("auto", None).choose()
+
+if __name__ == "__main__":
+    costvol.info()
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload({["preload"] if server_has_started_it else []})
+    with context.Pool(1) as pool:
+        print(pool.apply(work))
+"""
+    path = os.pathsep.join([str(tmp_path), *sys.path])
+    assert run_program(tmp_path, program, PYTHONPATH=path) == [
+        "-1" if server_has_started_it else "0"
+    ]
+
+
+WARNED_OF_GPUS = """
+import warnings
+import numpy as np
+import costvol
+
+print(bool(costvol.info().gpu_problems))
+image = np.zeros((32, 32), np.uint8)
+for _ in range(2):
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        costvol.FlowMatcher().match(image, image)
+    print(any(each.category is costvol.GpuWarning for each in caught))
+"""
+
+
+def test_a_cuda_device_that_is_passed_over_is_warned_of_once(tmp_path):
+    # The driver then takes neither machine code nor PTX, as with a build for another GPU.
+    no_code = {"CUDA_FORCE_PTX_JIT": "1", "CUDA_DISABLE_PTX_JIT": "1"}
+    assert run_program(tmp_path, WARNED_OF_GPUS, **no_code) == ["True", "True", "False"]
+
+
+def test_no_gpu_is_no_warning(tmp_path):
+    assert run_program(tmp_path, WARNED_OF_GPUS, CUDA_VISIBLE_DEVICES="") == ["False"] * 3
 
 
 class Network(torch.nn.Module):

@@ -52,7 +52,7 @@ class Context {
   static Context cuda(int device_index = 0, CudaStream stream = nullptr, int threads = 0);
   /// The same with a stream of its own, which lasts as long as the context's copies.
   static Context cuda_with_own_stream(int device_index = 0, int threads = 0);
-  /// The first usable GPU, or else the CPU with `threads`.
+  /// The first usable GPU, or else the CPU with `threads`. `choose_gpu` tells why.
   static Context automatic(int threads = 0);
 
   /// A copy whose operators take their temporary memory from `allocator`.
