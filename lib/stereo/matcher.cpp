@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "costvol/array.h"
+#include "costvol/message.h"
 #include "costvol/stereo.h"
 #include "matching/staging.h"
 #include "matching/white_level.h"
@@ -50,8 +51,13 @@ struct StereoMatcher::State {
             ? workspace_bytes(stereo::workspace_shape(backend, frame, settings))
             : std::min(workspace_bytes(stereo::largest_workspace_shape(frame, settings)),
                        options.memory_limit);
-    memory.grow(context, needed,
-                workspace_bytes(stereo::workspace_shape(backend, tiling.largest_tile(), settings)));
+    try {
+      memory.grow(
+          context, needed,
+          workspace_bytes(stereo::workspace_shape(backend, tiling.largest_tile(), settings)));
+    } catch (const OutOfMemory& error) {
+      fail_naming<OutOfMemory>("memory_limit", error.what());
+    }
   }
 
   void reserve(const stereo::Settings& settings, Size size) {
