@@ -1,6 +1,10 @@
+#include <algorithm>
+#include <cmath>
+#include <string>
 #include <utility>
 
 #include "core/message.h"
+#include "costvol/names.h"
 #include "costvol/opencv_adapters.h"
 
 namespace costvol::opencv {
@@ -18,14 +22,107 @@ auto with_opencv_errors(const Work& work) {
   }
 }
 
+constexpr const char* kStereoName = "StereoMatcher.costvol";
+constexpr const char* kFlowName = "DenseOpticalFlow.costvol";
+
+struct SettingWriter {
+  cv::FileStorage& file;
+
+  template <class T>
+  void operator()(const char* key, const T& value) const {
+    if constexpr (std::is_enum_v<T>) {
+      file << key << name_of(value);
+    } else if constexpr (std::is_same_v<T, std::int64_t>) {
+      file << key << static_cast<double>(value);  // OpenCV 4 has no 64-bit integers.
+    } else {
+      file << key << +value;
+    }
+  }
+  template <class T>
+  void operator()(const char* key, const std::optional<T>& value) const {
+    if (value) (*this)(key, *value);
+  }
+};
+
+// A setting that the file lacks keeps its value.
+struct SettingReader {
+  const cv::FileNode& settings;
+
+  template <class T>
+  void operator()(const char* key, T& value) const {
+    const cv::FileNode node = settings[key];
+    if (node.empty()) return;
+    if constexpr (std::is_enum_v<T>) {
+      const std::optional<T> choice = choice_named<T>(node.string());
+      if (!choice) fail("read: ", key, " is \"", node.string(), "\", which is not a choice");
+      value = *choice;
+    } else {
+      const double number = node.real();
+      if (!(node.isInt() || node.isReal()) || std::isnan(number)) {
+        fail("read: ", key, " is not a number");
+      }
+      const double limit = sizeof(T) == 8 ? 0x1p62 : INT32_MAX;
+      value = static_cast<T>(std::is_integral_v<T> ? std::clamp(number, -limit, limit) : number);
+    }
+  }
+  template <class T>
+  void operator()(const char* key, std::optional<T>& value) const {
+    if (!settings[key].empty()) (*this)(key, value.emplace());
+  }
+};
+
+std::string name_in(const cv::FileNode& settings) {
+  return settings.isMap() ? settings["name"].string() : "";
+}
+
+template <class Options, class Visit>
+void visit_shared_options(Options& options, const Visit& visit) {
+  visit("preset", options.preset);
+  visit("cost", options.cost);
+  visit("whiteLevel", options.white_level);
+}
+
+// As the caller gave them.
+struct StereoSettings {
+  int min = 0;
+  int count = 0;
+  StereoOptions options{};
+  int block_size = 5;
+  int speckle_range = 1;
+
+  StereoOptions for_matcher() const {
+    constexpr int kLimit = (1 << 15) / cv::StereoMatcher::DISP_SCALE;
+    require_between("stereo: min_disparity", min, 1 - kLimit, kLimit - 1);
+    require_between("stereo: num_disparities", count, 1, kLimit - min);
+    StereoOptions result = options;
+    result.range = {min, min + count - 1};
+    result.speckle_size = std::max(options.speckle_size, 0);
+    return result;
+  }
+};
+
+// The first six have the keys of OpenCV's own matchers.
+template <class Settings, class Visit>
+void visit_stereo_settings(Settings& settings, const Visit& visit) {
+  auto& options = settings.options;
+  visit("minDisparity", settings.min);
+  visit("numDisparities", settings.count);
+  visit("blockSize", settings.block_size);
+  visit("speckleWindowSize", options.speckle_size);
+  visit("speckleRange", settings.speckle_range);
+  visit("disp12MaxDiff", options.left_right_tolerance);
+  visit_shared_options(options, visit);
+  visit("fill", options.fill);
+  visit("memoryLimit", options.memory_limit);
+  visit("stepPenalty", options.step_penalty);
+  visit("jumpPenalty", options.jump_penalty);
+  visit("uniquenessPercent", options.uniqueness_percent);
+}
+
 class StereoAdapter final : public cv::StereoMatcher {
  public:
-  StereoAdapter(int min_disparity, int num_disparities, const StereoOptions& options,
-                Context context)
-      : min_(min_disparity),
-        count_(num_disparities),
-        options_(options),
-        context_(std::move(context)) {
+  StereoAdapter(const StereoSettings& settings, Context context)
+      : settings_(settings), context_(std::move(context)) {
     matcher();
   }
 
@@ -35,23 +132,49 @@ class StereoAdapter final : public cv::StereoMatcher {
     pixels_.create(left_mat.size(), CV_32F);
     with_opencv_errors(
         [&] { matcher().match(view_of(left_mat), view_of(right_mat), view_of(pixels_)); });
-    cv::patchNaNs(pixels_, min_ - 1);
+    cv::patchNaNs(pixels_, settings_.min - 1);
+    if (disparity.fixedType() && disparity.type() == CV_32F) return pixels_.copyTo(disparity);
     pixels_.convertTo(disparity, CV_16S, DISP_SCALE);
   }
 
-  int getMinDisparity() const override { return min_; }
-  void setMinDisparity(int value) override { change(min_, value); }
-  int getNumDisparities() const override { return count_; }
-  void setNumDisparities(int value) override { change(count_, value); }
-  int getSpeckleWindowSize() const override { return options_.speckle_size; }
-  void setSpeckleWindowSize(int value) override { change(options_.speckle_size, value); }
-  int getDisp12MaxDiff() const override { return options_.left_right_tolerance; }
-  void setDisp12MaxDiff(int value) override { change(options_.left_right_tolerance, value); }
-  int getBlockSize() const override { return block_size_; }
-  void setBlockSize(int value) override { block_size_ = value; }
-  int getSpeckleRange() const override { return speckle_range_; }
-  void setSpeckleRange(int value) override { speckle_range_ = value; }
-  cv::String getDefaultName() const override { return "StereoMatcher.costvol"; }
+  void write(cv::FileStorage& file) const override {
+    writeFormat(file);
+    file << "name" << kStereoName;
+    visit_stereo_settings(settings_, SettingWriter{file});
+  }
+
+  void read(const cv::FileNode& node) override {
+    with_opencv_errors([&] {
+      const std::string name = name_in(node);
+      if (!name.starts_with("StereoMatcher.")) {
+        fail("read: name is \"", name, "\"; it must be a StereoMatcher's");
+      }
+      // Our own files leave out the options that are unset.
+      StereoSettings settings =
+          name == kStereoName ? StereoSettings{settings_.min, settings_.count} : settings_;
+      visit_stereo_settings(settings, SettingReader{node});
+      settings.for_matcher().validate();
+      settings_ = settings;
+      matcher_.reset();
+    });
+  }
+
+  int getMinDisparity() const override { return settings_.min; }
+  void setMinDisparity(int value) override { change(settings_.min, value); }
+  int getNumDisparities() const override { return settings_.count; }
+  void setNumDisparities(int value) override { change(settings_.count, value); }
+  int getSpeckleWindowSize() const override { return settings_.options.speckle_size; }
+  void setSpeckleWindowSize(int value) override { change(settings_.options.speckle_size, value); }
+  int getDisp12MaxDiff() const override { return settings_.options.left_right_tolerance; }
+  void setDisp12MaxDiff(int value) override {
+    change(settings_.options.left_right_tolerance, value);
+  }
+  int getBlockSize() const override { return settings_.block_size; }
+  void setBlockSize(int value) override { settings_.block_size = value; }
+  int getSpeckleRange() const override { return settings_.speckle_range; }
+  void setSpeckleRange(int value) override { settings_.speckle_range = value; }
+  // `save` makes it a key, and those take no dot.
+  cv::String getDefaultName() const override { return "StereoMatcher_costvol"; }
 
  private:
   // Some programs set every option for every frame.
@@ -60,21 +183,11 @@ class StereoAdapter final : public cv::StereoMatcher {
   }
 
   costvol::StereoMatcher& matcher() {
-    return *with_opencv_errors([&] {
-      if (matcher_) return &*matcher_;
-      constexpr int kLimit = (1 << 15) / DISP_SCALE;
-      require_between("stereo: min_disparity", min_, 1 - kLimit, kLimit - 1);
-      require_between("stereo: num_disparities", count_, 1, kLimit - min_);
-      options_.range = {min_, min_ + count_ - 1};
-      return &matcher_.emplace(context_, options_);
-    });
+    if (!matcher_) with_opencv_errors([&] { matcher_.emplace(context_, settings_.for_matcher()); });
+    return *matcher_;
   }
 
-  int min_;
-  int count_;
-  int block_size_ = 5;
-  int speckle_range_ = 1;
-  StereoOptions options_;
+  StereoSettings settings_;
   Context context_;
   std::optional<costvol::StereoMatcher> matcher_;
   cv::Mat pixels_;
@@ -93,8 +206,25 @@ class FlowAdapter final : public cv::DenseOpticalFlow {
         [&] { matcher_.match(view_of(first_mat), view_of(second_mat), view_of(result)); });
   }
 
+  void write(cv::FileStorage& file) const override {
+    writeFormat(file);
+    file << "name" << kFlowName;
+    visit_shared_options(matcher_.options(), SettingWriter{file});
+  }
+
+  void read(const cv::FileNode& node) override {
+    with_opencv_errors([&] {
+      if (name_in(node) != kFlowName) {
+        fail("read: name is \"", name_in(node), "\"; it must be ", kFlowName);
+      }
+      FlowOptions options;
+      visit_shared_options(options, SettingReader{node});
+      matcher_ = FlowMatcher(matcher_.context(), options);
+    });
+  }
+
   void collectGarbage() override { matcher_ = FlowMatcher(matcher_.context(), matcher_.options()); }
-  cv::String getDefaultName() const override { return "DenseOpticalFlow.costvol"; }
+  cv::String getDefaultName() const override { return "DenseOpticalFlow_costvol"; }
 
  private:
   FlowMatcher matcher_;
@@ -105,7 +235,9 @@ class FlowAdapter final : public cv::DenseOpticalFlow {
 cv::Ptr<cv::StereoMatcher> create_stereo_matcher(int min_disparity, int num_disparities,
                                                  const StereoOptions& options,
                                                  const Context& context) {
-  return cv::makePtr<StereoAdapter>(min_disparity, num_disparities, options, context);
+  constexpr int kStereoBmCount = 64;
+  const int count = num_disparities > 0 ? num_disparities : kStereoBmCount;
+  return cv::makePtr<StereoAdapter>(StereoSettings{min_disparity, count, options}, context);
 }
 
 cv::Ptr<cv::DenseOpticalFlow> create_optical_flow(const FlowOptions& options,

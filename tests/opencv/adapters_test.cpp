@@ -2,6 +2,7 @@
 #include "costvol/opencv_adapters.h"
 #include "opencv/mat.h"
 #include "tests/flow/scenes.h"
+#include "tests/support/files.h"
 
 namespace costvol::test {
 namespace {
@@ -39,6 +40,95 @@ TEST(Adapters, TheStereoMatcherGivesSixteenthsAndOpenCvsInvalidValue) {
   EXPECT_THROW(matcher->compute(cv::Mat(4, 4, CV_8U), cv::Mat(4, 5, CV_8U), unused), cv::Exception);
   EXPECT_THROW(matcher->compute(cv::Mat(), cv::Mat(), unused), cv::Exception);
   EXPECT_THROW(opencv::create_stereo_matcher(0, 4000), cv::Exception);
+}
+
+cv::Mat disparity_by(cv::StereoMatcher& matcher) {
+  const Pair pair = box_pair(240, 150);
+  cv::Mat result;
+  matcher.compute(opencv::to_mat(pair.left), opencv::to_mat(pair.right), result);
+  return result;
+}
+
+TEST(Adapters, TheStereoMatcherTakesWhatOpenCvsDo) {
+  const cv::Ptr<cv::StereoMatcher> matcher = opencv::create_stereo_matcher(0, 0);
+  EXPECT_EQ(matcher->getNumDisparities(), cv::StereoBM::create(0)->getNumDisparities());
+  matcher->setSpeckleWindowSize(0);
+  matcher->setDisp12MaxDiff(1'000'000);
+  const cv::Mat unfiltered = disparity_by(*matcher);
+  matcher->setSpeckleWindowSize(-1);
+  matcher->setDisp12MaxDiff(-5);
+  matcher->setSpeckleRange(-1);
+  matcher->setBlockSize(0);
+  EXPECT_EQ(cv::norm(disparity_by(*matcher), unfiltered), 0);
+  EXPECT_EQ(matcher->getSpeckleWindowSize(), -1);
+
+  const Pair pair = box_pair(240, 150);
+  cv::Mat1f pixels;
+  matcher->compute(opencv::to_mat(pair.left), opencv::to_mat(pair.right), pixels);
+  EXPECT_NEAR(pixels(75, 120), unfiltered.at<std::int16_t>(75, 120) / 16.0, 0.04);
+}
+
+TEST(Adapters, TheHeadersRightMatcherMirrorsTheLeft) {
+  const Pair pair = shifted_pair(120, 60, 9);
+  cv::Mat1f pixels;
+  opencv::create_stereo_matcher(1 - 2 - 16, 16)
+      ->compute(opencv::to_mat(pair.right), opencv::to_mat(pair.left), pixels);
+  EXPECT_NEAR(pixels(30, 60), -9, 0.1);
+}
+
+class AdapterFiles : public FolderTest {
+ protected:
+  std::string saved(const cv::Algorithm& algorithm, const std::string& name) const {
+    algorithm.save((folder / name).string());
+    return contents_of(folder / name);
+  }
+  void load(cv::Algorithm& algorithm, const std::string& name) const {
+    const cv::FileStorage file((folder / name).string(), cv::FileStorage::READ);
+    algorithm.read(file.getFirstTopLevelNode());
+  }
+};
+
+TEST_F(AdapterFiles, KeepEveryOption) {
+  StereoOptions options = options_for(Preset::fast, {});
+  options.cost = MatchingCost::abs_diff;
+  options.fill = true;
+  options.white_level = 200.5F;
+  options.memory_limit = std::int64_t{5} << 30;
+  options.step_penalty = 7;
+  options.uniqueness_percent = 9;
+  StereoOptions others;
+  others.jump_penalty = 1;
+  for (const std::string name : {"saved.yml", "saved.xml", "saved.json"}) {
+    const auto matcher = opencv::create_stereo_matcher(-3, 40, options);
+    const auto loaded = opencv::create_stereo_matcher(0, 16, others);
+    const std::string text = saved(*matcher, name);
+    load(*loaded, name);
+    EXPECT_EQ(saved(*loaded, name), text);
+    EXPECT_EQ(cv::norm(disparity_by(*loaded), disparity_by(*matcher)), 0);
+
+    const std::string flow_text =
+        saved(*opencv::create_optical_flow({Preset::fast, MatchingCost::subtract, 1023}), name);
+    EXPECT_THAT(flow_text, testing::HasSubstr("subtract"));
+    const auto flow = opencv::create_optical_flow();
+    load(*flow, name);
+    EXPECT_EQ(saved(*flow, name), flow_text);
+    EXPECT_THROW(load(*loaded, name), cv::Exception);
+  }
+}
+
+TEST_F(AdapterFiles, MayComeFromOpenCvsMatchersButNotBeWrong) {
+  const auto matcher = opencv::create_stereo_matcher();
+  saved(*cv::StereoSGBM::create(4, 32), "sgbm.yml");
+  load(*matcher, "sgbm.yml");
+  EXPECT_EQ(matcher->getNumDisparities(), 32);
+  for (const std::string line : {"preset: slow", "numDisparities: 1e30", "stepPenalty: high"}) {
+    write("bad.yml",
+          "%YAML:1.0\nit:\n  name: StereoMatcher.costvol\n  minDisparity: 9\n  " + line + "\n");
+    EXPECT_THAT([&] { load(*matcher, "bad.yml"); },
+                testing::ThrowsMessage<cv::Exception>(testing::ContainsRegex("(read|stereo): ")));
+    EXPECT_EQ(matcher->getMinDisparity(), 4);
+  }
+  EXPECT_THROW(matcher->read(cv::FileNode()), cv::Exception);
 }
 
 TEST(Adapters, TheOpticalFlowGivesTwoChannels) {
