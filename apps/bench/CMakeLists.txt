@@ -23,7 +23,7 @@ endif()
 if(COSTVOL_WITH_OPENCV)
   target_link_libraries(costvol_bench PRIVATE
     costvol_lib_opencv costvol_opencv_imgproc costvol_opencv_core)
-  foreach(module calib3d optflow quality video)
+  foreach(module matchers optflow quality video)
     if(TARGET costvol_opencv_${module})
       string(TOUPPER ${module} name)
       set_property(SOURCE peer_flow.cpp peer_ssim.cpp peer_stereo.cpp

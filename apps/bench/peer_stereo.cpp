@@ -1,10 +1,10 @@
 #include "peer.h"
 
-#if COSTVOL_WITH_OPENCV_CALIB3D
+#if COSTVOL_WITH_OPENCV_MATCHERS
 #include <limits>
-#include <opencv2/calib3d.hpp>
 
 #include "core/memory.h"
+#include "costvol/opencv_adapters.h"
 #include "peer_images.h"
 
 namespace costvol::bench {
@@ -48,7 +48,7 @@ std::unique_ptr<Peer> make_sgbm_3way([[maybe_unused]] const ConstView& left,
                                      [[maybe_unused]] const ConstView& right,
                                      [[maybe_unused]] DisparityRange range,
                                      [[maybe_unused]] int threads) {
-#if COSTVOL_WITH_OPENCV_CALIB3D
+#if COSTVOL_WITH_OPENCV_MATCHERS
   cv::setNumThreads(threads);
   return std::make_unique<Sgbm3Way>(left, right, range);
 #else

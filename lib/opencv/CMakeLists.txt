@@ -1,4 +1,4 @@
-set(public_modules costvol_opencv_core costvol_opencv_calib3d costvol_opencv_video)
+set(public_modules costvol_opencv_core costvol_opencv_matchers costvol_opencv_video)
 set(private_modules costvol_opencv_imgcodecs costvol_opencv_imgproc)
 costvol_add_archive(
   SOURCES adapters.cpp image_files.cpp mat.cpp pictures.cpp
