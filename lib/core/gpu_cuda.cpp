@@ -1,21 +1,42 @@
 #include <cuda_runtime_api.h>
 
 #include "core/gpu.h"
+#include "core/memory.h"
 #include "core/message.h"
+#include "core/outside_capture.h"
 
 namespace costvol::gpu {
 namespace {
+
+// Such as 12040 for CUDA 12.4, or 0 if there is no driver.
+int driver_version() {
+  int version = 0;
+  cudaDriverGetVersion(&version);
+  return version;
+}
 
 // Also clears the error, so that it does not surface in the caller's next CUDA call.
 std::string explain(cudaError_t status) {
   cudaGetLastError();
   if (status == cudaErrorInsufficientDriver) {
-    return concat("there is no NVIDIA driver, or it is too old for CUDA ", CUDART_VERSION / 1000);
+    if (driver_version() == 0) return "there is no NVIDIA driver";
+    return concat("the NVIDIA driver is too old for CUDA ", CUDART_VERSION / 1000);
   }
   if (status == cudaErrorNoKernelImageForDevice) {
-    return "this build has no code for the GPU; set CMAKE_CUDA_ARCHITECTURES and rebuild";
+    return "this build has no code for the GPU; rebuild with it in CMAKE_CUDA_ARCHITECTURES";
   }
   return cudaGetErrorString(status);
+}
+
+std::string why_unusable(const GpuInfo& gpu) {
+  if (gpu.compute_capability < 75) return "costvol needs compute capability 7.5 or later";
+  try {
+    const DeviceScope scope(gpu.index);
+    const auto status = static_cast<cudaError_t>(probe_kernels());
+    return status == cudaSuccess ? "" : explain(status);
+  } catch (const DeviceError& error) {
+    return error.what();
+  }
 }
 
 bool was_allocated(cudaError_t status) {
@@ -27,16 +48,36 @@ bool was_allocated(cudaError_t status) {
   return true;
 }
 
-// Lets this thread make calls that touch no stream while a graph is being captured.
-class OutsideCapture {
+class MemoryPool final : public Allocator {
  public:
-  OutsideCapture() { cudaThreadExchangeStreamCaptureMode(&mode_); }
-  ~OutsideCapture() { cudaThreadExchangeStreamCaptureMode(&mode_); }
-  OutsideCapture(const OutsideCapture&) = delete;
-  OutsideCapture& operator=(const OutsideCapture&) = delete;
+  explicit MemoryPool(int device) {
+    const OutsideCapture relaxed;
+    cudaMemPoolProps properties{};
+    properties.allocType = cudaMemAllocationTypePinned;
+    properties.location.type = cudaMemLocationTypeDevice;
+    properties.location.id = device;
+    cudaMemPool_t pool = nullptr;
+    check(cudaMemPoolCreate(&pool, &properties), "create a memory pool");
+    pool_.reset(pool, [](cudaMemPool_t unused) {
+      const OutsideCapture relaxed_again;
+      cudaMemPoolDestroy(unused);  // Work in flight keeps its memory.
+    });
+    std::uint64_t keep_all = UINT64_MAX;
+    check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep_all),
+          "set up a memory pool");
+  }
+
+  std::shared_ptr<void> allocate(Device device, std::int64_t bytes, CudaStream stream) override {
+    void* memory = nullptr;
+    if (!was_allocated(cudaMallocFromPoolAsync(&memory, bytes, pool_.get(), stream)) ||
+        memory == nullptr) {
+      fail_out_of_memory(device, bytes);
+    }
+    return {memory, [stream](void* block) { cudaFreeAsync(block, stream); }};
+  }
 
  private:
-  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
+  std::shared_ptr<CUmemPoolHandle_st> pool_;
 };
 
 }  // namespace
@@ -47,16 +88,30 @@ void check(int status, const char* action) {
   }
 }
 
-GpuSurvey survey() {
-  int count = 0;
-  const cudaError_t status = cudaGetDeviceCount(&count);
-  if (status != cudaSuccess) return {{}, explain(status)};
+GpuSurvey survey(Search search) {
   GpuSurvey found;
+  int count = 0;
+  if (const cudaError_t status = cudaGetDeviceCount(&count); status != cudaSuccess) {
+    found.why_none = explain(status);
+    if (status != cudaErrorNoDevice && status != cudaErrorStubLibrary && driver_version() != 0) {
+      found.problems.push_back("no GPU can be used: " + found.why_none);
+    }
+    return found;
+  }
   for (int index = 0; index < count; ++index) {
-    cudaDeviceProp gpu{};
-    check(cudaGetDeviceProperties(&gpu, index), "read a GPU's properties");
-    found.gpus.push_back({index, gpu.name, 10 * gpu.major + gpu.minor,
-                          static_cast<std::int64_t>(gpu.totalGlobalMem)});
+    cudaDeviceProp properties{};
+    const cudaError_t status = cudaGetDeviceProperties(&properties, index);
+    GpuInfo& gpu = found.gpus.emplace_back(
+        GpuInfo{index, properties.name, 10 * properties.major + properties.minor,
+                static_cast<std::int64_t>(properties.totalGlobalMem)});
+    gpu.why_unusable = status == cudaSuccess ? why_unusable(gpu) : explain(status);
+    if (!gpu.why_unusable.empty()) {
+      found.problems.push_back(concat("cuda:", index, " (", gpu.name, ", sm_",
+                                      gpu.compute_capability,
+                                      ") cannot be used: ", gpu.why_unusable));
+    } else if (search == Search::until_usable) {
+      break;
+    }
   }
   return found;
 }
@@ -91,32 +146,12 @@ void clear(int device, CudaStream stream, void* memory, std::int64_t bytes) {
   check(cudaMemsetAsync(memory, 0, bytes, stream), "clear memory");
 }
 
-std::shared_ptr<void> make_pool(int device) {
-  const OutsideCapture relaxed;
-  cudaMemPoolProps properties{};
-  properties.allocType = cudaMemAllocationTypePinned;
-  properties.location.type = cudaMemLocationTypeDevice;
-  properties.location.id = device;
-  cudaMemPool_t pool = nullptr;
-  check(cudaMemPoolCreate(&pool, &properties), "create a memory pool");
-  std::shared_ptr<void> owner(pool, [](cudaMemPool_t unused) {
-    const OutsideCapture relaxed_again;
-    cudaMemPoolDestroy(unused);  // Work in flight keeps its memory.
-  });
-  std::uint64_t keep_all = UINT64_MAX;
-  check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep_all),
-        "set up a memory pool");
-  return owner;
+std::shared_ptr<Allocator> make_pool(int device) {
+  int has_pools = 0;
+  check(cudaDeviceGetAttribute(&has_pools, cudaDevAttrMemoryPoolsSupported, device),
+        "read a GPU's properties");
+  return has_pools != 0 ? std::make_shared<MemoryPool>(device) : make_block_list();
 }
-
-void* allocate_from(void* pool, std::int64_t bytes, CudaStream stream) {
-  void* memory = nullptr;
-  const cudaError_t status =
-      cudaMallocFromPoolAsync(&memory, bytes, static_cast<cudaMemPool_t>(pool), stream);
-  return was_allocated(status) ? memory : nullptr;
-}
-
-void return_to_pool(void* memory, CudaStream stream) noexcept { cudaFreeAsync(memory, stream); }
 
 std::shared_ptr<CUstream_st> make_stream(int device) {
   const DeviceScope scope(device);

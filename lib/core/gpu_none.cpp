@@ -11,16 +11,14 @@ constexpr const char* kReason = "costvol was built without CUDA";
 
 }  // namespace
 
-GpuSurvey survey() { return {{}, kReason}; }
+GpuSurvey survey(Search /*search*/) { return {{}, kReason}; }
 void require_usable(int /*device*/) { refuse(); }
 void* allocate(int /*device*/, std::int64_t /*bytes*/) { refuse(); }
 void release(int /*device*/, void* /*memory*/) noexcept {}
 void clear(int /*device*/, CudaStream /*stream*/, void* /*memory*/, std::int64_t /*bytes*/) {
   refuse();
 }
-std::shared_ptr<void> make_pool(int /*device*/) { refuse(); }
-void* allocate_from(void* /*pool*/, std::int64_t /*bytes*/, CudaStream /*stream*/) { refuse(); }
-void return_to_pool(void* /*memory*/, CudaStream /*stream*/) noexcept {}
+std::shared_ptr<Allocator> make_pool(int /*device*/) { refuse(); }
 std::shared_ptr<CUstream_st> make_stream(int /*device*/) { refuse(); }
 void order(int /*device*/, CudaStream /*first*/, CudaStream /*then*/) { refuse(); }
 void synchronize(int /*device*/, CudaStream /*stream*/) { refuse(); }
