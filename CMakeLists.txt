@@ -16,7 +16,7 @@ set(COSTVOL_CPU_TARGETS ALL CACHE STRING "The x86 vector targets to build: ALL, 
 option(COSTVOL_BUILD_PYTHON "Build the Python module, which needs nanobind" OFF)
 option(COSTVOL_BUILD_FUZZERS "Build the fuzzers, which need clang and COSTVOL_SANITIZE" OFF)
 option(COSTVOL_ALL_GPUS "Build machine code for each kind of GPU, as a package should" OFF)
-option(COSTVOL_LOCAL_GPU_ONLY "Build only for this machine's GPU, else for sm_90, which is quicker" OFF)
+option(COSTVOL_LOCAL_GPU_ONLY "Build quickly: only for this machine's GPU, or else PTX for all and code for sm_90" OFF)
 option(COSTVOL_INSTALL "Make install rules and packages" ${PROJECT_IS_TOP_LEVEL})
 option(COSTVOL_QUICK_BUILD "Compile each folder as one file, which shortens a build from scratch" ON)
 option(COSTVOL_WERROR "Treat warnings as errors" OFF)

@@ -40,7 +40,7 @@ function(costvol_choose_architectures result)
   elseif(COSTVOL_LOCAL_GPU_ONLY AND local)
     set(chosen ${local})
   elseif(COSTVOL_LOCAL_GPU_ONLY)
-    set(chosen 90)
+    set(chosen ${oldest}-virtual 90)
   else()
     # The kernels take tensor cores from 80 on and overlap from 90 on, by what they were built for.
     # So these three are the fewest that give each GPU its own path.
@@ -57,9 +57,8 @@ function(costvol_asked_architectures result)
   set(asked "${CMAKE_CUDA_ARCHITECTURES}")
   get_property(origin CACHE CMAKE_CUDA_ARCHITECTURES PROPERTY HELPSTRING)
   if(asked STREQUAL "$CACHE{CMAKE_CUDA_ARCHITECTURES}" AND NOT asked STREQUAL "$ENV{CUDAARCHS}")
-    # CMake stores nvcc's default, which is 75 from CUDA 13 on. costvol 0.1 stored its own guess.
-    if((origin STREQUAL "CUDA architectures" AND asked STREQUAL "75")
-       OR origin STREQUAL "The GPU architectures to build")
+    # CMake stores nvcc's default, which is 75 from CUDA 13 on.
+    if(origin STREQUAL "CUDA architectures" AND asked STREQUAL "75")
       set(asked "")
     endif()
   endif()

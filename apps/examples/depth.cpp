@@ -1,7 +1,6 @@
 // Depth in metres from two raw cameras:  depth-example CALIBRATION LEFT RIGHT
 #include <costvol/depth.h>
 #include <costvol/io.h>
-#include <costvol/opencv_rectification.h>
 
 #include <iostream>
 
@@ -10,8 +9,9 @@ int main(int argc, char** argv) try {
   const costvol::StereoRig rig = costvol::read_rig(argv[1]);
   const costvol::Array left = costvol::read_image(argv[2]);
   const costvol::Array right = costvol::read_image(argv[3]);
-  const auto maps = costvol::opencv::rectification_for(rig, costvol::image_size(left));
-  costvol::DepthPipeline pipeline(costvol::Context::automatic(), maps);
+  const costvol::Context context = costvol::Context::automatic();
+  costvol::DepthPipeline pipeline(context,
+                                  costvol::fit_rig(context, rig, left, right).rectification);
   const costvol::Array depth(costvol::DType::float32, pipeline.map_shape());
   pipeline.run(left, right, {depth});  // Once per frame.
   std::cout << depth.at<float>(depth.shape()[0] / 2, depth.shape()[1] / 2) << " m ahead\n";

@@ -1,4 +1,4 @@
-costvol_add_tests(command_test.cpp input_test.cpp robotics_test.cpp
+costvol_add_tests(command_test.cpp input_test.cpp mistakes_test.cpp robotics_test.cpp
   THREADED eval_test.cpp sequence_test.cpp)
 add_dependencies(costvol_tests costvol_command)
 if(NOT COSTVOL_SANITIZE STREQUAL "thread")

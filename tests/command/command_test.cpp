@@ -111,12 +111,10 @@ TEST_F(Command, WarnsAndCarriesOn) {
   write_png(folder / "high.png", pair.left.slice(0, 3, 150));
   write_png(folder / "low.png", pair.right.slice(0, 0, 147));
   const std::pair<const char*, const char*> cases[] = {
-      {"right.png left.png -o d.pfm", "swapped"},
-      {"right.png left.png -o d.pfm --max-disparity 31", "swapped"},
+      {"right.png left.png -o d.pfm --force", "swapped"},
       {"left.png right.png -o d.pfm --white-level 1e20", "--white-level"},
-      {"high.png low.png -o d.pfm", "unrectified"},
-      {"left.png right.png -o d.pfm --max-disparity 15", "nearer than the range"},
-      {"right.png left.png -o d.png --min-disparity -31 --max-disparity 0", "use .pfm or .npy"}};
+      {"high.png low.png -o d.pfm --force", "unrectified"},
+      {"left.png right.png -o d.pfm --max-disparity 15", "nearer than the range"}};
   for (const auto& [arguments, cause] : cases) {
     const Outcome outcome = run(std::string("disparity --json ") + arguments);
     EXPECT_EQ(outcome.status, 0);
@@ -132,7 +130,8 @@ TEST_F(Command, RefusesBadFiles) {
   EXPECT_THAT(refusal("disparity absent.png right.png -o old.pfm"),
               HasSubstr("absent.png: cannot read: No such file"));
   EXPECT_THAT(refusal("disparity left.png cut.png -o old.pfm"), HasSubstr("cut.png: damaged PNG"));
-  EXPECT_THAT(refusal("disparity cut.pgm right.png -o old.pfm"), HasSubstr("cut.pgm: it is not"));
+  EXPECT_THAT(refusal("disparity cut.pgm right.png -o old.pfm"),
+              HasSubstr("cut.pgm: the file ends early"));
   EXPECT_THAT(refusal("disparity left.png small.png -o old.pfm"),
               HasSubstr("left.png is 240x150 and small.png is 200x150"));
   EXPECT_THAT(refusal("disparity left.png right.png -o d.jpg"),

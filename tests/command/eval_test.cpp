@@ -63,20 +63,21 @@ TEST_F(Eval, ScoresOneFileInAnyFormat) {
   EXPECT_THAT(refusal("score estimate.npy empty.pfm"), HasSubstr("no pixel has a value"));
 }
 
-TEST_F(Eval, ConvertsAndCountsWhatDoesNotFit) {
-  put(folder / "a.pfm", disparity_of({{1.5, -2, 300, kNone}}));
+TEST_F(Eval, ConvertsUnlessValuesWouldBeLost) {
+  put(folder / "a.pfm", disparity_of({{1.5, -0.5, kNone}}));
   EXPECT_EQ(run("convert a.pfm a.npy").errors, "");
   const Outcome narrowed = run("convert a.npy a.png");
   EXPECT_EQ(narrowed.status, 0);
-  EXPECT_THAT(narrowed.errors,
-              AllOf(HasSubstr("a.png: 2 disparities"), HasSubstr("use .pfm or .npy")));
-  EXPECT_THAT(elements_of(read_field(folder / "a.png")),
-              ElementsAre(1.5, IsNan(), IsNan(), IsNan()));
+  EXPECT_THAT(narrowed.errors, HasSubstr("a.png: 1 disparities are just below 0"));
+  EXPECT_THAT(elements_of(read_field(folder / "a.png")), ElementsAre(1.5, IsNan(), IsNan()));
+  put(folder / "near.pfm", disparity_of({{1.5, 300}}));
+  EXPECT_THAT(refusal("convert near.pfm near.png"), HasSubstr("use .pfm or .npy"));
 
   put(folder / "b.flo", flow_of({{1.5, -2.25, 600, 0}}));
-  EXPECT_THAT(run("convert b.flo b.png").errors,
-              AllOf(HasSubstr("b.png: 1 flow"), HasSubstr("use .flo or .npy")));
-  EXPECT_THAT(elements_of<std::uint16_t>(read_image(folder / "b.png")),
+  EXPECT_THAT(refusal("convert b.flo b.png"), HasSubstr("use .flo or .npy"));
+  put(folder / "c.flo", flow_of({{1.5, -2.25, kNone, 0}}));
+  EXPECT_EQ(run("convert c.flo c.png").errors, "");
+  EXPECT_THAT(elements_of<std::uint16_t>(read_image(folder / "c.png")),
               ElementsAre(32864, 32624, 1, 0, 0, 0));
   EXPECT_THAT(refusal("convert b.flo old.pfm"), HasSubstr("b.flo is a 2x1 flow field"));
   EXPECT_THAT(refusal("convert a.pfm a.pfm"), HasSubstr("would overwrite an input"));

@@ -203,19 +203,19 @@ TEST_F(Input, AShortFileGetsNoMemoryForWhatItClaims) {
 
 TEST_F(Input, AMatcherThatLacksMemoryNamesItsLimit) {
   if (COSTVOL_SANITIZED) GTEST_SKIP() << "a sanitizer cannot run under a memory limit";
-  write_png(folder / "large.png",
-            render(1000, 500, 1, DType::uint8, [](int x, int y, int) { return (x ^ y) % 256; }));
+  write_png(folder / "large.png", render(1000, 500, 1, DType::uint8,
+                                         [](int x, int y, int) { return (x ^ y) / 2 % 256; }));
   EXPECT_THAT(
       refusal(
           "disparity large.png large.png -o old.pfm --max-disparity 999 --device cpu --threads 2",
           memory_limit(300)),
-      HasSubstr("MiB were needed; set --memory-limit"));
+      HasSubstr("MiB were needed; to go on, set --memory-limit"));
 }
 
 TEST_F(Input, RunningOutOfMemorySaysHowMuchWasNeeded) {
   if (COSTVOL_SANITIZED) GTEST_SKIP() << "a sanitizer cannot run under a memory limit";
-  write_png(folder / "large.png",
-            render(3000, 2000, 1, DType::uint8, [](int x, int y, int) { return (x ^ y) % 256; }));
+  write_png(folder / "large.png", render(3000, 2000, 1, DType::uint8,
+                                         [](int x, int y, int) { return (x ^ y) / 2 % 256; }));
   const std::string picture = kHasOpenCv ? " --picture p.bmp" : "";
   // Each limit fails at a later allocation, until the run succeeds.
   const std::string line =

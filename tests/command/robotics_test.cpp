@@ -66,8 +66,11 @@ TEST_F(Robotics, RectifiesRawImagesFirst) {
       report_of("disparity a.png b.png --calib rig.yml --lens fisheye -o d.pfm --zoom 0.6");
   EXPECT_EQ(wide.at("min_disparity"), 0);
   EXPECT_THAT(wide.at("warnings"), testing::IsEmpty());
-  EXPECT_THAT(run("disparity a.png b.png --calib rig.yml -o d.pfm").errors,
-              HasSubstr("set --lens"));
+  const auto unsaid = report_of("disparity a.png b.png --calib rig.yml -o d.pfm");
+  EXPECT_THAT(unsaid.at("rectification"), HasSubstr("rectified, with a fisheye lens"));
+  EXPECT_EQ(unsaid.at("baseline"), nullptr);
+  EXPECT_THAT(refusal("disparity a.png b.png --calib rig.yml --depth old.pfm"),
+              HasSubstr("set --calib-unit"));
   EXPECT_THAT(run("disparity left.png right.png --calib rig.yml -o d.pfm").errors,
               HasSubstr("the calibration states no size"));
 }
@@ -75,6 +78,29 @@ TEST_F(Robotics, RectifiesRawImagesFirst) {
 TEST_F(Robotics, TheTenLineExampleGivesMetres) {
   program = "depth-example";
   EXPECT_NEAR(std::stod(run("calib.txt left.png right.png").output), 1, 0.005);
+}
+
+TEST_F(Robotics, ScalesACalibrationOnlyWhenTold) {
+  write("calib.txt",
+        "cam0=[200 0 240.5; 0 200 150.5; 0 0 1]\ncam1=[200 0 244.5; 0 200 150.5; 0 0 1]\n"
+        "baseline=240\nwidth=480\nheight=300\n");
+  const std::string start = "disparity left.png right.png --calib calib.txt --depth ";
+  EXPECT_THAT(refusal(start + "old.pfm"), HasSubstr("480x300"));
+  EXPECT_EQ(report_of(start + "z.pfm --scale-calib").at("fx"), 100);
+  EXPECT_NEAR(map_in("z.pfm")(120, 75), 1, 0.005);
+}
+
+TEST_F(Robotics, ARealEurocRigLinesUp) {
+  const char* const data = std::getenv("COSTVOL_DATA");
+  if (data == nullptr) GTEST_SKIP() << "COSTVOL_DATA is not set";
+  std::filesystem::create_directory_symlink(
+      std::filesystem::absolute(data) / "euroc/V1_01_easy/mav0", folder / "mav0");
+  const auto report = report_of(
+      "disparity mav0/cam0/data mav0/cam1/data --calib mav0/cam0/sensor.yaml "
+      "--calib mav0/cam1/sensor.yaml --depth out --preset fast");
+  EXPECT_NEAR(report.at("baseline"), 0.1101, 1e-4);
+  EXPECT_GT(report.at("density"), 0.7);
+  EXPECT_THAT(report.at("warnings"), testing::IsEmpty());
 }
 
 }  // namespace

@@ -87,19 +87,41 @@ TEST_F(Sequences, RefusesSequencesThatDoNotPairUp) {
   EXPECT_THAT(refusal("disparity l right.png -o out"),
               HasSubstr("l is a folder or a video, and right.png is not"));
   EXPECT_THAT(refusal("flow left.png -o f.flo"), HasSubstr("SECOND is needed"));
-  fs::rename(folder / "r/f9.png", folder / "r/f10.png");
-  EXPECT_THAT(refusal("disparity l r -o out"), HasSubstr("l has the frame 9, and r does not"));
+}
+
+TEST_F(Sequences, SkipsAndNamesFramesWithoutAPartner) {
+  put_folders(4);
+  fs::remove(folder / "l/f9.png");
+  fs::remove(folder / "r/f10.png");
+  const Outcome outcome = run("disparity l r -o out");
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.errors,
+              AllOf(HasSubstr("l/f10.png has no partner"), HasSubstr("r/f9.png has no partner")));
+  EXPECT_NEAR(map_in("out/f11.pfm")(48, 24), 8, 0.1);
+  EXPECT_FALSE(fs::exists(folder / "out/f10.pfm"));
+}
+
+TEST_F(Sequences, NeverReplacesTheFrames) {
+  put_folders(2);
+  const std::string original = contents_of(folder / "l/f9.png");
+  EXPECT_THAT(refusal("disparity -o out --picture l r"), HasSubstr("RIGHT is needed"));
+  fs::create_directory(folder / "links");
+  for (const char* name : {"f8.png", "f9.png"})
+    fs::create_symlink(folder / "l" / name, folder / "links" / name);
+  EXPECT_THAT(refusal("disparity links r -o 'l/{}.png'"), HasSubstr("would overwrite an input"));
+  EXPECT_EQ(contents_of(folder / "l/f9.png"), original);
 }
 
 TEST_F(Sequences, ReadsVideoSideBySideOrInTwoFiles) {
   put_video("both.y4m", 3, {false, true});
   if (!fs::exists(fs::read_symlink("/proc/self/exe").parent_path() / "costvol-video.so")) {
-    EXPECT_THAT(refusal("disparity both.y4m -o out"), HasSubstr("video needs a build with"));
+    EXPECT_THAT(refusal("disparity both.y4m --side-by-side -o out"),
+                HasSubstr("video needs a build with"));
     return;
   }
   put_video("l.y4m", 3, {false});
   put_video("r.y4m", 2, {true});
-  EXPECT_EQ(report_of("disparity both.y4m -o one").at("frames"), 3);
+  EXPECT_EQ(report_of("disparity both.y4m --side-by-side -o one").at("frames"), 3);
   EXPECT_NEAR(map_in("one/000002.pfm")(48, 24), 7, 0.1);
   EXPECT_THAT(run("disparity l.y4m r.y4m -o two").errors, HasSubstr("differ in length"));
   EXPECT_EQ(contents_of(folder / "two/000001.pfm"), contents_of(folder / "one/000001.pfm"));

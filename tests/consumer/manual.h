@@ -35,7 +35,6 @@ extern costvol::FlowMatcher matcher;
 
 namespace robotics_page {
 extern const Eigen::Isometry3f base_from_left_camera;
-extern const costvol::Rectification maps;
 extern costvol::DepthPipeline pipeline;
 
 namespace pcl {
@@ -45,6 +44,7 @@ struct PointXYZRGB {
 template <class Point>
 struct PointCloud : std::vector<Point> {
   PointCloud(int width, int height);
+  bool is_dense;
 };
 }  // namespace pcl
 }  // namespace robotics_page

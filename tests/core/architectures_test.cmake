@@ -26,6 +26,6 @@ expect("90-virtual;75-real;80-real;86-real;87-real;89-real;90-real" ASKED all)
 
 set(COSTVOL_LOCAL_GPU_ONLY ON)
 expect(86 LOCAL 86)
-expect(90 LOCAL 0 ASKED 52)
-expect(90 LOCAL 61)
+expect("75-virtual;90" LOCAL 0 ASKED 52)
+expect("75-virtual;90" LOCAL 61)
 expect(80 LOCAL 86 ASKED 80)

@@ -259,7 +259,7 @@ TEST_F(Datasets, GroundTruthOfAnotherSizeOrKindIsNamed) {
 }
 
 TEST_F(Datasets, ResultsAreFoundInTheSubmissionLayout) {
-  const Array map = disparity_of({{1.001, -1}});
+  const Array map = disparity_of({{1.001, -0.5}});
   put(folder / "k/disp_noc_0/000000_10.png", map);
   const Dataset kitti(folder / "k", Task::stereo);
   const DatasetPair& pair = kitti.pairs()[0];

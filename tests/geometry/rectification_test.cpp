@@ -11,32 +11,6 @@ namespace {
 using testing::AllOf;
 using testing::HasSubstr;
 
-struct Recovery {
-  double median_error;  ///< Of the distance, as a share of it.
-  double density;
-};
-
-// The points go back to the raw left camera's frame, where the scene is known.
-Recovery recover_scene(const Context& context, const Rectification& maps, const Pair& photos) {
-  DepthOptions options;
-  options.transform.linear() = maps.rig.left_rotation.transpose().cast<float>();
-  DepthPipeline pipeline(context, maps, options_for(Preset::accurate, {0, 63}), options);
-  const Array cloud(DType::float32, pipeline.cloud_shape(kPackedXyz));
-  pipeline.run(photos.left, photos.right, {{}, cloud});
-  const std::int64_t pixels = element_count(pipeline.map_shape());
-  std::vector<double> errors;
-  for (std::int64_t i = 0; i < pixels; ++i) {
-    const Eigen::Vector3d point =
-        Eigen::Vector3f::Map(static_cast<const float*>(cloud.data()) + 3 * i).cast<double>();
-    if (point.allFinite())
-      errors.push_back(
-          std::abs(point.norm() / distance_to_scene({0, 0, 0}, point.normalized()) - 1));
-  }
-  std::ranges::sort(errors);
-  return {errors.at(errors.size() / 2),
-          static_cast<double>(errors.size()) / static_cast<double>(pixels)};
-}
-
 using RawCameras = BackendTest;
 
 TEST_P(RawCameras, GiveTheScenesDepth) {
@@ -55,6 +29,22 @@ TEST_P(RawCameras, GiveTheScenesDepth) {
   }
 }
 
+TEST_P(RawCameras, MayBeStacked) {
+  for (const auto& [down, mounting] :
+       {std::pair{0.12, Mounting::below}, {-0.12, Mounting::above}}) {
+    RawRig raw = crooked_rig(Lens::pinhole);
+    raw.translation = -raw.rotation * Eigen::Vector3d(0.004, down, -0.005);
+    const Pair photos = photograph(raw);
+    const Rectification maps = fit_rig(context, {raw}, photos.left, photos.right).rectification;
+    EXPECT_EQ(maps.rig.mounting, mounting);
+    EXPECT_THAT(choose_range(context, maps, photos.left, photos.right).range.max,
+                AllOf(testing::Gt(38), testing::Lt(64)));
+    const Recovery recovery = recover_scene(context, maps, photos);
+    EXPECT_LT(recovery.median_error, 0.005);
+    EXPECT_GT(recovery.density, 0.75);
+  }
+}
+
 COSTVOL_RUN_ON(RawCameras, both_devices());
 
 TEST(Rectifying, RescalesARectifiedPairAndRefusesAnotherSize) {
@@ -67,6 +57,28 @@ TEST(Rectifying, RescalesARectifiedPairAndRefusesAnotherSize) {
                 opencv::rectification_for({crooked_rig(Lens::pinhole)}, {1280, 800});
               }),
               AllOf(HasSubstr("640x400"), HasSubstr("1280x800")));
+}
+
+TEST(Rectifying, FollowsImagesThatWereHalvedAndCropped) {
+  const RawRig raw = crooked_rig(Lens::pinhole);
+  const auto smaller_part = [](const ConstView& photo) {
+    return render(260, 170, 1, DType::uint8, [&](int x, int y, int) {
+      double sum = 0;
+      for (int i = 0; i < 4; ++i)
+        sum += photo.number(2 * (y + 10) + i / 2, 2 * (x + 50) + i % 2, 0);
+      return sum / 4;
+    });
+  };
+  const Pair photos = photograph(raw);
+  const StereoRig rig = StereoRig{raw}.scaled({320, 200}).cropped(50, 10, {260, 170});
+  EXPECT_LT(recover_scene(Context::cpu(), opencv::rectification_for(rig, {260, 170}),
+                          {smaller_part(photos.left), smaller_part(photos.right)})
+                .median_error,
+            0.01);
+  EXPECT_THAT(error_from([&] {
+                rig.cropped(1, 0, {260, 170});
+              }),
+              HasSubstr("leaves the calibrated image"));
 }
 
 TEST(Rectifying, StopsWhereTheLensModelTurnsBack) {

@@ -85,6 +85,27 @@ Pair photograph(const RawRig& rig) {
           view(rig.right, back, -back * rig.translation)};
 }
 
+// The points go back to the raw left camera's frame, where the scene is known.
+Recovery recover_scene(const Context& context, const Rectification& maps, const Pair& photos) {
+  DepthOptions options;
+  options.transform.linear() = maps.rig.left_rotation.transpose().cast<float>();
+  DepthPipeline pipeline(context, maps, options_for(Preset::accurate, {0, 63}), options);
+  const Array cloud(DType::float32, pipeline.cloud_shape(kPackedXyz));
+  pipeline.run(photos.left, photos.right, {{}, cloud});
+  const std::int64_t pixels = element_count(pipeline.map_shape());
+  std::vector<double> errors;
+  for (std::int64_t i = 0; i < pixels; ++i) {
+    const Eigen::Vector3d point =
+        Eigen::Vector3f::Map(static_cast<const float*>(cloud.data()) + 3 * i).cast<double>();
+    if (point.allFinite())
+      errors.push_back(
+          std::abs(point.norm() / distance_to_scene({0, 0, 0}, point.normalized()) - 1));
+  }
+  std::ranges::sort(errors);
+  return {errors.at(errors.size() / 2),
+          static_cast<double>(errors.size()) / static_cast<double>(pixels)};
+}
+
 std::string opencv_yaml(const RawRig& rig) {
   const auto entry = [](const char* key, const Eigen::MatrixXd& matrix) {
     return concat(key, ": !!opencv-matrix\n   rows: ", matrix.rows(), "\n   cols: ", matrix.cols(),

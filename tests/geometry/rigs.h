@@ -16,6 +16,13 @@ double distance_to_scene(const Eigen::Vector3d& origin, const Eigen::Vector3d& d
 /// Grey 8-bit images. The lens models are written out here, so they check the library's too.
 Pair photograph(const RawRig& rig);
 
+struct Recovery {
+  double median_error;  ///< Of the distance, as a share of it.
+  double density;
+};
+/// Compares the cloud of `photos` with the scene.
+Recovery recover_scene(const Context& context, const Rectification& maps, const Pair& photos);
+
 /// The rig in OpenCV's YAML.
 std::string opencv_yaml(const RawRig& rig);
 

@@ -27,15 +27,6 @@ const std::string kReprojection = sample("reprojection.json");
 const std::string kRosLeft = sample("ros-left.yaml");
 const std::string kKalibr = sample("kalibr.yaml");
 
-std::string with(std::string text, const std::string& from, const std::string& to) {
-  EXPECT_THAT(text, HasSubstr(from));
-  for (std::size_t at = text.find(from); at != std::string::npos;
-       at = text.find(from, at + to.size())) {
-    text.replace(at, from.size(), to);
-  }
-  return text;
-}
-
 std::string ros_right() { return with(kRosLeft, "320, 0,", "320, -350,"); }
 
 std::string describe(const StereoRig& rig) {
@@ -131,7 +122,7 @@ TEST_F(Rigs, KalibrChainsItsCameras) {
   EXPECT_EQ(rig.translation.x(), -0.5);
   const std::string three =
       kKalibr + with(with(kKalibr.substr(kKalibr.find("cam1")), "cam1:", "cam2:"), "-0.5", "0.75");
-  EXPECT_THAT(error_in(three), HasSubstr("cam2 makes more than two"));
+  EXPECT_THAT(error_in(three), HasSubstr("more than two cameras; to go on, set cameras"));
   EXPECT_EQ(read(three, "", {.cameras = {{2, 0}}}).raw->translation.x(), -0.25);
 }
 
@@ -181,25 +172,28 @@ TEST_F(Rigs, AnIncompleteOrAmbiguousFileNamesTheKey) {
               HasSubstr("D2 has 5 coefficients"));
   EXPECT_THAT(error_in(kRosLeft), HasSubstr("give the other camera's file"));
   EXPECT_THAT(error_in(kRosLeft, with(ros_right(), "equidistant", "omni")),
-              HasSubstr("/b: distortion_model is omni"));
+              HasSubstr("second camera, distortion_model is omni"));
   EXPECT_THAT(error_in(kRosLeft, kKalibr), HasSubstr("two files must be"));
   EXPECT_THAT(error_in(with(kKalibr, "T_cn_cnm1", "T_cam_imu")),
-              HasSubstr("cam1.T_cn_cnm1 is missing"));
+              HasSubstr("cam0.T_cam_imu is missing"));
   EXPECT_THAT(error_in(with(kKalibr, "[1.0,", "[2,")), HasSubstr("is no rotation"));
-  EXPECT_THAT(error_in(kKalibr, "", {.metres_per_unit = 0.001}), HasSubstr("fixes its own unit"));
   EXPECT_THAT(error_in(kMiddlebury, "", {.size = {{64, 48}}}),
               AllOf(HasSubstr("640x480"), HasSubstr("64x48")));
 }
 
-TEST_F(Rigs, OnlyCamerasSideBySideAreTaken) {
+TEST_F(Rigs, CamerasAreSideBySideOrStacked) {
   EXPECT_THAT(error_in(with(kMiddlebury, "=500", "=0")),
               HasSubstr("baseline gives a baseline of zero"));
   EXPECT_THAT(error_in(kRosLeft, kRosLeft),
               HasSubstr("projection_matrix gives a baseline of zero"));
-  EXPECT_THAT(error_in(with(kProjections, "-350, 0, 700, 240, 0", "0, 0, 700, 240, -350")),
-              HasSubstr("P2 has the cameras stacked vertically"));
-  EXPECT_THAT(error_in(kIntrinsics, with(kExtrinsics, "-5.0e-01 <!-- metres --> 0.", "0 0.2")),
-              HasSubstr("T has the cameras stacked vertically"));
+  const std::string level = with(kProjections, "330", "320");
+  for (const auto& [shift, mounting] :
+       {std::pair{"-350", Mounting::below}, {"350", Mounting::above}}) {
+    const RectifiedRig stacked =
+        *read(with(level, "-350, 0, 700, 240, 0", concat("0, 0, 700, 240, ", shift))).rectified;
+    EXPECT_EQ(stacked.mounting, mounting);
+    EXPECT_EQ(stacked.baseline, 0.5);
+  }
   EXPECT_THAT(error_in(with(kKalibr, "-0.5", "0.5")), HasSubstr("swapped"));
 }
 

@@ -71,4 +71,34 @@ inline std::string bmp_file(int width, int height, const std::string& rows) {
   return bytes + rows;
 }
 
+inline std::string with_segment(const std::string& jpeg, char marker, const std::string& body) {
+  return jpeg.substr(0, 2) + '\xFF' + marker + big_endian(body.size() + 2).substr(2) + body +
+         jpeg.substr(2);
+}
+
+/// A TIFF directory of one tag. What follows it is at offset 26.
+inline std::string tiff_tag(int tag, int type, int count, int value) {
+  return "II" + little_endian(42, 2) + little_endian(8) + little_endian(1, 2) +
+         little_endian(tag, 2) + little_endian(type, 2) + little_endian(count) +
+         little_endian(value) + little_endian(0);
+}
+
+inline std::string with_exif_orientation(const std::string& jpeg, int orientation) {
+  return with_segment(jpeg, '\xE1',
+                      std::string("Exif\0\0", 6) + tiff_tag(0x112, 3, 1, orientation));
+}
+
+inline std::string mpo_file(const std::string& left, const std::string& right) {
+  constexpr int kSegmentBytes = 66;
+  constexpr int kOffsetsFrom = 10;
+  const auto entry = [](std::size_t size, std::size_t offset) {
+    return little_endian(0x020002) + little_endian(size) + little_endian(offset) + little_endian(0);
+  };
+  const std::size_t first = left.size() + kSegmentBytes;
+  return with_segment(left, '\xE2',
+                      std::string("MPF\0", 4) + tiff_tag(0xB002, 7, 32, 26) + entry(first, 0) +
+                          entry(right.size(), first - kOffsetsFrom)) +
+         right;
+}
+
 }  // namespace costvol::test

@@ -19,7 +19,6 @@ using testing::AllOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsNan;
-using testing::NanSensitiveFloatEq;
 
 class Io : public FolderTest {
  protected:
@@ -134,11 +133,16 @@ TEST_F(Io, ReadsNpyInFortranOrderAndAsBigEndianDoubles) {
   EXPECT_THAT(elements_of<float>(read_disparity(path)), ElementsAre(1, 3, 2, 4));
 }
 
-TEST_F(Io, KittiPngKeepsZeroAndCountsWhatDoesNotFit) {
-  const std::vector<float> map = {0, 1.5F, 255.999F, kNone, -0.5F, 256};
-  EXPECT_EQ(write_disparity(folder / "map.png", {map.data(), {1, 6}}), 2);
+TEST_F(Io, KittiPngKeepsZeroAndRefusesToDropAnObstacle) {
+  const std::vector<float> map = {0, 1.5F, 255.999F, kNone, -0.5F};
+  EXPECT_EQ(write_disparity(folder / "map.png", {map.data(), {1, 5}}), 1);
+  for (const float misfit : {256.0F, -1.0F}) {
+    EXPECT_THAT(error_from<FileError>(
+                    [&] { return write_disparity(folder / "map.png", disparity_of({{misfit}})); }),
+                HasSubstr("use .pfm"));
+  }
   EXPECT_THAT(elements_of<std::uint16_t>(read_image(folder / "map.png")),
-              ElementsAre(1, 384, 65535, 0, 0, 0));
+              ElementsAre(1, 384, 65535, 0, 0));
   const Array read = read_disparity(folder / "map.png");
   EXPECT_EQ(read.at<float>(0, 1), 1.5F);
   EXPECT_TRUE(std::isnan(read.at<float>(0, 3)));
@@ -175,16 +179,18 @@ TEST_F(Io, BadDisparityFilesNameTheCause) {
   }
 }
 
-TEST_F(Io, FlowFormatsKeepEveryValueThatFits) {
-  const Array flow = flow_of({{1.5, -2.25, kNone, 3}, {-512, 511.984375, 512, 0}});
-  for (const auto& [name, misfits] : {std::pair{"f.flo", 0}, {"f.npy", 0}, {"f.png", 1}}) {
-    EXPECT_EQ(write_flow(folder / name, flow), misfits);
+TEST_F(Io, FlowFormatsKeepEveryValueOrRefuse) {
+  const Array flow = flow_of({{1.5, -2.25}, {kNone, 3}, {-512, 511.984375}});
+  for (const char* name : {"f.flo", "f.npy", "f.png"}) {
+    EXPECT_EQ(write_flow(folder / name, flow), 0);
     const Array read = read_flow(folder / name);
     ASSERT_EQ(read.shape(), flow.shape());
-    EXPECT_THAT(elements_of(read), ElementsAre(1.5, -2.25, IsNan(), IsNan(), -512, 511.984375,
-                                               NanSensitiveFloatEq(misfits == 0 ? 512 : kNone),
-                                               NanSensitiveFloatEq(misfits == 0 ? 0 : kNone)));
+    EXPECT_THAT(elements_of(read), ElementsAre(1.5, -2.25, IsNan(), IsNan(), -512, 511.984375));
   }
+  EXPECT_THAT(error_from<FileError>([&] {
+                return write_flow(folder / "f.png", flow_of({{512, 0}}));
+              }),
+              HasSubstr("use .flo or .npy"));
   EXPECT_EQ(write_flow(folder / "f.flo", flow_of({{2e9, 0}})), 1);
 }
 

@@ -21,6 +21,7 @@ void replay(const char* name, bool (*target)(std::string_view)) {
 }
 
 TEST(FuzzInputs, OfFieldsAreReadOrRefused) { replay("fields", try_fields); }
+TEST(FuzzInputs, OfImageHeadersAreReadOrRefused) { replay("headers", try_headers); }
 TEST(FuzzInputs, OfCalibrationsAreReadOrRefused) { replay("calibration", try_calibration); }
 
 }  // namespace

@@ -126,7 +126,8 @@ TEST_F(OpenCvRigs, PutARealChessboardsCornersOnOneRow) {
   for (const auto& [key, matrix] : parts) file << key << matrix;
   file.release();
 
-  const Rectification maps = opencv::rectification_for(read_rig(folder / "rig.yml"), {640, 480});
+  const Rectification maps =
+      opencv::rectification_for(read_rig(folder / "rig.yml", {.metres_per_unit = 1}), {640, 480});
   const Rectifier rectifier(Context::cpu(), maps);
   double row_gap = 0;
   double square = 0;

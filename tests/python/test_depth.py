@@ -67,12 +67,43 @@ def test_a_pipeline_keeps_the_options_that_it_was_given():
     assert_same(pickle.loads(pickle.dumps(pipeline)).options["transform"], numpy.eye(4))
 
 
-def test_a_doubtful_calibration_gives_a_warning():
+def test_a_doubtful_calibration_is_refused():
     rig = costvol.StereoRig(raw_rig("pinhole"), lens_is_a_guess=True)
-    with pytest.warns(costvol.RigWarning) as caught:
+    with pytest.raises(ValueError, match=r"suggests about 320x240.* set size"):
         costvol.rectification_for(rig, (160, 120))
-    assert "taken as a pinhole's" in str(caught[0].message)
-    assert "suggests about 320x240" in str(caught[1].message)
+    with pytest.raises(ValueError, match="set lens"):
+        costvol.rectification_for(rig, (320, 240))
+    sizeless = costvol.StereoRig(rectified=costvol.RectifiedRig(300, 300, 160, 120, 0.1))
+    with pytest.raises(ValueError, match="set size"):
+        costvol.depth(numpy.ones((480, 640)), sizeless)
+
+
+def test_a_pair_that_shows_nothing_is_taken_as_raw_with_a_warning():
+    blank = numpy.zeros((240, 320), "u1")
+    with pytest.warns(costvol.RigWarning, match="do not show it clearly"):
+        assert costvol.fit_rig(raw_rig("pinhole"), blank, blank).rectification.left_map is not None
+
+
+def test_a_rig_follows_its_images():
+    rig = dataclasses.replace(RIG, size=(40, 20), doffs=4).scaled((20, 10)).cropped(3, 1, (9, 9))
+    assert (rig.fx, rig.cx, rig.doffs, rig.baseline, rig.size) == (350, -2.75, 2, 0.5, (9, 9))
+
+
+def test_a_stacked_rig_matches_along_columns(device):
+    top, bottom = (image.transpose(1, 0, 2) for image in shifted_pair())
+    rig = costvol.RectifiedRig(70, 100, 32, 48, 0.1, mounting="below")
+    maps = costvol.rectification_for(rig, (64, 96))
+    metres = costvol.DepthPipeline(maps, max_disparity=15, device=device).run(top, bottom)
+    assert numpy.nanmedian(metres) == pytest.approx(2, rel=0.01)
+
+
+def test_mosaics_give_colour(device):
+    mosaics = [torch.tensor(image[..., 0], device=device) for image in shifted_pair(6)]
+    maps = costvol.rectification_for(costvol.RectifiedRig(100, 100, 48, 32, 0.12), (96, 64))
+    result = costvol.DepthPipeline(maps, max_disparity=15, bayer="grbg").run_all(*mosaics)
+    assert_same(result.left, costvol.demosaic(mosaics[0], "grbg"))
+    assert_same(result.left[::2, 1::2, 0], mosaics[0][::2, 1::2])
+    assert result.depth.nanmedian().item() == pytest.approx(2, rel=0.01)
 
 
 def test_the_pipeline_is_its_parts(motorcycle, device):
@@ -110,7 +141,9 @@ def test_raw_cameras_see_a_wall_at_its_distance(lens, device):
 
     left = photograph(rig.left, numpy.eye(3), numpy.zeros(3))
     right = photograph(rig.right, rig.rotation, rig.translation)
-    rectification = costvol.rectification_for(rig, (320, 240), size=(288, 216))
+    fit = costvol.fit_rig(rig, left, right, size=(288, 216), device=device)
+    assert "taken as raw" in fit.remark
+    rectification = fit.rectification
     pipeline = costvol.DepthPipeline(rectification, max_disparity=31, device=device)
     points = pipeline.run_all(left, right).cloud
     assert points.shape == (216, 288, 3)

@@ -30,9 +30,27 @@ def test_flow_survives_a_file(extension, tmp_path):
     assert_same(costvol.read_flow(tmp_path / f"a.{extension}"), FLOW)
 
 
-def test_values_that_do_not_fit_get_a_warning(tmp_path):
+def test_a_png_refuses_to_drop_what_is_near(tmp_path):
+    with pytest.raises(costvol.FileError, match=r"use \.pfm"):
+        costvol.write_disparity(tmp_path / "a.png", 2 * DISPARITY)
     with pytest.warns(UserWarning, match="1 values do not fit .* .pfm holds them"):
-        assert costvol.write_disparity(tmp_path / "a.png", 2 * DISPARITY) == 1
+        assert costvol.write_disparity(tmp_path / "a.png", numpy.float32([[3, -0.5]])) == 1
+
+
+def test_frames_pair_up_by_time(tmp_path):
+    for name in "l/10.05", "l/10.1", "l/10.15", "r/10.101", "r/10.149":
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        numpy.save(tmp_path / f"{name}.npy", numpy.ones((2, 3), "u2"))
+    pairs, unpaired = costvol.pair_frames(tmp_path / "l", tmp_path / "r")
+    assert pairs[1] == (tmp_path / "l/10.15.npy", tmp_path / "r/10.149.npy")
+    assert unpaired == costvol.list_frames(tmp_path / "l")[:1]
+    assert_same(costvol.read_image(unpaired[0]), numpy.ones((2, 3, 1), "u2"))
+
+
+def test_a_jps_has_its_right_view_first(tmp_path):
+    frame = numpy.kron(numpy.uint8([[50, 200]]), numpy.ones((16, 16), "u1"))
+    (tmp_path / "a.jps").write_bytes(cv2.imencode(".jpg", frame)[1])
+    assert [view.mean() for view in costvol.read_pair(tmp_path / "a.jps")] == [200, 50]
 
 
 def test_opencv_reads_what_we_write(tmp_path):

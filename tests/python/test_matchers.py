@@ -36,10 +36,14 @@ def test_disparity_finds_its_own_range(motorcycle, device):
     assert found.min <= numpy.nanmin(truth) < numpy.nanmax(truth) <= found.max
 
 
-def test_swapped_images_get_a_warning(motorcycle):
+def test_swapped_images_are_refused_unless_forced(motorcycle):
     left, right, _ = motorcycle
+    for most in None, 63:
+        with pytest.raises(ValueError, match=r"swapped.* set force"):
+            costvol.disparity(right, left, max_disparity=most)
     with pytest.warns(costvol.PairWarning, match="swapped"):
-        costvol.disparity(right, left, preset="fast")
+        costvol.disparity(right, left, preset="fast", force=True)
+    assert list(costvol.diagnose_pair(right, left).problems) == ["swapped"]
     assert list(costvol.diagnose_pair(left, right, max_disparity=20).problems) == ["too_near"]
 
 

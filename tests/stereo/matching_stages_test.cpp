@@ -89,7 +89,7 @@ TEST_P(MatchingStages, ConvertImage) {
   }
 }
 
-TEST_P(MatchingStages, PeakIgnoresAlphaAndValuesThatAreNotFinite) {
+TEST_P(MatchingStages, PeakIgnoresAlphaHotPixelsAndValuesThatAreNotFinite) {
   const auto image_with = [&](double peak) {
     return copy_to(context,
                    render(70, 19, 4, DType::float32,
@@ -99,7 +99,8 @@ TEST_P(MatchingStages, PeakIgnoresAlphaAndValuesThatAreNotFinite) {
                               return y == 3 ? std::numeric_limits<double>::infinity()
                                             : std::nan("");
                             }
-                            return x == 69 && y == 18 && channel == 2 ? peak : random(-50, 50);
+                            if (x == 20 || (x == 40 && y == 2)) return 4000.0;
+                            return x >= 63 && y >= 12 && channel == 2 ? peak : random(-50, 50);
                           }),
                    context.device());
   };

@@ -2,7 +2,9 @@
 
 #include <numeric>
 
+#include "costvol/image_size.h"
 #include "costvol/io.h"
+#include "costvol/names.h"
 #include "tests/support/expect.h"
 #include "tests/support/mirrored.h"
 
@@ -73,6 +75,14 @@ std::filesystem::path samples_folder() {
 Pair motorcycle_pair() {
   return {read_image(samples_folder() / "Motorcycle/im0.png"),
           read_image(samples_folder() / "Motorcycle/im1.png")};
+}
+
+Array mosaic_of(const ConstView& rgb, BayerPattern pattern) {
+  const auto [width, height] = image_size(rgb);
+  return render(width, height, 1, rgb.dtype(), [&](int x, int y, int /*channel*/) {
+    const char colour = name_of(pattern)[y % 2 * 2 + x % 2];
+    return rgb.number(y, x, static_cast<int>(std::string_view("rgb").find(colour)));
+  });
 }
 
 StereoOptions options_for(Preset preset, DisparityRange range) {

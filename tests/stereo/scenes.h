@@ -39,6 +39,9 @@ inline constexpr int kBoxDisparity = 22;
 std::filesystem::path samples_folder();
 Pair motorcycle_pair();
 
+/// What a sensor with that pattern records of an RGB image.
+Array mosaic_of(const ConstView& rgb, BayerPattern pattern);
+
 StereoOptions options_for(Preset preset, DisparityRange range);
 
 /// Gives all three maps. The images go to the matcher's device with their layout unchanged.

@@ -22,6 +22,16 @@ inline std::string contents_of(const std::filesystem::path& path) {
   return bytes.str();
 }
 
+/// `text` with each `from` replaced. There must be one.
+inline std::string with(std::string text, const std::string& from, const std::string& to) {
+  EXPECT_NE(text.find(from), std::string::npos) << from;
+  for (std::size_t at = text.find(from); at != std::string::npos;
+       at = text.find(from, at + to.size())) {
+    text.replace(at, from.size(), to);
+  }
+  return text;
+}
+
 class FolderTest : public testing::Test {
  protected:
   FolderTest() {

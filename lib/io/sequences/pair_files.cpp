@@ -60,7 +60,11 @@ ImagePair read_pair(const std::filesystem::path& path) {
 
 int exif_rotation(const std::filesystem::path& path) {
   const int orientation = io::decode_file(path, [](io::Source& source) {
-    return io::is_jpeg(source) ? io::exif_orientation(source.start()) : 1;
+    try {
+      return io::is_jpeg(source) ? io::exif_orientation(source.start()) : 1;
+    } catch (const FileError&) {
+      return 1;  // Viewers pass over damaged EXIF data too.
+    }
   });
   // Each turn has a code with and one without a mirroring.
   constexpr std::array kDegrees = {0, 0, 0, 180, 180, 90, 90, 270, 270};

@@ -8,6 +8,7 @@
 #include "costvol/field.h"
 #include "io/calibration/read_rig.h"
 #include "io/codecs.h"
+#include "io/jpeg_segments.h"
 
 namespace costvol::test {
 namespace {
@@ -58,6 +59,20 @@ bool try_fields(std::string_view bytes) {
               std::memcmp(again.data(), field.data(), count * sizeof(float)) == 0,
           "what was read survives being written");
   return true;
+}
+
+bool try_headers(std::string_view bytes) {
+  return is_read([&] {
+    io::Source source = io::Source::in_memory(bytes);
+    if (io::is_pnm(source) || io::is_npy(source)) {
+      const Array image = *io::decode_own_image(source);
+      return require(image.rank() == 3 && image.shape()[2] <= 4, "an image has up to 4 channels");
+    }
+    is_read([&] { io::exif_orientation(bytes); });
+    is_read([&] { io::jps_layout(bytes); });
+    for (const std::string_view view : io::mpo_views(bytes))
+      require(bytes.ends_with(view), "a view is in its file");
+  });
 }
 
 bool try_calibration(std::string_view bytes) {

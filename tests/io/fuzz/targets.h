@@ -9,6 +9,9 @@ namespace costvol::test {
 /// PFM, FLO, NPY and KITTI PNG.
 bool try_fields(std::string_view bytes);
 
+/// PGM, PPM, PAM and NPY images, and a JPEG's EXIF, MPO and JPS segments.
+bool try_headers(std::string_view bytes);
+
 /// One calibration file, or two with a form feed between them.
 bool try_calibration(std::string_view bytes);
 
