@@ -29,14 +29,14 @@ from costvol._files import (
 from costvol._flow import FlowMatcher, FlowResult, flow
 from costvol._frames import FramePairing, list_frames, pair_frames, read_pair
 from costvol._rig import (
-    RigFit,
-    fit_rig,
     Camera,
     ImageSize,
     RawRig,
     Rectification,
     RectifiedRig,
+    RigFit,
     StereoRig,
+    fit_rig,
     read_rig,
     rectification_for,
 )

@@ -152,5 +152,14 @@ TEST_F(WallRig, ZedHasASectionForEachResolution) {
   EXPECT_NEAR(read_rig(write("old", old)).raw->translation.norm(), 0.083, 1e-9);
 }
 
+TEST_F(WallRig, AGapIsAnErrorAndOldLineEndsAreNot) {
+  const auto error_in = [&](const std::string& text) {
+    return error_from<FileError>([&] { read_rig(write("rig", text)); });
+  };
+  EXPECT_THAT(error_in(with(text_of("zed.conf"), "RZ_VGA", "R")), HasSubstr("RZ_VGA is missing"));
+  EXPECT_THAT(error_in(with(text_of("opencv.yml"), "0.019", "null")), HasSubstr("null"));
+  EXPECT_TRUE(read_rig(write("rig", with(text_of("opencv.yml"), "\n", "\r"))).raw);
+}
+
 }  // namespace
 }  // namespace costvol::test

@@ -95,7 +95,9 @@ class Flattener {
     visit(node.Scalar().size(), depth);
     if (!node.IsSequence()) return node.Scalar();
     std::string text;
-    for (const YAML::Node& item : node) text += text_of(item, depth + 1) + " ";
+    // Without a word for a null, the numbers after it would move up.
+    for (const YAML::Node& item : node)
+      text += item.IsNull() ? "null " : text_of(item, depth + 1) + " ";
     return text;
   }
 
@@ -114,6 +116,7 @@ Entries parse_yaml(std::string_view text) {
     plain.append(text.substr(0, at)).append("data: [");
   }
   plain.append(text);
+  if (plain.find('\n') == std::string::npos) std::ranges::replace(plain, '\r', '\n');
   if (const std::size_t start = plain.find("%YAML"); start != std::string::npos) plain[start] = '#';
   Entries entries;
   Flattener flattener(entries);

@@ -46,13 +46,17 @@ StereoRig read_zed(const Input& input) {
     result.size = mode.size;
     return result;
   };
-  const auto stereo = [&](const char* name) {
+  const auto angle = [&](const char* name) {
+    return entries.number(concat("STEREO.", name, "_", mode.name));
+  };
+  // Older files lack these.
+  const auto offset = [&](const char* name) {
     return entries.number_or(concat("STEREO.", name, "_", mode.name),
                              entries.number_or(concat("STEREO.", name), 0));
   };
   // The maker's sample hands this rotation to OpenCV as it is, and the place as a direction.
-  const Vector3d turn(stereo("RX"), stereo("CV"), stereo("RZ"));
-  const Vector3d place(entries.number("STEREO.Baseline"), stereo("TY"), stereo("TZ"));
+  const Vector3d turn(angle("RX"), angle("CV"), angle("RZ"));
+  const Vector3d place(entries.number("STEREO.Baseline"), offset("TY"), offset("TZ"));
   const Camera left = camera("LEFT");
   return {posed("STEREO.Baseline", left, camera("RIGHT"),
                 Eigen::AngleAxisd(turn.norm(), turn.normalized()).toRotationMatrix(), -place)};
