@@ -3,17 +3,20 @@ find_package(benchmark REQUIRED)
 if(NOT TARGET costvol_operator_cases)
   add_subdirectory(${PROJECT_SOURCE_DIR}/tests/ops/cases operator_cases)
 endif()
+if(NOT TARGET costvol_hazards)
+  add_subdirectory(${PROJECT_SOURCE_DIR}/tests/stereo/hazards hazards)
+endif()
 
 add_executable(costvol_bench
-  accuracy.cpp depth.cpp inputs.cpp main.cpp operators.cpp peaks_cpu.cpp peer_flow.cpp peer_ssim.cpp
-  peer_stereo.cpp speed.cpp timed_call.cpp timer.cpp)
+  accuracy.cpp depth.cpp hazards.cpp inputs.cpp main.cpp operators.cpp peaks_cpu.cpp peer_flow.cpp
+  peer_ssim.cpp peer_stereo.cpp speed.cpp timed_call.cpp timer.cpp)
 set_target_properties(costvol_bench PROPERTIES OUTPUT_NAME costvol-bench)
 costvol_compile_options(costvol_bench)
 costvol_use_internals(costvol_bench)
 set_source_files_properties(peaks_cpu.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_definitions(costvol_bench PRIVATE COSTVOL_SAMPLES="${PROJECT_SOURCE_DIR}/data")
 target_link_libraries(costvol_bench PRIVATE
-  costvol_operator_cases costvol_archives costvol_highway benchmark::benchmark)
+  costvol_hazards costvol_operator_cases costvol_archives costvol_highway benchmark::benchmark)
 
 if(COSTVOL_WITH_CUDA)
   target_sources(costvol_bench PRIVATE peaks_gpu.cu)

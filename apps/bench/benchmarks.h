@@ -19,6 +19,7 @@ struct Method {
 
 void register_speed(const std::vector<Method>& methods, int threads);
 void register_depth(const std::vector<Method>& methods);
+void register_hazards(const std::vector<Method>& methods, int threads);
 void register_operators(const Context& context);
 void register_accuracy(const std::vector<Method>& methods, int threads);
 

@@ -67,6 +67,7 @@ int run(std::vector<char*> arguments) {
   register_speed(methods, threads);
   register_depth(methods);
   register_accuracy(methods, threads);
+  register_hazards(methods, threads);
   for (const Context& context : contexts) register_operators(context);
   benchmark::RunSpecifiedBenchmarks();
   benchmark::Shutdown();

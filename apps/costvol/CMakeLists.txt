@@ -2,7 +2,8 @@ find_package(CLI11 2.1 REQUIRED)
 find_package(nlohmann_json 3.10 REQUIRED)
 
 add_executable(costvol_command
-  console.cpp convert.cpp depth_options.cpp disparity.cpp eval.cpp flow.cpp images.cpp info.cpp
+  console.cpp convert.cpp depth_options.cpp disparity.cpp eval.cpp flow.cpp
+  health_report.cpp images.cpp info.cpp
   interrupts.cpp main.cpp matcher_options.cpp options.cpp run_options.cpp saving.cpp score.cpp
   show.cpp spelling.cpp ssim.cpp
   frames/outputs.cpp frames/report.cpp frames/run.cpp frames/sequence.cpp frames/source.cpp

@@ -6,6 +6,7 @@
 #include "costvol/sequence.h"
 #include "depth_options.h"
 #include "frames/run.h"
+#include "health_report.h"
 #include "images.h"
 #include "matcher_options.h"
 #include "run_options.h"
@@ -56,7 +57,7 @@ const char* remark_on(RangeChoice::Origin origin) {
     case RangeChoice::Origin::found:
       return ", found by a coarse match";
     case RangeChoice::Origin::first_frame:
-      return ", from the first frame and a margin: set --max-disparity if things come nearer";
+      return ", from the first frame and a margin";
     case RangeChoice::Origin::guess:
       return ", a guess: set --max-disparity";
   }
@@ -76,7 +77,7 @@ std::string remark_on_exif(const FramePair& pair) {
   return "";
 }
 
-// Sets itself up from the first pair, and then serves all.
+// Sets itself up from the first sound pair, and then serves all.
 class DisparityRun {
  public:
   DisparityRun(const DisparityArguments& arguments, bool has_many_frames, RunReport& report)
@@ -89,16 +90,20 @@ class DisparityRun {
     const Array left = moved_to(context_, pair.first, context_.device());
     const Array right = moved_to(context_, pair.second, context_.device());
     DisparityMaps result = make_result(pair);
-    const DepthOutputs outputs{result.depth,      result.cloud,           result.disparity,
-                               result.confidence, result.right_disparity, result.left,
-                               result.right};
+    const Array record(DType::uint8, {sizeof(StereoHealth)}, context_.device());
+    const DepthOutputs outputs{result.depth,           result.cloud,
+                               result.disparity,       result.confidence,
+                               result.right_disparity, result.left,
+                               result.right,           static_cast<StereoHealth*>(record.data())};
     pipeline_ ? pipeline_->reserve(left, right, outputs)
               : matcher_->reserve(left.shape()[0], left.shape()[1]);
     report_.compute_ms.add(arguments_.run.median_milliseconds(context_, [&] {
       if (pipeline_) return pipeline_->run(left, right, outputs);
-      matcher_->match(left, right,
-                      {outputs.disparity, outputs.confidence, outputs.right_disparity});
+      matcher_->match(
+          left, right,
+          {outputs.disparity, outputs.confidence, outputs.right_disparity, outputs.health});
     }));
+    accept(*static_cast<const StereoHealth*>(moved_to(context_, record, Device::cpu()).data()));
     for (Array* array : {&result.depth, &result.cloud, &result.disparity, &result.confidence,
                          &result.right_disparity, &result.left, &result.right}) {
       *array = moved_to(context_, *array, Device::cpu());
@@ -121,6 +126,7 @@ class DisparityRun {
   DisparityRange range() const { return options_.range; }
 
   void print_report() const {
+    health_.warn(report_.warnings);
     if (report_.warnings.empty() && density_.value() < 0.01) {
       report_.warnings.emplace_back(
           "hardly any pixel has a value; check --white-level and the range");
@@ -149,10 +155,24 @@ class DisparityRun {
     }
   }
 
+  void accept(const StereoHealth& health) {
+    if (health.fault() == nullptr || arguments_.matcher.range.force) {
+      has_sound_frame_ = true;
+      return health_.add(health);
+    }
+    if (!has_sound_frame_) {
+      matcher_.reset();
+      pipeline_.reset();
+      report_.warnings.clear();
+    }
+    fail_naming("force", health.fault());
+  }
+
   void adopt(const RangeChoice& choice) {
     for (const PairProblem& problem : choice.diagnosis.problems)
       report_.warnings.push_back(problem.message);
     options_.range = choice.range;
+    options_.reach = arguments_.matcher.options.reach.value_or(choice.reach);
     range_origin_ = choice.origin;
   }
 
@@ -182,6 +202,7 @@ class DisparityRun {
                  {"max_disparity", range().max},
                  {"range_estimated", range_origin_ != RangeChoice::Origin::given},
                  {"density", density_.value()}};
+    keys.update(health_.keys());
     if (pipeline_) {
       const RectifiedRig& rig = pipeline_->rig();
       keys.update({{"baseline", cameras_->is_in_metres ? rig.baseline : NAN},
@@ -205,7 +226,8 @@ class DisparityRun {
                 << ", focal length " << rig.fx << " px; " << cameras_->fit.remark << '\n';
     }
     std::cout << "Disparity range " << range().min << " to " << range().max
-              << remark_on(range_origin_) << '\n';
+              << remark_on(range_origin_) << '\n'
+              << health_.remark_on_drift();
     report_.print_text(context_, concat(std::fixed, std::setprecision(1), 100 * density_.value(),
                                         " % of the pixels have a value"));
   }
@@ -218,6 +240,8 @@ class DisparityRun {
   RangeChoice::Origin range_origin_ = RangeChoice::Origin::given;
   std::optional<FittedCameras> cameras_;
   Mean density_;
+  HealthReport health_;
+  bool has_sound_frame_ = false;
   std::optional<StereoMatcher> matcher_;
   std::optional<DepthPipeline> pipeline_;
 };
@@ -278,7 +302,7 @@ void add_disparity(CLI::App& parent) {
       ->excludes(side_by_side);
   command.add_flag("--right-first", lone.is_right_first, "The right view comes first in it");
   command.add_flag("--force", arguments->matcher.range.force,
-                   "Match images that look swapped, unrelated or unrectified");
+                   "Match images that look blank, equal, swapped, unrelated or unrectified");
   add_path(command, "-o,--output", arguments->output,
            "The disparity: KITTI .png, .pfm or .npy. For many frames, each output is a folder, "
            "or has {} for the frame's name");

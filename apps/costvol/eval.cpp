@@ -47,6 +47,9 @@ Json describe(const Context& context, const StereoArguments& arguments) {
   add_if_changed("uniqueness_percent", &StereoOptions::uniqueness_percent);
   add_if_changed("left_right_tolerance", &StereoOptions::left_right_tolerance);
   add_if_changed("speckle_size", &StereoOptions::speckle_size);
+  add_if_changed("correct_drift", &StereoOptions::correct_drift);
+  add_if_changed("require_evidence", &StereoOptions::require_evidence);
+  if (options.reach) keys["reach"] = *options.reach;
   return keys;
 }
 
@@ -66,6 +69,7 @@ Estimator stereo_estimator(const Context& context, const StereoArguments& argume
       return range.min == options.range.min && range.max == options.range.max;
     };
     if (!*matcher || !has_range((*matcher)->options().range)) matcher->emplace(context, options);
+    (*matcher)->set_reach(options.reach.value_or(given ? given->max : kMaxImageSide));
     Array disparity(DType::float32, {images.first.shape()[0], images.first.shape()[1]});
     (*matcher)->match(images.first, images.second, disparity);
     return disparity;

@@ -60,6 +60,15 @@ void StereoArguments::add_to(CLI::App& command, const char* max_help) {
                   "Smaller patches are removed; 0 keeps all")
       ->transform(whole_number(0, INT_MAX))
       ->capture_default_str();
+  command.add_flag("!--no-correct-drift", options.correct_drift,
+                   "Take the images as exactly rectified");
+  command.add_flag(
+      "!--no-require-evidence", options.require_evidence,
+      "Keep values that the images do not bear out, and seek nothing beyond the range");
+  command
+      .add_option("--reach", options.reach,
+                  "Things beyond the range get a value up to here, and are then too near")
+      ->transform(whole_number(-kMaxImageSide, kMaxImageSide));
 }
 
 void StereoArguments::check() const {

@@ -4,6 +4,7 @@
 #include <cfloat>
 #include <cmath>
 #include <cstdint>
+#include <cstring>
 
 #include "core/backend.h"
 #include "core/element_type.h"
@@ -37,18 +38,45 @@ inline SourceImage as_source_image(const ConstView& view) {
           view.strides()[0], view.strides()[1], has_colour ? view.strides()[2] : 0};
 }
 
-/// The largest finite channel of a pixel, and at least 0.
-template <class T>
-COSTVOL_HOST_DEVICE float peak_of(const T* pixel, std::int64_t channel_stride) {
-  float peak = 0;
-  for (int channel = 0; channel < 3; ++channel) {
-    const auto value = static_cast<float>(pixel[channel * channel_stride]);
-    peak = value > peak && value <= FLT_MAX ? value : peak;
-  }
-  return peak;
+/// Floats as numbers that rise with them, so that an integer maximum finds the highest. 0 is none.
+using Rank = std::uint32_t;
+
+COSTVOL_HOST_DEVICE inline Rank rank_of(float value) {
+  Rank bits = 0;
+  memcpy(&bits, &value, sizeof bits);
+  // A negative float falls as its bits rise, so those are inverted. The others move above them.
+  return fabsf(value) <= FLT_MAX ? (bits >> 31 != 0 ? ~bits : bits | 1U << 31) : 0;
 }
 
-/// A pixel counts toward the peak only as far as the one this far down and right of it bears it
+COSTVOL_HOST_DEVICE inline float value_ranked(Rank rank) {
+  const Rank bits = rank == 0 ? 0 : rank >> 31 != 0 ? rank & ~(1U << 31) : ~rank;
+  float value = 0;
+  memcpy(&value, &bits, sizeof value);
+  return value;
+}
+
+/// Of finite values. The lowest leaves 0 out, which marks the rim of a rectified image.
+struct Extremes {
+  Rank highest;
+  Rank negated_lowest;
+
+  COSTVOL_HOST_DEVICE void include(Extremes other) {
+    highest = larger(highest, other.highest);
+    negated_lowest = larger(negated_lowest, other.negated_lowest);
+  }
+};
+
+template <class T>
+COSTVOL_HOST_DEVICE Extremes extremes_of(const T* pixel, std::int64_t channel_stride) {
+  Extremes extremes{};
+  for (int channel = 0; channel < 3; ++channel) {
+    const auto value = static_cast<float>(pixel[channel * channel_stride]);
+    extremes.include({rank_of(value), value == 0 ? 0 : rank_of(-value)});
+  }
+  return extremes;
+}
+
+/// A pixel counts toward the extremes only as far as the one this far down and right of it bears it
 /// out. So hot pixels, rows and columns have no say, even after resampling has smeared them. The
 /// step is even, so that both pixels have the same colour in a mosaic.
 COSTVOL_HOST_DEVICE inline Offset witness_offset(Size size) {
@@ -58,12 +86,14 @@ COSTVOL_HOST_DEVICE inline Offset witness_offset(Size size) {
 
 /// (x, y) and its witness are inside the image.
 template <class T>
-COSTVOL_HOST_DEVICE float witnessed_peak(const SourceImage& image, const T* pixel,
-                                         std::int64_t channel_stride) {
-  const Offset witness = witness_offset(image.size);
-  return smaller(peak_of(pixel, channel_stride),
-                 peak_of(pixel + witness.y * image.row_stride + witness.x * image.pixel_stride,
-                         channel_stride));
+COSTVOL_HOST_DEVICE Extremes witnessed_extremes(const SourceImage& image, const T* pixel,
+                                                std::int64_t channel_stride) {
+  const Offset step = witness_offset(image.size);
+  const Extremes own = extremes_of(pixel, channel_stride);
+  const Extremes witness =
+      extremes_of(pixel + step.y * image.row_stride + step.x * image.pixel_stride, channel_stride);
+  return {smaller(own.highest, witness.highest),
+          smaller(own.negated_lowest, witness.negated_lowest)};
 }
 
 /// The pixels whose witness is inside the image.
@@ -71,28 +101,50 @@ COSTVOL_HOST_DEVICE inline Size witnessed_size(Size size) {
   return {size.width - witness_offset(size).x, size.height - witness_offset(size).y};
 }
 
-struct PeakArgs {
+struct ExtremesArgs {
   SourceImage first;
   SourceImage second;  ///< Of the same size and type. It may be the first again.
-  float* peak;
+  Extremes* extremes;
 };
 
-/// Finds the largest witnessed value in two images.
-void find_peak(const Cpu& cpu, const PeakArgs& args);
-void find_peak(const Cuda& cuda, const PeakArgs& args);
+/// Finds the witnessed extremes of two images.
+void find_extremes(const Cpu& cpu, const ExtremesArgs& args);
+void find_extremes(const Cuda& cuda, const ExtremesArgs& args);
 
-/// A known level, or one that follows from a peak which may not have been computed yet.
+/// A value's grey is (value - black) factor.
+struct GreyScale {
+  float black;
+  float factor;
+};
+
+/// A known level, or one that follows from extremes, which a GPU may not have found yet.
 struct WhiteLevel {
-  float level = 255;
-  const float* peak = nullptr;
+  float level = 255;  ///< 0 if it follows from the extremes.
+  Extremes found = {};
+  const Extremes* pending = nullptr;
+  /// Values that fill no usual range are stretched. That suits matching, and not a cloud's colours.
+  bool stretches = true;
+
+  COSTVOL_HOST_DEVICE Extremes extremes() const { return pending != nullptr ? *pending : found; }
 
   COSTVOL_HOST_DEVICE float resolve(DType dtype) const {
-    if (peak == nullptr) return level;
+    if (level > 0) return level;
+    const float highest = value_ranked(extremes().highest);
     // Resampling pushes a float image a little over 1, which must not make it look black.
-    if (dtype != DType::uint16 && *peak < 2) return 1;
+    if (dtype != DType::uint16 && highest < 2) return 1;
     float white = 255;
-    while (white < *peak && white < 65535) white = 4 * white + 3;
+    while (white < highest && white < 65535) white = 4 * white + 3;
     return white;
+  }
+
+  COSTVOL_HOST_DEVICE GreyScale scale(DType dtype) const {
+    const float white = resolve(dtype);
+    const float highest = value_ranked(extremes().highest);
+    const float lowest = -value_ranked(extremes().negated_lowest);
+    const bool fits = lowest >= -white / 16 && highest <= 1.125F * white;
+    const bool is_usual = fits && (!stretches || highest - lowest >= white / 4);
+    if (level > 0 || is_usual || highest <= lowest) return {0, kWhiteGrey / white};
+    return {lowest, kWhiteGrey / (highest - lowest)};
   }
 };
 
@@ -104,11 +156,12 @@ struct PixelValues {
 /// Red and blue weigh the same, so channel order does not matter. NaN is black.
 template <class T>
 COSTVOL_HOST_DEVICE PixelValues convert_pixel(const T* pixel, std::int64_t channel_stride,
-                                              float to_grey_scale) {
+                                              GreyScale scale) {
   int sum = 0;
   Colour colour = 0;
   for (int channel = 0; channel < 3; ++channel) {
-    const float scaled = static_cast<float>(pixel[channel * channel_stride]) * to_grey_scale;
+    const float scaled =
+        (static_cast<float>(pixel[channel * channel_stride]) - scale.black) * scale.factor;
     const auto level = static_cast<int>(rintf(scaled > 0 ? smaller(scaled, kWhiteGrey) : 0.0F));
     sum += channel == 1 ? 2 * level : level;
     colour |= static_cast<Colour>((level + 128) >> 8) << (8 * channel);

@@ -23,12 +23,18 @@ struct Projection {
   float max_depth;  ///< Finite.
   float transform[3][4];
 
+  /// As in ROS's REP 118: -infinity is too near, and +infinity too far.
   COSTVOL_HOST_DEVICE float depth(float disparity) const {
     const float z = focal_baseline / (disparity + doffs);
-    return z >= min_depth && z <= max_depth ? z : NAN;
+    if (disparity + doffs <= 0 || z > max_depth) return INFINITY;
+    return z < min_depth ? -INFINITY : z >= min_depth ? z : NAN;
   }
 
-  COSTVOL_HOST_DEVICE Point point(int x, int y, float z) const {
+  /// No doubt hides what is too near.
+  COSTVOL_HOST_DEVICE static float doubted(float depth) { return depth < 0 ? depth : NAN; }
+
+  COSTVOL_HOST_DEVICE Point point(int x, int y, float depth) const {
+    const float z = fabsf(depth) <= max_depth ? depth : NAN;
     const float right = (static_cast<float>(x) - cx) * per_fx * z;
     const float down = (static_cast<float>(y) - cy) * per_fy * z;
     const auto along = [&](const float(&row)[4]) {

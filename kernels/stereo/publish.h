@@ -7,6 +7,13 @@ namespace costvol::stereo {
 
 /// A quiet NaN. Spelled out, as CUDA's own has other bits than the CPU's.
 inline constexpr int kNoValueBits = 0x7FC00000;
+COSTVOL_HOST_DEVICE inline float no_value() {
+#ifdef __CUDA_ARCH__
+  return __int_as_float(kNoValueBits);
+#else
+  return __builtin_bit_cast(float, kNoValueBits);
+#endif
+}
 
 /// With `lead` the winner's distance to its nearest distinct rival, confidence is
 ///

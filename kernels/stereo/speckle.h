@@ -1,4 +1,5 @@
-// Removes small islands of disparity, which are mostly false matches.
+// Removes small islands of disparity, which are mostly false matches. Pixels count by their weight,
+// so a thin pole that matches clearly stays, and a larger patch of doubtful matches goes.
 #pragma once
 
 #include <cstdint>
@@ -10,12 +11,12 @@ namespace costvol::stereo {
 
 struct SpeckleArgs {
   Size size;
-  int least_pixels;        ///< Patches with fewer lose their values.
+  int least_weight;        ///< Lighter patches lose their values.
   Disparity largest_step;  ///< Between two pixels of a patch that share a side.
   Raster<Disparity> disparity;
   /// Scratch for a union-find forest. A node is an offset into these, so it must fit 31 bits.
   Raster<std::int32_t> parents;
-  Raster<std::int32_t> pixel_counts;
+  Raster<std::int32_t> weights;  ///< Each pixel's. They are overwritten.
 
   COSTVOL_HOST_DEVICE int node_at(int x, int y) const {
     return static_cast<int>(y * parents.stride + x);

@@ -46,6 +46,7 @@ double quantile(const ConstView& field, double share, const Measure& measure) {
 
 Rgb disparity_colour(double share) {
   if (std::isnan(share)) return {};
+  if (share == INFINITY) return {255, 255, 255};
   constexpr int kSteps = std::size(kTurbo) - 1;
   const double place = std::clamp(share, 0.0, 1.0) * kSteps;
   const int last = std::min(static_cast<int>(place), kSteps - 1);

@@ -56,8 +56,8 @@ struct FlowMatcher::State {
       return matching::Staging(context, workspace.scratch.data).upload(input);
     };
 
-    const auto whites =
-        matching::find_white_levels(context, first, second, options.white_level, workspace.peaks);
+    const auto whites = matching::find_white_levels(context, first, second, options.white_level,
+                                                    workspace.extremes);
     pipeline.take_second(uploaded(second), whites[1]);
     pipeline.take_first(uploaded(first), whites[0]);
     if (initial) pipeline.take_hint(uploaded(initial));

@@ -28,7 +28,7 @@ FlowEquations take_equations(Arena& arena, Size size) {
 }  // namespace
 
 Workspace::Workspace(Arena& arena, Size image, const Settings& settings)
-    : size(image), cells(cells_of(image)), peaks(arena.take<float>(2)) {
+    : size(image), cells(cells_of(image)), extremes(arena.take<Extremes>(2)) {
   const Taker pixel{arena, size};
   plain_first = pixel;
   plain_second = pixel;

@@ -22,7 +22,7 @@ struct Workspace {
 
   Size size;
   Size cells;
-  float* peaks;
+  Extremes* extremes;
 
   Raster<Grey> plain_first;
   Raster<Grey> plain_second;

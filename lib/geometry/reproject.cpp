@@ -100,6 +100,7 @@ geometry::ReprojectArgs reproject_args(const RectifiedRig& rig, const DepthOptio
   }
   if (has_colour(cloud)) args.image = as_source_image(inputs.image);
   args.white = white;
+  args.white.stretches = false;
   args.is_bgr = options.channel_order == ChannelOrder::bgr;
   return args;
 }
@@ -135,12 +136,12 @@ void reproject(const Context& context, const RectifiedRig& rig, const DepthInput
                             {"an input", inputs.image}});
   with_backend(context, device, [&](const auto& backend) {
     WhiteLevel white;
-    std::shared_ptr<void> peak;
+    std::shared_ptr<void> extremes;
     if (geometry::has_colour(cloud)) {
       if (device.is_cuda())
-        peak = context.allocator().allocate(device, sizeof(float), context.stream());
+        extremes = context.allocator().allocate(device, sizeof(Extremes), context.stream());
       white = matching::find_white_levels(context, inputs.image, inputs.image, inputs.white_level,
-                                          static_cast<float*>(peak.get()))[0];
+                                          static_cast<Extremes*>(extremes.get()))[0];
     }
     geometry::reproject(backend,
                         geometry::reproject_args(rig, options, inputs, white, depth, cloud));

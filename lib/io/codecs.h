@@ -1,6 +1,7 @@
 // File formats, between bytes and arrays. Decoders throw FileError with the cause alone.
 #pragma once
 
+#include <cmath>
 #include <optional>
 #include <string>
 
@@ -35,7 +36,8 @@ inline bool is_pfm(const Source& source) {
   return source.start().starts_with("Pf") || source.start().starts_with("PF");
 }
 Array decode_pfm(Source& source);
-std::string encode_pfm(const ConstView& map);
+/// Middlebury has infinity for no value.
+std::string encode_pfm(const ConstView& map, float no_value = INFINITY);
 
 inline bool is_flo(const Source& source) { return source.start().starts_with("PIEH"); }
 inline constexpr float kLargestFlo = 1e9F;

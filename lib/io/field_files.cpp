@@ -130,13 +130,19 @@ void write_confidence(const fs::path& path, const ConstView& confidence, FileBat
 std::int64_t write_depth(const fs::path& path, const ConstView& depth, FileBatch* batch) {
   check_field("write_depth: depth", depth, false);
   check_map_extension(path);
-  if (extension_of(path) != ".png") return write_field(path, depth, batch);
+  if (extension_of(path) != ".png") {
+    // Infinity means free space here, so it cannot stand for no value.
+    io::write_file(
+        path, extension_of(path) == ".pfm" ? io::encode_pfm(depth, NAN) : io::encode_npy(depth),
+        batch);
+    return 0;
+  }
   const Array png(DType::uint16, depth.shape());
   std::int64_t misfits = 0;
   for_pixels(depth, [&](std::int64_t x, std::int64_t y) {
     const float metres = depth.at<float>(y, x);
     png.at<std::uint16_t>(y, x) = to_millimetres(metres);
-    if (png.at<std::uint16_t>(y, x) == 0 && !std::isnan(metres)) ++misfits;
+    if (png.at<std::uint16_t>(y, x) == 0 && std::isfinite(metres)) ++misfits;
   });
   io::write_file(path, io::encode_png(png), batch);
   return misfits;

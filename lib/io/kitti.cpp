@@ -42,7 +42,9 @@ KittiPixels to_kitti(const ConstView& field) {
     std::uint16_t* const pixel = &result.png.at<std::uint16_t>(y, x);
     if (is_flow(field) ? store_flow(value, pixel) : store_disparity(value.u, pixel)) return;
     std::fill_n(pixel, channels, 0);
-    if (!std::isnan(value.u) && !std::isnan(value.v)) ++result.misfits;
+    const bool is_empty =
+        is_flow(field) ? std::isnan(value.u) || std::isnan(value.v) : !value.has_value();
+    if (!is_empty) ++result.misfits;
   });
   return result;
 }

@@ -76,9 +76,9 @@ Array decode_pfm(Source& source) {
   return copy_to(Context::cpu(1), values.slice(2, 0, 2), Device::cpu());
 }
 
-std::string encode_pfm(const ConstView& map) {
+std::string encode_pfm(const ConstView& map, float no_value) {
   std::string bytes = concat("Pf\n", map.shape()[1], " ", map.shape()[0], "\n-1.0\n");
-  append_floats(bytes, bottom_up(map), std::numeric_limits<float>::infinity());
+  append_floats(bytes, bottom_up(map), no_value);
   return bytes;
 }
 

@@ -9,22 +9,22 @@ namespace costvol::matching {
 namespace {
 
 WhiteLevel measure(const Context& context, const ConstView& first, const ConstView& second,
-                   float* device_peak) {
+                   Extremes* on_device) {
   if (first.dtype() == DType::uint8) return {};
-  float host_peak = 0;
-  float* const peak = first.device().is_cuda() ? device_peak : &host_peak;
+  WhiteLevel white{0};
+  Extremes* const extremes = first.device().is_cuda() ? on_device : &white.found;
   with_backend(context, first.device(), [&](const auto& backend) {
-    find_peak(backend, {as_source_image(first), as_source_image(second), peak});
+    find_extremes(backend, {as_source_image(first), as_source_image(second), extremes});
   });
-  const WhiteLevel from_peak{0, peak};
-  return first.device().is_cuda() ? from_peak : WhiteLevel{from_peak.resolve(first.dtype())};
+  if (first.device().is_cuda()) white.pending = on_device;
+  return white;
 }
 
 }  // namespace
 
 std::array<WhiteLevel, 2> find_white_levels(const Context& context, const ConstView& left,
                                             const ConstView& right, std::optional<float> given,
-                                            float* device_peaks) {
+                                            Extremes* on_device) {
   if (given) {
     const auto level_of = [&](const ConstView& image) {
       const bool is_the_shallower = image.dtype() == DType::uint8 && left.dtype() != right.dtype();
@@ -33,11 +33,11 @@ std::array<WhiteLevel, 2> find_white_levels(const Context& context, const ConstV
     return {level_of(left), level_of(right)};
   }
   if (left.dtype() == right.dtype()) {
-    const WhiteLevel shared = measure(context, left, right, device_peaks);
+    const WhiteLevel shared = measure(context, left, right, on_device);
     return {shared, shared};
   }
-  return {measure(context, left, left, device_peaks),
-          measure(context, right, right, left.device().is_cuda() ? device_peaks + 1 : nullptr)};
+  return {measure(context, left, left, on_device),
+          measure(context, right, right, left.device().is_cuda() ? on_device + 1 : nullptr)};
 }
 
 }  // namespace costvol::matching
@@ -58,7 +58,7 @@ std::array<float, 2> white_levels(const Context& context, const ConstView& first
   matching::check_white_level("white_levels", given);
   require_host("white_levels: first", first);
   const auto whites = matching::find_white_levels(context, first, second, given, nullptr);
-  return {whites[0].level, whites[1].level};
+  return {whites[0].resolve(first.dtype()), whites[1].resolve(second.dtype())};
 }
 
 }  // namespace costvol

@@ -8,10 +8,10 @@
 
 namespace costvol::matching {
 
-/// Images of one type share a level. For images on the GPU the levels may refer to `device_peaks`,
-/// two floats there that the stream has yet to fill.
+/// Images of one type share a level. For images on the GPU the levels may refer to `on_device`,
+/// two records there that the stream has yet to fill.
 std::array<WhiteLevel, 2> find_white_levels(const Context& context, const ConstView& left,
                                             const ConstView& right, std::optional<float> given,
-                                            float* device_peaks);
+                                            Extremes* on_device);
 
 }  // namespace costvol::matching

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/message.h"
+#include "costvol/image_size.h"
 #include "costvol/names.h"
 #include "costvol/opencv_adapters.h"
 
@@ -96,6 +97,7 @@ struct StereoSettings {
     require_between("stereo: num_disparities", count, 1, kLimit - min);
     StereoOptions result = options;
     result.range = {min, min + count - 1};
+    result.reach = result.range.max;
     result.speckle_size = std::max(options.speckle_size, 0);
     return result;
   }
@@ -117,6 +119,8 @@ void visit_stereo_settings(Settings& settings, const Visit& visit) {
   visit("stepPenalty", options.step_penalty);
   visit("jumpPenalty", options.jump_penalty);
   visit("uniquenessPercent", options.uniqueness_percent);
+  visit("correctDrift", options.correct_drift);
+  visit("requireEvidence", options.require_evidence);
 }
 
 class StereoAdapter final : public cv::StereoMatcher {
@@ -132,7 +136,9 @@ class StereoAdapter final : public cv::StereoMatcher {
     pixels_.create(left_mat.size(), CV_32F);
     with_opencv_errors(
         [&] { matcher().match(view_of(left_mat), view_of(right_mat), view_of(pixels_)); });
+    // OpenCV has one mark for all that lacks a value, too near or not.
     cv::patchNaNs(pixels_, settings_.min - 1);
+    pixels_.setTo(settings_.min - 1, pixels_ > kMaxImageSide);
     if (disparity.fixedType() && disparity.type() == CV_32F) return pixels_.copyTo(disparity);
     pixels_.convertTo(disparity, CV_16S, DISP_SCALE);
   }

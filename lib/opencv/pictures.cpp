@@ -76,7 +76,8 @@ Legend draw_scale(const cv::Mat& picture, int low, int high) {
     cv::line(legend.strip, {x, 18 * unit}, {x, 22 * unit}, kInk, unit);
     legend.write_centred(std::to_string(value), x, 35);
   }
-  legend.write_centred("disparity in pixels; black: no value", legend.strip.cols / 2, 52);
+  legend.write_centred("disparity in pixels; black: no value; white: too near",
+                       legend.strip.cols / 2, 52);
   return legend;
 }
 

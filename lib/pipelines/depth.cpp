@@ -1,4 +1,6 @@
 // DepthPipeline: gives each stage its views, from the caller or from one block of memory.
+#include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "core/message.h"
@@ -35,6 +37,11 @@ struct Call {
   const ConstView& left;
   const ConstView& right;
   const DepthOutputs& outputs;
+
+  View health() const {
+    if (outputs.health == nullptr) return {};
+    return {reinterpret_cast<std::uint8_t*>(outputs.health), {sizeof(StereoHealth)}, left.device()};
+  }
 };
 
 struct Needs {
@@ -47,7 +54,8 @@ struct Needs {
 // What the stages read and write. All of it is on the device.
 struct Workspace {
   Workspace(matching::Staging& staging, const Call& call, const Needs& needs)
-      : peak(staging.take(DType::float32, {1})),
+      : extremes(staging.take(DType::uint8, {sizeof(Extremes)})),
+        health(staging.stand_in(call.health())),
         left(staging.upload(call.left)),
         right(staging.upload(call.right)) {
     const auto or_own = [&](const View& given, bool is_needed, DType dtype, const Dims& shape) {
@@ -69,7 +77,8 @@ struct Workspace {
                or_own(given.right, rectifies, right.dtype(), resized(right_shape, needs.size))};
   }
 
-  View peak;
+  View extremes;
+  View health;
   ConstView left;
   ConstView right;
   std::array<View, 2> colours;  ///< Of mosaics.
@@ -109,6 +118,7 @@ struct DepthPipeline::State {
   StereoMatcher matcher;
   DepthOptions options;
   std::optional<BayerPattern> bayer;
+  int own_reach;  ///< The matcher's, before `min_depth` extends it.
   matching::WorkingMemory memory{};
 
   Needs needs() const {
@@ -119,10 +129,11 @@ struct DepthPipeline::State {
 
 DepthPipeline::DepthPipeline(Context context, const Rectification& rectification,
                              const StereoOptions& matching, const DepthOptions& options)
-    : state_(std::make_unique<State>(State{
-          rectification.rig, Rectifier(context, rectification),
-          StereoMatcher(std::move(context), without_bayer(matching)), options, matching.bayer})) {
-  options.validate();
+    : state_(
+          std::make_unique<State>(State{rectification.rig, Rectifier(context, rectification),
+                                        StereoMatcher(std::move(context), without_bayer(matching)),
+                                        options, matching.bayer, matching.highest_reported()})) {
+  set_options(options);
 }
 
 DepthPipeline::~DepthPipeline() = default;
@@ -164,13 +175,14 @@ void DepthPipeline::run(const ConstView& left, const ConstView& right,
   const auto turned = [&](const auto& view) { return rig().along_rows(view); };
   state_->matcher.match(
       turned(first), turned(second),
-      {turned(written.disparity), turned(written.confidence), turned(written.right_disparity)});
+      {turned(written.disparity), turned(written.confidence), turned(written.right_disparity),
+       static_cast<StereoHealth*>(memory.health.data())});
 
   WhiteLevel white;
   if (geometry::has_colour(written.cloud)) {
     white =
         matching::find_white_levels(context(), first, first, state_->matcher.options().white_level,
-                                    static_cast<float*>(memory.peak.data()))[0];
+                                    static_cast<Extremes*>(memory.extremes.data()))[0];
   }
   geometry::ReprojectArgs args = geometry::reproject_args(
       rig(), state_->options, {written.disparity, written.confidence, first}, white, written.depth,
@@ -187,6 +199,7 @@ void DepthPipeline::run(const ConstView& left, const ConstView& right,
                             &DepthOutputs::left, &DepthOutputs::right}) {
     staging.deliver(written.*output, outputs.*output);
   }
+  staging.deliver(memory.health, Call{left, right, outputs}.health());
 }
 
 std::int64_t DepthPipeline::memory_bytes() const {
@@ -198,6 +211,12 @@ std::int64_t DepthPipeline::memory_bytes() const {
 void DepthPipeline::set_options(const DepthOptions& options) {
   options.validate();
   state_->options = options;
+  const double focal_length = rig().mounting == Mounting::right ? rig().fx : rig().fy;
+  const double nearest = options.min_depth > 0
+                             ? focal_length * rig().baseline / options.min_depth - rig().doffs
+                             : -kMaxImageSide;
+  state_->matcher.set_reach(
+      static_cast<int>(std::clamp<double>(std::ceil(nearest), state_->own_reach, kMaxImageSide)));
 }
 
 const RectifiedRig& DepthPipeline::rig() const { return state_->rig; }

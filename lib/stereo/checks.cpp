@@ -1,5 +1,6 @@
 #include "stereo/checks.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "core/message.h"
@@ -14,6 +15,18 @@ static_assert(StereoOptions::kMaxStepPenalty <= stereo::kMaxStepPenalty &&
 void DisparityRange::validate() const {
   require_between("stereo: range.min", min, -kMaxImageSide, kMaxImageSide);
   require_between("stereo: range.max", max, min, kMaxImageSide);
+}
+
+const char* StereoHealth::fault() const {
+  if (is_blind) return "a camera shows nothing but a blank or noise";
+  if (is_duplicate) return "the two images are the same";
+  if (is_swapped) return "the images look swapped";
+  return is_misaligned ? "the images do not line up, and no drift explains it" : nullptr;
+}
+
+int StereoOptions::highest_reported() const {
+  const bool is_default = range.max == DisparityRange().max;
+  return std::max(range.max, reach.value_or(is_default ? kMaxImageSide : range.max));
 }
 
 void StereoOptions::validate() const {

@@ -31,6 +31,7 @@ class SceneSample {
     options.memory_limit = 64 << 20;
     options.white_level = kWhiteGrey;
     options.speckle_size = 60;
+    options.correct_drift = options.require_evidence = false;
     const Array disparity(DType::float32, {height, width});
     const Array confidence(DType::float32, {height, width});
     // The images are on the host now, and too small to be worth a GPU.
@@ -122,7 +123,13 @@ bool is_turned(const Context& context, const SceneSample& scene, const ConstView
 std::optional<PairProblem> find_mismatch(const stereo::PairPyramid& pyramid,
                                          const SceneSample& scene,
                                          std::optional<stereo::RowOffsets> rows) {
-  if (rows && rows->typical >= 1.5F) {
+  constexpr float kMostDrift = 8;
+  if (rows && rows->typical >= 1.5F && rows->typical <= kMostDrift) {
+    return {{Kind::unrectified, concat("matching points are about ", std::lround(rows->typical),
+                                       " rows apart; the matcher corrects a shift, a roll and a "
+                                       "scale, but the rig needs calibrating again")}};
+  }
+  if (rows && rows->typical > kMostDrift) {
     return {{Kind::unrectified,
              concat("the images look unrectified: matching points are about ",
                     std::lround(rows->typical), " rows apart; rectify them first"),
@@ -180,12 +187,6 @@ PairDiagnosis diagnose_pair(const Context& context, const ConstView& left, const
   const auto rows = stereo::measure_row_offsets(Cpu(context.executor()), pyramid);
 
   PairDiagnosis diagnosis{{}, scene.range()};
-  if (pyramid.negative_share > 0.05) {
-    diagnosis.problems.push_back(
-        {Kind::negative_values, concat(percent(pyramid.negative_share),
-                                       " of the pixels are negative and count as black; shift the "
-                                       "images so that black is 0")});
-  }
   // Each of these spoils the evidence for those after it.
   if (stereo::is_mosaic(pyramid.full.left) && stereo::is_mosaic(pyramid.full.right)) {
     diagnosis.problems.push_back(

@@ -42,21 +42,6 @@ GreyImage shrink(const Cpu& cpu, const GreyImage& image, Size block) {
   return small;
 }
 
-double negative_share(const ConstView& view) {
-  const SourceImage image = as_source_image(view);
-  std::int64_t count = 0;
-  with_element_type(image.dtype, [&]<class T>(T /*zero*/) {
-    if constexpr (!std::is_integral_v<T>) {
-      for (int y = 0; y < image.size.height; ++y) {
-        for (int x = 0; x < image.size.width; ++x) {
-          count += static_cast<float>(image.pixel<T>(x, y)[image.channel_stride]) < 0 ? 1 : 0;
-        }
-      }
-    }
-  });
-  return static_cast<double>(count) / static_cast<double>(image.size.area());
-}
-
 }  // namespace
 
 PairPyramid build_pyramid(const Context& context, const ConstView& left, const ConstView& right) {
@@ -71,8 +56,7 @@ PairPyramid build_pyramid(const Context& context, const ConstView& left, const C
   const int factor = divide_up(width, kCoarseWidth);
   const Size block{factor, std::clamp(height / kLeastCoarseHeight, 1, factor)};
   GreyPair coarse{shrink(cpu, full.left, block), shrink(cpu, full.right, block)};
-  return {std::move(full), block, std::move(coarse),
-          (negative_share(left) + negative_share(right)) / 2};
+  return {std::move(full), block, std::move(coarse)};
 }
 
 }  // namespace costvol::stereo

@@ -26,7 +26,6 @@ struct PairPyramid {
   GreyPair full;
   Size block;  ///< A coarse pixel is the mean of this many full ones.
   GreyPair coarse;
-  double negative_share;  ///< Of the pixels, which grey cannot hold.
 };
 
 PairPyramid build_pyramid(const Context& context, const ConstView& left, const ConstView& right);

@@ -5,10 +5,11 @@
 #include "costvol/array.h"
 #include "costvol/message.h"
 #include "costvol/stereo.h"
+#include "matching/side_lane.h"
 #include "matching/staging.h"
 #include "matching/white_level.h"
 #include "stereo/checks.h"
-#include "stereo/pipeline.h"
+#include "stereo/safeguards.h"
 #include "stereo/tiling.h"
 
 namespace costvol {
@@ -24,6 +25,11 @@ AnyView crop(const AnyView& view, Interval rows, Interval columns) {
   return view.slice(0, rows.begin, rows.end).slice(1, columns.begin, columns.end);
 }
 
+template <class Record>
+View bytes_of(Record* record, Device device) {
+  return {reinterpret_cast<std::uint8_t*>(record), {sizeof(Record)}, device};
+}
+
 struct Frame {
   const ConstView& left;
   const ConstView& right;
@@ -31,6 +37,13 @@ struct Frame {
   ConstView volume;  ///< A caller's own costs, on the context's device.
   stereo::Settings settings;
   stereo::Tiling tiling;
+
+  Size size() const { return {tiling.columns.length, tiling.rows.length}; }
+  /// A caller's own costs belong to the images as they are.
+  bool is_surveyed() const {
+    return !volume &&
+           (settings.corrects_drift || settings.requires_evidence || outputs.health != nullptr);
+  }
 };
 
 }  // namespace
@@ -40,6 +53,7 @@ struct StereoMatcher::State {
   StereoOptions options;
   matching::StageObserver observer{};
   matching::WorkingMemory memory{};
+  matching::SideLane side_lane{context};
 
   template <class Backend>
   void reserve(const Backend& backend, const stereo::Settings& settings,
@@ -47,14 +61,12 @@ struct StereoMatcher::State {
     const Size frame{tiling.columns.length, tiling.rows.length};
     // A smaller frame may be split into larger tiles, so a split frame claims the whole limit.
     const std::int64_t needed =
-        tiling.is_whole()
-            ? workspace_bytes(stereo::workspace_shape(backend, frame, settings))
-            : std::min(workspace_bytes(stereo::largest_workspace_shape(frame, settings)),
-                       options.memory_limit);
+        tiling.is_whole() ? tile_bytes(stereo::tile_shape(backend, frame, settings))
+                          : std::min(tile_bytes(stereo::largest_tile_shape(frame, settings)),
+                                     options.memory_limit);
     try {
-      memory.grow(
-          context, needed,
-          workspace_bytes(stereo::workspace_shape(backend, tiling.largest_tile(), settings)));
+      memory.grow(context, needed,
+                  tile_bytes(stereo::tile_shape(backend, tiling.largest_tile(), settings)));
     } catch (const OutOfMemory& error) {
       fail_naming<OutOfMemory>("memory_limit", error.what());
     }
@@ -77,17 +89,26 @@ struct StereoMatcher::State {
   template <class Backend>
   void match(const Backend& backend, const Frame& frame) {
     reserve(backend, frame.settings, frame.tiling);
-    // Every workspace keeps the peaks at the start of the block.
+    auto* const records = static_cast<stereo::FrameRecords*>(memory.data());
     std::array<WhiteLevel, 2> whites;
     if (frame.left) {
       whites = matching::find_white_levels(context, frame.left, frame.right, options.white_level,
-                                           static_cast<float*>(memory.data()));
+                                           records->extremes);
     }
+    StereoHealth* const health = frame.outputs.health;
+    if (health != nullptr) fill_with_zeros(backend, bytes_of(&records->tally, context.device()));
     for (int row = 0; row < frame.tiling.rows.count; ++row) {
       for (int column = 0; column < frame.tiling.columns.count; ++column) {
         match_tile(backend, frame, whites, row, column);
       }
     }
+    if (health == nullptr) return;
+    const Device device = frame.outputs.disparity.device();
+    const bool is_direct = device == context.device();
+    write_health(backend, stereo::HealthArgs{&records->tally, frame.size().area(),
+                                             is_direct ? health : &records->health});
+    if (!is_direct)
+      copy(context, bytes_of(&records->health, context.device()), bytes_of(health, device));
   }
 
   template <class Backend>
@@ -97,34 +118,55 @@ struct StereoMatcher::State {
     const Interval columns = frame.tiling.columns.extent(column);
     const Interval core_rows = frame.tiling.rows.core(row);
     const Interval core_columns = frame.tiling.columns.core(column);
+    const Offset origin{core_columns.begin - columns.begin, core_rows.begin - rows.begin};
     Arena arena(memory.data());
-    const stereo::Workspace workspace(
-        arena, stereo::workspace_shape(backend, {columns.length(), rows.length()}, frame.settings));
-    const stereo::Pipeline pipeline(backend, frame.settings, workspace, observer);
+    const stereo::TileMemory tile(
+        arena, stereo::tile_shape(backend, {columns.length(), rows.length()}, frame.settings));
+    const stereo::Pipeline pipeline(backend, frame.settings, tile.full, observer);
+    const stereo::Safeguards safeguards(backend, frame.settings, tile, observer);
 
-    const auto describe = [&](Side side, const ConstView& image, WhiteLevel white) {
+    const auto take_image = [&](Side side, const ConstView& image, WhiteLevel white) {
       if (!image) return pipeline.describe_blank(side, context.device());
-      pipeline.describe(side,
-                        Staging(context, workspace.scratch.data).upload(crop(image, rows, columns)),
-                        white, options.bayer);
+      pipeline.take_image(
+          side, Staging(context, tile.full.scratch.data).upload(crop(image, rows, columns)), white,
+          options.bayer);
     };
     const auto find_disparity = [&](Side side, const View& whole_disparity,
-                                    const View& whole_confidence) {
+                                    const View& whole_confidence, const stereo::NearSearch& near) {
       const View disparity = crop(whole_disparity, core_rows, core_columns);
       const View confidence = crop(whole_confidence, core_rows, core_columns);
-      Staging staging(context, workspace.scratch.data);
+      Staging staging(context, tile.full.scratch.data);
       const View disparity_map = staging.stand_in(disparity);
       const View confidence_map = staging.stand_in(confidence);
-      pipeline.find_disparity(side,
-                              {core_columns.begin - columns.begin, core_rows.begin - rows.begin},
-                              disparity_map, confidence_map);
+      const auto found = pipeline.find_disparity(side);
+      pipeline.publish(side, found, origin, disparity_map, confidence_map);
+      if (side == Side::left) side_lane.join(backend);
+      safeguards.judge(side, found, near, origin, disparity_map, confidence_map);
+      if (side == Side::left && frame.outputs.health != nullptr) {
+        const bool is_middle =
+            row == frame.tiling.rows.count / 2 && column == frame.tiling.columns.count / 2;
+        add_to_tally(backend,
+                     stereo::TallyArgs{size_of_image(disparity_map), as_float_map(disparity_map),
+                                       frame.is_surveyed() ? tile.survey : nullptr, is_middle,
+                                       &tile.frame->tally});
+      }
       staging.deliver(disparity_map, disparity);
       staging.deliver(confidence_map, confidence);
     };
 
-    const View& right_disparity = frame.outputs.right_disparity;
-    describe(Side::left, frame.left, whites[0]);
-    describe(Side::right, frame.right, whites[1]);
+    take_image(Side::left, frame.left, whites[0]);
+    take_image(Side::right, frame.right, whites[1]);
+    if (frame.is_surveyed()) {
+      const Size size = frame.size();
+      safeguards.survey_and_realign(size,
+                                    {size.width / 2 - columns.begin, size.height / 2 - rows.begin});
+    }
+    if (frame.left) pipeline.describe();
+    const Backend beside = side_lane.fork(backend);
+    // Stages that are being timed take turns.
+    const stereo::NearSearch near =
+        stereo::Safeguards(observer ? backend : beside, frame.settings, tile, observer)
+            .look_out(Side::left);
     if (frame.volume) {
       pipeline.take_costs(
           frame.volume.slice(1, rows.begin, rows.end).slice(2, columns.begin, columns.end),
@@ -132,11 +174,13 @@ struct StereoMatcher::State {
     } else if (!frame.settings.is_census()) {
       pipeline.build_costs();
     }
+    const View& right_disparity = frame.outputs.right_disparity;
     pipeline.find_winners(Side::left);
     if (frame.settings.stages.matches_both_views || right_disparity)
       pipeline.find_winners(Side::right);
-    find_disparity(Side::left, frame.outputs.disparity, frame.outputs.confidence);
-    if (right_disparity) find_disparity(Side::right, right_disparity, {});
+    find_disparity(Side::left, frame.outputs.disparity, frame.outputs.confidence, near);
+    if (right_disparity)
+      find_disparity(Side::right, right_disparity, {}, safeguards.look_out(Side::right));
   }
 };
 
@@ -196,6 +240,8 @@ void StereoMatcher::reserve(const MatchingVolume& volume) {
 }
 
 std::int64_t StereoMatcher::memory_bytes() const { return state_->memory.bytes(); }
+
+void StereoMatcher::set_reach(std::optional<int> reach) { state_->options.reach = reach; }
 
 void StereoMatcher::observe_stages(std::function<void(const char* stage)> observer) {
   state_->observer = std::move(observer);

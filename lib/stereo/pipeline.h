@@ -7,6 +7,7 @@
 #include "kernels/common/strided_copy.h"
 #include "kernels/stereo/border.h"
 #include "kernels/stereo/census_cost.h"
+#include "kernels/stereo/evidence.h"
 #include "kernels/stereo/expand.h"
 #include "kernels/stereo/median.h"
 #include "kernels/stereo/publish.h"
@@ -23,6 +24,11 @@ namespace costvol::stereo {
 
 enum class Side { left, right };
 
+inline int sign_of(Side side) { return side == Side::left ? 1 : -1; }
+inline Candidates seen_from(Side side, Candidates candidates) {
+  return side == Side::left ? candidates : candidates.reversed();
+}
+
 /// The right view is matched like the left, with the images exchanged and the range negated.
 /// The fast preset matches only the even rows, and goes to full height before the sub-pixel stage.
 template <class Backend>
@@ -32,15 +38,20 @@ class Pipeline {
            const matching::StageObserver& observer)
       : backend_(backend), settings_(settings), memory_(memory), observer_(observer) {}
 
-  void describe(Side side, const ConstView& image, WhiteLevel white,
-                std::optional<BayerPattern> bayer) const {
+  void take_image(Side side, const ConstView& image, WhiteLevel white,
+                  std::optional<BayerPattern> bayer) const {
     const ViewRasters& own = view(side).own;
     convert_image(backend_, {as_source_image(image), white, own.grey, own.colour}, bayer);
-    stereo::describe(backend_, {size_, settings_.stages.row_step, own.grey, own.features});
     done("features");
   }
 
-  /// In place of `describe`: an image with no edges, which neither guides nor refines.
+  void describe() const {
+    for (const ViewRasters* own : {&memory_.left, &memory_.right})
+      stereo::describe(backend_, {size_, settings_.stages.row_step, own->grey, own->features});
+    done("features");
+  }
+
+  /// In place of both: an image with no edges, which neither guides nor refines.
   void describe_blank(Side side, Device device) const {
     const ViewRasters& own = view(side).own;
     const auto clear = [&](auto raster) {
@@ -92,10 +103,8 @@ class Pipeline {
     done("rows_and_winners");
   }
 
-  /// Needs this side's winners and, if both views are matched, the other side's. The maps receive
-  /// the part of the tile that starts at `origin`.
-  void find_disparity(Side side, Offset origin, const View& disparity_map,
-                      const View& confidence_map) const {
+  /// Needs this side's winners and, if both views are matched, the other side's.
+  Raster<const Disparity> find_disparity(Side side) const {
     const auto [own, other, candidates, sign] = view(side);
     auto [disparity, spare, second_spare] = memory_.maps;
 
@@ -106,14 +115,15 @@ class Pipeline {
     }
     select_disparity(backend_,
                      {matched_size_, candidates, own.matches, other_winners,
-                      settings_.uniqueness_percent, settings_.left_right_tolerance, disparity});
+                      settings_.stages.matches_both_views ? 0 : sign, settings_.uniqueness_percent,
+                      settings_.left_right_tolerance, disparity, second_spare});
     done("checks");
 
     if (settings_.speckle_size > 1) {
-      remove_speckles(backend_, {matched_size_, settings_.speckle_size, settings_.speckle_step,
-                                 disparity, spare, second_spare});
+      remove_speckles(backend_, {matched_size_, settings_.speckle_size * kPixelWeight,
+                                 settings_.speckle_step, disparity, spare, second_spare});
     }
-    extend_to_border(backend_, {matched_size_, disparity});
+    if (settings_.stages.polishes) extend_to_border(backend_, {matched_size_, disparity});
     done("speckles");
 
     if (settings_.stages.row_step == 2) {
@@ -121,6 +131,8 @@ class Pipeline {
       std::swap(disparity, spare);
       done("expand");
     }
+
+    if (!settings_.stages.polishes) return disparity;
 
     refine_subpixel(backend_, {size_, candidates, own.features.gradient, other.features.gradient,
                                disparity, spare});
@@ -138,10 +150,27 @@ class Pipeline {
 
     smooth(backend_, {size_, disparity, spare});
     done("smooth");
+    return disparity;
+  }
 
-    publish(backend_, {size_of_image(disparity_map), origin, candidates, sign, disparity,
-                       own.matches, settings_.stages.row_step, matched_size_.height,
-                       as_float_map(disparity_map), as_float_map(confidence_map)});
+  void gather_evidence(Side side, Raster<const Disparity> disparity) const {
+    const auto [own, other, candidates, sign] = view(side);
+    stereo::gather_evidence(backend_, {size_, std::min(kLongestPeriod, candidates.count - 1),
+                                       settings_.stages.polishes ? kWitnessRows : 0,
+                                       gradients(side), own.colour, disparity, memory_.cells});
+  }
+
+  GradientPair gradients(Side side) const {
+    return {size_.width, view(side).own.features.gradient, view(side).other.features.gradient};
+  }
+
+  /// The maps receive the part of the tile that starts at `origin`.
+  void publish(Side side, Raster<const Disparity> disparity, Offset origin,
+               const View& disparity_map, const View& confidence_map) const {
+    const auto [own, other, candidates, sign] = view(side);
+    stereo::publish(backend_, {size_of_image(disparity_map), origin, candidates, sign, disparity,
+                               own.matches, settings_.stages.row_step, matched_size_.height,
+                               as_float_map(disparity_map), as_float_map(confidence_map)});
     done("output");
   }
 

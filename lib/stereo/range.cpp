@@ -34,7 +34,7 @@ RangeChoice choose_range(const Context& context, const ConstView& left, const Co
                                     demosaiced(context, right, *request.bayer), expected)
                     : diagnose_pair(context, left, right, expected);
   if (!request.force) diagnosis.refuse_grave_problems();
-  if (given) return {*given, Origin::given, diagnosis};
+  if (given) return {*given, Origin::given, diagnosis, given->max};
 
   DisparityRange range = diagnosis.scene_range;
   Origin origin = Origin::found;
@@ -43,9 +43,12 @@ RangeChoice choose_range(const Context& context, const ConstView& left, const Co
     origin = Origin::first_frame;
   }
   if (diagnosis.has(PairProblem::Kind::no_match)) origin = Origin::guess;
+  // The coarse match misses what is thin, and so does the matcher's own search beyond its range.
+  const int width = image_size(left).width;
+  range.max = std::max(range.max, std::min(std::max(DisparityRange().max, width / 10), width / 2));
   range.min = request.min.value_or(range.min);
   range.max = std::max(range.min, range.max);
-  return {range, origin, diagnosis};
+  return {range, origin, diagnosis, kMaxImageSide};
 }
 
 }  // namespace costvol

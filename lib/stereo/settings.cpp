@@ -2,8 +2,11 @@
 
 #include <algorithm>
 
+#include "costvol/image_size.h"
 #include "kernels/stereo/census_cost.h"
 #include "kernels/stereo/cost_features.h"
+#include "kernels/stereo/evidence.h"
+#include "kernels/stereo/reduce.h"
 #include "matching/per_preset.h"
 
 namespace costvol::stereo {
@@ -30,11 +33,11 @@ constexpr matching::PerPreset<Effort> kEfforts{
     .fast = {.stages = {.row_step = 2, .matches_both_views = false, .filters_along_edges = false},
              .rise = {1, 14},
              .fall = {5, 28},
-             .jump = {7, 19}},
+             .jump = {7, 16}},
     .accurate = {.stages = {.row_step = 1, .matches_both_views = true, .filters_along_edges = true},
                  .rise = {1, 7},
                  .fall = {2, 7},
-                 .jump = {11, 19}}};
+                 .jump = {11, 16}}};
 
 // How a cost becomes bytes, and the smoothing that suits those.
 struct Recipe {
@@ -43,7 +46,7 @@ struct Recipe {
   int jump_penalty;
 };
 
-constexpr Recipe kCensus{{}, 28, 190};
+constexpr Recipe kCensus{{}, 28, 160};
 
 // Each brings a typical wrong match to about the cost that it has with census. A candidate outside
 // the image costs a little less than that, for the same reason as there.
@@ -53,13 +56,13 @@ Recipe recipe_for(MatchingCost cost) {
     case MatchingCost::census:
       return kCensus;
     case MatchingCost::abs_diff:
-      return {{.factor = 0.1F, .cap = 20, .outside = 8}, 20, 190};
+      return {{.factor = 0.1F, .cap = 20, .outside = 8}, 20, 160};
     case MatchingCost::multiply:
       return {{.factor = -16 / kEqualPatches, .perfect = kEqualPatches, .cap = 18, .outside = 11},
               28,
-              190};
+              160};
     case MatchingCost::subtract:
-      return {{.factor = 0.02F, .cap = 20, .outside = 10}, 28, 190};
+      return {{.factor = 0.02F, .cap = 20, .outside = 10}, 28, 160};
   }
   fail("stereo: cost is ", static_cast<int>(cost), "; it must be a MatchingCost");
 }
@@ -78,7 +81,8 @@ Settings settings_with(const StereoOptions& options, Size frame, std::optional<M
   const int jump = options.jump_penalty.value_or(recipe.jump_penalty);
   const Effort& effort = kEfforts[options.preset];
   const int row_step = effort.stages.row_step;
-  const auto speckle_size = std::min<std::int64_t>(options.speckle_size, frame.area() / 16);
+  const auto speckle_size = std::min<std::int64_t>(
+      options.speckle_size, std::min<std::int64_t>(frame.area(), 1 << 30) / 16);
   return {.stages = effort.stages,
           .cost = cost,
           .cost_scale = recipe.scale,
@@ -88,7 +92,12 @@ Settings settings_with(const StereoOptions& options, Size frame, std::optional<M
           .uniqueness_percent = options.uniqueness_percent,
           .left_right_tolerance = options.left_right_tolerance,
           .speckle_size = static_cast<int>(speckle_size / row_step),
-          .speckle_step = (1 + row_step) * kOnePixel / 2};
+          .speckle_step = (1 + row_step) * kOnePixel / 2,
+          .corrects_drift = options.correct_drift,
+          // A caller's own costs may know more than the gradients do, and a few cells tell nothing.
+          .requires_evidence = options.require_evidence && cost &&
+                               std::min(frame.width, frame.height) >= 4 * kCellSide,
+          .reach = options.fill ? kMaxImageSide : options.highest_reported()};
 }
 
 }  // namespace
@@ -108,6 +117,23 @@ Settings resolve_settings(const StereoOptions& options, const MatchingVolume& vo
       .outside = kOutsideCostCap};
   return settings_with(options, {static_cast<int>(shape[2]), static_cast<int>(shape[1])},
                        std::nullopt, recipe);
+}
+
+Settings near_search_settings(const Settings& settings, Size tile) {
+  // More would cost a very wide image more than its main match does.
+  constexpr int kMostCandidates = 512;
+  StereoOptions options;
+  options.preset = Preset::fast;
+  options.speckle_size = 24;
+  Settings near = resolve_settings(options, {tile.width / kReduction, tile.height / kReduction});
+  near.stages.polishes = false;
+  // It covers the main range too, or what lies there would be forced onto a near match.
+  const int first = settings.candidates.first / kReduction;
+  const int last = std::min(tile.width / 2 / kReduction, first + kMostCandidates - 1);
+  const bool has_nearer =
+      settings.requires_evidence && kReduction * (last - 1) > settings.candidates.last();
+  near.candidates = {first, has_nearer ? last - first + 1 : 0};
+  return near;
 }
 
 }  // namespace costvol::stereo

@@ -13,6 +13,7 @@ struct Stages {
   /// Otherwise the left-right check has only what the left view's winners say of the right.
   bool matches_both_views;
   bool filters_along_edges;
+  bool polishes = true;  ///< The sub-pixel step and the smoothing.
 };
 
 struct Settings {
@@ -27,11 +28,17 @@ struct Settings {
   int left_right_tolerance;
   int speckle_size;  ///< In matched pixels.
   Disparity speckle_step;
+  bool corrects_drift;
+  bool requires_evidence;
+  int reach;
 
   bool is_census() const { return cost == MatchingCost::census; }
 };
 
 Settings resolve_settings(const StereoOptions& options, Size frame);
 Settings resolve_settings(const StereoOptions& options, const MatchingVolume& volume);
+
+/// For the reduced images of a tile of this size. It has no candidates if there is nothing to seek.
+Settings near_search_settings(const Settings& settings, Size tile);
 
 }  // namespace costvol::stereo

@@ -29,7 +29,7 @@ int column_margin(Candidates candidates) {
 int most_parts(int length) { return divide_up(length, kGrain); }
 
 std::int64_t tiling_bytes(const Tiling& tiling, const Settings& settings) {
-  return workspace_bytes(largest_workspace_shape(tiling.largest_tile(), settings));
+  return tile_bytes(largest_tile_shape(tiling.largest_tile(), settings));
 }
 
 std::int64_t pixels_matched(const Tiling& tiling) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernels/stereo/bars.h"
 #include "kernels/stereo/census_cost.h"
 #include "stereo/cost_builder.h"
 
@@ -28,21 +29,6 @@ WorkspaceShape shape_with_pitch(Size size, const Settings& settings, int pitch,
           builder_bytes(settings, {size.width, builder_rows})};
 }
 
-}  // namespace
-
-WorkspaceShape workspace_shape(const Cuda& cuda, Size size, const Settings& settings) {
-  return shape_with_pitch(size, settings, volume_pitch(cuda, settings.candidates.count));
-}
-
-WorkspaceShape workspace_shape(const Cpu& cpu, Size size, const Settings& settings) {
-  WorkspaceShape shape = shape_with_pitch(
-      size, settings, volume_pitch(cpu, settings.candidates.count), kCpuBuilderRows);
-  shape.scratch_bytes =
-      std::min(cpu.threads() * aggregation_bytes_per_thread(shape.matched_size, shape.pitch),
-               largest_workspace_shape(size, settings).scratch_bytes);
-  return shape;
-}
-
 WorkspaceShape largest_workspace_shape(Size size, const Settings& settings) {
   WorkspaceShape shape =
       shape_with_pitch(size, settings, max_volume_pitch(settings.candidates.count));
@@ -51,8 +37,41 @@ WorkspaceShape largest_workspace_shape(Size size, const Settings& settings) {
   return shape;
 }
 
-ViewRasters::ViewRasters(Arena& arena, const WorkspaceShape& shape, Raster<Grey> grey_raster)
-    : grey(grey_raster),
+template <class ShapeOf>
+TileShape at_all_sizes(Size size, const Settings& settings, const ShapeOf& shape_of) {
+  Settings whole_rows = settings;
+  whole_rows.stages.row_step = 1;
+  return {shape_of(size, settings),
+          shape_of({size.width / kReduction, size.height / kReduction},
+                   near_search_settings(settings, size)),
+          shape_of(settings.requires_evidence ? segments_for(size) : Size{}, whole_rows)};
+}
+
+}  // namespace
+
+TileShape tile_shape(const Cuda& cuda, Size size, const Settings& settings) {
+  return at_all_sizes(size, settings, [&](Size own_size, const Settings& own) {
+    return shape_with_pitch(own_size, own, volume_pitch(cuda, own.candidates.count));
+  });
+}
+
+TileShape tile_shape(const Cpu& cpu, Size size, const Settings& settings) {
+  return at_all_sizes(size, settings, [&](Size own_size, const Settings& own) {
+    WorkspaceShape shape =
+        shape_with_pitch(own_size, own, volume_pitch(cpu, own.candidates.count), kCpuBuilderRows);
+    shape.scratch_bytes =
+        std::min(cpu.threads() * aggregation_bytes_per_thread(shape.matched_size, shape.pitch),
+                 largest_workspace_shape(own_size, own).scratch_bytes);
+    return shape;
+  });
+}
+
+TileShape largest_tile_shape(Size size, const Settings& settings) {
+  return at_all_sizes(size, settings, largest_workspace_shape);
+}
+
+ViewRasters::ViewRasters(Arena& arena, const WorkspaceShape& shape)
+    : grey(take_raster<Grey>(arena, shape.size)),
       colour(take_raster<Colour>(arena, shape.size)),
       features{take_raster<Census>(arena, shape.matched_size),
                take_raster<Gradient>(arena, shape.size)},
@@ -61,10 +80,8 @@ ViewRasters::ViewRasters(Arena& arena, const WorkspaceShape& shape, Raster<Grey>
 
 Workspace::Workspace(Arena& arena, const WorkspaceShape& shape)
     : size(shape.size),
-      peaks(arena.take<float>(2)),
-      left(arena, shape, take_raster<Grey>(arena, size)),
-      // Census is done with one image's grey before it starts on the other.
-      right(arena, shape, shape.is_census ? left.grey : take_raster<Grey>(arena, size)),
+      left(arena, shape),
+      right(arena, shape),
       census_lookup(take_raster<std::uint8_t>(
           arena,
           shape.is_census ? census_lookup_size(shape.matched_size, shape.candidates) : Size{})),
@@ -76,10 +93,26 @@ Workspace::Workspace(Arena& arena, const WorkspaceShape& shape)
       projected_winners(take_raster<Winner>(arena, shape.matched_size)),
       maps{take_raster<std::int32_t>(arena, size), take_raster<std::int32_t>(arena, size),
            take_raster<std::int32_t>(arena, size)},
+      cells(take_raster<CellEvidence>(arena, cells_for(size))),
       volume{arena.take<std::uint8_t>(shape.matched_size.area() * shape.pitch), shape.matched_size,
              shape.pitch},
       scratch{arena.take<std::uint8_t>(shape.scratch_bytes), shape.scratch_bytes} {}
 
-std::int64_t workspace_bytes(const WorkspaceShape& shape) { return bytes_for<Workspace>(shape); }
+SegmentMemory::SegmentMemory(Arena& arena, const WorkspaceShape& shape)
+    : guide(take_raster<Colour>(arena, {shape.size.width, 1})),
+      matches{take_raster<Winner>(arena, shape.size), take_raster<Rivals>(arena, shape.size)},
+      costs{arena.take<std::uint8_t>(shape.size.area() * shape.pitch), shape.size, shape.pitch},
+      scratch{arena.take<std::uint8_t>(shape.scratch_bytes), shape.scratch_bytes} {}
+
+TileMemory::TileMemory(Arena& arena, const TileShape& shape)
+    : frame(arena.take<FrameRecords>(1)),
+      survey(arena.take<Survey>(1)),
+      probes(arena.take<Probe>(kMostProbes)),
+      standings(take_raster<Standing>(arena, cells_for(shape.full.size))),
+      full(arena, shape.full),
+      reduced(arena, shape.reduced),
+      segments(arena, shape.segments) {}
+
+std::int64_t tile_bytes(const TileShape& shape) { return bytes_for<TileMemory>(shape); }
 
 }  // namespace costvol::stereo

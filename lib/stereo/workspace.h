@@ -6,6 +6,9 @@
 
 #include "kernels/stereo/aggregate.h"
 #include "kernels/stereo/features.h"
+#include "kernels/stereo/health.h"
+#include "kernels/stereo/probe.h"
+#include "kernels/stereo/verdict.h"
 #include "stereo/settings.h"
 
 namespace costvol::stereo {
@@ -24,14 +27,21 @@ struct WorkspaceShape {
 /// A GPU's scratch has at least this much per pixel, to stage host images and results.
 inline constexpr int kStagingBytes = 32;
 
-WorkspaceShape workspace_shape(const Cuda& cuda, Size size, const Settings& settings);
-WorkspaceShape workspace_shape(const Cpu& cpu, Size size, const Settings& settings);
+/// A tile is matched at full size, reduced for the near search, and in segments for bars.
+struct TileShape {
+  WorkspaceShape full;
+  WorkspaceShape reduced;
+  WorkspaceShape segments;  ///< Only what the row pass needs is set.
+};
+
+TileShape tile_shape(const Cuda& cuda, Size size, const Settings& settings);
+TileShape tile_shape(const Cpu& cpu, Size size, const Settings& settings);
 /// No back end or thread count needs more than this, so a frame is split the same way on all.
-WorkspaceShape largest_workspace_shape(Size size, const Settings& settings);
+TileShape largest_tile_shape(Size size, const Settings& settings);
 
 /// What is known about one of the two images.
 struct ViewRasters {
-  ViewRasters(Arena& arena, const WorkspaceShape& shape, Raster<Grey> grey_raster);
+  ViewRasters(Arena& arena, const WorkspaceShape& shape);
 
   Raster<Grey> grey;
   Raster<Colour> colour;
@@ -43,7 +53,6 @@ struct Workspace {
   Workspace(Arena& arena, const WorkspaceShape& shape);
 
   Size size;
-  float* peaks;  ///< One per image. First, so that they stay put from tile to tile.
   ViewRasters left;
   ViewRasters right;
   Raster<std::uint8_t> census_lookup;
@@ -54,10 +63,40 @@ struct Workspace {
   Raster<Winner> projected_winners;
   /// One holds the disparity; the others are free for each stage to use.
   std::array<Raster<std::int32_t>, 3> maps;
+  Raster<CellEvidence> cells;
   Volume volume;
   Scratch scratch;
 };
 
-std::int64_t workspace_bytes(const WorkspaceShape& shape);
+struct SegmentMemory {
+  SegmentMemory(Arena& arena, const WorkspaceShape& shape);
+
+  Raster<Colour> guide;  ///< One row.
+  Matches matches;
+  Volume costs;
+  Scratch scratch;
+};
+
+/// What lasts for a whole frame. It is at the start of the block, so it stays put from tile to
+/// tile.
+struct FrameRecords {
+  Extremes extremes[2];
+  Tally tally;
+  StereoHealth health;  ///< On its way to the host.
+};
+
+struct TileMemory {
+  TileMemory(Arena& arena, const TileShape& shape);
+
+  FrameRecords* frame;
+  Survey* survey;
+  Probe* probes;
+  Raster<Standing> standings;
+  Workspace full;
+  Workspace reduced;
+  SegmentMemory segments;
+};
+
+std::int64_t tile_bytes(const TileShape& shape);
 
 }  // namespace costvol::stereo

@@ -98,6 +98,7 @@ void make_pipeline(DepthPipeline* self, const Worker& worker, nb::handle rectifi
   StereoOptions matching;
   DepthOptions options;
   read_keywords("depth", keywords, matching, options);
+  close_given_range(keywords, matching);
   without_gil([&] { new (self) DepthPipeline(worker.context(), maps, matching, options); });
 }
 
@@ -112,9 +113,10 @@ template <auto kMethod>
 void call_pipeline(DepthPipeline& pipeline, const Tensor& left, const Tensor& right,
                    const Tensor& depth, const Tensor& cloud, const Tensor& disparity,
                    const Tensor& confidence, const Tensor& right_disparity, const Tensor& new_left,
-                   const Tensor& new_right) {
+                   const Tensor& new_right, const Tensor& health) {
   (pipeline.*kMethod)(left, right,
-                      {depth, cloud, disparity, confidence, right_disparity, new_left, new_right});
+                      {depth, cloud, disparity, confidence, right_disparity, new_left, new_right,
+                       health_in(health)});
 }
 
 }  // namespace

@@ -5,6 +5,8 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
+#include <cstring>
+
 #include "arrays.h"
 #include "context.h"
 #include "costvol/diagnosis.h"
@@ -46,6 +48,8 @@ nb::class_<Matcher> bind_matcher(nb::module_& module, const char* name, const ch
           [owner](Matcher* self, const Worker& worker, const nb::dict& keywords) {
             Options options;
             read_keywords(owner, keywords, options);
+            if constexpr (std::is_same_v<Options, StereoOptions>)
+              close_given_range(keywords, options);
             new (self) Matcher(worker.context(), options);
           },
           nb::keep_alive<1, 2>())
@@ -59,9 +63,19 @@ nb::class_<Matcher> bind_matcher(nb::module_& module, const char* name, const ch
 }
 
 void match_stereo(StereoMatcher& matcher, const Tensor& left, const Tensor& right,
-                  const Tensor& disparity, const Tensor& confidence,
-                  const Tensor& right_disparity) {
-  matcher.match(left, right, {disparity, confidence, right_disparity});
+                  const Tensor& disparity, const Tensor& confidence, const Tensor& right_disparity,
+                  const Tensor& health) {
+  matcher.match(left, right, {disparity, confidence, right_disparity, health_in(health)});
+}
+
+// Gives the fields in their order, and then the fault.
+nb::tuple read_health(const nb::bytes& record) {
+  StereoHealth health{};
+  std::memcpy(&health, record.c_str(), std::min(record.size(), sizeof health));
+  const char* const fault = health.fault();
+  return nb::make_tuple(health.density, health.too_near_share, health.shift, health.roll_degrees,
+                        health.scale, health.is_blind, health.is_duplicate, health.is_swapped,
+                        health.is_misaligned, fault != nullptr ? nb::cast(fault) : nb::none());
 }
 
 void match_volume(StereoMatcher& matcher, const Tensor& values, const nb::tuple& meaning,
@@ -77,7 +91,7 @@ void match_flow(FlowMatcher& matcher, const Tensor& first, const Tensor& second,
   matcher.match(first, second, {flow, confidence, occlusion}, initial);
 }
 
-// Gives the range to match with, the scene's own, and each problem's kind and message.
+// Gives the range to match with, the scene's own, each problem's kind and message, and the reach.
 auto look_at_pair(const Worker& worker, const Tensor& left, const Tensor& right,
                   const nb::tuple& asked) {
   const auto request = from_tuple<RangeRequest>("stereo", asked);
@@ -88,7 +102,8 @@ auto look_at_pair(const Worker& worker, const Tensor& left, const Tensor& right,
   for (const PairProblem& problem : choice.diagnosis.problems)
     problems.emplace_back(name_of(problem.kind), problem.message);
   const auto ends_of = [](DisparityRange range) { return std::pair(range.min, range.max); };
-  return std::tuple(ends_of(choice.range), ends_of(choice.diagnosis.scene_range), problems);
+  return std::tuple(ends_of(choice.range), ends_of(choice.diagnosis.scene_range), problems,
+                    choice.reach);
 }
 
 void fill_copy(const Worker& worker, const Tensor& disparity, const Tensor& filled) {
@@ -114,6 +129,8 @@ void bind_matchers(nb::module_& module) {
   bind_matcher<FlowMatcher, FlowOptions>(module, "FlowMatcher", "flow")
       .def("match", match_flow, WithoutGil());
   module.def("choose_range", look_at_pair);
+  module.def("read_health", read_health);
+  module.attr("HEALTH_BYTES") = sizeof(StereoHealth);
   module.def("demosaic", demosaic_image);
   module.def("fill_holes", fill_copy, WithoutGil());
 }

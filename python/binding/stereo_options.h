@@ -2,6 +2,7 @@
 #pragma once
 
 #include "costvol/stereo.h"
+#include "parts.h"
 
 namespace costvol {
 
@@ -19,6 +20,22 @@ void fields(auto& visit, StereoOptions& options) {
   visit("uniqueness_percent", options.uniqueness_percent);
   visit("left_right_tolerance", options.left_right_tolerance);
   visit("speckle_size", options.speckle_size);
+  visit("correct_drift", options.correct_drift);
+  visit("require_evidence", options.require_evidence);
+  visit("reach", options.reach);
 }
 
+namespace python {
+
+/// C++ cannot tell a maximum that was given from its default, but keywords can.
+inline void close_given_range(const nb::dict& keywords, StereoOptions& options) {
+  if (keywords.contains("max_disparity") && !options.reach) options.reach = options.range.max;
+}
+
+/// `record` is absent, or an array that `costvol.StereoHealth` has made.
+inline StereoHealth* health_in(const View& record) {
+  return static_cast<StereoHealth*>(record.data());
+}
+
+}  // namespace python
 }  // namespace costvol

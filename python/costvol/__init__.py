@@ -28,6 +28,7 @@ from costvol._files import (
 )
 from costvol._flow import FlowMatcher, FlowResult, flow
 from costvol._frames import FramePairing, list_frames, pair_frames, read_pair
+from costvol._health import HealthRecord, StereoHealth
 from costvol._rig import (
     Camera,
     ImageSize,
@@ -84,6 +85,8 @@ __all__ = [
     "RigWarning",
     "Score",
     "Scoreboard",
+    "HealthRecord",
+    "StereoHealth",
     "StereoMatcher",
     "StereoResult",
     "StereoRig",

@@ -9,6 +9,7 @@ from costvol import _core
 from costvol._arrays import ABSENT, Array, ArrayT, Exchange, device_of
 from costvol._devices import HOST, new_worker, shared_worker
 from costvol._engine import Engine
+from costvol._health import HealthRecord, Recording
 from costvol._options import CloudOptions, DepthLimits, DepthOptions, PipelineOptions, Unpack
 from costvol._rig import Rectification, RectifiedRig, StereoRig, rectification_for
 
@@ -72,13 +73,15 @@ class DepthPipeline(Engine[_core.DepthPipeline]):
         return self._rectification.rig
 
     def run(
-        self, left: ArrayT, right: Array, *, millimetres: bool = False, out: ArrayT | None = None
+        self, left: ArrayT, right: Array, *, millimetres: bool = False, out: ArrayT | None = None, health: HealthRecord | None = None
     ) -> ArrayT:
         """The depth, as from `depth`. With `out`, its type sets the unit."""
         with self._call("left", left) as (arrays, core):
             pair = arrays.view("left", left), arrays.view("right", right)
             result, view = arrays.output(core.map_shape(), _depth_type(millimetres), out)
-            core.run(*pair, view, *[ABSENT] * 6)
+            recording = Recording(arrays, health)
+            core.run(*pair, view, *[ABSENT] * 6, recording.view)
+        recording.finish()
         return arrays.finished(result)
 
     def run_all(
@@ -88,12 +91,15 @@ class DepthPipeline(Engine[_core.DepthPipeline]):
         *,
         millimetres: bool = False,
         floats_per_point: FloatsPerPoint = 3,
+        health: HealthRecord | None = None,
     ) -> DepthResult[ArrayT]:
         """The depth, with the cloud and all that leads to them."""
         with self._call("left", left) as (arrays, core):
             pair = arrays.view("left", left), arrays.view("right", right)
             results, views = self._all_outputs(arrays, core, pair, millimetres, floats_per_point)
-            core.run(*pair, *views)
+            recording = Recording(arrays, health)
+            core.run(*pair, *views, recording.view)
+        recording.finish()
         return DepthResult(*map(arrays.finished, results))
 
     def reserve(self, left: Array, right: Array) -> None:
@@ -101,8 +107,9 @@ class DepthPipeline(Engine[_core.DepthPipeline]):
         with self._call("left", left) as (arrays, core):
             pair = arrays.view("left", left), arrays.view("right", right)
             _, depth_only = arrays.output(core.map_shape())
-            core.reserve(*pair, depth_only, *[ABSENT] * 6)
-            core.reserve(*pair, *self._all_outputs(arrays, core, pair, False, 8)[1])
+            recording = Recording(arrays, HealthRecord())
+            core.reserve(*pair, depth_only, *[ABSENT] * 6, recording.view)
+            core.reserve(*pair, *self._all_outputs(arrays, core, pair, False, 8)[1], recording.view)
 
     def set_options(self, **options: Unpack[DepthOptions]) -> None:
         """Changes the limits, `transform` or `channel_order`, and keeps those that are not given.
@@ -188,11 +195,14 @@ def depth(
 ) -> ArrayT:
     """The depth along the optical axis: float32 metres, with NaN for no value.
 
+    As in ROS's REP 118, what is too near is minus infinity, and what is too far plus infinity.
+
     Args:
         disparity: Float32 (height, width). The work runs on its device.
         confidence: Needed for `min_confidence`.
-        millimetres: Gives uint16 instead, with 0 for no value and for what is too far.
-        min_depth, max_depth, min_confidence: Pixels beyond these limits get no value.
+        millimetres: Gives uint16 instead, with 0 for all three.
+        min_depth, max_depth: Pixels beyond these are too near or too far.
+        min_confidence: Less confident pixels get no value.
     """
     if others := sorted(options.keys() - DepthLimits.__annotations__.keys()):
         raise TypeError(f"depth: there is no option {others[0]}")

@@ -35,6 +35,9 @@ class StereoTuning(TypedDict, total=False):
     uniqueness_percent: int
     left_right_tolerance: int
     speckle_size: int
+    correct_drift: bool
+    require_evidence: bool
+    reach: int | None
 
 
 class StereoOptions(StereoTuning, total=False):

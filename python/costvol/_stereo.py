@@ -9,6 +9,7 @@ from costvol._arrays import ABSENT, Array, ArrayT, Exchange, device_of
 from costvol._devices import Placement, shared_worker
 from costvol._engine import Engine
 from costvol._errors import PairWarning
+from costvol._health import HealthRecord, Recording
 from costvol._options import BayerPattern, StereoOptions, StereoTuning, Unpack
 
 
@@ -24,8 +25,8 @@ class PairDiagnosis:
     """What `diagnose_pair` finds."""
 
     problems: dict[str, str]
-    """A message for each of swapped, unrectified, too_near, too_far, no_match, negative_values
-    and mosaic that applies. It is empty for a good pair."""
+    """A message for each of swapped, unrectified, too_near, too_far, no_match and mosaic that
+    applies. It is empty for a good pair."""
     scene_range: DisparityRange
     """What `estimate_range` gives."""
 
@@ -52,7 +53,8 @@ class StereoMatcher(Engine[_core.StereoMatcher]):
             CPU. In a forked process "auto" matches host images on the CPU.
         threads: For the CPU; by default one per core.
         preset: "accurate" (the default) or "fast".
-        min_disparity, max_disparity: Both are included; 0 and 127 by default.
+        min_disparity, max_disparity: Both are included; 0 and 127 by default. What is nearer than
+            a maximum that you give becomes infinity. Without one, it gets a coarser value.
         cost: "census" (the default), "abs_diff", "multiply" or "subtract".
         fill: Gives every pixel a value.
         white_level: The value of white. By default it follows from the images.
@@ -60,6 +62,7 @@ class StereoMatcher(Engine[_core.StereoMatcher]):
         memory_limit: In bytes. A frame that needs more is matched in bands.
         step_penalty, jump_penalty, uniqueness_percent, left_right_tolerance, speckle_size: As in
             the C++ StereoOptions.
+        correct_drift, require_evidence, reach: Likewise.
     """
 
     def __init__(
@@ -71,20 +74,24 @@ class StereoMatcher(Engine[_core.StereoMatcher]):
     ) -> None:
         super().__init__(device, threads, options)
 
-    def match(self, left: ArrayT, right: Array, *, out: ArrayT | None = None) -> ArrayT:
+    def match(self, left: ArrayT, right: Array, *, out: ArrayT | None = None, health: HealthRecord | None = None) -> ArrayT:
         """The left image's disparity: float32 (height, width) in pixels, with NaN for no value."""
         with self._call("left", left) as (arrays, core):
             pair = arrays.view("left", left), arrays.view("right", right)
             result, view = arrays.output(pair[0].shape[:2], out=out)
-            core.match(*pair, view, ABSENT, ABSENT)
+            recording = Recording(arrays, health)
+            core.match(*pair, view, ABSENT, ABSENT, recording.view)
+        recording.finish()
         return arrays.finished(result)
 
-    def match_all(self, left: ArrayT, right: Array) -> StereoResult[ArrayT]:
+    def match_all(self, left: ArrayT, right: Array, *, health: HealthRecord | None = None) -> StereoResult[ArrayT]:
         """The disparity, with its confidence and the right image's disparity."""
         with self._call("left", left) as (arrays, core):
             pair = arrays.view("left", left), arrays.view("right", right)
             results, views = zip(*(arrays.output(pair[0].shape[:2]) for _ in range(3)), strict=True)
-            core.match(*pair, *views)
+            recording = Recording(arrays, health)
+            core.match(*pair, *views, recording.view)
+        recording.finish()
         return StereoResult(*map(arrays.finished, results))
 
     def match_volume(
@@ -128,13 +135,13 @@ class StereoMatcher(Engine[_core.StereoMatcher]):
 
 def _choose_range(
     left: Array, right: Array, request: tuple[object, ...], device: object, threads: int | None
-) -> tuple[DisparityRange, PairDiagnosis]:
+) -> tuple[DisparityRange, PairDiagnosis, int]:
     placement = Placement(device, threads)
     worker = shared_worker(placement.choose(device_of("left", left)), placement.threads)
     with Exchange(worker, left) as arrays:
         pair = arrays.view("left", left), arrays.view("right", right)
-        chosen, scene, problems = _core.choose_range(worker, *pair, request)
-    return DisparityRange(*chosen), PairDiagnosis(dict(problems), DisparityRange(*scene))
+        chosen, scene, problems, reach = _core.choose_range(worker, *pair, request)
+    return DisparityRange(*chosen), PairDiagnosis(dict(problems), DisparityRange(*scene)), reach
 
 
 def diagnose_pair(
@@ -177,20 +184,30 @@ def disparity(
 
     The arguments are those of StereoMatcher, which is quicker for many frames, and never waits
     for a GPU. This function first makes a coarse match, which gives the range unless
-    `max_disparity` does. It raises ValueError if the images are swapped, unrelated, far from
-    rectified, or raw mosaics without `bayer`. With `force` that is a PairWarning.
+    `max_disparity` does. It raises ValueError if the images are blank, equal, swapped, unrelated,
+    far from rectified, or raw mosaics without `bayer`. With `force` that is a PairWarning.
     """
     request = (min_disparity, max_disparity, force, options.get("bayer"))
-    chosen, diagnosis = _choose_range(left, right, request, device, threads)
+    chosen, diagnosis, reach = _choose_range(left, right, request, device, threads)
     for message in diagnosis.problems.values():
         warnings.warn(message, PairWarning, stacklevel=2)
-    return StereoMatcher(
+    if options.get("reach") is None:
+        options["reach"] = reach
+    matcher = StereoMatcher(
         device=device,
         threads=threads,
         min_disparity=chosen.min,
         max_disparity=chosen.max,
         **options,
-    ).match(left, right)
+    )
+    record = HealthRecord()
+    result = matcher.match(left, right, health=record)
+    if fault := record.read().fault:
+        if not force:
+            raise ValueError(f"{fault}; pass force=True to go on")
+        if not diagnosis.problems:
+            warnings.warn(fault, PairWarning, stacklevel=2)
+    return result
 
 
 def fill_holes(disparity: ArrayT, *, out: ArrayT | None = None) -> ArrayT:

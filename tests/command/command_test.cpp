@@ -65,7 +65,10 @@ TEST_F(Command, HasAFlagForEachStereoOption) {
     EXPECT_EQ(run("disparity left.png right.png -o d.pfm --preset fast --max-disparity 30 " + flag)
                   .status,
               0);
-    EXPECT_TRUE(same_bits(map_in("d.pfm"), expected)) << flag;
+    // A PFM has one mark for too near and for no value.
+    const auto stored = reference::grid_like<float>(
+        expected, [&](int x, int y) { return std::isinf(expected(x, y)) ? NAN : expected(x, y); });
+    EXPECT_TRUE(same_bits(map_in("d.pfm"), stored)) << flag;
     EXPECT_FALSE(same_bits(usual, expected)) << flag;
   };
   differs_as_in_the_library("--step-penalty 3", [](auto& options) { options.step_penalty = 3; });
@@ -76,6 +79,19 @@ TEST_F(Command, HasAFlagForEachStereoOption) {
                             [](auto& options) { options.left_right_tolerance = -1; });
   differs_as_in_the_library("--speckle-size 2000",
                             [](auto& options) { options.speckle_size = 2000; });
+  differs_as_in_the_library("--no-require-evidence",
+                            [](auto& options) { options.require_evidence = false; });
+  differs_as_in_the_library("--reach 100", [](auto& options) { options.reach = 100; });
+}
+
+TEST_F(Command, ReportsTheDriftThatItCorrects) {
+  const Pair real = motorcycle_pair();
+  write_png(folder / "left.png", real.left);
+  write_png(folder / "right.png", as_image(knocked(as_picture(real.right), 2)));
+  const std::string line = "disparity left.png right.png -o d.pfm --preset fast";
+  EXPECT_NEAR(report_of(line).at("shift").get<double>(), 2, 0.2);
+  EXPECT_THAT(run(line).output, HasSubstr("Corrected the right image for a shift of"));
+  EXPECT_EQ(report_of(line + " --no-correct-drift --force").at("shift"), 0);
 }
 
 TEST_F(Command, FindsTheRangeAndSaysSo) {

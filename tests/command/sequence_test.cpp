@@ -68,6 +68,44 @@ TEST_F(Sequences, NamesADamagedFrameAndGoesOn) {
   EXPECT_TRUE(fs::exists(folder / "out/f10.pfm"));
 }
 
+TEST_F(Sequences, NamesEachUnhealthyFrameAndGoesOn) {
+  const Pair real = motorcycle_pair();
+  const Array black = render(741, 500, 3, DType::uint8, [](int, int, int) { return 0; });
+  const Pair frames[] = {
+      {real.left, black}, real, {real.left, real.left}, {real.right, real.left}, real};
+  for (int i = 0; i < std::ssize(frames); ++i) {
+    put(folder / "l" / concat("f", i, ".png"), frames[i].left);
+    put(folder / "r" / concat("f", i, ".png"), frames[i].right);
+  }
+  const Outcome outcome = run("disparity l r -o out --preset fast");
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.errors,
+              AllOf(HasSubstr("f0: "), HasSubstr("f2: the two images are the same"),
+                    HasSubstr("f3: the images look swapped"), HasSubstr("3 of 5 frames failed")));
+  EXPECT_FALSE(fs::exists(folder / "out/f2.pfm"));
+  EXPECT_TRUE(same_bits(map_in("out/f1.pfm"), map_in("out/f4.pfm")));
+
+  const Outcome forced = run("disparity l r -o out --preset fast --force");
+  EXPECT_EQ(forced.status, 0);
+  EXPECT_THAT(forced.errors, HasSubstr("3 frames have a fault"));
+  EXPECT_TRUE(fs::exists(folder / "out/f2.pfm"));
+}
+
+TEST_F(Sequences, FindsAThingThatComesNearerThanTheFirstFramesRange) {
+  const Pair wall = shifted_pair(640, 240, 8, 4);
+  Pictures views{as_picture(wall.left), as_picture(wall.right)};
+  for (const char* name : {"f0.png", "f1.png"}) {
+    put(folder / "l" / name, as_image(views[0]));
+    put(folder / "r" / name, as_image(views[1]));
+    paste(views, {400, 40, 160, 160, 280, [](int x, int y) { return texture(x, y, 1, 8); }});
+  }
+  EXPECT_EQ(report_of("disparity l r -o out").at("too_near_share"), 0);
+  EXPECT_NEAR(map_in("out/f1.pfm")(480, 120), 280, 2);
+  const nlohmann::json limited = report_of("disparity l r -o out --max-disparity 127");
+  EXPECT_NEAR(limited.at("too_near_share").get<double>(), 0.08, 0.02);
+  EXPECT_THAT(limited.at("warnings").dump(), HasSubstr("nearer than the range"));
+}
+
 TEST_F(Sequences, GoesOnAfterAFrameOfAnotherSize) {
   write_calibration();
   for (const char* name : {"1.png", "3.png"}) {

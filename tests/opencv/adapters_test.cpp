@@ -42,6 +42,14 @@ TEST(Adapters, TheStereoMatcherGivesSixteenthsAndOpenCvsInvalidValue) {
   EXPECT_THROW(opencv::create_stereo_matcher(0, 4000), cv::Exception);
 }
 
+TEST(Adapters, WhatIsTooNearIsInvalid) {
+  const Pair pair = shifted_pair(480, 160, 150, 8);
+  cv::Mat result;
+  opencv::create_stereo_matcher(0, 128)->compute(opencv::to_mat(pair.left),
+                                                 opencv::to_mat(pair.right), result);
+  EXPECT_EQ(cv::countNonZero(result(cv::Rect(200, 20, 240, 120)) != -16), 0);
+}
+
 cv::Mat disparity_by(cv::StereoMatcher& matcher) {
   const Pair pair = box_pair(240, 150);
   cv::Mat result;

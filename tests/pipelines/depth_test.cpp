@@ -91,13 +91,15 @@ TEST_P(DepthStages, RectifyingSamplesBilinearly) {
 }
 
 TEST_P(DepthStages, DepthFollowsFromTheBaselineAndTheOffset) {
+  constexpr float kFar = INFINITY;
+  constexpr float kNear = -INFINITY;
   EXPECT_THAT(depths({700, 700, 0, 0, 0.5}, {35, 0, -1, kNone, HUGE_VALF, 1e-44F}),
-              ElementsAre(10, IsNan(), IsNan(), IsNan(), IsNan(), IsNan()));
+              ElementsAre(10, kFar, kFar, IsNan(), kNear, kFar));
   EXPECT_THAT(depths({700, 700, 0, 0, 0.1, 10}, {45, -10}),
-              ElementsAre(FloatNear(1.273, 5e-4), IsNan()));
-  EXPECT_THAT(depths({700, 700, 0, 0, 0.1, -10}, {45, 10, 5}), ElementsAre(2, IsNan(), IsNan()));
+              ElementsAre(FloatNear(1.273, 5e-4), kFar));
+  EXPECT_THAT(depths({700, 700, 0, 0, 0.1, -10}, {45, 10, 5}), ElementsAre(2, kFar, kFar));
   EXPECT_THAT(depths({700, 700, 0, 0, 0.5}, {70, 50, 35, 30}, {.min_depth = 7, .max_depth = 10}),
-              ElementsAre(IsNan(), 7, 10, IsNan()));
+              ElementsAre(kNear, 7, 10, kFar));
   // The second is 65.535 m, and the third would wrap.
   EXPECT_THAT(depths<std::uint16_t>({700, 700, 0, 0, 0.5}, {275, 350 / 65.535F, 5, kNone}),
               ElementsAre(1273, 65535, 0, 0));
@@ -228,6 +230,28 @@ TEST_P(Depth, WhatACameraDidNotSeeHasNone) {
   EXPECT_LT(share_near(depth, 0, 1e9, 63, 67), 0.05);
 }
 
+TEST_P(Depth, WhatIsNearerThanTheRangeIsTooNearUnlessMinDepthReachesIt) {
+  const Pair wall = shifted_pair(480, 240, 10, 4);
+  Pictures views{as_picture(wall.left), as_picture(wall.right)};
+  paste(views, {260, 40, 160, 160, 160, [](int x, int y) { return texture(x, y, 1, 8); }});
+  const Rectification maps =
+      with_maps({480, 240}, {480, 240}, [](int x, int y, int axis) { return axis == 0 ? x : y; });
+  DepthPipeline pipeline(context, maps, options_for(Preset::fast, {0, 31}));
+  Grid<float> depth(480, 240);
+  StereoHealth health{};
+  const auto depth_with = [&](float min_depth) {
+    pipeline.set_options({.min_depth = min_depth});
+    pipeline.run(as_image(views[0]), as_image(views[1]),
+                 {.depth = view_of(depth), .health = &health});
+    return depth(340, 120);
+  };
+  EXPECT_NEAR(depth_with(0.1F), 20.0 / 160, 0.003);
+  EXPECT_EQ(health.too_near_share, 0);
+  EXPECT_EQ(depth_with(0.2F), -INFINITY);
+  EXPECT_EQ(depth_with(0), -INFINITY);
+  EXPECT_NEAR(health.too_near_share, 0.22, 0.04);
+}
+
 COSTVOL_RUN_ON(Depth, both_devices());
 
 TEST(DepthErrors, NameTheCause) {
@@ -268,6 +292,14 @@ TEST_F(DepthFiles, APngHasMillimetresAndCountsWhatDoesNotFit) {
               ElementsAre(1273, 65535, 0, 0, 0));
   EXPECT_EQ(write_depth(folder / "d.npy", depth), 0);
   EXPECT_EQ(read_field(folder / "d.npy").at<float>(0, 2), 70);
+}
+
+TEST_F(DepthFiles, APfmTellsUnknownFromTooFar) {
+  EXPECT_EQ(write_depth(folder / "d.pfm", disparity_of({{kNone, INFINITY, -INFINITY}})), 0);
+  const std::string bytes = contents_of(folder / "d.pfm");
+  std::array<float, 3> stored{};
+  std::memcpy(stored.data(), &bytes[bytes.size() - sizeof stored], sizeof stored);
+  EXPECT_THAT(stored, ElementsAre(IsNan(), INFINITY, -INFINITY));
 }
 
 TEST_F(DepthFiles, PcdStaysOrganisedAndPlyDropsEmptyPoints) {

@@ -26,7 +26,7 @@ def raw_rig(lens):
 
 def test_depth(device):
     disparity = torch.tensor(DISPARITY, device=device)
-    assert_same(costvol.depth(disparity, RIG), numpy.float32([[10, NAN, 5], [NAN, 100, 10]]))
+    assert_same(costvol.depth(disparity, RIG), numpy.float32([[10, NAN, 5], [numpy.inf, 100, 10]]))
     millimetres = costvol.depth(disparity, RIG, millimetres=True, min_depth=6)
     assert_same(millimetres, numpy.uint16([[10000, 0, 0], [0, 0, 10000]]))
     sure = costvol.depth(disparity, RIG, confidence=disparity / 100, min_confidence=0.5)

@@ -91,12 +91,12 @@ TEST_F(Diagnosis, RangeHoldsALoneObjectOnAPlainBackground) {
   EXPECT_GE(estimate_range(context, view(0), view(200)).max, 200);
 }
 
-TEST_F(Diagnosis, NamesNegativeValues) {
+TEST_F(Diagnosis, TakesNegativeValues) {
   const auto view = [](int shift) {
     return render(200, 100, 1, DType::float32,
                   [&](int x, int y, int) { return texture(x + shift, y, 0) / 128 - 1; });
   };
-  EXPECT_THAT(only_problem(Kind::negative_values, view(0), view(9)), HasSubstr("count as black"));
+  EXPECT_TRUE(diagnose_pair(context, view(0), view(9)).problems.empty());
 }
 
 TEST_F(Diagnosis, AdmitsWhenNothingMatches) {

@@ -24,15 +24,11 @@ constexpr Candidates kRanges[] = {{0, 12}, {-20, 50}, {999'000, 1000}};
 
 class FilterStages : public StageTest {
  protected:
-  Disparities without_speckles(const Disparities& disparity, int least_pixels,
-                               Disparity step = 256) {
+  Disparities without_speckles(const Disparities& disparity, const Grid<int>& weights,
+                               int least_weight, Disparity step = 256) {
     const Size size{disparity.width, disparity.height};
-    const stereo::SpeckleArgs args{size,
-                                   least_pixels,
-                                   step,
-                                   upload(disparity),
-                                   raster<std::int32_t>(size),
-                                   raster<std::int32_t>(size)};
+    const stereo::SpeckleArgs args{
+        size, least_weight, step, upload(disparity), raster<std::int32_t>(size), upload(weights)};
     run([&](const auto& backend) { remove_speckles(backend, args); });
     return download(args.disparity, size);
   }
@@ -49,16 +45,17 @@ class FilterStages : public StageTest {
 
 TEST_P(FilterStages, Speckles) {
   for (const Size size : kStageSizes) {
-    for (const int least_pixels : {2, 9, 120, 700}) {
+    for (const int least_weight : {30, 200, 3600, 20'000}) {
+      const auto weights = random_grid<int>(size, 1, 60);
       const Disparity step = random(100, 400);
       const Disparities patches = random_disparities(size, kRanges[1]);
-      EXPECT_TRUE(same_bits(without_speckles(patches, least_pixels, step),
-                            reference::remove_speckles(patches, least_pixels, step)));
+      EXPECT_TRUE(same_bits(without_speckles(patches, weights, least_weight, step),
+                            reference::remove_speckles(patches, weights, least_weight, step)));
       // Near the percolation threshold, patches have every size and the most tangled shapes.
       const auto maze = make_grid<Disparity>(
           size.width, size.height, [&](int, int) { return random(0, 99) < 59 ? 0 : kNoDisparity; });
-      EXPECT_TRUE(same_bits(without_speckles(maze, least_pixels),
-                            reference::remove_speckles(maze, least_pixels, 256)));
+      EXPECT_TRUE(same_bits(without_speckles(maze, weights, least_weight),
+                            reference::remove_speckles(maze, weights, least_weight, 256)));
     }
   }
 }
@@ -68,8 +65,9 @@ TEST_P(FilterStages, SpecklesCountsAWindingPatchExactly) {
     return x % 2 == 0 || y == (x % 4 == 1 ? 0 : 74) ? 100 * y : kNoDisparity;
   });
   constexpr int kLength = 101 * 75 + 100;
-  EXPECT_TRUE(same_bits(without_speckles(snake, kLength), snake));
-  EXPECT_TRUE(same_bits(without_speckles(snake, kLength + 1), Disparities(201, 75, kNoDisparity)));
+  EXPECT_TRUE(same_bits(without_speckles(snake, Grid<int>(201, 75, 1), kLength), snake));
+  EXPECT_TRUE(same_bits(without_speckles(snake, Grid<int>(201, 75, 1), kLength + 1),
+                        Disparities(201, 75, kNoDisparity)));
 }
 
 TEST_P(FilterStages, ExtendToBorder) {

@@ -12,12 +12,17 @@ using testing::HasSubstr;
 
 using MatcherBits = BackendTest;
 
+StereoOptions without_safeguards(StereoOptions options) {
+  options.correct_drift = options.require_evidence = false;
+  return options;
+}
+
 TEST_P(MatcherBits, EqualTheReferenceOnARealScene) {
   const Pair pair = motorcycle_pair();
   const ConstView left = pair.left.slice(0, 150, 215).slice(1, 100, 271);
   const ConstView right = pair.right.slice(0, 150, 215).slice(1, 100, 271);
   for (const Preset preset : kPresets) {
-    StereoOptions options = options_for(preset, {-3, 66});
+    StereoOptions options = without_safeguards(options_for(preset, {-3, 66}));
     expect_same(match(context, options, left, right), reference::match(left, right, options));
     options.fill = true;
     options.step_penalty = 63;
@@ -123,13 +128,14 @@ TEST_P(Matcher, ReportsEachStage) {
   StereoMatcher matcher(context, options);
   std::vector<std::string> stages;
   matcher.observe_stages([&](const char* stage) { stages.emplace_back(stage); });
-  const Pair pair = shifted_pair(40, 30, 3);
-  Grid<float> disparity(40, 30);
+  const Pair pair = shifted_pair(90, 40, 3);
+  Grid<float> disparity(90, 40);
   matcher.match(pair.left, pair.right, view_of(disparity));
-  EXPECT_THAT(stages,
-              testing::ElementsAre("features", "features", "cost_and_columns", "rows_and_winners",
-                                   "cost_and_columns", "rows_and_winners", "checks", "speckles",
-                                   "subpixel", "planes", "median", "smooth", "output", "fill"));
+  EXPECT_THAT(stages, testing::ElementsAre(
+                          "features", "features", "survey", "realign", "features", "bars",
+                          "near_search", "cost_and_columns", "rows_and_winners", "cost_and_columns",
+                          "rows_and_winners", "checks", "speckles", "subpixel", "planes", "median",
+                          "smooth", "output", "evidence", "bars", "fill"));
 }
 
 COSTVOL_RUN_ON(Matcher, both_devices());

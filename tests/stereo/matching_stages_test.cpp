@@ -100,17 +100,20 @@ TEST_P(MatchingStages, PeakIgnoresAlphaHotPixelsAndValuesThatAreNotFinite) {
                                             : std::nan("");
                             }
                             if (x == 20 || (x == 40 && y == 2)) return 4000.0;
+                            if (y == 1 || y == 7) return -peak;
                             return x >= 63 && y >= 12 && channel == 2 ? peak : random(-50, 50);
                           }),
                    context.device());
   };
   const Array dim = image_with(60);
   const Array bright = image_with(300.5);
-  const auto peak = upload(Grid<float>(1, 1, 1e9F));
+  const auto peak = upload(Grid<Extremes>(1, 1, {~0U, ~0U}));
   for (const auto& [first, second] : {std::pair{dim, bright}, {bright, dim}}) {
-    const PeakArgs args{as_source_image(first), as_source_image(second), peak.data};
-    run([&](const auto& backend) { find_peak(backend, args); });
-    EXPECT_EQ(download(peak, {1, 1})(0, 0), 300.5F);
+    const ExtremesArgs args{as_source_image(first), as_source_image(second), peak.data};
+    run([&](const auto& backend) { find_extremes(backend, args); });
+    const Extremes found = download(peak, {1, 1})(0, 0);
+    EXPECT_EQ(value_ranked(found.highest), 300.5F);
+    EXPECT_EQ(value_ranked(found.negated_lowest), 300.5F);
   }
 }
 
@@ -202,18 +205,22 @@ TEST_P(MatchingStages, ProjectAndSelect) {
       const auto projected = reference::project_winners(matches.winners, candidates);
       ASSERT_TRUE(same_bits(download(projection.projected, size), projected));
 
-      for (const auto& [uniqueness, tolerance] : {std::pair{0, -1}, {2, 1}, {50, 0}}) {
+      for (const auto& [sign, uniqueness, tolerance] :
+           {std::tuple{0, 0, -1}, {0, 2, 1}, {1, 2, 1}, {-1, 50, 0}}) {
         const stereo::SelectArgs args{size,
                                       candidates,
                                       stored,
                                       projection.projected,
+                                      sign,
                                       uniqueness,
                                       tolerance,
-                                      raster<stereo::Disparity>(size)};
+                                      raster<stereo::Disparity>(size),
+                                      raster<int>(size)};
         run([&](const auto& backend) { select_disparity(backend, args); });
-        EXPECT_TRUE(same_bits(
-            download(args.disparity, size),
-            reference::select_disparity(matches, projected, candidates, uniqueness, tolerance)));
+        EXPECT_TRUE(same_bits(download(args.disparity, size),
+                              reference::select_disparity(matches, projected, candidates, sign,
+                                                          uniqueness, tolerance)));
+        EXPECT_TRUE(same_bits(download(args.weights, size), reference::speckle_weights(matches)));
       }
     }
   }

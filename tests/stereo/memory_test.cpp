@@ -58,8 +58,7 @@ TEST(Tiling, HoldsTheLimitForAnyImage) {
     for (const int count : {1, 128, 1000, 2000}) {
       const stereo::Settings settings = settings_for(size, count, kPresets[count / 1000 % 2]);
       const stereo::Tiling tiling = stereo::plan_tiles(size, settings, kLimit);
-      EXPECT_LE(workspace_bytes(stereo::largest_workspace_shape(tiling.largest_tile(), settings)),
-                kLimit);
+      EXPECT_LE(tile_bytes(stereo::largest_tile_shape(tiling.largest_tile(), settings)), kLimit);
       expect_exact_cover(tiling.rows);
       expect_exact_cover(tiling.columns);
     }

@@ -6,8 +6,10 @@
 
 #include "costvol/stereo.h"
 #include "kernels/stereo/aggregate.h"
+#include "kernels/stereo/evidence.h"
 #include "kernels/stereo/features.h"
 #include "kernels/stereo/plane_fit.h"
+#include "kernels/stereo/survey.h"
 #include "tests/support/grid.h"
 
 namespace costvol::reference {
@@ -42,11 +44,13 @@ Costs aggregate_rows(const Costs& costs, const Grid<Colour>& guide, Penalties pe
 Matches pick_winners(const Costs& sums);
 Grid<Winner> project_winners(const Grid<Winner>& winners, Candidates candidates);
 Disparities select_disparity(const Matches& matches, const Grid<Winner>& other_winners,
-                             Candidates candidates, int uniqueness_percent,
+                             Candidates candidates, int occluder_sign, int uniqueness_percent,
                              int left_right_tolerance);
+Grid<int> speckle_weights(const Matches& matches);
 
 // filters.cpp
-Disparities remove_speckles(Disparities disparity, int least_pixels, Disparity largest_step);
+Disparities remove_speckles(Disparities disparity, const Grid<int>& weights, int least_weight,
+                            Disparity largest_step);
 Disparities extend_to_border(const Disparities& disparity);
 Disparities expand_rows(const Disparities& even_rows, const Grid<Colour>& guide);
 Disparities refine_subpixel(const Disparities& disparity, const Grid<stereo::Gradient>& own,
@@ -61,13 +65,25 @@ Grid<float> confidence(const Disparities& disparity, const Matches& matches, Can
                        int row_step);
 Grid<float> fill_holes(const Grid<float>& map);
 
+// safeguards.cpp
+Grid<Grey> reduce(const Grid<Grey>& grey);
+Grid<double> realign(const Grid<Grey>& grey, const stereo::Drift& drift, bool blurs);
+Costs segment_costs(const Grid<stereo::Gradient>& own, const Grid<stereo::Gradient>& other,
+                    Candidates candidates);
+Grid<stereo::CellEvidence> gather_evidence(const Grid<stereo::Gradient>& own,
+                                           const Grid<stereo::Gradient>& other,
+                                           const Grid<Colour>& colour, const Disparities& disparity,
+                                           int longest_period);
+/// 1 for each cell that keeps its values.
+Grid<int> kept_cells(const Grid<stereo::CellEvidence>& cells);
+
 // pipeline.cpp
 struct StereoResult {
   Grid<float> disparity;
   Grid<float> confidence;
   Grid<float> right_disparity;
 };
-/// For 8-bit images that fit the memory limit whole.
+/// For 8-bit images that fit the memory limit whole, without the safeguards.
 StereoResult match(const ConstView& left, const ConstView& right, const StereoOptions& options);
 
 inline int candidate_of(Winner winner) { return static_cast<int>(winner % (1U << 24)); }

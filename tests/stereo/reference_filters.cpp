@@ -132,7 +132,8 @@ Grid<float> fill_along(const Grid<float>& map, int dx, int dy) {
 
 }  // namespace
 
-Disparities remove_speckles(Disparities disparity, int least_pixels, Disparity largest_step) {
+Disparities remove_speckles(Disparities disparity, const Grid<int>& weights, int least_weight,
+                            Disparity largest_step) {
   Grid<char> seen(disparity.width, disparity.height);
   for (int start = 0; start < std::ssize(seen.values); ++start) {
     if (std::exchange(seen.values[start], 1) != 0) continue;
@@ -146,7 +147,9 @@ Disparities remove_speckles(Disparities disparity, int least_pixels, Disparity l
         if (std::exchange(seen(u, v), 1) == 0) patch.emplace_back(u, v);
       }
     }
-    if (std::ssize(patch) >= least_pixels) continue;
+    int weight = 0;
+    for (const auto& [x, y] : patch) weight += weights(x, y);
+    if (weight >= least_weight) continue;
     for (const auto& [x, y] : patch) disparity(x, y) = kNoDisparity;
   }
   return disparity;

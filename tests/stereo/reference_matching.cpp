@@ -178,8 +178,23 @@ Grid<Winner> project_winners(const Grid<Winner>& winners, Candidates candidates)
   });
 }
 
+namespace {
+
+int margin_of(const Matches& matches, int x, int y) {
+  const std::int64_t other = byte_of(matches.rivals(x, y), 2);
+  return other == 0 ? 0 : rounded_quotient(100 * (other - sum_of(matches.winners(x, y))), other);
+}
+
+}  // namespace
+
+Grid<int> speckle_weights(const Matches& matches) {
+  return grid_like<int>(matches.winners, [&](int x, int y) {
+    return std::clamp(margin_of(matches, x, y) - 10, 1, 60);
+  });
+}
+
 Disparities select_disparity(const Matches& matches, const Grid<Winner>& other_winners,
-                             Candidates candidates, int uniqueness_percent,
+                             Candidates candidates, int occluder_sign, int uniqueness_percent,
                              int left_right_tolerance) {
   return grid_like<Disparity>(matches.winners, [&](int x, int y) {
     const int k = candidate_of(matches.winners(x, y));
@@ -189,7 +204,8 @@ Disparities select_disparity(const Matches& matches, const Grid<Winner>& other_w
     if (!other_winners.contains(x - d, y)) return kNoDisparity;
     if (100 * best >= (100 - uniqueness_percent) * other) return kNoDisparity;
     const int reply = candidates.last() - candidate_of(other_winners(x - d, y));
-    if (left_right_tolerance >= 0 && std::abs(reply - d) > left_right_tolerance) {
+    const bool occludes = occluder_sign * (d - reply) > 3 && margin_of(matches, x, y) > 30;
+    if (!occludes && left_right_tolerance >= 0 && std::abs(reply - d) > left_right_tolerance) {
       return kNoDisparity;
     }
 

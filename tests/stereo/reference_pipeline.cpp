@@ -33,11 +33,12 @@ StereoResult match(const ConstView& left, const ConstView& right, const StereoOp
     const Grid<Winner> other_winners = settings.stages.matches_both_views
                                            ? matches[1 - own].winners
                                            : project_winners(matches[own].winners, candidates[own]);
-    Disparities disparity =
-        select_disparity(matches[own], other_winners, candidates[own], options.uniqueness_percent,
-                         options.left_right_tolerance);
+    Disparities disparity = select_disparity(
+        matches[own], other_winners, candidates[own], settings.stages.matches_both_views ? 0 : sign,
+        options.uniqueness_percent, options.left_right_tolerance);
     disparity =
-        extend_to_border(remove_speckles(disparity, settings.speckle_size, settings.speckle_step));
+        extend_to_border(remove_speckles(disparity, speckle_weights(matches[own]),
+                                         12 * settings.speckle_size, settings.speckle_step));
     if (settings.stages.row_step == 2) disparity = expand_rows(disparity, images[own].colour);
     disparity = refine_subpixel(disparity, features[own].gradient, features[1 - own].gradient,
                                 candidates[own]);

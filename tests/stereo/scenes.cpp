@@ -9,43 +9,6 @@
 #include "tests/support/mirrored.h"
 
 namespace costvol::test {
-namespace {
-
-double lattice(double x, double y, int seed) {
-  auto hash =
-      static_cast<std::uint64_t>(static_cast<std::int64_t>(x + 4000037 * (y + 1009.0 * seed)));
-  for (int round = 0; round < 3; ++round) hash = (hash ^ hash >> 31) * 0x9E3779B97F4A7C15 + 1;
-  return static_cast<double>(hash >> 56);
-}
-
-}  // namespace
-
-double texture(double x, double y, int seed, double grain) {
-  const double u = std::floor(x / grain);
-  const double v = std::floor(y / grain);
-  const auto along = [&](double row) {
-    return std::lerp(lattice(u, row, seed), lattice(u + 1, row, seed), x / grain - u);
-  };
-  return std::lerp(along(v), along(v + 1), y / grain - v);
-}
-
-Array render(int width, int height, int channels, DType dtype,
-             const std::function<double(int, int, int)>& value_at) {
-  Array image(dtype, {height, width, channels});
-  with_element_type(dtype, [&](auto zero) {
-    using T = decltype(zero);
-    for (int y = 0; y < height; ++y) {
-      for (int x = 0; x < width; ++x) {
-        for (int c = 0; c < channels; ++c) {
-          const double value = value_at(x, y, c);
-          image.at<T>(y, x, c) =
-              T(static_cast<RealFor<T>>(std::is_integral_v<T> ? std::round(value) : value));
-        }
-      }
-    }
-  });
-  return image;
-}
 
 Pair shifted_pair(int width, int height, double disparity, double grain) {
   const auto view = [&](double shift) {

@@ -6,6 +6,7 @@
 
 #include "costvol/array.h"
 #include "costvol/stereo.h"
+#include "tests/stereo/hazards/drawing.h"
 #include "tests/stereo/reference.h"
 
 namespace costvol::test {
@@ -19,13 +20,6 @@ struct Pair {
   Array left;
   Array right;
 };
-
-/// Random values on a lattice of `grain` pixels, interpolated. From 0 to 255 at any position.
-double texture(double x, double y, int seed, double grain = 2);
-
-/// An image of `value_at(x, y, channel)`, rounded for the integer types.
-Array render(int width, int height, int channels, DType dtype,
-             const std::function<double(int, int, int)>& value_at);
 
 /// A grey 8-bit texture with the same disparity everywhere.
 Pair shifted_pair(int width, int height, double disparity, double grain = 2);

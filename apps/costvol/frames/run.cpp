@@ -59,8 +59,10 @@ void run_frames(PairSource& source, const FrameOutputs& outputs,
         try {
           if (job.pair.error.empty()) job.save = compute(job.pair);
         } catch (const InvalidArgument& error) {
-          // What the first frame is refused for, all would be.
-          if (!has_computed) throw;
+          // What the first frame is refused for, all would be, unless it is for what it shows.
+          const bool is_its_own =
+              !source.is_single_pair() && std::string_view(error.option()) == "force";
+          if (!has_computed && !is_its_own) throw;
           job.pair.error = explain(error);
         }
         has_computed = has_computed || job.save;
@@ -80,7 +82,8 @@ void run_frames(PairSource& source, const FrameOutputs& outputs,
       });
 
   if (written == 0)
-    fail<FileError>(source.paths().front(), ": it has no pair of frames that can be read");
+    fail<FileError>(source.paths().front(),
+                    ": it has no pair of frames that can be read and matched");
   if (!source.is_single_pair()) report.frames = written;
   warnings.add(source.warnings());
   warnings.move_to(report.warnings);

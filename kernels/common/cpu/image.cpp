@@ -2,8 +2,6 @@
 // 8-bit images, the usual case, take an integer short cut to the same values.
 #include "kernels/common/image.h"
 
-#include <algorithm>
-#include <bit>
 #include <mutex>
 
 #undef HWY_TARGET_INCLUDE
@@ -32,35 +30,32 @@ HWY_INLINE void with_layout(const SourceImage& image, const Work& work) {
 }
 
 template <class T>
-float typed_row_peak(const SourceImage& image, int y) {
-  // Floats that are not negative order like their bits, and an integer maximum vectorises.
-  std::int32_t peak = 0;
+Extremes typed_row_extremes(const SourceImage& image, int y) {
+  Extremes extremes{};
   const T* const pixels = image.pixel<T>(0, y);
   with_layout(image, [&](auto pixel_stride, auto channel_stride) {
-    for (int x = 0; x < witnessed_size(image.size).width; ++x) {
-      const float value = witnessed_peak(image, pixels + x * pixel_stride, channel_stride);
-      peak = std::max(peak, std::bit_cast<std::int32_t>(value));
-    }
+    for (int x = 0; x < witnessed_size(image.size).width; ++x)
+      extremes.include(witnessed_extremes(image, pixels + x * pixel_stride, channel_stride));
   });
-  return std::bit_cast<float>(peak);
+  return extremes;
 }
 
-float row_peak(const SourceImage& image, int y) {
-  float peak = 0;
+Extremes row_extremes(const SourceImage& image, int y) {
+  Extremes extremes{};
   with_element_type(image.dtype,
-                    [&](auto zero) { peak = typed_row_peak<decltype(zero)>(image, y); });
-  return peak;
+                    [&](auto zero) { extremes = typed_row_extremes<decltype(zero)>(image, y); });
+  return extremes;
 }
 
 template <class T>
-void convert_typed_row(const ConvertImageArgs& args, float white, int y) {
+void convert_typed_row(const ConvertImageArgs& args, GreyScale scale, int y) {
   const T* HWY_RESTRICT const pixels = args.image.pixel<T>(0, y);
   Grey* HWY_RESTRICT const grey = args.grey.row(y);
   Colour* HWY_RESTRICT const colour = args.colour.row(y);
   const int width = args.image.size.width;
   with_layout(args.image, [&](auto pixel_stride, auto channel_stride) {
     if constexpr (std::is_same_v<T, std::uint8_t>) {
-      if (white == 255) {
+      if (scale.black == 0 && scale.factor == 256) {
         for (int x = 0; x < width; ++x) {
           const T* const pixel = pixels + x * pixel_stride;
           const Colour first = pixel[0];
@@ -72,7 +67,6 @@ void convert_typed_row(const ConvertImageArgs& args, float white, int y) {
         return;
       }
     }
-    const float scale = kWhiteGrey / white;
     for (int x = 0; x < width; ++x) {
       const PixelValues values = convert_pixel(pixels + x * pixel_stride, channel_stride, scale);
       grey[x] = values.grey;
@@ -81,9 +75,9 @@ void convert_typed_row(const ConvertImageArgs& args, float white, int y) {
   });
 }
 
-void convert_row(const ConvertImageArgs& args, float white, int y) {
+void convert_row(const ConvertImageArgs& args, GreyScale scale, int y) {
   with_element_type(args.image.dtype,
-                    [&](auto zero) { convert_typed_row<decltype(zero)>(args, white, y); });
+                    [&](auto zero) { convert_typed_row<decltype(zero)>(args, scale, y); });
 }
 
 }  // namespace
@@ -93,22 +87,23 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace costvol {
 
-HWY_EXPORT(row_peak);
+HWY_EXPORT(row_extremes);
 HWY_EXPORT(convert_row);
 
-void find_peak(const Cpu& cpu, const PeakArgs& args) {
-  const auto peak_of_row = HWY_DYNAMIC_DISPATCH(row_peak);
+void find_extremes(const Cpu& cpu, const ExtremesArgs& args) {
+  const auto extremes_of_row = HWY_DYNAMIC_DISPATCH(row_extremes);
   std::mutex mutex;
-  *args.peak = 0;
+  *args.extremes = {};
   cpu.for_rows(witnessed_size(args.first.size).height, [&](int y) {
-    const float peak = std::max(peak_of_row(args.first, y), peak_of_row(args.second, y));
+    Extremes both = extremes_of_row(args.first, y);
+    both.include(extremes_of_row(args.second, y));
     const std::scoped_lock lock(mutex);
-    *args.peak = std::max(*args.peak, peak);
+    args.extremes->include(both);
   });
 }
 
 void convert_image_row(const ConvertImageArgs& args, int y) {
-  HWY_DYNAMIC_DISPATCH(convert_row)(args, args.white.resolve(args.image.dtype), y);
+  HWY_DYNAMIC_DISPATCH(convert_row)(args, args.white.scale(args.image.dtype), y);
 }
 
 void convert_image(const Cpu& cpu, const ConvertImageArgs& args) {

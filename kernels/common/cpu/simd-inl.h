@@ -26,6 +26,7 @@ inline constexpr hn::ScalableTag<std::uint16_t> kU16;
 inline constexpr hn::ScalableTag<std::int16_t> kI16;
 inline constexpr hn::ScalableTag<std::uint32_t> kU32;
 inline constexpr hn::ScalableTag<std::int32_t> kI32;
+inline constexpr hn::ScalableTag<std::uint64_t> kU64;
 inline constexpr hn::ScalableTag<float> kF32;
 
 using Bytes = hn::Vec<decltype(kU8)>;
@@ -126,6 +127,17 @@ struct RepeatedByte {
 
 HWY_INLINE Bytes byte_distance(Bytes a, Bytes b) {
   return hn::SaturatedSub(a, b) | hn::SaturatedSub(b, a);
+}
+
+/// The sum of each 8 bytes' distances.
+HWY_INLINE hn::Vec<decltype(kU64)> distances_of_eight(Bytes a, Bytes b) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  return {_mm512_sad_epu8(a.raw, b.raw)};
+#elif HWY_ARCH_X86 && HWY_TARGET == HWY_AVX2
+  return {_mm256_sad_epu8(a.raw, b.raw)};
+#else
+  return hn::SumsOf8(byte_distance(a, b));
+#endif
 }
 
 /// `colour_distance` for each lane.

@@ -6,25 +6,28 @@ namespace costvol {
 namespace {
 
 template <class T>
-__global__ void peak_kernel(PeakArgs args) {
+__global__ void extremes_kernel(ExtremesArgs args) {
   const auto [x, y] = this_pixel();
-  float peak = 0;
+  Extremes own{};
   if (witnessed_size(args.first.size).contains(x, y)) {
-    peak =
-        larger(witnessed_peak(args.first, args.first.pixel<T>(x, y), args.first.channel_stride),
-               witnessed_peak(args.second, args.second.pixel<T>(x, y), args.second.channel_stride));
+    own = witnessed_extremes(args.first, args.first.pixel<T>(x, y), args.first.channel_stride);
+    own.include(
+        witnessed_extremes(args.second, args.second.pixel<T>(x, y), args.second.channel_stride));
   }
-  // Floats that are not negative order like their bits. Reading first spares most of the atomics.
-  const unsigned bits = warp_max(__float_as_uint(peak));
-  auto* const result = reinterpret_cast<unsigned*>(args.peak);
-  if (lane() == 0 && bits > __ldcg(result)) atomicMax(result, bits);
+  // Reading first spares most of the atomics.
+  const auto raise = [](Rank* result, Rank rank) {
+    const Rank highest = warp_max(rank);
+    if (lane() == 0 && highest > __ldcg(result)) atomicMax(result, highest);
+  };
+  raise(&args.extremes->highest, own.highest);
+  raise(&args.extremes->negated_lowest, own.negated_lowest);
 }
 
 template <class T>
 __global__ void convert_kernel(ConvertImageArgs args) {
   const auto [x, y] = this_pixel();
   if (!args.image.size.contains(x, y)) return;
-  const float scale = __fdiv_rn(kWhiteGrey, args.white.resolve(args.image.dtype));
+  const GreyScale scale = args.white.scale(args.image.dtype);
   const PixelValues values =
       convert_pixel(args.image.pixel<T>(x, y), args.image.channel_stride, scale);
   args.grey(x, y) = values.grey;
@@ -33,10 +36,10 @@ __global__ void convert_kernel(ConvertImageArgs args) {
 
 }  // namespace
 
-void find_peak(const Cuda& cuda, const PeakArgs& args) {
-  gpu::check(cudaMemsetAsync(args.peak, 0, sizeof(float), cuda.stream), "clear memory");
+void find_extremes(const Cuda& cuda, const ExtremesArgs& args) {
+  gpu::check(cudaMemsetAsync(args.extremes, 0, sizeof(Extremes), cuda.stream), "clear memory");
   with_element_type(args.first.dtype, [&](auto zero) {
-    launch_per_pixel(cuda, peak_kernel<decltype(zero)>, args.first.size, args);
+    launch_per_pixel(cuda, extremes_kernel<decltype(zero)>, args.first.size, args);
   });
 }
 

@@ -42,8 +42,7 @@ __global__ void convert_mosaic_kernel(MosaicConversion work) {
   if (!args.image.size.contains(x, y)) return;
   T rgb[3];
   colour_at(work.mosaic, x, y, rgb);
-  const PixelValues values =
-      convert_pixel(rgb, 1, __fdiv_rn(kWhiteGrey, args.white.resolve(args.image.dtype)));
+  const PixelValues values = convert_pixel(rgb, 1, args.white.scale(args.image.dtype));
   args.grey(x, y) = values.grey;
   args.colour(x, y) = values.colour;
 }

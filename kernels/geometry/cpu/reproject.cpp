@@ -60,7 +60,8 @@ void find_depths(const ReprojectArgs& args, Run run, float* HWY_RESTRICT depths)
   HWY_ALIGN float confidences[kRun];
   copy_run(&args.confidence(run.first, run.y), args.confidence.column_stride, confidences, 1,
            run.count);
-  for (int i = 0; i < run.count; ++i) depths[i] = confidences[i] >= least ? depths[i] : NAN;
+  for (int i = 0; i < run.count; ++i)
+    depths[i] = confidences[i] >= least ? depths[i] : Projection::doubted(depths[i]);
 }
 
 void write_depths(const ReprojectArgs& args, Run run, const float* depths) {

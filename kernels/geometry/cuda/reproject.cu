@@ -25,7 +25,7 @@ __global__ void reproject_kernel(const __grid_constant__ ReprojectArgs args) {
   const auto [x, y] = this_pixel();
   if (!args.size.contains(x, y)) return;
   const bool has_colour = args.words == kColouredPointWords;
-  const float scale = kWhiteGrey / args.white.resolve(args.image.dtype);
+  const GreyScale scale = args.white.scale(args.image.dtype);
   const Colour colour =
       has_colour ? convert_pixel(args.image.pixel<T>(x, y), args.image.channel_stride, scale).colour
                  : 0;
@@ -35,7 +35,8 @@ __global__ void reproject_kernel(const __grid_constant__ ReprojectArgs args) {
     disparity = NAN;
   }
   const bool is_trusted = args.min_confidence == 0 || args.confidence(x, y) >= args.min_confidence;
-  const float depth = is_trusted ? args.projection.depth(disparity) : NAN;
+  const float found = args.projection.depth(disparity);
+  const float depth = is_trusted ? found : Projection::doubted(found);
 
   if (args.metres.data != nullptr) args.metres(x, y) = depth;
   if (args.millimetres != nullptr) {

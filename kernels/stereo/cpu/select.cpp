@@ -28,14 +28,22 @@ void select_row(const SelectArgs& args, int y) {
     const Ints best = byte_of<3>(winner);
     const Ints other = byte_of<2>(rivals);
 
+    const Ints margin =
+        rounded_quotient(to_floats((other - best) * ints(100)), to_floats(hn::Max(other, ints(1))));
+    hn::Store(hn::Clamp(margin - ints(kIdleMargin), ints(1), ints(kMostWeight)), kI32,
+              &args.weights(x, y));
+
     const Ints match = columns_from(x) - whole;
     const Ints inside_match = hn::Clamp(match, ints(0), ints(width - 1));
     IntMask keep = hn::And(match == inside_match,
                            (other - best) * ints(100) > other * ints(args.uniqueness_percent));
     if (args.left_right_tolerance >= 0) {
       const Ints reply = hn::GatherIndex(kI32, other_winners, inside_match) & candidate_mask;
-      keep = hn::AndNot(
-          hn::Abs(candidate + reply - last_candidate) > ints(args.left_right_tolerance), keep);
+      const Ints discord = candidate + reply - last_candidate;
+      const IntMask occludes = hn::And(discord * ints(args.occluder_sign) > ints(kOccluderStep),
+                                       margin > ints(kOccluderMargin));
+      keep = hn::AndNot(hn::AndNot(occludes, hn::Abs(discord) > ints(args.left_right_tolerance)),
+                        keep);
     }
 
     const Ints below = byte_of<0>(rivals) - best;

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 #include <utility>
 
 #undef HWY_TARGET_INCLUDE
@@ -23,27 +24,29 @@ using namespace costvol::HWY_NAMESPACE;
 class Forest {
  public:
   explicit Forest(const SpeckleArgs& args)
-      : parents_(args.parents.data), pixel_counts_(args.pixel_counts.data) {}
+      : parents_(args.parents.data), weights_(args.weights.data), enough_(args.least_weight) {}
 
   int root(int node) const {
     while (parents_[node] != node) node = parents_[node];
     return node;
   }
-  int patch_pixels(int node) const { return pixel_counts_[root(node)]; }
+  int patch_weight(int node) const { return weights_[root(node)]; }
 
   // Hanging the smaller tree under the larger keeps them shallow.
   void join(int a, int b) const {
     a = root(a);
     b = root(b);
     if (a == b) return;
-    if (pixel_counts_[a] < pixel_counts_[b]) std::swap(a, b);
+    if (weights_[a] < weights_[b]) std::swap(a, b);
     parents_[b] = a;
-    pixel_counts_[a] += pixel_counts_[b];
+    // The cap keeps a huge patch from overflowing.
+    if (weights_[a] <= enough_) weights_[a] += weights_[b];
   }
 
  private:
   std::int32_t* parents_;
-  std::int32_t* pixel_counts_;
+  std::int32_t* weights_;
+  int enough_;
 };
 
 // Calls `visit(x)` for each column in [1, width) whose lane of `mask_at(x)` is set.
@@ -99,7 +102,7 @@ void label_band(const SpeckleArgs& args, int top, int bottom) {
   for (int y = top; y < bottom; ++y) {
     for_each_run(args, y, [&](int begin, int end) {
       std::fill(&args.parents(begin, y), &args.parents(end, y), args.node_at(begin, y));
-      args.pixel_counts(begin, y) = end - begin;
+      args.weights(begin, y) = std::reduce(&args.weights(begin, y), &args.weights(end, y));
     });
     if (y > top) join_with_row_above(args, y);
   }
@@ -110,7 +113,7 @@ void clear_small_patches(const SpeckleArgs& args, int y) {
   Disparity* const row = args.disparity.row(y);
   // A run is cleared only after the scan has passed its end.
   for_each_run(args, y, [&](int begin, int end) {
-    if (forest.patch_pixels(args.node_at(begin, y)) < args.least_pixels) {
+    if (forest.patch_weight(args.node_at(begin, y)) < args.least_weight) {
       std::fill(row + begin, row + end, kNoDisparity);
     }
   });

@@ -25,12 +25,16 @@ __device__ Disparity select_pixel(const SelectArgs& args, int x, int y) {
   const auto other = static_cast<int>(rivals >> 16);
   const int whole = args.candidates.first + candidate;
   const int last_candidate = args.candidates.count - 1;
+  const int margin = rounded_quotient((other - best) * 100, max(other, 1));
+  args.weights(x, y) = clamped(margin - kIdleMargin, 1, kMostWeight);
 
   if (!args.size.contains(x - whole, y)) return kNoDisparity;
   if ((other - best) * 100 <= other * args.uniqueness_percent) return kNoDisparity;
   if (args.left_right_tolerance >= 0) {
     const auto reply = static_cast<int>(args.other_winners(x - whole, y) & kWinnerCandidateMask);
-    if (abs(candidate + reply - last_candidate) > args.left_right_tolerance) return kNoDisparity;
+    const int discord = candidate + reply - last_candidate;
+    const bool occludes = discord * args.occluder_sign > kOccluderStep && margin > kOccluderMargin;
+    if (!occludes && abs(discord) > args.left_right_tolerance) return kNoDisparity;
   }
   if (candidate == 0 || candidate == last_candidate) return whole * kOnePixel;
   const int below = static_cast<int>(rivals & 255) - best;

@@ -1,5 +1,5 @@
 // Lock-free union-find in four launches. Each block first labels its own tile in shared memory.
-// Only a patch's size matters, so a part that is large enough by itself joins one common root at
+// Only a patch's weight matters, so a part that is large enough by itself joins one common root at
 // once, which keeps the global trees tiny. The order of the unions varies; the patches do not.
 #include "kernels/stereo/speckle.h"
 
@@ -34,7 +34,7 @@ __device__ void join(int* parents, int a, int b) {
 
 __global__ void __launch_bounds__(kTilePixels) label_tiles_kernel(SpeckleArgs args) {
   __shared__ int parents[kTilePixels];
-  __shared__ int pixel_counts[kTilePixels];
+  __shared__ int weights[kTilePixels];
   const int left = tile_column() * kWarp;
   const int top = tile_row() * kTileRows;
   const int x = left + lane();
@@ -56,19 +56,25 @@ __global__ void __launch_bounds__(kTilePixels) label_tiles_kernel(SpeckleArgs ar
   // start.
   const int run = self - __clz(~continues << (kWarp - 1 - lane()));
   parents[self] = run;
-  pixel_counts[self] = 0;
+  weights[self] = 0;
   __syncthreads();
   if (first_touches >> lane() & 1) join(parents, run, self - kWarp);
   __syncthreads();
   const int root = root_of(parents, run);
   const bool ends_run = (continues >> 1 >> lane() & 1) == 0;
-  if (ends_run) atomicAdd(pixel_counts + root, self - run + 1);
+  int run_weight = inside ? args.weights(x, y) : 0;
+#pragma unroll
+  for (int step = 1; step < kWarp; step *= 2) {
+    const int earlier = __shfl_up_sync(kAllLanes, run_weight, step);
+    if (self - step >= run) run_weight += earlier;
+  }
+  if (ends_run) atomicAdd(weights + root, run_weight);
   __syncthreads();
 
   if (!inside) return;
-  const bool is_settled = value == kNoDisparity || pixel_counts[root] >= args.least_pixels;
+  const bool is_settled = value == kNoDisparity || weights[root] >= args.least_weight;
   args.parents(x, y) = is_settled ? kLarge : args.node_at(left + root % kWarp, top + root / kWarp);
-  args.pixel_counts(x, y) = is_settled ? 0 : pixel_counts[self];
+  args.weights(x, y) = is_settled ? 0 : weights[self];
 }
 
 __global__ void join_tiles_kernel(SpeckleArgs args) {
@@ -85,22 +91,24 @@ __global__ void join_tiles_kernel(SpeckleArgs args) {
   if (y > 0 && y % kTileRows == 0) join_with(x, y - 1);
 }
 
-// Only roots gain pixels, and only the others give theirs.
+// Only roots gain weight, and only the others give theirs.
 __global__ void count_kernel(SpeckleArgs args) {
   const auto [x, y] = this_pixel();
   if (!args.size.contains(x, y)) return;
   const int node = args.node_at(x, y);
   const int root = root_of(args.parents.data, node);
   if (root == kLarge || root == node) return;
-  const int pixels = args.pixel_counts.data[node];
-  if (pixels > 0) atomicAdd(args.pixel_counts.data + root, pixels);
+  const int weight = args.weights.data[node];
+  volatile int* const total = args.weights.data + root;
+  // A patch that has enough gains no more, so that a huge one cannot overflow.
+  if (weight > 0 && *total < args.least_weight) atomicAdd(args.weights.data + root, weight);
 }
 
 __global__ void clear_kernel(SpeckleArgs args) {
   const auto [x, y] = this_pixel();
   if (!args.size.contains(x, y)) return;
   const int root = root_of(args.parents.data, args.node_at(x, y));
-  if (root != kLarge && args.pixel_counts.data[root] < args.least_pixels) {
+  if (root != kLarge && args.weights.data[root] < args.least_weight) {
     args.disparity(x, y) = kNoDisparity;
   }
 }

@@ -25,7 +25,8 @@ constexpr auto names_of(ChannelOrder /*any*/) { return std::array{"rgb", "bgr"};
 using Pose = Eigen::Transform<float, 3, Eigen::Isometry, Eigen::DontAlign>;
 
 struct DepthOptions {
-  /// Pixels beyond these limits get no depth and no point.
+  /// Pixels beyond these limits are too near or too far, and get no point. A pipeline searches as
+  /// near as `min_depth`, even beyond its range.
   float min_depth = 0;
   float max_depth = std::numeric_limits<float>::infinity();
   float min_confidence = 0;
@@ -46,8 +47,8 @@ inline constexpr int kPointXyzRgb = 8;
 
 /// Each has the rectified size and any strides. Leave out the ones that you do not need.
 struct DepthOutputs {
-  /// Along the optical axis: float32 metres with NaN for no value, or uint16 millimetres with 0,
-  /// which also stands for what is too far.
+  /// Along the optical axis: float32 metres, with NaN for no value, -infinity for too near and
+  /// +infinity for too far. Or uint16 millimetres, with 0 for all three.
   View depth = {};
   /// Float32 (height, width, floats of a point). A pixel without depth has NaN in x, y and z.
   View cloud = {};
@@ -58,6 +59,8 @@ struct DepthOutputs {
   /// The rectified images, with the type and channels of the raw ones. Mosaics give RGB.
   View left = {};
   View right = {};
+  /// It must be on the same device as the left image.
+  StereoHealth* health = nullptr;
 };
 
 /// Rectifies images by bilinear sampling, to 1/128 pixel. What lies outside the raw image is 0.
@@ -87,7 +90,7 @@ struct DepthInputs {
 };
 
 /// Turns any disparity map into depth, a cloud, or both, as in DepthOutputs. All views are on one
-/// device. A pixel whose d + doffs is not positive has no depth.
+/// device. A pixel whose d + doffs is not positive is too far.
 void reproject(const Context& context, const RectifiedRig& rig, const DepthInputs& inputs,
                const View& depth, const View& cloud = {}, const DepthOptions& options = {});
 

@@ -22,21 +22,19 @@ DisparityRange estimate_range(const Context& context, const ConstView& left,
 
 struct PairProblem {
   enum class Kind {
-    swapped,          ///< Most disparities are negative, and no range expects that.
-    unrectified,      ///< Matching points lie on different rows.
-    too_near,         ///< Part of the scene is above the range.
-    too_far,          ///< Part of the scene is below the range.
-    no_match,         ///< The images have too little in common to tell more.
-    negative_values,  ///< Float images go below 0, which counts as black.
-    mosaic,           ///< The images are raw Bayer mosaics.
+    swapped,      ///< Most disparities are negative, and no range expects that.
+    unrectified,  ///< Matching points lie on different rows.
+    too_near,     ///< Part of the scene is above the range.
+    too_far,      ///< Part of the scene is below the range.
+    no_match,     ///< The images have too little in common to tell more.
+    mosaic,       ///< The images are raw Bayer mosaics.
   };
   Kind kind;
   std::string message;    ///< One sentence for the user, with the figures behind it.
   bool is_grave = false;  ///< Most of a result would be wrong.
 };
 constexpr auto names_of(PairProblem::Kind /*any*/) {
-  return std::array{"swapped",  "unrectified",     "too_near", "too_far",
-                    "no_match", "negative_values", "mosaic"};
+  return std::array{"swapped", "unrectified", "too_near", "too_far", "no_match", "mosaic"};
 }
 
 struct PairDiagnosis {
@@ -80,6 +78,7 @@ struct RangeChoice {
   DisparityRange range;
   Origin origin;
   PairDiagnosis diagnosis;
+  int reach;  ///< For StereoOptions. It sets no limit unless a maximum was given.
 };
 
 /// Diagnoses a pair, and completes the request from it. The command and Python choose their ranges

@@ -42,11 +42,10 @@ struct StereoOptions {
   /// Gives every pixel a value, as `fill_holes` does.
   bool fill = false;
 
-  /// The value of white. By default 255 for 8-bit images; otherwise the smallest of 255, 1023,
-  /// 4095, 16383 and 65535 that holds both images but for small bright spots, or 1 for float
-  /// images that stay below 2. A live camera should set it, so that no frame can change it.
-  /// Values above it count as white, and negative ones and NaN as black. An 8-bit image beside one
-  /// of another type keeps 255.
+  /// The value of white, with 0 for black. By default 255 for 8-bit images. Others get the smallest
+  /// of 255, 1023, 4095, 16383 and 65535 that holds both, or 1 for floats; if they fill no such
+  /// range, they are stretched from their lowest value to their highest. Small spots do not count,
+  /// and NaN is black. An 8-bit image beside one of another type keeps 255.
   std::optional<float> white_level;
 
   /// The most working memory, in bytes. A frame that needs more is matched in overlapping bands.
@@ -61,25 +60,59 @@ struct StereoOptions {
   int uniqueness_percent = 2;
   /// The most that the two views may disagree, in pixels. Negative turns the check off.
   int left_right_tolerance = 1;
-  /// Patches of similar disparity with fewer pixels than this are removed; 0 keeps all. An image
-  /// too small for that uses a sixteenth of its area.
+  /// Patches of similar disparity with fewer pixels than this are removed; 0 keeps all. A pixel
+  /// counts up to five times if its match is clear, and as a fraction if it is doubtful. An image
+  /// too small for the size uses a sixteenth of its area.
   int speckle_size = 120;
 
   /// The images are raw mosaics of one channel, with this pattern.
   std::optional<BayerPattern> bayer = std::nullopt;
 
+  /// Finds how far the right image has shifted, rolled and changed scale, and matches through that.
+  bool correct_drift = true;
+  /// Leaves no value where the images do not bear one out, and looks for thin bars and for
+  /// things nearer than the range.
+  bool require_evidence = true;
+  /// Things nearer than the range are sought at a quarter of the size, up to half the image's
+  /// width. Up to this disparity they get their value, and above it +infinity, which means too
+  /// near. Unset, there is no limit while `range.max` has its default, and else that is the
+  /// limit.
+  std::optional<int> reach = std::nullopt;
+
+  /// `reach`, or what stands for it if it is unset.
+  int highest_reported() const;
   /// Throws InvalidArgument naming the field that is out of bounds.
   void validate() const;
 };
 
-/// Each is float32 (height, width) with any strides. Leave out the ones that you do not need.
+/// Whether a frame's result can be trusted.
+struct StereoHealth {
+  float density;         ///< The share of pixels with a value, before any `fill`.
+  float too_near_share;  ///< The share that is marked as too near.
+  /// The drift that was corrected: at the centre, the right image was `shift` rows too low. It was
+  /// also turned clockwise, and larger by the share `scale`.
+  float shift;
+  float roll_degrees;
+  float scale;
+  bool is_blind;       ///< A camera shows nothing but a blank or noise.
+  bool is_duplicate;   ///< The two images are the same.
+  bool is_swapped;     ///< The scene lies below the range, as it does if the cameras are swapped.
+  bool is_misaligned;  ///< The images have texture, but no drift lines them up.
+
+  /// The first of those faults in words, or null.
+  const char* fault() const;
+};
+
+/// Each map is float32 (height, width) with any strides. Leave out the ones that you do not need.
 struct StereoOutputs {
-  /// For the left image, in pixels. NaN means no value. Required.
+  /// For the left image, in pixels. NaN means no value, and +infinity too near. Required.
   View disparity;
   /// From 0 to 1. It is 0 where the value is missing, or is not the pixel's own best match.
   View confidence;
   /// Right pixel x with disparity d shows what left pixel x + d shows.
   View right_disparity;
+  /// It must be on the same device as `disparity`.
+  StereoHealth* health = nullptr;
 };
 
 /// A caller's own comparison of each left pixel with its candidates, such as the `correlation` of
@@ -134,6 +167,9 @@ class StereoMatcher {
   void reserve(const MatchingVolume& volume);
   /// The working memory held, in bytes.
   std::int64_t memory_bytes() const;
+
+  /// Changes the option for later frames. A captured graph keeps the one that it had.
+  void set_reach(std::optional<int> reach);
 
   /// For profiling: `observer` gets each stage's name when it has run or, on CUDA, been enqueued.
   /// The names may change between versions.

@@ -1,0 +1,45 @@
+#include "health_report.h"
+
+#include <iomanip>
+
+#include "costvol/message.h"
+
+namespace costvol::cli {
+
+void HealthReport::add(const StereoHealth& health) {
+  too_near_share_.add(health.too_near_share);
+  shift_.add(health.shift);
+  roll_degrees_.add(health.roll_degrees);
+  scale_.add(health.scale);
+  if (health.fault() == nullptr) return;
+  ++faulty_frames_;
+  last_fault_ = health.fault();
+}
+
+void HealthReport::warn(std::vector<std::string>& warnings) const {
+  // The look at the first pair has more to say of the same things.
+  if (!warnings.empty() && faulty_frames_ <= 1) return;
+  if (faulty_frames_ == 1) warnings.emplace_back(last_fault_);
+  if (faulty_frames_ > 1)
+    warnings.push_back(concat(faulty_frames_, " frames have a fault; in the last, ", last_fault_));
+  if (too_near_share_.value() >= 0.001) {
+    warnings.push_back(concat(std::fixed, std::setprecision(1), 100 * too_near_share_.value(),
+                              " % of the pixels are nearer than the range; raise --max-disparity"));
+  }
+}
+
+Json HealthReport::keys() const {
+  return {{"too_near_share", too_near_share_.value()},
+          {"shift", shift_.value()},
+          {"roll_degrees", roll_degrees_.value()},
+          {"scale", scale_.value()}};
+}
+
+std::string HealthReport::remark_on_drift() const {
+  if (shift_.value() == 0 && roll_degrees_.value() == 0 && scale_.value() == 0) return "";
+  return concat(std::fixed, std::setprecision(2), "Corrected the right image for a shift of ",
+                shift_.value(), " rows, a roll of ", roll_degrees_.value(),
+                " degrees and a scale of ", std::showpos, 100 * scale_.value(), " %\n");
+}
+
+}  // namespace costvol::cli

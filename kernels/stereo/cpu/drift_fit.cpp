@@ -1,0 +1,35 @@
+#include "kernels/stereo/drift_fit.h"
+
+namespace costvol::stereo {
+namespace {
+
+template <class Sums, class TermsOf>
+Sums sum_over(int count, const TermsOf& terms_of) {
+  Sums total{};
+  for (int index = 0; index < count; ++index) {
+    const Sums terms = terms_of(index);
+    for (int i = 0; i < Sums::kSize; ++i) total.sums[i] += terms.sums[i];
+  }
+  return total;
+}
+
+}  // namespace
+
+void fit_drift(const Cpu& /*cpu*/, const DriftFitArgs& args) {
+  DropSample samples[kMostProbes] = {};
+  for (int i = 0; i < args.count; ++i) samples[i] = args.sample(args.probes[i]);
+  int rank = 0;
+  for (int i = 0; i < args.count; ++i) rank = larger(rank, rank_guess(samples, args.count, i));
+  DropPlane plane =
+      args.count > 0 ? guess_plane(samples, args.count, guess_ranked(rank)) : DropPlane{};
+  DropMoments moments{};
+  for (int round = 0; round < kDriftRounds; ++round) {
+    moments = sum_over<DropMoments>(args.count,
+                                    [&](int i) { return DropMoments::of(samples[i], plane); });
+    plane = moments.plane();
+  }
+  args.conclude(sum_over<ProbeVotes>(args.count, [&](int i) { return args.votes(args.probes[i]); }),
+                moments);
+}
+
+}  // namespace costvol::stereo

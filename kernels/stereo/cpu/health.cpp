@@ -1,0 +1,29 @@
+#include "kernels/stereo/health.h"
+
+#include <atomic>
+
+namespace costvol::stereo {
+
+void add_to_tally(const Cpu& cpu, const TallyArgs& args) {
+  std::atomic<std::int64_t> values = 0;
+  std::atomic<std::int64_t> too_near = 0;
+  cpu.for_rows(args.size.height, [&](int y) {
+    const float* const row = &args.disparity(0, y);
+    int finite = 0;
+    int infinite = 0;
+    for (int x = 0; x < args.size.width; ++x) {
+      const float value = row[x * args.disparity.column_stride];
+      finite += value < INFINITY ? 1 : 0;
+      infinite += value == INFINITY ? 1 : 0;
+    }
+    values += finite;
+    too_near += infinite;
+  });
+  args.tally->values += values;
+  args.tally->too_near += too_near;
+  args.add_survey();
+}
+
+void write_health(const Cpu& /*cpu*/, const HealthArgs& args) { args.write(); }
+
+}  // namespace costvol::stereo

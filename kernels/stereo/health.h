@@ -1,0 +1,75 @@
+// Adds a frame's tiles up, and names what is wrong with it.
+#pragma once
+
+#include <cmath>
+
+#include "core/backend.h"
+#include "costvol/stereo.h"
+#include "kernels/stereo/survey.h"
+
+namespace costvol::stereo {
+
+/// It starts as zeros.
+struct Tally {
+  unsigned long long values;
+  unsigned long long too_near;
+  ProbeCounts probes;
+  Drift drift;
+};
+
+struct TallyArgs {
+  Size size;
+  FloatMap disparity;
+  const Survey* survey;  ///< Null if there is none.
+  bool is_middle;        ///< That tile's drift stands for the frame's.
+  Tally* tally;
+
+  COSTVOL_HOST_DEVICE void add_survey() const {
+    if (survey == nullptr) return;
+    if (is_middle) tally->drift = survey->drift;
+    const ProbeCounts& a = tally->probes;
+    const ProbeCounts& b = survey->probes;
+    tally->probes = {a.all + b.all,
+                     {a.textured[0] + b.textured[0], a.textured[1] + b.textured[1]},
+                     a.identical + b.identical,
+                     a.matched + b.matched,
+                     a.behind + b.behind,
+                     a.agreeing + b.agreeing};
+  }
+};
+
+void add_to_tally(const Cpu& cpu, const TallyArgs& args);
+void add_to_tally(const Cuda& cuda, const TallyArgs& args);
+
+struct HealthArgs {
+  const Tally* tally;
+  std::int64_t pixels;
+  StereoHealth* health;
+
+  COSTVOL_HOST_DEVICE void write() const {
+    constexpr float kDegrees = 57.29578F;
+    const ProbeCounts& probes = tally->probes;
+    const auto share = [&](unsigned long long count) {
+      return static_cast<float>(count) / static_cast<float>(pixels);
+    };
+    const float seen = share(tally->values + tally->too_near);
+    const int textured = smaller(probes.textured[0], probes.textured[1]);
+
+    const bool is_blind = seen < 0.05F && 10 * textured < probes.all;
+    const bool is_duplicate = !is_blind && probes.all > 0 && probes.identical == probes.all;
+    const bool is_swapped = probes.behind >= 4 && 3 * probes.behind > 2 * probes.matched;
+    const bool rows_disagree =
+        probes.matched >= 16 ? 2 * probes.agreeing < probes.matched : textured >= 16;
+    const bool is_misaligned = !is_blind && !is_swapped && rows_disagree && seen < 0.5F;
+    *health = {share(tally->values), share(tally->too_near),
+               tally->drift.shift,   kDegrees * tally->drift.roll,
+               tally->drift.scale,   is_blind,
+               is_duplicate,         is_swapped,
+               is_misaligned};
+  }
+};
+
+void write_health(const Cpu& cpu, const HealthArgs& args);
+void write_health(const Cuda& cuda, const HealthArgs& args);
+
+}  // namespace costvol::stereo
