@@ -122,7 +122,6 @@ struct DriftFitArgs {
   const Probe* probes;
   int count;
   Size frame;
-  Offset centre;  ///< The frame's, in the tile.
   int lowest_disparity;
   bool corrects_drift;
   bool minds_noise;
@@ -131,8 +130,8 @@ struct DriftFitArgs {
   COSTVOL_HOST_DEVICE int unit() const { return 1 + larger(frame.width, frame.height) / 512; }
 
   COSTVOL_HOST_DEVICE DropSample sample(const Probe& probe) const {
-    return {(probe.centre.x - probe.disparity - centre.x) / unit(),
-            (probe.centre.y - centre.y) / unit(), probe.drop, probe.is_matched};
+    return {(probe.centre.x - probe.disparity) / unit(), probe.centre.y / unit(), probe.drop,
+            probe.is_matched};
   }
 
   COSTVOL_HOST_DEVICE ProbeVotes votes(const Probe& probe) const {
@@ -143,7 +142,7 @@ struct DriftFitArgs {
     const auto [left, right] = probe.roughness;
     return {{vote(is_textured(left)), vote(is_textured(right)), vote(probe.is_identical),
              vote(probe.is_matched),
-             vote(probe.is_matched && probe.disparity < lowest_disparity - 2),
+             vote(probe.is_matched && probe.disparity < smaller(lowest_disparity, 0) - 2),
              left.grain + right.grain, left.contrast + right.contrast}};
   }
 

@@ -13,29 +13,12 @@ namespace costvol::stereo {
 struct Tally {
   unsigned long long values;
   unsigned long long too_near;
-  ProbeCounts probes;
-  Drift drift;
 };
 
 struct TallyArgs {
   Size size;
   FloatMap disparity;
-  const Survey* survey;  ///< Null if there is none.
-  bool is_middle;        ///< That tile's drift stands for the frame's.
   Tally* tally;
-
-  COSTVOL_HOST_DEVICE void add_survey() const {
-    if (survey == nullptr) return;
-    if (is_middle) tally->drift = survey->drift;
-    const ProbeCounts& a = tally->probes;
-    const ProbeCounts& b = survey->probes;
-    tally->probes = {a.all + b.all,
-                     {a.textured[0] + b.textured[0], a.textured[1] + b.textured[1]},
-                     a.identical + b.identical,
-                     a.matched + b.matched,
-                     a.behind + b.behind,
-                     a.agreeing + b.agreeing};
-  }
 };
 
 void add_to_tally(const Cpu& cpu, const TallyArgs& args);
@@ -43,12 +26,14 @@ void add_to_tally(const Cuda& cuda, const TallyArgs& args);
 
 struct HealthArgs {
   const Tally* tally;
+  const Survey* survey;  ///< Null if there is none.
   std::int64_t pixels;
   StereoHealth* health;
 
   COSTVOL_HOST_DEVICE void write() const {
     constexpr float kDegrees = 57.29578F;
-    const ProbeCounts& probes = tally->probes;
+    const ProbeCounts probes = survey != nullptr ? survey->probes : ProbeCounts{};
+    const Drift drift = survey != nullptr ? survey->drift : Drift{};
     const auto share = [&](unsigned long long count) {
       return static_cast<float>(count) / static_cast<float>(pixels);
     };
@@ -59,11 +44,11 @@ struct HealthArgs {
     const bool is_duplicate = !is_blind && probes.all > 0 && probes.identical == probes.all;
     const bool is_swapped = probes.behind >= 4 && 3 * probes.behind > 2 * probes.matched;
     const bool rows_disagree =
-        probes.matched >= 16 ? 2 * probes.agreeing < probes.matched : textured >= 16;
+        textured >= 16 && (probes.agreeing < 5 || 2 * probes.agreeing < probes.matched);
     const bool is_misaligned = !is_blind && !is_swapped && rows_disagree && seen < 0.5F;
     *health = {share(tally->values), share(tally->too_near),
-               tally->drift.shift,   kDegrees * tally->drift.roll,
-               tally->drift.scale,   is_blind,
+               drift.shift,          kDegrees * drift.roll,
+               drift.scale,          is_blind,
                is_duplicate,         is_swapped,
                is_misaligned};
   }

@@ -9,7 +9,9 @@
 
 namespace costvol::stereo {
 
-inline constexpr int kMostProbes = 128;
+inline constexpr int kProbeColumns = 16;
+inline constexpr int kProbeRows = 8;
+inline constexpr int kMostProbes = kProbeColumns * kProbeRows;
 /// In reduced pixels: a patch's side, and how far up and down it is sought.
 inline constexpr int kPatchSide = 8;
 inline constexpr int kPatchRise = 3;
@@ -29,7 +31,7 @@ struct Roughness {
 };
 
 struct Probe {
-  Offset centre;  ///< Of the window, in the left image.
+  Offset centre;  ///< Of the window in the left image, from the frame's centre.
   Roughness roughness[2];
   bool is_identical;
   bool is_matched;  ///< The rest counts only then.
@@ -51,14 +53,16 @@ COSTVOL_HOST_DEVICE inline float centred_cost(int sum, int squares, int count) {
 
 struct ProbeArgs {
   Size reduced_size;
+  int most_rows;  ///< Of probes. Several tiles share kProbeRows.
+  Offset origin;  ///< Of the tile, from the frame's centre.
   Candidates candidates;
   Raster<const Grey> full[2];
   Raster<const Grey> reduced[2];
   Probe* probes;
 
   COSTVOL_HOST_DEVICE Size grid() const {
-    return {clamped((reduced_size.width - 2) / kPatchSide, 0, 16),
-            clamped((reduced_size.height - 2 * kPatchRise - 4) / 4, 0, kMostProbes / 16)};
+    return {clamped((reduced_size.width - 2) / kPatchSide, 0, kProbeColumns),
+            clamped((reduced_size.height - 2 * kPatchRise - 4) / 4, 0, most_rows)};
   }
   COSTVOL_HOST_DEVICE int count() const { return static_cast<int>(grid().area()); }
 
@@ -89,6 +93,9 @@ struct ProbeArgs {
 
   COSTVOL_HOST_DEVICE static Offset window_of(Offset patch) {
     return {kReduction * patch.x, kReduction * patch.y + (kWindowWidth - kWindowHeight) / 2};
+  }
+  COSTVOL_HOST_DEVICE Offset centre_of(Offset window) const {
+    return {origin.x + window.x + kWindowWidth / 2, origin.y + window.y + kWindowHeight / 2};
   }
   /// From the left window to the right one, for each of the kWindowPlaces^2 costs.
   COSTVOL_HOST_DEVICE static Offset window_step(PatchPlace place, int index) {

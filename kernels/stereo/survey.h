@@ -28,7 +28,7 @@ struct ProbeCounts {
   int textured[2];  ///< In the left and in the right image.
   int identical;
   int matched;
-  int behind;    ///< Matched below the range, as in a swapped pair.
+  int behind;    ///< Matched below the range and below 0, as in a swapped pair.
   int agreeing;  ///< Matched on the row that the fit expects.
 };
 

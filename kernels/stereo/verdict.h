@@ -66,13 +66,16 @@ struct NearSearch {
   /// One edge alone matches many others, so most of the cells around must agree too.
   COSTVOL_HOST_DEVICE bool is_borne_out(int x, int y) const {
     const auto agrees = [&](int i, int j) {
-      return cells_for(size).contains(i, j) && cells(i, j).count >= kCellSide &&
-             cells(i, j).agrees(30);
+      return cells(i, j).count >= kCellSide && cells(i, j).agrees(30);
     };
     if (cells(x, y).repeats || !agrees(x, y)) return false;
-    int agreeing = 0;
-    for (int i = 0; i < 9; ++i) agreeing += agrees(x + i % 3 - 1, y + i / 3 - 1) ? 1 : 0;
-    return agreeing >= 5;
+    int votes = 0;
+    for (int j = y - 1; j <= y + 1; ++j) {
+      for (int i = x - 1; i <= x + 1; ++i) {
+        if (cells_for(size).contains(i, j)) votes += agrees(i, j) ? 1 : -1;
+      }
+    }
+    return votes > 0;
   }
 
   /// Of a full-size pixel. NaN if nothing is there that is near enough.
@@ -123,9 +126,9 @@ struct VerdictArgs {
                  ? 1
                  : 0;
     };
-    // A cell alone may agree by chance.
+    // A few cells may agree by chance.
     return agrees(x, y) == 1 &&
-           agrees(x - 1, y) + agrees(x + 1, y) + agrees(x, y - 1) + agrees(x, y + 1) >= 2;
+           agrees(x - 1, y) + agrees(x + 1, y) + agrees(x, y - 1) + agrees(x, y + 1) == 4;
   }
 
   /// For a pixel of the maps, and what holds for its cell.

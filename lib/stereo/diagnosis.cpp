@@ -193,7 +193,10 @@ PairDiagnosis diagnose_pair(const Context& context, const ConstView& left, const
         {Kind::mosaic,
          "the images are raw Bayer mosaics, whose pattern would be matched as texture", true});
   } else if (std::optional<PairProblem> mismatch = find_mismatch(pyramid, scene, rows)) {
-    if (mismatch->is_grave && is_turned(context, scene, left, right)) {
+    const bool is_drift = mismatch->kind == Kind::unrectified && !mismatch->is_grave;
+    if (const auto swap = is_drift && !scene.is_sparse() ? find_swap(scene, range) : std::nullopt) {
+      mismatch = swap;
+    } else if ((mismatch->is_grave || is_drift) && is_turned(context, scene, left, right)) {
       mismatch = {Kind::unrectified,
                   "the images match along their columns: they may be photographs whose EXIF "
                   "rotation was ignored, or come from a stacked rig, which needs its calibration",

@@ -46,6 +46,30 @@ struct Frame {
   }
 };
 
+// A part of a frame: what is matched, and within that the core that is published.
+struct Tile {
+  Tile(const stereo::Tiling& tiling, int row, int column)
+      : rows(tiling.rows.extent(row)),
+        columns(tiling.columns.extent(column)),
+        core_rows(tiling.rows.core(row)),
+        core_columns(tiling.columns.core(column)),
+        frame_centre{tiling.columns.length / 2 - columns.begin,
+                     tiling.rows.length / 2 - rows.begin} {}
+
+  Size size() const { return {columns.length(), rows.length()}; }
+  Offset core_origin() const {
+    return {core_columns.begin - columns.begin, core_rows.begin - rows.begin};
+  }
+
+  Interval rows;
+  Interval columns;
+  Interval core_rows;
+  Interval core_columns;
+  Offset frame_centre;
+};
+
+using WhiteLevels = std::array<WhiteLevel, 2>;
+
 }  // namespace
 
 struct StereoMatcher::State {
@@ -90,87 +114,113 @@ struct StereoMatcher::State {
   void match(const Backend& backend, const Frame& frame) {
     reserve(backend, frame.settings, frame.tiling);
     auto* const records = static_cast<stereo::FrameRecords*>(memory.data());
-    std::array<WhiteLevel, 2> whites;
+    WhiteLevels whites;
     if (frame.left) {
       whites = matching::find_white_levels(context, frame.left, frame.right, options.white_level,
                                            records->extremes);
     }
     StereoHealth* const health = frame.outputs.health;
     if (health != nullptr) fill_with_zeros(backend, bytes_of(&records->tally, context.device()));
+    if (frame.is_surveyed()) survey(backend, frame, whites);
     for (int row = 0; row < frame.tiling.rows.count; ++row) {
       for (int column = 0; column < frame.tiling.columns.count; ++column) {
-        match_tile(backend, frame, whites, row, column);
+        match_tile(backend, frame, whites, {frame.tiling, row, column});
       }
     }
     if (health == nullptr) return;
     const Device device = frame.outputs.disparity.device();
     const bool is_direct = device == context.device();
-    write_health(backend, stereo::HealthArgs{&records->tally, frame.size().area(),
-                                             is_direct ? health : &records->health});
+    write_health(backend, stereo::HealthArgs{
+                              &records->tally, frame.is_surveyed() ? &records->survey : nullptr,
+                              frame.size().area(), is_direct ? health : &records->health});
     if (!is_direct)
       copy(context, bytes_of(&records->health, context.device()), bytes_of(health, device));
   }
 
   template <class Backend>
-  void match_tile(const Backend& backend, const Frame& frame,
-                  const std::array<WhiteLevel, 2>& whites, int row, int column) const {
-    const Interval rows = frame.tiling.rows.extent(row);
-    const Interval columns = frame.tiling.columns.extent(column);
-    const Interval core_rows = frame.tiling.rows.core(row);
-    const Interval core_columns = frame.tiling.columns.core(column);
-    const Offset origin{core_columns.begin - columns.begin, core_rows.begin - rows.begin};
+  stereo::TileMemory memory_for(const Backend& backend, const Frame& frame,
+                                const Tile& tile) const {
     Arena arena(memory.data());
-    const stereo::TileMemory tile(
-        arena, stereo::tile_shape(backend, {columns.length(), rows.length()}, frame.settings));
-    const stereo::Pipeline pipeline(backend, frame.settings, tile.full, observer);
-    const stereo::Safeguards safeguards(backend, frame.settings, tile, observer);
+    return {arena, stereo::tile_shape(backend, tile.size(), frame.settings)};
+  }
 
-    const auto take_image = [&](Side side, const ConstView& image, WhiteLevel white) {
+  template <class Backend>
+  void take_images(const Backend& backend, const Frame& frame, const WhiteLevels& whites,
+                   const Tile& tile, const stereo::Workspace& workspace) const {
+    const stereo::Pipeline pipeline(backend, frame.settings, workspace, observer);
+    const auto take = [&](Side side, const ConstView& image, WhiteLevel white) {
       if (!image) return pipeline.describe_blank(side, context.device());
-      pipeline.take_image(
-          side, Staging(context, tile.full.scratch.data).upload(crop(image, rows, columns)), white,
-          options.bayer);
+      Staging staging(context, workspace.scratch.data);
+      pipeline.take_image(side, staging.upload(crop(image, tile.rows, tile.columns)), white,
+                          options.bayer);
     };
+    take(Side::left, frame.left, whites[0]);
+    take(Side::right, frame.right, whites[1]);
+  }
+
+  // A band alone would show too little of a scale, so all tiles share one survey.
+  template <class Backend>
+  void survey(const Backend& backend, const Frame& frame, const WhiteLevels& whites) const {
+    const int rows = frame.tiling.rows.count;
+    const int columns = frame.tiling.columns.count;
+    const bool takes_all = rows * columns <= stereo::kProbeRows;
+    const int count = takes_all ? rows * columns : stereo::kProbeRows;
+    // Otherwise they go evenly from top to bottom, and criss-cross from side to side.
+    const auto spread = [&](int step, int parts) {
+      return (2 * (step % count) + 1) * parts / (2 * count);
+    };
+    int probes = 0;
+    for (int i = 0; i < count; ++i) {
+      const Tile tile = takes_all ? Tile(frame.tiling, i / columns, i % columns)
+                                  : Tile(frame.tiling, spread(i, rows), spread(3 * i + 1, columns));
+      const stereo::TileMemory own = memory_for(backend, frame, tile);
+      take_images(backend, frame, whites, tile, own.full);
+      const stereo::Safeguards safeguards(backend, frame.settings, own, observer);
+      probes = safeguards.probe(tile.frame_centre, stereo::kProbeRows / count, probes);
+      if (i + 1 == count) safeguards.survey(frame.size(), probes);
+    }
+  }
+
+  template <class Backend>
+  void match_tile(const Backend& backend, const Frame& frame, const WhiteLevels& whites,
+                  const Tile& tile) const {
+    const stereo::TileMemory own = memory_for(backend, frame, tile);
+    const stereo::Pipeline pipeline(backend, frame.settings, own.full, observer);
+    const stereo::Safeguards safeguards(backend, frame.settings, own, observer);
+
     const auto find_disparity = [&](Side side, const View& whole_disparity,
                                     const View& whole_confidence, const stereo::NearSearch& near) {
-      const View disparity = crop(whole_disparity, core_rows, core_columns);
-      const View confidence = crop(whole_confidence, core_rows, core_columns);
-      Staging staging(context, tile.full.scratch.data);
+      const View disparity = crop(whole_disparity, tile.core_rows, tile.core_columns);
+      const View confidence = crop(whole_confidence, tile.core_rows, tile.core_columns);
+      Staging staging(context, own.full.scratch.data);
       const View disparity_map = staging.stand_in(disparity);
       const View confidence_map = staging.stand_in(confidence);
       const auto found = pipeline.find_disparity(side);
-      pipeline.publish(side, found, origin, disparity_map, confidence_map);
+      pipeline.publish(side, found, tile.core_origin(), disparity_map, confidence_map);
       if (side == Side::left) side_lane.join(backend);
-      safeguards.judge(side, found, near, origin, disparity_map, confidence_map);
+      safeguards.judge(side, found, near, tile.core_origin(), disparity_map, confidence_map);
       if (side == Side::left && frame.outputs.health != nullptr) {
-        const bool is_middle =
-            row == frame.tiling.rows.count / 2 && column == frame.tiling.columns.count / 2;
-        add_to_tally(backend,
-                     stereo::TallyArgs{size_of_image(disparity_map), as_float_map(disparity_map),
-                                       frame.is_surveyed() ? tile.survey : nullptr, is_middle,
-                                       &tile.frame->tally});
+        add_to_tally(backend, stereo::TallyArgs{size_of_image(disparity_map),
+                                                as_float_map(disparity_map), &own.frame->tally});
       }
       staging.deliver(disparity_map, disparity);
       staging.deliver(confidence_map, confidence);
     };
 
-    take_image(Side::left, frame.left, whites[0]);
-    take_image(Side::right, frame.right, whites[1]);
-    if (frame.is_surveyed()) {
-      const Size size = frame.size();
-      safeguards.survey_and_realign(size,
-                                    {size.width / 2 - columns.begin, size.height / 2 - rows.begin});
-    }
+    // The survey of a whole frame leaves its images in place.
+    const bool was_probed_last = frame.is_surveyed() && frame.tiling.is_whole();
+    if (!was_probed_last) take_images(backend, frame, whites, tile, own.full);
+    if (frame.is_surveyed()) safeguards.realign(tile.frame_centre);
     if (frame.left) pipeline.describe();
     const Backend beside = side_lane.fork(backend);
     // Stages that are being timed take turns.
     const stereo::NearSearch near =
-        stereo::Safeguards(observer ? backend : beside, frame.settings, tile, observer)
-            .look_out(Side::left);
+        stereo::Safeguards(observer ? backend : beside, frame.settings, own, observer)
+            .look_out(Side::left, was_probed_last);
     if (frame.volume) {
-      pipeline.take_costs(
-          frame.volume.slice(1, rows.begin, rows.end).slice(2, columns.begin, columns.end),
-          options.range.min);
+      pipeline.take_costs(frame.volume.slice(1, tile.rows.begin, tile.rows.end)
+                              .slice(2, tile.columns.begin, tile.columns.end),
+                          options.range.min);
     } else if (!frame.settings.is_census()) {
       pipeline.build_costs();
     }
@@ -180,7 +230,8 @@ struct StereoMatcher::State {
       pipeline.find_winners(Side::right);
     find_disparity(Side::left, frame.outputs.disparity, frame.outputs.confidence, near);
     if (right_disparity)
-      find_disparity(Side::right, right_disparity, {}, safeguards.look_out(Side::right));
+      find_disparity(Side::right, right_disparity, {},
+                     safeguards.look_out(Side::right, was_probed_last));
   }
 };
 

@@ -15,22 +15,32 @@ class Safeguards {
              const matching::StageObserver& observer)
       : backend_(backend), settings_(settings), memory_(memory), observer_(observer) {}
 
-  /// Needs both images taken. `centre` is the frame's, in the tile.
-  void survey_and_realign(Size frame, Offset centre) const {
+  /// Needs both images taken. It adds to the frame's `probes_so_far`, and gives their new number.
+  /// `centre` is the frame's, in the tile.
+  int probe(Offset centre, int most_rows, int probes_so_far) const {
     reduce(nullptr);
-    const ProbeArgs probes{reduced_.size,
-                           settings_.candidates,
-                           {full_.left.grey, full_.right.grey},
-                           {reduced_.left.grey, reduced_.right.grey},
-                           memory_.probes};
-    take_probes(backend_, probes);
-    fit_drift(backend_, {memory_.probes, probes.count(), frame, centre, settings_.candidates.first,
-                         settings_.corrects_drift, settings_.requires_evidence, memory_.survey});
-    done("survey");
+    const ProbeArgs args{reduced_.size,
+                         most_rows,
+                         {-centre.x, -centre.y},
+                         settings_.candidates,
+                         {full_.left.grey, full_.right.grey},
+                         {reduced_.left.grey, reduced_.right.grey},
+                         memory_.frame->probes + probes_so_far};
+    take_probes(backend_, args);
+    return probes_so_far + args.count();
+  }
 
+  void survey(Size frame, int probes) const {
+    fit_drift(backend_, {memory_.frame->probes, probes, frame, settings_.candidates.first,
+                         settings_.corrects_drift, settings_.requires_evidence, survey_});
+    done("survey");
+  }
+
+  /// Needs the survey, and both images taken.
+  void realign(Offset centre) const {
     realign_images(backend_, {full_.size,
                               centre,
-                              memory_.survey,
+                              survey_,
                               {full_.left.grey, full_.right.grey},
                               full_.right.colour,
                               {borrowed<Grey>(0), borrowed<Grey>(1)},
@@ -40,9 +50,10 @@ class Safeguards {
 
   /// Looks for what the main match cannot see. Needs both images described, and uses none of the
   /// main match's memory, so it may run beside that.
-  NearSearch look_out(Side side) const {
+  NearSearch look_out(Side side, bool was_probed_last) const {
     if (!settings_.requires_evidence) return {};
     match_segments(side);
+    if (side == Side::left) reduce(was_probed_last ? survey_ : nullptr);
     return search_nearer(side);
   }
 
@@ -79,10 +90,7 @@ class Safeguards {
     if (settings.candidates.count == 0) return {};
     const matching::StageObserver nobody;
     const Pipeline pipeline(backend_, settings, reduced_, nobody);
-    if (side == Side::left) {
-      reduce(memory_.survey);
-      pipeline.describe();
-    }
+    if (side == Side::left) pipeline.describe();
     pipeline.find_winners(side);
     const Raster<const Disparity> disparity = pipeline.find_disparity(side);
     pipeline.gather_evidence(side, disparity);
@@ -118,6 +126,7 @@ class Safeguards {
   const Settings& settings_;
   const TileMemory& memory_;
   const matching::StageObserver& observer_;
+  Survey* survey_ = &memory_.frame->survey;
   const Workspace& full_ = memory_.full;
   const Workspace& reduced_ = memory_.reduced;
   const Pipeline<Backend> main_{backend_, settings_, full_, observer_};

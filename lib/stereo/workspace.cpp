@@ -106,8 +106,6 @@ SegmentMemory::SegmentMemory(Arena& arena, const WorkspaceShape& shape)
 
 TileMemory::TileMemory(Arena& arena, const TileShape& shape)
     : frame(arena.take<FrameRecords>(1)),
-      survey(arena.take<Survey>(1)),
-      probes(arena.take<Probe>(kMostProbes)),
       standings(take_raster<Standing>(arena, cells_for(shape.full.size))),
       full(arena, shape.full),
       reduced(arena, shape.reduced),

@@ -81,6 +81,8 @@ struct SegmentMemory {
 /// tile.
 struct FrameRecords {
   Extremes extremes[2];
+  Probe probes[kMostProbes];
+  Survey survey;
   Tally tally;
   StereoHealth health;  ///< On its way to the host.
 };
@@ -89,8 +91,6 @@ struct TileMemory {
   TileMemory(Arena& arena, const TileShape& shape);
 
   FrameRecords* frame;
-  Survey* survey;
-  Probe* probes;
   Raster<Standing> standings;
   Workspace full;
   Workspace reduced;

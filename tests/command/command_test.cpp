@@ -96,12 +96,11 @@ TEST_F(Command, ReportsTheDriftThatItCorrects) {
 
 TEST_F(Command, FindsTheRangeAndSaysSo) {
   const Outcome outcome = run("disparity left.png right.png -o d.png --device cpu");
-  EXPECT_THAT(outcome.output,
-              testing::ContainsRegex("range 0 to [23][0-9], found by a coarse match"));
+  EXPECT_THAT(outcome.output, testing::ContainsRegex("range 0 to 120, found by a coarse match"));
   EXPECT_EQ(outcome.errors, "");
   EXPECT_NEAR(map_in("d.png")(120, 75), kBoxDisparity, 0.1);
   EXPECT_THAT(run("disparity left.png right.png -o d.png --min-disparity 2").output,
-              testing::ContainsRegex("range 2 to [23][0-9], found"));
+              testing::ContainsRegex("range 2 to 120, found"));
 }
 
 TEST_F(Command, KeepsToAMemoryLimit) {
@@ -128,8 +127,8 @@ TEST_F(Command, WarnsAndCarriesOn) {
   write_png(folder / "low.png", pair.right.slice(0, 0, 147));
   const std::pair<const char*, const char*> cases[] = {
       {"right.png left.png -o d.pfm --force", "swapped"},
-      {"left.png right.png -o d.pfm --white-level 1e20", "--white-level"},
-      {"high.png low.png -o d.pfm --force", "unrectified"},
+      {"left.png right.png -o d.pfm --white-level 1e20 --force", "blank"},
+      {"high.png low.png -o d.pfm", "3 rows apart"},
       {"left.png right.png -o d.pfm --max-disparity 15", "nearer than the range"}};
   for (const auto& [arguments, cause] : cases) {
     const Outcome outcome = run(std::string("disparity --json ") + arguments);

@@ -220,7 +220,7 @@ TEST_F(Input, RunningOutOfMemorySaysHowMuchWasNeeded) {
   // Each limit fails at a later allocation, until the run succeeds.
   const std::string line =
       "disparity large.png large.png -o d.pfm --preset fast --max-disparity 3 --device cpu "
-      "--threads 2 --memory-limit 16MiB --confidence c.npy" +
+      "--force --threads 2 --memory-limit 16MiB --confidence c.npy" +
       picture;
   int failures = 0;
   for (Outcome outcome; (outcome = run(line, memory_limit(80 + 12 * failures))).status != 0;

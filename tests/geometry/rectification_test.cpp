@@ -37,7 +37,7 @@ TEST_P(RawCameras, MayBeStacked) {
     const Pair photos = photograph(raw);
     const Rectification maps = fit_rig(context, {raw}, photos.left, photos.right).rectification;
     EXPECT_EQ(maps.rig.mounting, mounting);
-    EXPECT_THAT(choose_range(context, maps, photos.left, photos.right).range.max,
+    EXPECT_THAT(choose_range(context, maps, photos.left, photos.right).diagnosis.scene_range.max,
                 AllOf(testing::Gt(38), testing::Lt(64)));
     const Recovery recovery = recover_scene(context, maps, photos);
     EXPECT_LT(recovery.median_error, 0.005);

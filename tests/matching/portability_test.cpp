@@ -28,9 +28,9 @@ using Portability = BackendTest;
 TEST_P(Portability, StereoHasTheBitsOfX86) {
   const Pair pair = real_pair();
   EXPECT_EQ(checksum(match(context, options_for(Preset::fast, {0, 69}), pair).disparity),
-            3021113441);
+            4059045942);
   EXPECT_EQ(checksum(match(context, options_for(Preset::accurate, {0, 69}), pair).disparity),
-            3572285507);
+            3227348036);
 }
 
 TEST_P(Portability, FlowHasTheBitsOfX86) {

@@ -118,12 +118,17 @@ TEST_F(Diagnosis, CompletesARangeFromWhatIsGiven) {
     const RangeChoice choice = choose_range(context, pair.left, pair.right, request);
     return std::tuple(choice.range.min, choice.range.max, choice.origin);
   };
-  const int found = estimate_range(context, pair.left, pair.right).max;
-  EXPECT_EQ(choose({}), std::tuple(0, found, Origin::found));
+  ASSERT_LT(estimate_range(context, pair.left, pair.right).max, 80);
+  EXPECT_EQ(choose({}), std::tuple(0, 127, Origin::found));
   EXPECT_EQ(choose({.max = 90, .usual_max = 70}), std::tuple(0, 90, Origin::given));
   EXPECT_EQ(choose({.min = -3, .usual_max = 70}), std::tuple(-3, 70, Origin::given));
   EXPECT_EQ(std::get<2>(choose({.min = 5, .usual_max = 4})), Origin::found);
-  EXPECT_EQ(choose({.is_for_sequence = true}), std::tuple(0, found * 3 / 2, Origin::first_frame));
+  EXPECT_EQ(choose({.is_for_sequence = true}), std::tuple(0, 127, Origin::first_frame));
+  const Pair near = shifted_pair(700, 100, 200, 6);
+  const int found = estimate_range(context, near.left, near.right).max;
+  EXPECT_EQ(choose_range(context, near.left, near.right).range.max, found);
+  EXPECT_EQ(choose_range(context, near.left, near.right, {.is_for_sequence = true}).range.max,
+            found * 3 / 2);
   EXPECT_THAT(error_from([&] { choose({.min = 9, .max = 8}); }), HasSubstr("range"));
 }
 

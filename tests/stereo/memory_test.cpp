@@ -196,7 +196,7 @@ TEST_P(Memory, RunningOutIsAnErrorThatTheMatcherSurvives) {
   options.memory_limit = std::int64_t{1} << 60;
   StereoMatcher matcher(context, options);
   EXPECT_THAT(error_from<OutOfMemory>([&] { matcher.reserve(1000, 1'000'000); }),
-              HasSubstr("MiB were needed; set memory_limit"));
+              HasSubstr("MiB were needed; to go on, set memory_limit"));
   const Pair pair = shifted_pair(60, 40, 4);
   EXPECT_NEAR(match(matcher, pair.left, pair.right).disparity(30, 20), 4, 0.1);
 }

@@ -21,7 +21,6 @@ void add_to_tally(const Cpu& cpu, const TallyArgs& args) {
   });
   args.tally->values += values;
   args.tally->too_near += too_near;
-  args.add_survey();
 }
 
 void write_health(const Cpu& /*cpu*/, const HealthArgs& args) { args.write(); }

@@ -102,7 +102,7 @@ void take_probe(const ProbeArgs& args, int index) {
   for (int i = 0; i < kWindowPlaces * kWindowPlaces; ++i)
     costs[i] = window_cost(args, window, ProbeArgs::window_step(place, i));
   Probe& probe = args.probes[index];
-  probe.centre = {window.x + kWindowWidth / 2, window.y + kWindowHeight / 2};
+  probe.centre = args.centre_of(window);
   for (int side = 0; side < 2; ++side) probe.roughness[side] = roughness_of(args, side, window);
   probe.is_identical = window_cost(args, window, {0, 0}) == 0;
   settle_probe(place, costs, probe);

@@ -13,7 +13,6 @@ __global__ void tally_kernel(TallyArgs args) {
   if (lane() != 0 || warp_in_block() != 0) return;
   atomicAdd(&args.tally->values, finite);
   if (infinite > 0) atomicAdd(&args.tally->too_near, infinite);
-  if (x == 0 && y == 0) args.add_survey();
 }
 
 __global__ void health_kernel(HealthArgs args) { args.write(); }

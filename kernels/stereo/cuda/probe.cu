@@ -92,7 +92,7 @@ __global__ void __launch_bounds__(kProbeWarps* kWarp)
     const bool is_identical = window_cost(args, window, {0, 0}) == 0;
     if (lane_index() == 0) probe.is_identical = is_identical;
   } else if (thread_index() == 3 * kWarp) {
-    probe.centre = {window.x + kWindowWidth / 2, window.y + kWindowHeight / 2};
+    probe.centre = args.centre_of(window);
     settle_probe(place, costs, probe);
   }
 }

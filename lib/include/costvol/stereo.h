@@ -96,7 +96,7 @@ struct StereoHealth {
   float scale;
   bool is_blind;       ///< A camera shows nothing but a blank or noise.
   bool is_duplicate;   ///< The two images are the same.
-  bool is_swapped;     ///< The scene lies below the range, as it does if the cameras are swapped.
+  bool is_swapped;     ///< The disparities are negative, which the range does not expect.
   bool is_misaligned;  ///< The images have texture, but no drift lines them up.
 
   /// The first of those faults in words, or null.

@@ -55,15 +55,15 @@ Hazard failed_camera(const char* name, double left_gain, double right_gain, doub
           }};
 }
 
-// Three things of different greys, with faint marks. One is missed if under a tenth of it is found.
+// Nine things of different greys, with faint marks. One is missed if under a tenth of it is found.
 Hazard thin(const char* name, int width, int height, double limit) {
   return {name + std::string("_missed"), limit, [=](const Method& match, const Street& street) {
             Pictures pair = street.views;
             std::vector<Thing> things;
-            for (int i = 0; i < 3; ++i) {
-              things.push_back({pair[0].width * (1 + i) / 4 - width / 3,
-                                pair[0].height / 2 + 21 * i, width, height, 75, [i](int x, int y) {
-                                  return 15 + 80 * i + texture(x / 13, 0, i, 1) / 4 +
+            for (int i = 0; i < 9; ++i) {
+              things.push_back({140 + (pair[0].width - 300) * (i * 4 % 9) / 9,
+                                pair[0].height / 3 + 15 * i, width, height, 75, [i](int x, int y) {
+                                  return 10 + 22 * i + texture(x / 13, 0, i, 1) / 4 +
                                          texture(x, y, i) / 25;
                                 }});
               paste(pair, things.back());
@@ -73,7 +73,7 @@ Hazard thin(const char* name, int width, int height, double limit) {
             for (const Thing& thing : things)
               missed +=
                   percent_of(map, thing, [](float d) { return std::abs(d - 75) < 3; }) < 10 ? 1 : 0;
-            return 100 * missed / 3;
+            return 100 * missed / 9;
           }};
 }
 
@@ -168,9 +168,10 @@ std::vector<Hazard> all_hazards() {
           near("box_at_230", obstacle(160, 160, 230)),
           {"box_beyond_the_range_farther", 2, called_farther},
           {"sky_near", 3, near_sky},
-          {"night_wrong", 12,
+          {"night_wrong_added", 12,
            [](const Method& match, const Street& street) {
-             return at_night(match, street).estimated.outlier_percent();
+             return at_night(match, street).estimated.outlier_percent() -
+                    score_of(match_bytes(match, street.views), street).estimated.outlier_percent();
            }},
           {"night_holes", 40,
            [](const Method& match, const Street& street) {
