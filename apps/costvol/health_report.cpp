@@ -11,6 +11,7 @@ void HealthReport::add(const StereoHealth& health) {
   shift_.add(health.shift);
   roll_degrees_.add(health.roll_degrees);
   scale_.add(health.scale);
+  keystone_.add(health.keystone);
   if (health.fault() == nullptr) return;
   ++faulty_frames_;
   last_fault_ = health.fault();
@@ -32,14 +33,17 @@ Json HealthReport::keys() const {
   return {{"too_near_share", too_near_share_.value()},
           {"shift", shift_.value()},
           {"roll_degrees", roll_degrees_.value()},
-          {"scale", scale_.value()}};
+          {"scale", scale_.value()},
+          {"keystone", keystone_.value()}};
 }
 
 std::string HealthReport::remark_on_drift() const {
-  if (shift_.value() == 0 && roll_degrees_.value() == 0 && scale_.value() == 0) return "";
+  if (shift_.value() == 0 && roll_degrees_.value() == 0 && scale_.value() == 0 &&
+      keystone_.value() == 0)
+    return "";
   return concat(std::fixed, std::setprecision(2), "Corrected the right image for a shift of ",
-                shift_.value(), " rows, a roll of ", roll_degrees_.value(),
-                " degrees and a scale of ", std::showpos, 100 * scale_.value(), " %\n");
+                shift_.value(), " rows, a roll of ", roll_degrees_.value(), " degrees, a scale of ",
+                100 * scale_.value(), " % and a keystone of ", keystone_.value(), " rows\n");
 }
 
 }  // namespace costvol::cli

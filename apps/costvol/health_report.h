@@ -21,6 +21,7 @@ class HealthReport {
   Mean shift_;
   Mean roll_degrees_;
   Mean scale_;
+  Mean keystone_;
   std::int64_t faulty_frames_ = 0;
   const char* last_fault_ = nullptr;
 };

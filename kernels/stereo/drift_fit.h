@@ -1,12 +1,13 @@
 // From probes to a survey. Each probe starts a guess at the drift, through itself and two others.
-// The guess that most probes agree with is polished by least squares, in sums of whole numbers.
+// The guess that most probes agree with is polished by least squares, in sums of whole numbers,
+// with a tolerance that narrows from round to round.
 #pragma once
 
 #include "kernels/stereo/probe.h"
 
 namespace costvol::stereo {
 
-inline constexpr int kDriftRounds = 2;
+inline constexpr int kDriftRounds = 3;
 inline constexpr int kLeastAgreeing = 8;
 /// In rows. A probe agrees within the first, and a drift below the second is left alone.
 inline constexpr float kDropTolerance = 0.4F;
@@ -22,51 +23,76 @@ struct DropSample {
   bool is_matched;
 };
 
-/// In the units of the samples.
-struct DropPlane {
-  float middle;
-  float per_u;
-  float per_v;
+/// A drop is the sum of these terms, each with its factor.
+struct DropTerms {
+  enum Index { kShift, kRoll, kScale, kKeystone, kCount };
+  /// It brings the keystone's term to the size of the others.
+  static constexpr int kKeystoneDivisor = 128;
+  int values[kCount];
 
-  COSTVOL_HOST_DEVICE bool holds(const DropSample& sample) const {
-    const float expected =
-        middle + per_u * static_cast<float>(sample.u) + per_v * static_cast<float>(sample.v);
-    return sample.is_matched &&
-           fabsf(static_cast<float>(sample.drop) - expected) < kDropTolerance * kDropUnits;
+  COSTVOL_HOST_DEVICE static DropTerms of(const DropSample& sample) {
+    return {{1, sample.u, sample.v, sample.u * sample.v / kKeystoneDivisor}};
   }
 };
 
-/// What a probe adds to each sum.
+/// In the units of the samples.
+struct DropField {
+  float factors[DropTerms::kCount];
+
+  COSTVOL_HOST_DEVICE bool holds(const DropSample& sample, float tolerance) const {
+    const DropTerms terms = DropTerms::of(sample);
+    auto misfit = static_cast<float>(sample.drop);
+    for (int i = 0; i < DropTerms::kCount; ++i)
+      misfit -= factors[i] * static_cast<float>(terms.values[i]);
+    return sample.is_matched && fabsf(misfit) < tolerance * kDropUnits;
+  }
+};
+
+/// The upper half of the normal equations, row by row, each with its right side.
 struct DropMoments {
-  enum Index { kCount, kU, kV, kDrop, kUU, kVV, kUV, kUDrop, kVDrop, kSize };
+  static constexpr int kTerms = DropTerms::kCount;
+  static constexpr int kSize = kTerms * (kTerms + 3) / 2;
   int sums[kSize];
 
-  COSTVOL_HOST_DEVICE static DropMoments of(const DropSample& sample, const DropPlane& plane) {
-    if (!plane.holds(sample)) return {};
-    const auto [u, v, drop, is_matched] = sample;
-    return {{1, u, v, drop, u * u, v * v, u * v, u * drop, v * drop}};
+  COSTVOL_HOST_DEVICE static DropMoments of(const DropSample& sample, const DropField& field,
+                                            int round) {
+    DropMoments moments{};
+    if (!field.holds(sample, kDropTolerance * static_cast<float>(kDriftRounds - round)))
+      return moments;
+    const DropTerms terms = DropTerms::of(sample);
+    int next = 0;
+    for (int i = 0; i < kTerms; ++i) {
+      for (int j = i; j < kTerms; ++j) moments.sums[next++] = terms.values[i] * terms.values[j];
+      moments.sums[next++] = terms.values[i] * sample.drop;
+    }
+    return moments;
   }
 
+  COSTVOL_HOST_DEVICE int probes() const { return sums[0]; }
+
   /// A slope stays 0 unless it stands well clear of the probes' scatter, as they may all lie in one
-  /// part of the image.
-  COSTVOL_HOST_DEVICE DropPlane plane() const {
-    const auto count = static_cast<float>(larger(sums[kCount], 1));
-    const auto mean = [&](Index index) { return static_cast<float>(sums[index]) / count; };
-    const auto centred = [&](Index product, Index a, Index b) {
-      return static_cast<float>(sums[product]) - mean(a) * static_cast<float>(sums[b]);
-    };
-    const float uu = centred(kUU, kU, kU) + 1;
-    const float vv = centred(kVV, kV, kV) + 1;
-    const float uv = centred(kUV, kU, kV);
-    const float determinant = larger(uu * vv - uv * uv, 1.0F);
-    const auto slope = [&](float pull, float other_pull, float other_spread) {
-      constexpr float kClear = 0.6F * kDropUnits;
-      const float value = (pull * other_spread - other_pull * uv) / determinant;
-      return value * value * determinant > kClear * kClear * other_spread ? value : 0;
-    };
-    const float per_u = slope(centred(kUDrop, kU, kDrop), centred(kVDrop, kV, kDrop), vv);
-    const float per_v = slope(centred(kVDrop, kV, kDrop), centred(kUDrop, kU, kDrop), uu);
-    return {mean(kDrop) - per_u * mean(kU) - per_v * mean(kV), per_u, per_v};
+  /// part of the image. After elimination, the diagonal says how well each term is pinned down.
+  COSTVOL_HOST_DEVICE DropField solve(float least_keystone) const {
+    constexpr float kClear = 0.6F * kDropUnits;
+    float rows[kTerms][kTerms + 1] = {};
+    int next = 0;
+    for (int i = 0; i < kTerms; ++i) {
+      for (int j = i; j <= kTerms; ++j) rows[i][j] = static_cast<float>(sums[next++]);
+      for (int above = 0; above < i; ++above) {
+        const float share = rows[above][i] / rows[above][above];
+        for (int j = i; j <= kTerms; ++j) rows[i][j] -= share * rows[above][j];
+      }
+      rows[i][i] = larger(rows[i][i], i == 0 ? 1.0F : 64.0F);
+    }
+    DropField field{};
+    for (int i = kTerms - 1; i >= 0; --i) {
+      float rest = rows[i][kTerms];
+      for (int j = i + 1; j < kTerms; ++j) rest -= rows[i][j] * field.factors[j];
+      const float factor = rest / rows[i][i];
+      const bool is_slight = i == DropTerms::kKeystone && fabsf(factor) < least_keystone;
+      field.factors[i] = i == 0 || (factor * rest > kClear * kClear && !is_slight) ? factor : 0;
+    }
+    return field;
   }
 };
 
@@ -84,7 +110,7 @@ struct ProbeVotes {
   int sums[kSize];
 };
 
-COSTVOL_HOST_DEVICE inline DropPlane guess_plane(const DropSample* samples, int count, int guess) {
+COSTVOL_HOST_DEVICE inline DropField guess_plane(const DropSample* samples, int count, int guess) {
   const auto matched_from = [&](int start) {
     int index = start % count;
     for (int i = 0; i < count && !samples[index].is_matched; ++i)
@@ -95,23 +121,23 @@ COSTVOL_HOST_DEVICE inline DropPlane guess_plane(const DropSample* samples, int 
   const DropSample b = matched_from(37 * guess + 43);
   const DropSample c = matched_from(59 * guess + 85);
   const int area = (b.u - a.u) * (c.v - a.v) - (c.u - a.u) * (b.v - a.v);
-  if (area == 0) return {static_cast<float>(a.drop), 0, 0};
+  if (area == 0) return {{static_cast<float>(a.drop), 0, 0, 0}};
   const float per_u =
       static_cast<float>((b.drop - a.drop) * (c.v - a.v) - (c.drop - a.drop) * (b.v - a.v)) /
       static_cast<float>(area);
   const float per_v =
       static_cast<float>((c.drop - a.drop) * (b.u - a.u) - (b.drop - a.drop) * (c.u - a.u)) /
       static_cast<float>(area);
-  return {static_cast<float>(a.drop) - per_u * static_cast<float>(a.u) -
-              per_v * static_cast<float>(a.v),
-          per_u, per_v};
+  return {{static_cast<float>(a.drop) - per_u * static_cast<float>(a.u) -
+               per_v * static_cast<float>(a.v),
+           per_u, per_v, 0}};
 }
 
 /// The highest is that of the guess with the most support, and among those the first.
 COSTVOL_HOST_DEVICE inline int rank_guess(const DropSample* samples, int count, int guess) {
-  const DropPlane plane = guess_plane(samples, count, guess);
+  const DropField plane = guess_plane(samples, count, guess);
   int support = 0;
-  for (int i = 0; i < count; ++i) support += plane.holds(samples[i]) ? 1 : 0;
+  for (int i = 0; i < count; ++i) support += plane.holds(samples[i], kDropTolerance) ? 1 : 0;
   return (support + 1) * kMostProbes - 1 - guess;
 }
 COSTVOL_HOST_DEVICE inline int guess_ranked(int rank) {
@@ -128,6 +154,13 @@ struct DriftFitArgs {
   Survey* survey;
 
   COSTVOL_HOST_DEVICE int unit() const { return 1 + larger(frame.width, frame.height) / 512; }
+
+  /// A keystone of less than a row at the corners is mostly a lens's residual, which it fits badly.
+  COSTVOL_HOST_DEVICE DropField solve(const DropMoments& moments) const {
+    const auto per_row = static_cast<float>(4 * kDropUnits * DropTerms::kKeystoneDivisor);
+    return moments.solve(per_row * static_cast<float>(unit() * unit()) /
+                         static_cast<float>(frame.area()));
+  }
 
   COSTVOL_HOST_DEVICE DropSample sample(const Probe& probe) const {
     return {(probe.centre.x - probe.disparity) / unit(), probe.centre.y / unit(), probe.drop,
@@ -147,17 +180,24 @@ struct DriftFitArgs {
   }
 
   COSTVOL_HOST_DEVICE void conclude(const ProbeVotes& all, const DropMoments& moments) const {
-    const DropPlane plane = moments.plane();
+    const DropField field = solve(moments);
     const auto per_pixel = static_cast<float>(kDropUnits * unit());
-    const float shift = plane.middle / kDropUnits;
-    const float roll = plane.per_u / per_pixel;
-    const float scale = plane.per_v / per_pixel;
+    const float shift = field.factors[DropTerms::kShift] / kDropUnits;
+    const float roll = field.factors[DropTerms::kRoll] / per_pixel;
+    const float scale = field.factors[DropTerms::kScale] / per_pixel;
+    const float keystone = field.factors[DropTerms::kKeystone] / per_pixel /
+                           static_cast<float>(DropTerms::kKeystoneDivisor * unit());
     const float by_roll = fabsf(roll) * static_cast<float>(frame.width) / 2;
     const float by_scale = fabsf(scale) * static_cast<float>(frame.height) / 2;
-    const float in_corner = fabsf(shift) + by_roll + by_scale;
-    const Drift drift{shift, roll, scale, by_roll < kLeastSidewaysDrift ? 0 : roll,
+    const float in_corner =
+        fabsf(shift) + by_roll + by_scale + fabsf(keystone) * static_cast<float>(frame.area()) / 4;
+    const Drift drift{shift,
+                      roll,
+                      scale,
+                      keystone,
+                      by_roll < kLeastSidewaysDrift ? 0 : roll,
                       by_scale < kLeastSidewaysDrift ? 0 : scale};
-    const int agreeing = moments.sums[DropMoments::kCount];
+    const int agreeing = moments.probes();
     const int matched = all.sums[ProbeVotes::kMatched];
     const bool is_sure = agreeing >= kLeastAgreeing && 2 * agreeing > matched;
     survey->drift = corrects_drift && is_sure && in_corner >= kLeastDrift ? drift : Drift{};

@@ -29,7 +29,7 @@ struct alignas(16) CellEvidence {
 
   /// Whether the agreement is over `tenths` / 10 of the rest. Blank pixels must not pass.
   COSTVOL_HOST_DEVICE bool agrees(int tenths) const {
-    return 10 * agreement > tenths * disagreement + 160 * count;
+    return 10 * agreement > tenths * disagreement + 20 * count;
   }
   COSTVOL_HOST_DEVICE bool agrees_alone() const { return count >= kCellSide && agrees(15); }
 };

@@ -46,10 +46,15 @@ struct HealthArgs {
     const bool rows_disagree =
         textured >= 16 && (probes.agreeing < 5 || 2 * probes.agreeing < probes.matched);
     const bool is_misaligned = !is_blind && !is_swapped && rows_disagree && seen < 0.5F;
-    *health = {share(tally->values), share(tally->too_near),
-               drift.shift,          kDegrees * drift.roll,
-               drift.scale,          is_blind,
-               is_duplicate,         is_swapped,
+    *health = {share(tally->values),
+               share(tally->too_near),
+               drift.shift,
+               kDegrees * drift.roll,
+               drift.scale,
+               drift.keystone * static_cast<float>(pixels) / 4,
+               is_blind,
+               is_duplicate,
+               is_swapped,
                is_misaligned};
   }
 };

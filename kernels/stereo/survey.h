@@ -5,21 +5,28 @@
 
 namespace costvol::stereo {
 
-/// How the right image has moved, as a shift, a small turn and a change of scale. What belongs at
-/// (u, v) from the frame's centre is found `across(u, v)` to the right and `down(u, v)` below.
+/// How the right image has moved, as a shift, a small turn, a change of scale and a keystone. What
+/// belongs at (u, v) from the frame's centre is found `across(u, v)` to the right and `down(u, v)`
+/// below.
 struct Drift {
   float shift;
   float roll;
   float scale;
-  /// The same, or 0 if they are so slight that a lens's residual explains them as well.
+  float keystone;
+  /// The roll and the scale, or 0 if they are so slight that a lens's residual explains them as
+  /// well.
   float sideways_roll;
   float sideways_scale;
 
   COSTVOL_HOST_DEVICE float across(float u, float v) const {
     return sideways_scale * u - sideways_roll * v;
   }
-  COSTVOL_HOST_DEVICE float down(float u, float v) const { return shift + roll * u + scale * v; }
-  COSTVOL_HOST_DEVICE bool is_none() const { return shift == 0 && roll == 0 && scale == 0; }
+  COSTVOL_HOST_DEVICE float down(float u, float v) const {
+    return shift + roll * u + (scale + keystone * u) * v;
+  }
+  COSTVOL_HOST_DEVICE bool is_none() const {
+    return shift == 0 && roll == 0 && scale == 0 && keystone == 0;
+  }
 };
 
 /// How many probes there are of each kind.

@@ -124,7 +124,8 @@ Settings near_search_settings(const Settings& settings, Size tile) {
   constexpr int kMostCandidates = 512;
   StereoOptions options;
   options.preset = Preset::fast;
-  options.speckle_size = 24;
+  options.speckle_size =
+      200;  // Few pixels of a clear match weigh as much, and chance matches do not.
   Settings near = resolve_settings(options, {tile.width / kReduction, tile.height / kReduction});
   near.stages.polishes = false;
   // It covers the main range too, or what lies there would be forced onto a near match.

@@ -74,8 +74,9 @@ nb::tuple read_health(const nb::bytes& record) {
   std::memcpy(&health, record.c_str(), std::min(record.size(), sizeof health));
   const char* const fault = health.fault();
   return nb::make_tuple(health.density, health.too_near_share, health.shift, health.roll_degrees,
-                        health.scale, health.is_blind, health.is_duplicate, health.is_swapped,
-                        health.is_misaligned, fault != nullptr ? nb::cast(fault) : nb::none());
+                        health.scale, health.keystone, health.is_blind, health.is_duplicate,
+                        health.is_swapped, health.is_misaligned,
+                        fault != nullptr ? nb::cast(fault) : nb::none());
 }
 
 void match_volume(StereoMatcher& matcher, const Tensor& values, const nb::tuple& meaning,

@@ -18,6 +18,8 @@ class StereoHealth(NamedTuple):
     """It was also turned clockwise by this,"""
     scale: float
     """and larger by this share."""
+    keystone: float
+    """Its lower right and upper left corners were this many rows lower, and the others higher."""
     is_blind: bool
     is_duplicate: bool
     is_swapped: bool

@@ -188,7 +188,8 @@ TEST_F(Command, ChecksADisparityAgainstItsImages) {
   EXPECT_LT(right.at("photometric_loss"), 0.005);
   EXPECT_GT(right.at("ssim"), 0.99);
   EXPECT_NEAR(right.at("checked_share"), 192.0 / 200, 0.02);
-  const auto wrong = report_of(start + "--min-disparity 20 --max-disparity 30 --fill --check");
+  const auto wrong = report_of(
+      start + "--min-disparity 20 --max-disparity 30 --no-require-evidence --fill --check");
   EXPECT_GT(wrong.at("photometric_loss"), 0.2);
   EXPECT_LT(wrong.at("ssim"), 0.5);
   const auto none = report_of(start + "--min-disparity 300 --max-disparity 310 --check");

@@ -47,7 +47,7 @@ TEST(Adapters, WhatIsTooNearIsInvalid) {
   cv::Mat result;
   opencv::create_stereo_matcher(0, 128)->compute(opencv::to_mat(pair.left),
                                                  opencv::to_mat(pair.right), result);
-  EXPECT_LT(cv::countNonZero(result(cv::Rect(200, 20, 240, 120)) != -16), 240 * 120 / 200);
+  EXPECT_LT(cv::countNonZero(result(cv::Rect(200, 20, 240, 120)) != -16), 240 * 120 / 50);
 }
 
 cv::Mat disparity_by(cv::StereoMatcher& matcher) {

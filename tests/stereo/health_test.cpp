@@ -59,6 +59,17 @@ TEST_P(Health, ReportsTheDrift) {
   }
 }
 
+TEST_P(Health, ReportsAKeystone) {
+  const auto view = [](int disparity, double keystone) {
+    return reference::make_grid<float>(640, 320, [&](int x, int y) {
+      return texture(x + disparity, y - keystone * (x - 320) * (y - 160) / (320 * 160), 0, 5);
+    });
+  };
+  const StereoHealth health = health_of(view(0, 0), view(20, 1.5));
+  EXPECT_NEAR(health.keystone, 1.5, 0.15);
+  EXPECT_GT(share_near(map, 20, 0.3, 30, 640), 0.98);
+}
+
 TEST_P(Health, NamesEachFault) {
   const Picture covered = with_noise(Picture(left.width, left.height, 9), 1, 2, 1);
   EXPECT_EQ(flags_of(health_of(left, Picture(left.width, left.height, 0))), "blind");

@@ -41,7 +41,7 @@ bool is_saturated(const Grid<Colour>& colour, int column, int row) {
 }
 
 bool agrees(const CellEvidence& cell, double ratio) {
-  return cell.agreement > ratio * cell.disagreement + 16 * cell.count + 0.01;
+  return cell.agreement > ratio * cell.disagreement + 2 * cell.count + 0.01;
 }
 
 bool shows_a_pattern(const Grid<CellEvidence>& cells, int x, int y) {
@@ -84,8 +84,8 @@ Grid<double> realign(const Grid<Grey>& grey, const stereo::Drift& drift, bool bl
     const int u = x - x % 16 + 8 - centre.x;
     const int v = y - centre.y;
     const double from_x = x + double{drift.sideways_scale} * u - double{drift.sideways_roll} * v;
-    const double from_y =
-        y + double{drift.shift} + double{drift.roll} * u + double{drift.scale} * v;
+    const double from_y = y + double{drift.shift} + double{drift.roll} * u +
+                          double{drift.scale} * v + double{drift.keystone} * u * v;
     double sum = 0;
     for (int j = static_cast<int>(from_y) - 3; j <= from_y + 2; ++j) {
       for (int i = static_cast<int>(from_x) - 3; i <= from_x + 2; ++i)

@@ -33,9 +33,9 @@ TEST_P(SafeguardStages, Reduce) {
 TEST_P(SafeguardStages, Realign) {
   const stereo::Survey surveys[] = {{{}, false, false, {}},
                                     {{}, true, false, {}},
-                                    {{0.3F, 0.001F, 0, 0, 0}, false, false, {}},
-                                    {{-2.3F, 0.01F, 0.02F, 0.01F, 0.02F}, false, true, {}},
-                                    {{0.6F, -0.002F, 0, 0, 0}, true, true, {}}};
+                                    {{0.3F, 0.001F, 0, 2e-5F, 0, 0}, false, false, {}},
+                                    {{-2.3F, 0.01F, 0.02F, 0, 0.01F, 0.02F}, false, true, {}},
+                                    {{0.6F, -0.002F, 0, -1e-4F, 0, 0}, true, true, {}}};
   for (const Size size : kStageSizes) {
     for (const stereo::Survey& survey : surveys) {
       const std::array greys{random_grid<Grey>(size, 0, 65280), random_grid<Grey>(size, 0, 65280)};

@@ -20,13 +20,13 @@ void fit_drift(const Cpu& /*cpu*/, const DriftFitArgs& args) {
   for (int i = 0; i < args.count; ++i) samples[i] = args.sample(args.probes[i]);
   int rank = 0;
   for (int i = 0; i < args.count; ++i) rank = larger(rank, rank_guess(samples, args.count, i));
-  DropPlane plane =
-      args.count > 0 ? guess_plane(samples, args.count, guess_ranked(rank)) : DropPlane{};
+  DropField field =
+      args.count > 0 ? guess_plane(samples, args.count, guess_ranked(rank)) : DropField{};
   DropMoments moments{};
   for (int round = 0; round < kDriftRounds; ++round) {
-    moments = sum_over<DropMoments>(args.count,
-                                    [&](int i) { return DropMoments::of(samples[i], plane); });
-    plane = moments.plane();
+    moments = sum_over<DropMoments>(
+        args.count, [&](int i) { return DropMoments::of(samples[i], field, round); });
+    field = moments.solve(0);
   }
   args.conclude(sum_over<ProbeVotes>(args.count, [&](int i) { return args.votes(args.probes[i]); }),
                 moments);

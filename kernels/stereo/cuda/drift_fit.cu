@@ -37,12 +37,12 @@ __global__ void drift_fit_kernel(DriftFitArgs args) {
   if (has_probe) atomicMax(&rank, rank_guess(samples, args.count, thread_index()));
   __syncthreads();
 
-  DropPlane plane =
-      args.count > 0 ? guess_plane(samples, args.count, guess_ranked(rank)) : DropPlane{};
+  DropField field =
+      args.count > 0 ? guess_plane(samples, args.count, guess_ranked(rank)) : DropField{};
   DropMoments moments{};
   for (int round = 0; round < kDriftRounds; ++round) {
-    moments = sum_over_block(DropMoments::of(sample, plane));
-    plane = moments.plane();
+    moments = sum_over_block(DropMoments::of(sample, field, round));
+    field = moments.solve(0);
   }
   const ProbeVotes votes = sum_over_block(args.votes(probe));
   if (thread_index() == 0) args.conclude(votes, moments);

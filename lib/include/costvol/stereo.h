@@ -90,10 +90,12 @@ struct StereoHealth {
   float density;         ///< The share of pixels with a value, before any `fill`.
   float too_near_share;  ///< The share that is marked as too near.
   /// The drift that was corrected: at the centre, the right image was `shift` rows too low. It was
-  /// also turned clockwise, and larger by the share `scale`.
+  /// also turned clockwise, and larger by the share `scale`. A keystone put its lower right and
+  /// upper left corners `keystone` rows lower still, and the other two as much higher.
   float shift;
   float roll_degrees;
   float scale;
+  float keystone;
   bool is_blind;       ///< A camera shows nothing but a blank or noise.
   bool is_duplicate;   ///< The two images are the same.
   bool is_swapped;     ///< The disparities are negative, which the range does not expect.

@@ -111,7 +111,9 @@ double called_farther(const Method& match, const Street& street) {
   Pictures pair = street.views;
   const Thing thing = obstacle(220, 240, 202);
   paste(pair, thing);
-  return percent_of(match_bytes(match, pair), thing, [](float d) { return d < 170; });
+  // Its outline is known to 4 pixels.
+  const Thing inside{thing.x + 4, thing.y + 4, thing.width - 8, thing.height - 8, 0, {}};
+  return percent_of(match_bytes(match, pair), inside, [](float d) { return d < 170; });
 }
 
 double near_sky(const Method& match, const Street& street) {
