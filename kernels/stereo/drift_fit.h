@@ -133,11 +133,17 @@ COSTVOL_HOST_DEVICE inline DropField guess_plane(const DropSample* samples, int 
            per_u, per_v, 0}};
 }
 
-/// The highest is that of the guess with the most support, and among those the first.
-COSTVOL_HOST_DEVICE inline int rank_guess(const DropSample* samples, int count, int guess) {
-  const DropField plane = guess_plane(samples, count, guess);
+/// Among every `step`th sample from `first` on.
+COSTVOL_HOST_DEVICE inline int support_of(const DropField& plane, const DropSample* samples,
+                                          int first, int step) {
   int support = 0;
-  for (int i = 0; i < count; ++i) support += plane.holds(samples[i], kDropTolerance) ? 1 : 0;
+  for (int i = first; i < kMostProbes; i += step)
+    support += plane.holds(samples[i], kDropTolerance) ? 1 : 0;
+  return support;
+}
+
+/// The highest is that of the guess with the most support, and among those the first.
+COSTVOL_HOST_DEVICE inline int rank_guess(int guess, int support) {
   return (support + 1) * kMostProbes - 1 - guess;
 }
 COSTVOL_HOST_DEVICE inline int guess_ranked(int rank) {

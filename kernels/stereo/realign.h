@@ -57,6 +57,13 @@ struct RealignArgs {
 
   COSTVOL_HOST_DEVICE int first_side() const { return survey->is_noisy ? 0 : 1; }
 
+  /// Then no column moves, so the weights along the row are 0, 1, 0 and 0.
+  COSTVOL_HOST_DEVICE bool is_slight() const {
+    const Drift& drift = survey->drift;
+    return !survey->is_noisy && !survey->moves_a_row && drift.sideways_roll == 0 &&
+           drift.sideways_scale == 0;
+  }
+
   struct FromCentre {
     float u;
     float v;

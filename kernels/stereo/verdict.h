@@ -13,9 +13,10 @@
 
 namespace costvol::stereo {
 
-/// In cells: how far an anchor may be on each side.
+/// In cells: how far an anchor may be on each side, and how far its own surroundings go.
 inline constexpr int kPinReach = 14;
 inline constexpr int kSaturatedPinReach = 2;
+inline constexpr int kCellReach = 2;
 inline constexpr float kNearConfidence = 0.5F;
 
 enum class Standing : std::uint8_t { open, anchor, saturated, repeating };
@@ -25,29 +26,36 @@ struct ClassifyArgs {
   Raster<const CellEvidence> cells;
   Raster<Standing> standings;
 
-  COSTVOL_HOST_DEVICE Standing standing(int x, int y) const {
-    const auto repeats = [&](int row) { return size.contains(x, row) && cells(x, row).repeats; };
+  /// `cell(dx, dy)` gives a cell's neighbours, up to kCellReach away. Those outside are empty.
+  template <class CellAt>
+  COSTVOL_HOST_DEVICE static Standing standing(const CellAt& cell) {
     // Two rows alone may repeat by chance.
-    if (repeats(y) && (repeats(y - 1) || repeats(y + 1))) return Standing::repeating;
-    if (cells(x, y).is_saturated) return Standing::saturated;
+    if (cell(0, 0).repeats && (cell(0, -1).repeats || cell(0, 1).repeats))
+      return Standing::repeating;
+    if (cell(0, 0).is_saturated) return Standing::saturated;
 
     CellEvidence near{};
-    for (int j = larger(y - 1, 0); j <= smaller(y + 1, size.height - 1); ++j) {
-      for (int i = larger(x - 1, 0); i <= smaller(x + 1, size.width - 1); ++i) {
-        near.count += cells(i, j).count;
-        near.agreement += cells(i, j).agreement;
-        near.disagreement += cells(i, j).disagreement;
+    for (int dy = -1; dy <= 1; ++dy) {
+      for (int dx = -1; dx <= 1; ++dx) {
+        const CellEvidence each = cell(dx, dy);
+        near.count += each.count;
+        near.agreement += each.agreement;
+        near.disagreement += each.disagreement;
       }
     }
     if (near.count >= 80 && near.agrees(28)) return Standing::anchor;
 
     // Faint agreement counts too, if it is widespread.
     int agreeing = 0;
-    for (int j = larger(y - 2, 0); j <= smaller(y + 2, size.height - 1); ++j) {
-      for (int i = larger(x - 2, 0); i <= smaller(x + 2, size.width - 1); ++i)
-        agreeing += cells(i, j).agrees_alone() ? 1 : 0;
+    for (int dy = -kCellReach; dy <= kCellReach; ++dy) {
+      for (int dx = -kCellReach; dx <= kCellReach; ++dx)
+        agreeing += cell(dx, dy).agrees_alone() ? 1 : 0;
     }
     return agreeing >= 16 ? Standing::anchor : Standing::open;
+  }
+
+  COSTVOL_HOST_DEVICE CellEvidence cell_or_empty(int x, int y) const {
+    return size.contains(x, y) ? cells(x, y) : CellEvidence{};
   }
 };
 
@@ -104,18 +112,23 @@ struct VerdictArgs {
   COSTVOL_HOST_DEVICE bool keeps(int x, int y) const {
     const Standing own = standings(x, y);
     if (own == Standing::anchor || own == Standing::repeating) return own == Standing::anchor;
-    const auto sees_anchor = [&](int dx, int dy, int reach) {
-      for (int i = 1; i <= reach && cell_count.contains(x + i * dx, y + i * dy); ++i) {
-        if (standings(x + i * dx, y + i * dy) == Standing::anchor) return true;
-      }
-      return false;
+    // Without early exits, so that a GPU's loads need not wait for each other.
+    const auto is_anchor = [&](int dx, int dy) {
+      return cell_count.contains(x + dx, y + dy) && standings(x + dx, y + dy) == Standing::anchor
+                 ? 1
+                 : 0;
     };
-    for (int i = 0; i < 9 && own == Standing::open; ++i) {
-      if (sees_anchor(i % 3 - 1, i / 3 - 1, 1)) return true;
-    }
-    const int reach = own == Standing::open ? kPinReach : kSaturatedPinReach;
-    return (sees_anchor(-1, 0, reach) && sees_anchor(1, 0, reach)) ||
-           (sees_anchor(0, -1, reach) && sees_anchor(0, 1, reach));
+    int touching = 0;
+    for (int i = 0; i < 9; ++i) touching += is_anchor(i % 3 - 1, i / 3 - 1);
+    if (own == Standing::open && touching > 0) return true;
+
+    const auto sees_anchor = [&](int dx, int dy) {
+      int seen = 0;
+      for (int i = 1; i <= kPinReach; ++i)
+        seen += i <= kSaturatedPinReach || own == Standing::open ? is_anchor(i * dx, i * dy) : 0;
+      return seen > 0;
+    };
+    return (sees_anchor(-1, 0) && sees_anchor(1, 0)) || (sees_anchor(0, -1) && sees_anchor(0, 1));
   }
 
   /// Then the near search cannot overrule the cell.
@@ -131,13 +144,22 @@ struct VerdictArgs {
            agrees(x - 1, y) + agrees(x + 1, y) + agrees(x, y - 1) + agrees(x, y + 1) == 4;
   }
 
-  /// For a pixel of the maps, and what holds for its cell.
-  COSTVOL_HOST_DEVICE void judge(int x, int y, bool is_kept, bool is_firm) const {
-    const float nearer = is_firm ? NAN : near.at(origin.x + x, origin.y + y);
-    const bool is_nearer = nearer == nearer;
+  /// For the block of the maps that starts at (left, top), and is one pixel of the near search.
+  COSTVOL_HOST_DEVICE void judge_block(int left, int top, bool is_kept) const {
+    const Offset corner{origin.x + left, origin.y + top};
+    const float nearer = near.at(corner.x, corner.y);
+    const bool is_nearer = nearer == nearer && !is_firm(corner.x / kCellSide, corner.y / kCellSide);
     if (is_kept && !is_nearer) return;
-    disparity(x, y) = is_nearer ? nearer : no_value();
-    if (confidence.data != nullptr) confidence(x, y) = is_nearer ? kNearConfidence : 0;
+    for (int y = top; y < smaller(top + kReduction, size.height); ++y) {
+      for (int x = left; x < smaller(left + kReduction, size.width); ++x) {
+        disparity(x, y) = is_nearer ? nearer : no_value();
+        if (confidence.data != nullptr) confidence(x, y) = is_nearer ? kNearConfidence : 0;
+      }
+    }
+  }
+
+  COSTVOL_HOST_DEVICE bool keeps_pixel(int x, int y) const {
+    return keeps((origin.x + x) / kCellSide, (origin.y + y) / kCellSide);
   }
 };
 

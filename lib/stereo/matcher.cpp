@@ -213,10 +213,6 @@ struct StereoMatcher::State {
     if (frame.is_surveyed()) safeguards.realign(tile.frame_centre);
     if (frame.left) pipeline.describe();
     const Backend beside = side_lane.fork(backend);
-    // Stages that are being timed take turns.
-    const stereo::NearSearch near =
-        stereo::Safeguards(observer ? backend : beside, frame.settings, own, observer)
-            .look_out(Side::left, was_probed_last);
     if (frame.volume) {
       pipeline.take_costs(frame.volume.slice(1, tile.rows.begin, tile.rows.end)
                               .slice(2, tile.columns.begin, tile.columns.end),
@@ -226,6 +222,11 @@ struct StereoMatcher::State {
     }
     const View& right_disparity = frame.outputs.right_disparity;
     pipeline.find_winners(Side::left);
+    // It is enqueued second, so that a GPU need not wait for its many launches.
+    // Stages that are being timed take turns.
+    const stereo::NearSearch near =
+        stereo::Safeguards(observer ? backend : beside, frame.settings, own, observer)
+            .look_out(Side::left, was_probed_last);
     if (frame.settings.stages.matches_both_views || right_disparity)
       pipeline.find_winners(Side::right);
     find_disparity(Side::left, frame.outputs.disparity, frame.outputs.confidence, near);

@@ -16,6 +16,23 @@ inline LaunchShape chained(std::int64_t blocks, int threads) {
   return {blocks, threads, 0, gpu::capacity().overlaps_kernels};
 }
 
+/// As `launch` and `launch_per_pixel`, for kernels that take their turn.
+template <class... Parameters, class... Arguments>
+void launch_chained(const Cuda& cuda, void (*kernel)(Parameters...), dim3 grid, dim3 block,
+                    const Arguments&... arguments) {
+  cudaLaunchAttribute early{cudaLaunchAttributeProgrammaticStreamSerialization, {}, {}};
+  early.val.programmaticStreamSerializationAllowed = 1;
+  const cudaLaunchConfig_t config{grid,        block,  0,
+                                  cuda.stream, &early, gpu::capacity().overlaps_kernels ? 1U : 0U};
+  gpu::check(cudaLaunchKernelEx(&config, kernel, arguments...), "launch a kernel");
+}
+template <class... Parameters, class... Arguments>
+void chain_per_pixel(const Cuda& cuda, void (*kernel)(Parameters...), Size size,
+                     const Arguments&... arguments) {
+  launch_chained(cuda, kernel, tile_grid(size, {kWarp, kBlockRows}), dim3(kWarp, kBlockRows),
+                 arguments...);
+}
+
 /// A thread for each position, and a warp for 32 of a row. Blocks are small, so that a pyramid's
 /// small levels still spread over the GPU.
 class PositionGrid {

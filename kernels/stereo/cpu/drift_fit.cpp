@@ -19,7 +19,9 @@ void fit_drift(const Cpu& /*cpu*/, const DriftFitArgs& args) {
   DropSample samples[kMostProbes] = {};
   for (int i = 0; i < args.count; ++i) samples[i] = args.sample(args.probes[i]);
   int rank = 0;
-  for (int i = 0; i < args.count; ++i) rank = larger(rank, rank_guess(samples, args.count, i));
+  for (int i = 0; i < args.count; ++i)
+    rank =
+        larger(rank, rank_guess(i, support_of(guess_plane(samples, args.count, i), samples, 0, 1)));
   DropField field =
       args.count > 0 ? guess_plane(samples, args.count, guess_ranked(rank)) : DropField{};
   DropMoments moments{};

@@ -35,7 +35,6 @@ HWY_INLINE void store_greys(Floats values, Grey* to) {
   hn::StoreU(hn::DemoteTo(kGreys, truncated(greys)), kGreys, to);
 }
 
-// A slight drift moves no columns, so the weights along the row are 0, 1, 0 and 0.
 void move_rows(const RealignArgs& args, int y) {
   const Drift drift = args.survey->drift;
   for (int x = 0; x < args.size.width; x += kRealignRun) {
@@ -71,10 +70,7 @@ void resample_row(const RealignArgs& args, int side, int y) {
 
 void realign_row(const RealignArgs& given, int side, int y) {
   const RealignArgs args = given;  // Stores cannot change a copy, so it stays in registers.
-  const Survey& survey = *args.survey;
-  const bool is_slight = !survey.is_noisy && !survey.moves_a_row &&
-                         survey.drift.sideways_roll == 0 && survey.drift.sideways_scale == 0;
-  is_slight ? move_rows(args, y) : resample_row(args, side, y);
+  args.is_slight() ? move_rows(args, y) : resample_row(args, side, y);
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 // A thread makes four consecutive costs of a segment, from the 11 bytes that their matches span.
 #include "kernels/stereo/bars.h"
 
-#include "kernels/common/cuda/launch.cuh"
+#include "kernels/common/cuda/chain.cuh"
 
 namespace costvol::stereo {
 namespace {
@@ -41,6 +41,7 @@ __global__ void segment_cost_kernel(SegmentCostArgs args) {
 }
 
 __global__ void insert_bars_kernel(const __grid_constant__ InsertBarsArgs args) {
+  take_turn();
   const auto [segment, row] = this_pixel();
   if (segments_for(args.size).contains(segment, row)) args.insert(segment * kSegment, 2 * row);
 }
@@ -54,7 +55,7 @@ void segment_costs(const Cuda& cuda, const SegmentCostArgs& args) {
 
 void insert_bars(const Cuda& cuda, const InsertBarsArgs& args) {
   if (args.size.width >= kSegment)
-    launch_per_pixel(cuda, insert_bars_kernel, segments_for(args.size), args);
+    chain_per_pixel(cuda, insert_bars_kernel, segments_for(args.size), args);
 }
 
 }  // namespace costvol::stereo

@@ -1,12 +1,13 @@
 #include "kernels/stereo/border.h"
 
-#include "kernels/common/cuda/launch.cuh"
+#include "kernels/common/cuda/chain.cuh"
 
 namespace costvol::stereo {
 namespace {
 
 // A warp per row, which searches inward from both ends at once.
 __global__ void border_kernel(BorderArgs args) {
+  take_turn();
   Disparity* const row = args.disparity.row(static_cast<int>(blockIdx.x));
   const int width = args.size.width;
   constexpr unsigned kNotFound = ~0U;
@@ -26,7 +27,7 @@ __global__ void border_kernel(BorderArgs args) {
 }  // namespace
 
 void extend_to_border(const Cuda& cuda, const BorderArgs& args) {
-  launch(cuda, border_kernel, args.size.height, kWarp, args);
+  launch_chained(cuda, border_kernel, args.size.height, kWarp, args);
 }
 
 }  // namespace costvol::stereo

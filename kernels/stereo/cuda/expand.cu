@@ -1,11 +1,12 @@
 #include "kernels/stereo/expand.h"
 
-#include "kernels/common/cuda/launch.cuh"
+#include "kernels/common/cuda/chain.cuh"
 
 namespace costvol::stereo {
 namespace {
 
 __global__ void expand_kernel(ExpandRowsArgs args) {
+  take_turn();
   const auto [x, y] = this_pixel();
   if (!args.size.contains(x, y)) return;
   const int top = ExpandRowsArgs::row_above(y);
@@ -22,7 +23,7 @@ __global__ void expand_kernel(ExpandRowsArgs args) {
 }  // namespace
 
 void expand_rows(const Cuda& cuda, const ExpandRowsArgs& args) {
-  launch_per_pixel(cuda, expand_kernel, args.size, args);
+  chain_per_pixel(cuda, expand_kernel, args.size, args);
 }
 
 }  // namespace costvol::stereo

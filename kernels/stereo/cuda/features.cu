@@ -1,11 +1,12 @@
 #include "kernels/stereo/features.h"
 
-#include "kernels/common/cuda/launch.cuh"
+#include "kernels/common/cuda/chain.cuh"
 
 namespace costvol::stereo {
 namespace {
 
 __global__ void describe_kernel(DescribeArgs args) {
+  take_turn();
   __shared__ int tile[kBlockRows + 2 * kCensusRadius][kWarp + 2 * kCensusRadius];
   load_tile<kCensusRadius>(tile, [&](int x, int y) { return args.clamped_grey(x, y); });
   const auto [x, y] = this_pixel();
@@ -18,7 +19,7 @@ __global__ void describe_kernel(DescribeArgs args) {
 }  // namespace
 
 void describe(const Cuda& cuda, const DescribeArgs& args) {
-  launch_per_pixel(cuda, describe_kernel, args.size, args);
+  chain_per_pixel(cuda, describe_kernel, args.size, args);
 }
 
 }  // namespace costvol::stereo

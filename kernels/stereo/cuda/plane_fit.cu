@@ -1,7 +1,7 @@
 // A warp per tile: each lane scores one guess, and then sums two samples for the least squares.
 #include "kernels/stereo/plane_fit.h"
 
-#include "kernels/common/cuda/launch.cuh"
+#include "kernels/common/cuda/chain.cuh"
 
 namespace costvol::stereo {
 namespace {
@@ -19,6 +19,7 @@ __device__ GridPlane best_guess(const Disparity* samples) {
 }
 
 __global__ void fit_planes_kernel(FitPlanesArgs args) {
+  take_turn();
   __shared__ Disparity samples[kPlaneSamples];
   for (int sample = lane(); sample < kPlaneSamples; sample += kWarp) {
     samples[sample] = tile_sample(args, tile_column(), tile_row(), sample);
@@ -45,7 +46,8 @@ __global__ void fit_planes_kernel(FitPlanesArgs args) {
 }  // namespace
 
 void fit_planes(const Cuda& cuda, const FitPlanesArgs& args) {
-  launch(cuda, fit_planes_kernel, tile_grid(args.size, {kPlaneTile, kPlaneTile}), kWarp, args);
+  launch_chained(cuda, fit_planes_kernel, tile_grid(args.size, {kPlaneTile, kPlaneTile}), kWarp,
+                 args);
 }
 
 }  // namespace costvol::stereo

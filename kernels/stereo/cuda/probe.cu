@@ -1,7 +1,7 @@
 // A block for each probe. A thread tries a place of the patch, and then a warp one of the window.
 #include "kernels/stereo/probe.h"
 
-#include "kernels/common/cuda/launch.cuh"
+#include "kernels/common/cuda/chain.cuh"
 
 namespace costvol::stereo {
 namespace {
@@ -73,6 +73,7 @@ __device__ Roughness roughness_of(const ProbeArgs& args, int side, Offset window
 
 __global__ void __launch_bounds__(kProbeWarps* kWarp)
     probe_kernel(const __grid_constant__ ProbeArgs args) {
+  take_turn();
   __shared__ float costs[kWindowPlaces * kWindowPlaces];
   const auto index = static_cast<int>(blockIdx.x);
   const Offset patch = args.patch(index);
@@ -101,7 +102,7 @@ __global__ void __launch_bounds__(kProbeWarps* kWarp)
 
 void take_probes(const Cuda& cuda, const ProbeArgs& args) {
   if (args.count() > 0)
-    launch(cuda, probe_kernel, dim3(args.count()), dim3(kProbeWarps * kWarp), args);
+    launch_chained(cuda, probe_kernel, dim3(args.count()), dim3(kProbeWarps * kWarp), args);
 }
 
 }  // namespace costvol::stereo

@@ -1,6 +1,6 @@
 #include "kernels/stereo/publish.h"
 
-#include "kernels/common/cuda/launch.cuh"
+#include "kernels/common/cuda/chain.cuh"
 
 namespace costvol::stereo {
 namespace {
@@ -19,6 +19,7 @@ __device__ float confidence_of(Disparity value, Candidates candidates, Winner wi
 }
 
 __global__ void publish_kernel(PublishArgs args) {
+  take_turn();
   const auto [x, y] = this_pixel();
   if (!args.size.contains(x, y)) return;
   const Offset from{args.origin.x + x, args.origin.y + y};
@@ -37,7 +38,7 @@ __global__ void publish_kernel(PublishArgs args) {
 }  // namespace
 
 void publish(const Cuda& cuda, const PublishArgs& args) {
-  launch_per_pixel(cuda, publish_kernel, args.size, args);
+  chain_per_pixel(cuda, publish_kernel, args.size, args);
 }
 
 }  // namespace costvol::stereo

@@ -1,11 +1,12 @@
 #include "kernels/stereo/reduce.h"
 
-#include "kernels/common/cuda/launch.cuh"
+#include "kernels/common/cuda/chain.cuh"
 
 namespace costvol::stereo {
 namespace {
 
 __global__ void reduce_kernel(const __grid_constant__ ReduceArgs args) {
+  take_turn();
   const auto [x, row] = this_pixel();
   const int side = row % 2;
   const int y = row / 2;
@@ -25,7 +26,7 @@ __global__ void reduce_kernel(const __grid_constant__ ReduceArgs args) {
 }  // namespace
 
 void reduce_images(const Cuda& cuda, const ReduceArgs& args) {
-  launch_per_pixel(cuda, reduce_kernel, {args.size.width, 2 * args.size.height}, args);
+  chain_per_pixel(cuda, reduce_kernel, {args.size.width, 2 * args.size.height}, args);
 }
 
 }  // namespace costvol::stereo

@@ -1,6 +1,6 @@
 #include "kernels/stereo/refine.h"
 
-#include "kernels/common/cuda/launch.cuh"
+#include "kernels/common/cuda/chain.cuh"
 
 namespace costvol::stereo {
 namespace {
@@ -22,11 +22,13 @@ __device__ Residual residual_at(const RefineArgs& args, int x, int y) {
 }
 
 __global__ void residual_kernel(RefineArgs args) {
+  take_turn();
   const auto [x, y] = this_pixel();
   if (args.size.contains(x, y)) args.residuals(x, y) = residual_at(args, x, y);
 }
 
 __global__ void step_kernel(RefineArgs args) {
+  take_turn();
   __shared__ Residual tile[kBlockRows + 2 * kRefineRadius][kWarp + 2 * kRefineRadius];
   load_tile<kRefineRadius>(
       tile, [&](int x, int y) { return args.size.contains(x, y) ? args.residuals(x, y) : 0; });
@@ -58,8 +60,8 @@ __global__ void step_kernel(RefineArgs args) {
 }  // namespace
 
 void refine_subpixel(const Cuda& cuda, const RefineArgs& args) {
-  launch_per_pixel(cuda, residual_kernel, args.size, args);
-  launch_per_pixel(cuda, step_kernel, args.size, args);
+  chain_per_pixel(cuda, residual_kernel, args.size, args);
+  chain_per_pixel(cuda, step_kernel, args.size, args);
 }
 
 }  // namespace costvol::stereo

@@ -1,12 +1,13 @@
 #include "kernels/stereo/select.h"
 
-#include "kernels/common/cuda/launch.cuh"
+#include "kernels/common/cuda/chain.cuh"
 
 namespace costvol::stereo {
 namespace {
 
 // A block per row, so that a barrier can stand between clearing and projecting.
 __global__ void project_kernel(ProjectWinnersArgs args) {
+  take_turn();
   const auto y = static_cast<int>(blockIdx.x);
   const int width = args.size.width;
   for (int x = threadIdx.x; x < width; x += blockDim.x) args.projected(x, y) = kNoWinner;
@@ -44,6 +45,7 @@ __device__ Disparity select_pixel(const SelectArgs& args, int x, int y) {
 }
 
 __global__ void select_kernel(SelectArgs args) {
+  take_turn();
   const auto [x, y] = this_pixel();
   if (args.size.contains(x, y)) args.disparity(x, y) = select_pixel(args, x, y);
 }
@@ -51,11 +53,11 @@ __global__ void select_kernel(SelectArgs args) {
 }  // namespace
 
 void project_winners(const Cuda& cuda, const ProjectWinnersArgs& args) {
-  launch(cuda, project_kernel, args.size.height, 2 * kBlockThreads, args);
+  launch_chained(cuda, project_kernel, args.size.height, 2 * kBlockThreads, args);
 }
 
 void select_disparity(const Cuda& cuda, const SelectArgs& args) {
-  launch_per_pixel(cuda, select_kernel, args.size, args);
+  chain_per_pixel(cuda, select_kernel, args.size, args);
 }
 
 }  // namespace costvol::stereo

@@ -1,12 +1,13 @@
 #include "kernels/stereo/smooth.h"
 
-#include "kernels/common/cuda/launch.cuh"
+#include "kernels/common/cuda/chain.cuh"
 
 namespace costvol::stereo {
 namespace {
 
 template <int kStepX, int kStepY>
 __global__ void smooth_kernel(Size size, Raster<const Disparity> input, Raster<Disparity> output) {
+  take_turn();
   const auto [x, y] = this_pixel();
   if (!size.contains(x, y)) return;
   const Disparity centre = input(x, y);
@@ -30,10 +31,10 @@ __global__ void smooth_kernel(Size size, Raster<const Disparity> input, Raster<D
 }  // namespace
 
 void smooth(const Cuda& cuda, const SmoothArgs& args) {
-  launch_per_pixel(cuda, smooth_kernel<1, 0>, args.size, args.size, args.disparity,
-                   args.between_passes);
-  launch_per_pixel(cuda, smooth_kernel<0, 1>, args.size, args.size, args.between_passes,
-                   args.disparity);
+  chain_per_pixel(cuda, smooth_kernel<1, 0>, args.size, args.size, args.disparity,
+                  args.between_passes);
+  chain_per_pixel(cuda, smooth_kernel<0, 1>, args.size, args.size, args.between_passes,
+                  args.disparity);
 }
 
 }  // namespace costvol::stereo

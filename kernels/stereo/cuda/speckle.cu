@@ -3,7 +3,7 @@
 // once, which keeps the global trees tiny. The order of the unions varies; the patches do not.
 #include "kernels/stereo/speckle.h"
 
-#include "kernels/common/cuda/launch.cuh"
+#include "kernels/common/cuda/chain.cuh"
 
 namespace costvol::stereo {
 namespace {
@@ -33,6 +33,7 @@ __device__ void join(int* parents, int a, int b) {
 }
 
 __global__ void __launch_bounds__(kTilePixels) label_tiles_kernel(SpeckleArgs args) {
+  take_turn();
   __shared__ int parents[kTilePixels];
   __shared__ int weights[kTilePixels];
   const int left = tile_column() * kWarp;
@@ -78,6 +79,7 @@ __global__ void __launch_bounds__(kTilePixels) label_tiles_kernel(SpeckleArgs ar
 }
 
 __global__ void join_tiles_kernel(SpeckleArgs args) {
+  take_turn();
   const auto [x, y] = this_pixel();
   if (!args.size.contains(x, y)) return;
   const auto join_with = [&, x = x, y = y](int other_x, int other_y) {
@@ -93,6 +95,7 @@ __global__ void join_tiles_kernel(SpeckleArgs args) {
 
 // Only roots gain weight, and only the others give theirs.
 __global__ void count_kernel(SpeckleArgs args) {
+  take_turn();
   const auto [x, y] = this_pixel();
   if (!args.size.contains(x, y)) return;
   const int node = args.node_at(x, y);
@@ -105,6 +108,7 @@ __global__ void count_kernel(SpeckleArgs args) {
 }
 
 __global__ void clear_kernel(SpeckleArgs args) {
+  take_turn();
   const auto [x, y] = this_pixel();
   if (!args.size.contains(x, y)) return;
   const int root = root_of(args.parents.data, args.node_at(x, y));
@@ -116,11 +120,11 @@ __global__ void clear_kernel(SpeckleArgs args) {
 }  // namespace
 
 void remove_speckles(const Cuda& cuda, const SpeckleArgs& args) {
-  launch(cuda, label_tiles_kernel, tile_grid(args.size, {kWarp, kTileRows}), dim3(kWarp, kTileRows),
-         args);
-  launch_per_pixel(cuda, join_tiles_kernel, args.size, args);
-  launch_per_pixel(cuda, count_kernel, args.size, args);
-  launch_per_pixel(cuda, clear_kernel, args.size, args);
+  launch_chained(cuda, label_tiles_kernel, tile_grid(args.size, {kWarp, kTileRows}),
+                 dim3(kWarp, kTileRows), args);
+  chain_per_pixel(cuda, join_tiles_kernel, args.size, args);
+  chain_per_pixel(cuda, count_kernel, args.size, args);
+  chain_per_pixel(cuda, clear_kernel, args.size, args);
 }
 
 }  // namespace costvol::stereo
