@@ -66,6 +66,17 @@ struct StereoFrame : Views {
   StereoMatcher matcher;
 };
 
+// One channel stands in for a mosaic, as the time does not depend on the colours.
+struct MosaicFrame : StereoFrame {
+  MosaicFrame(const Method& method, Shape shape) : StereoFrame(method, shape) {
+    for (Array* image : {&first, &second})
+      *image = copy_to(method.context, image->slice(2, 0, 1), method.context.device());
+    StereoOptions options = matcher.options();
+    options.bayer = BayerPattern::rggb;
+    matcher = StereoMatcher(method.context, options);
+  }
+};
+
 struct FlowFrame : Views {
   FlowFrame(const Method& method, Shape shape)
       : Views(method, Task::flow, shape, {shape.height, shape.width, 2}),
@@ -165,6 +176,8 @@ void add(const char* prefix, const Method& method, std::span<const Shape> shapes
 void register_speed(const std::vector<Method>& methods, int threads) {
   for (const Method& method : methods) add<StereoFrame>("", method, kShapes, threads);
   for (const Method& method : methods) {
+    if (method.cost == MatchingCost::census)
+      add<MosaicFrame>("mosaic_", method, std::span(kShapes).first(1), threads);
     if (method.serves_flow()) add<FlowFrame>("flow_", method, kFlowShapes, threads);
   }
 }

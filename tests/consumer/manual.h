@@ -29,6 +29,10 @@ extern const costvol::StereoOptions options;
 extern costvol::StereoMatcher matcher;
 }  // namespace stereo_page
 
+namespace safeguards_page {
+extern costvol::StereoMatcher matcher;
+}
+
 namespace flow_page {
 extern costvol::FlowMatcher matcher;
 }

@@ -144,26 +144,35 @@ using Accuracy = BackendTest;
 
 TEST_P(Accuracy, OnTheSample) {
   const Samples samples = documented(samples_folder(), Task::stereo, {"Motorcycle"});
-  EXPECT_LT(outlier_percent(context, samples, kOverOnePixel, Preset::fast), bound_for(8.38));
-  EXPECT_LT(outlier_percent(context, samples, kOverOnePixel, Preset::accurate), bound_for(7.67));
+  EXPECT_LT(outlier_percent(context, samples, kOverOnePixel, Preset::fast), bound_for(8.13));
+  EXPECT_LT(outlier_percent(context, samples, kOverOnePixel, Preset::accurate), bound_for(7.33));
 }
 
 TEST_P(Accuracy, OnKittiWholeAndInBands) {
   if (data_root().empty()) GTEST_SKIP() << kNoData;
   const Samples samples = kitti_pairs();
-  for (const auto& [preset, figure] : {std::pair{Preset::fast, 4.13}, {Preset::accurate, 3.69}}) {
+  for (const auto& [preset, figure] : {std::pair{Preset::fast, 3.99}, {Preset::accurate, 3.54}}) {
     const double whole = outlier_percent(context, samples, {}, preset);
     EXPECT_LT(whole, bound_for(figure));
     EXPECT_LT(outlier_percent(context, samples, {}, preset, 48 << 20), whole + 0.1);
   }
 }
 
+// This rig has a keystone of 1.5 rows, which a mere shift, roll and scale would make worse.
+TEST_P(Accuracy, OnKitti2012) {
+  if (data_root().empty()) GTEST_SKIP() << kNoData;
+  const Samples samples = documented(benchmark_folder("kitti2012"), Task::stereo,
+                                     {"000027_10", "000074_10", "000138_10"});
+  for (const Preset preset : kPresets)
+    EXPECT_LT(outlier_percent(context, samples, {}, preset), bound_for(4.61));
+}
+
 TEST_P(Accuracy, OfTheOtherCostsOnKitti) {
   if (data_root().empty()) GTEST_SKIP() << kNoData;
   const Samples samples = kitti_pairs();
-  for (const auto& [cost, figure] : {std::pair{MatchingCost::abs_diff, 9.57},
-                                     {MatchingCost::multiply, 4.48},
-                                     {MatchingCost::subtract, 4.67}}) {
+  for (const auto& [cost, figure] : {std::pair{MatchingCost::abs_diff, 8.61},
+                                     {MatchingCost::multiply, 4.27},
+                                     {MatchingCost::subtract, 4.38}}) {
     for (const Preset preset : kPresets) {
       EXPECT_LT(outlier_percent(context, samples, {}, preset, StereoOptions().memory_limit, cost),
                 bound_for(figure));
@@ -174,8 +183,8 @@ TEST_P(Accuracy, OfTheOtherCostsOnKitti) {
 TEST_P(Accuracy, OnMiddlebury) {
   if (data_root().empty()) GTEST_SKIP() << kNoData;
   const Samples samples = middlebury_pairs();
-  EXPECT_LT(outlier_percent(context, samples, kOverOnePixel, Preset::fast), bound_for(11.83));
-  EXPECT_LT(outlier_percent(context, samples, kOverOnePixel, Preset::accurate), bound_for(10.04));
+  EXPECT_LT(outlier_percent(context, samples, kOverOnePixel, Preset::fast), bound_for(11.74));
+  EXPECT_LT(outlier_percent(context, samples, kOverOnePixel, Preset::accurate), bound_for(10.02));
 }
 
 TEST_P(Accuracy, OfFlowOnKitti) {
