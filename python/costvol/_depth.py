@@ -73,7 +73,13 @@ class DepthPipeline(Engine[_core.DepthPipeline]):
         return self._rectification.rig
 
     def run(
-        self, left: ArrayT, right: Array, *, millimetres: bool = False, out: ArrayT | None = None, health: HealthRecord | None = None
+        self,
+        left: ArrayT,
+        right: Array,
+        *,
+        millimetres: bool = False,
+        out: ArrayT | None = None,
+        health: HealthRecord | None = None,
     ) -> ArrayT:
         """The depth, as from `depth`. With `out`, its type sets the unit."""
         with self._call("left", left) as (arrays, core):

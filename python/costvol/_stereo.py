@@ -74,7 +74,14 @@ class StereoMatcher(Engine[_core.StereoMatcher]):
     ) -> None:
         super().__init__(device, threads, options)
 
-    def match(self, left: ArrayT, right: Array, *, out: ArrayT | None = None, health: HealthRecord | None = None) -> ArrayT:
+    def match(
+        self,
+        left: ArrayT,
+        right: Array,
+        *,
+        out: ArrayT | None = None,
+        health: HealthRecord | None = None,
+    ) -> ArrayT:
         """The left image's disparity: float32 (height, width) in pixels, with NaN for no value."""
         with self._call("left", left) as (arrays, core):
             pair = arrays.view("left", left), arrays.view("right", right)
@@ -84,7 +91,9 @@ class StereoMatcher(Engine[_core.StereoMatcher]):
         recording.finish()
         return arrays.finished(result)
 
-    def match_all(self, left: ArrayT, right: Array, *, health: HealthRecord | None = None) -> StereoResult[ArrayT]:
+    def match_all(
+        self, left: ArrayT, right: Array, *, health: HealthRecord | None = None
+    ) -> StereoResult[ArrayT]:
         """The disparity, with its confidence and the right image's disparity."""
         with self._call("left", left) as (arrays, core):
             pair = arrays.view("left", left), arrays.view("right", right)

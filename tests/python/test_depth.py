@@ -181,7 +181,7 @@ def test_a_pipeline_reserves_and_takes_new_options(device):
     pipeline.set_options(min_depth=1)
     pipeline.reserve(left, right)
     reserved = pipeline.memory_bytes
-    assert pipeline.run(left, right)[32, 48] == pytest.approx(2, rel=0.01)
+    assert pipeline.run(left, right)[32, 48].item() == pytest.approx(2, rel=0.01)
     pipeline.run_all(left, right, floats_per_point=8)
     assert pipeline.memory_bytes == reserved > 0
 

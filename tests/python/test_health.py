@@ -30,7 +30,9 @@ def test_a_record_reports_drift_and_faults(motorcycle, device):
 def test_the_pipeline_fills_a_record(motorcycle, device):
     left, right, _ = motorcycle
     rig = costvol.RectifiedRig(fx=700, fy=700, cx=370, cy=250, baseline=0.1, size=(741, 500))
-    pipeline = costvol.DepthPipeline(costvol.Rectification(rig), preset="fast", device=device)
+    pipeline = costvol.DepthPipeline(
+        costvol.Rectification(rig, (741, 500)), preset="fast", device=device
+    )
     record = costvol.HealthRecord()
     pipeline.run(right, left, health=record)
     assert record.read().is_swapped

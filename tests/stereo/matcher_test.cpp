@@ -131,11 +131,11 @@ TEST_P(Matcher, ReportsEachStage) {
   const Pair pair = shifted_pair(90, 40, 3);
   Grid<float> disparity(90, 40);
   matcher.match(pair.left, pair.right, view_of(disparity));
-  EXPECT_THAT(stages, testing::ElementsAre(
-                          "features", "features", "survey", "realign", "features", "bars",
-                          "near_search", "cost_and_columns", "rows_and_winners", "cost_and_columns",
-                          "rows_and_winners", "checks", "speckles", "subpixel", "planes", "median",
-                          "smooth", "output", "evidence", "bars", "fill"));
+  EXPECT_THAT(stages, testing::ElementsAre("features", "features", "survey", "realign", "features",
+                                           "cost_and_columns", "rows_and_winners", "bars",
+                                           "near_search", "cost_and_columns", "rows_and_winners",
+                                           "checks", "speckles", "subpixel", "planes", "median",
+                                           "smooth", "output", "evidence", "bars", "fill"));
 }
 
 COSTVOL_RUN_ON(Matcher, both_devices());

@@ -6,12 +6,22 @@
 namespace costvol::stereo {
 namespace {
 
+// `x` is a multiple of 4. Bytes outside the row are 0.
+__device__ unsigned word_at(const Gradient* row, int width, int x) {
+  if (x >= 0 && x + 4 <= width) return *reinterpret_cast<const unsigned*>(row + x);
+  unsigned word = 0;
+  for (int i = 0; x >= 0 && x + i < width; ++i) word |= unsigned{row[x + i]} << 8 * i;
+  return word;
+}
+
 __device__ unsigned four_costs(const SegmentCostArgs& args, int segment, int row, int candidate) {
   const int match = args.first_match(segment) + candidate;
   const int last_match = args.width - kSegment;
   // Words are loaded from a multiple of 4, and shifted down by the bytes that come too early.
-  const auto* const words =
-      reinterpret_cast<const unsigned*>(&args.other(clamped(match, -4, args.width) & ~3, 2 * row));
+  unsigned words[4];
+#pragma unroll
+  for (int i = 0; i < 4; ++i)
+    words[i] = word_at(args.other.row(2 * row), args.width, (match & ~3) + 4 * i);
   unsigned span[3];
 #pragma unroll
   for (int i = 0; i < 3; ++i) span[i] = __funnelshift_r(words[i], words[i + 1], 8 * (match & 3));

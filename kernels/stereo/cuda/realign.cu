@@ -13,15 +13,25 @@ __device__ Quad& quad_at(Raster<T> raster, int x, int y) {
   return *reinterpret_cast<Quad*>(&raster(x, y));
 }
 
+// The last pixel repeats, as nothing has been written beyond it.
+template <class Quad, class T>
+__device__ Quad load_quad(Raster<T> raster, int width, int x, int y) {
+  if (x + kQuad <= width) return quad_at<Quad>(raster, x, y);
+  const auto at = [&](int i) { return raster(min(x + i, width - 1), y); };
+  return {at(0), at(1), at(2), at(3)};
+}
+
 __global__ void keep_originals_kernel(const __grid_constant__ RealignArgs args) {
   take_turn();
   const int x = kQuad * this_pixel().x;
   const int y = this_pixel().y;
   if (!args.size.contains(x, y) || !args.survey->changes_images()) return;
   for (int side = args.first_side(); side < 2; ++side)
-    quad_at<ushort4>(args.old_grey[side], x, y) = quad_at<ushort4>(args.grey[side], x, y);
+    quad_at<ushort4>(args.old_grey[side], x, y) =
+        load_quad<ushort4>(args.grey[side], args.size.width, x, y);
   if (args.survey->moves_a_row)
-    quad_at<uint4>(args.old_colour, x, y) = quad_at<uint4>(args.right_colour, x, y);
+    quad_at<uint4>(args.old_colour, x, y) =
+        load_quad<uint4>(args.right_colour, args.size.width, x, y);
 }
 
 __device__ void move_rows(const RealignArgs& args, int x, int y, const Taps& down) {
