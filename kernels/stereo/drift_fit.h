@@ -8,7 +8,9 @@
 namespace costvol::stereo {
 
 inline constexpr int kDriftRounds = 3;
+/// A slope lets more probes agree by chance than a mere shift does.
 inline constexpr int kLeastAgreeing = 8;
+inline constexpr int kLeastAgreeingOnAShift = 5;
 /// In rows. A probe agrees within the first, and a drift below the second is left alone.
 inline constexpr float kDropTolerance = 0.4F;
 inline constexpr float kLeastDrift = 0.4F;
@@ -102,6 +104,7 @@ struct ProbeVotes {
     kRightTextured,
     kIdentical,
     kMatched,
+    kAhead,
     kBehind,
     kGrain,
     kContrast,
@@ -181,7 +184,7 @@ struct DriftFitArgs {
     const auto [left, right] = probe.roughness;
     return {{vote(is_textured(left)), vote(is_textured(right)), vote(probe.is_identical),
              vote(probe.is_matched),
-             vote(probe.is_matched && probe.disparity < smaller(lowest_disparity, 0) - 2),
+             vote(probe.is_matched && probe.disparity > 0), vote(probe.is_matched && probe.disparity < smaller(lowest_disparity, 0) - 1),
              left.grain + right.grain, left.contrast + right.contrast}};
   }
 
@@ -205,7 +208,8 @@ struct DriftFitArgs {
                       by_scale < kLeastSidewaysDrift ? 0 : scale};
     const int agreeing = moments.probes();
     const int matched = all.sums[ProbeVotes::kMatched];
-    const bool is_sure = agreeing >= kLeastAgreeing && 2 * agreeing > matched;
+    const bool is_shift = roll == 0 && scale == 0 && keystone == 0;
+    const bool is_sure = agreeing >= (is_shift ? kLeastAgreeingOnAShift : kLeastAgreeing) && 2 * agreeing > matched;
     survey->drift = corrects_drift && is_sure && in_corner >= kLeastDrift ? drift : Drift{};
     survey->moves_a_row = !survey->drift.is_none() && in_corner >= 1;
 
@@ -218,7 +222,7 @@ struct DriftFitArgs {
                       {all.sums[ProbeVotes::kLeftTextured], all.sums[ProbeVotes::kRightTextured]},
                       all.sums[ProbeVotes::kIdentical],
                       matched,
-                      all.sums[ProbeVotes::kBehind],
+                      all.sums[ProbeVotes::kAhead], all.sums[ProbeVotes::kBehind],
                       agreeing};
   }
 };

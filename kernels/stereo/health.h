@@ -42,7 +42,7 @@ struct HealthArgs {
 
     const bool is_blind = seen < 0.05F && 10 * textured < probes.all;
     const bool is_duplicate = !is_blind && probes.all > 0 && probes.identical == probes.all;
-    const bool is_swapped = probes.behind >= 4 && 3 * probes.behind > 2 * probes.matched;
+    const bool is_swapped = probes.behind >= 4 && probes.behind > 2 * probes.ahead && 4 * probes.behind > probes.matched;
     const bool rows_disagree =
         textured >= 16 && (probes.agreeing < 5 || 2 * probes.agreeing < probes.matched);
     const bool is_misaligned = !is_blind && !is_swapped && rows_disagree && seen < 0.5F;

@@ -76,6 +76,8 @@ TEST_P(Health, NamesEachFault) {
   EXPECT_EQ(flags_of(health_of(covered, right)), "blind");
   EXPECT_EQ(flags_of(health_of(left, left)), "duplicate");
   EXPECT_EQ(flags_of(health_of(knocked(right, 0), knocked(left, 0))), "swapped");
+  const Pair far = shifted_pair(300, 200, 2, 5);
+  EXPECT_EQ(flags_of(health_of(as_picture(far.right), as_picture(far.left))), "swapped");
   EXPECT_EQ(flags_of(health_of(left, knocked(right, 30))), "misaligned");
   EXPECT_EQ(flags_of(health_of(left, knocked(right, 0, 12))), "misaligned");
   EXPECT_EQ(flags_of(health_of(with_noise(left, 0.1, 1.5, 1), with_noise(right, 0.1, 1.5, 2))), "");
