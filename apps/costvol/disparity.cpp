@@ -1,3 +1,4 @@
+#include <cstring>
 #include <iostream>
 
 #include "commands.h"
@@ -48,6 +49,11 @@ double density_of(const Array& disparity) {
     known += value_at(disparity, x, y).has_value() ? 1 : 0;
   });
   return static_cast<double>(known) / static_cast<double>(element_count(disparity.shape()));
+}
+
+bool are_equal(const Array& a, const Array& b) {
+  return a.dtype() == b.dtype() && a.shape() == b.shape() &&
+         std::memcmp(a.data(), b.data(), element_count(a.shape()) * size_of(a.dtype())) == 0;
 }
 
 const char* remark_on(RangeChoice::Origin origin) {
@@ -126,7 +132,7 @@ class DisparityRun {
   DisparityRange range() const { return options_.range; }
 
   void print_report() const {
-    health_.warn(report_.warnings);
+    health_.warn(first_look_, report_.warnings);
     if (report_.warnings.empty() && density_.value() < 0.01) {
       report_.warnings.emplace_back(
           "hardly any pixel has a value; check --white-level and the range");
@@ -144,6 +150,9 @@ class DisparityRun {
         matcher_.emplace(context_, options_);
         return;
       }
+      // Fitting would take them for rectified images, and end the run.
+      if (!request.force && are_equal(pair.first, pair.second))
+        fail_naming("force", "the two images are the same");
       cameras_ =
           arguments_.geometry.fit_to(context_, pair.first, pair.second, arguments_.gives_depth());
       const Rectification& rectification = cameras_->fit.rectification;
@@ -174,6 +183,7 @@ class DisparityRun {
     options_.range = choice.range;
     options_.reach = arguments_.matcher.options.reach.value_or(choice.reach);
     range_origin_ = choice.origin;
+    first_look_ = choice.diagnosis;
   }
 
   static Array image_like(const Array& image, ImageSize size, Device device) {
@@ -240,6 +250,7 @@ class DisparityRun {
   RangeChoice::Origin range_origin_ = RangeChoice::Origin::given;
   std::optional<FittedCameras> cameras_;
   Mean density_;
+  PairDiagnosis first_look_{};
   HealthReport health_;
   bool has_sound_frame_ = false;
   std::optional<StereoMatcher> matcher_;

@@ -1,5 +1,6 @@
 #include "health_report.h"
 
+#include <algorithm>
 #include <iomanip>
 
 #include "costvol/message.h"
@@ -17,13 +18,16 @@ void HealthReport::add(const StereoHealth& health) {
   last_fault_ = health.fault();
 }
 
-void HealthReport::warn(std::vector<std::string>& warnings) const {
+void HealthReport::warn(const PairDiagnosis& first_look, std::vector<std::string>& warnings) const {
   // The look at the first pair has more to say of the same things.
-  if (!warnings.empty() && faulty_frames_ <= 1) return;
-  if (faulty_frames_ == 1) warnings.emplace_back(last_fault_);
+  const bool has_named_a_fault =
+      std::ranges::any_of(first_look.problems, [](const PairProblem& problem) {
+        return problem.is_grave || problem.kind == PairProblem::Kind::no_match;
+      });
+  if (faulty_frames_ == 1 && !has_named_a_fault) warnings.emplace_back(last_fault_);
   if (faulty_frames_ > 1)
     warnings.push_back(concat(faulty_frames_, " frames have a fault; in the last, ", last_fault_));
-  if (too_near_share_.value() >= 0.001) {
+  if (too_near_share_.value() >= 0.001 && !first_look.has(PairProblem::Kind::too_near)) {
     warnings.push_back(concat(std::fixed, std::setprecision(1), 100 * too_near_share_.value(),
                               " % of the pixels are nearer than the range; raise --max-disparity"));
   }

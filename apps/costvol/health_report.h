@@ -1,6 +1,7 @@
 // What the health of a run's frames comes to.
 #pragma once
 
+#include "costvol/diagnosis.h"
 #include "costvol/stereo.h"
 #include "frames/report.h"
 
@@ -11,7 +12,7 @@ class HealthReport {
   void add(const StereoHealth& health);
 
   /// A fault counts only if it was forced through, as other frames that have one are not added.
-  void warn(std::vector<std::string>& warnings) const;
+  void warn(const PairDiagnosis& first_look, std::vector<std::string>& warnings) const;
   Json keys() const;
   /// A line, or nothing if no frame needed correcting.
   std::string remark_on_drift() const;

@@ -76,29 +76,34 @@ COSTVOL_HOST_DEVICE Extremes extremes_of(const T* pixel, std::int64_t channel_st
   return extremes;
 }
 
-/// A pixel counts toward the extremes only as far as the one this far down and right of it bears it
-/// out. So hot pixels, rows and columns have no say, even after resampling has smeared them. The
-/// step is even, so that both pixels have the same colour in a mosaic.
-COSTVOL_HOST_DEVICE inline Offset witness_offset(Size size) {
-  constexpr int kStep = 6;
-  return {size.width > kStep ? kStep : 0, size.height > kStep ? kStep : 0};
+/// A pixel counts toward the extremes only as far as two others bear it out, which lie down and
+/// right of it. So hot pixels, rows, columns and small blobs have no say, even after resampling has
+/// smeared them. The steps are even, so that all three have the same colour in a mosaic.
+COSTVOL_HOST_DEVICE inline Offset witness_offset(Size size, int witness) {
+  const Offset step = witness == 0 ? Offset{6, 6} : Offset{14, 2};
+  return {size.width > step.x ? step.x : 0, size.height > step.y ? step.y : 0};
 }
 
-/// (x, y) and its witness are inside the image.
+/// The pixel's witnesses are inside the image.
 template <class T>
 COSTVOL_HOST_DEVICE Extremes witnessed_extremes(const SourceImage& image, const T* pixel,
                                                 std::int64_t channel_stride) {
-  const Offset step = witness_offset(image.size);
-  const Extremes own = extremes_of(pixel, channel_stride);
-  const Extremes witness =
-      extremes_of(pixel + step.y * image.row_stride + step.x * image.pixel_stride, channel_stride);
-  return {smaller(own.highest, witness.highest),
-          smaller(own.negated_lowest, witness.negated_lowest)};
+  Extremes agreed = extremes_of(pixel, channel_stride);
+  for (int i = 0; i < 2; ++i) {
+    const Offset step = witness_offset(image.size, i);
+    const Extremes witness = extremes_of(
+        pixel + step.y * image.row_stride + step.x * image.pixel_stride, channel_stride);
+    agreed = {smaller(agreed.highest, witness.highest),
+              smaller(agreed.negated_lowest, witness.negated_lowest)};
+  }
+  return agreed;
 }
 
-/// The pixels whose witness is inside the image.
+/// The pixels whose witnesses are inside the image.
 COSTVOL_HOST_DEVICE inline Size witnessed_size(Size size) {
-  return {size.width - witness_offset(size).x, size.height - witness_offset(size).y};
+  const Offset first = witness_offset(size, 0);
+  const Offset second = witness_offset(size, 1);
+  return {size.width - larger(first.x, second.x), size.height - larger(first.y, second.y)};
 }
 
 struct ExtremesArgs {

@@ -16,6 +16,8 @@ inline constexpr float kDropTolerance = 0.4F;
 inline constexpr float kLeastDrift = 0.4F;
 /// In rows at the border. A roll or a scale below this moves no columns.
 inline constexpr float kLeastSidewaysDrift = 0.8F;
+/// In rows. If a drift of this much is not corrected, no probe counts as being on its row.
+inline constexpr float kHarmfulDrift = 1.5F;
 
 /// A matched probe in the right image: `u` and `v` from the frame's centre, in steps of `unit`.
 struct DropSample {
@@ -183,8 +185,8 @@ struct DriftFitArgs {
     };
     const auto [left, right] = probe.roughness;
     return {{vote(is_textured(left)), vote(is_textured(right)), vote(probe.is_identical),
-             vote(probe.is_matched),
-             vote(probe.is_matched && probe.disparity > 0), vote(probe.is_matched && probe.disparity < smaller(lowest_disparity, 0) - 1),
+             vote(probe.is_matched), vote(probe.is_matched && probe.disparity > 0),
+             vote(probe.is_matched && probe.disparity < smaller(lowest_disparity, 0) - 1),
              left.grain + right.grain, left.contrast + right.contrast}};
   }
 
@@ -209,7 +211,8 @@ struct DriftFitArgs {
     const int agreeing = moments.probes();
     const int matched = all.sums[ProbeVotes::kMatched];
     const bool is_shift = roll == 0 && scale == 0 && keystone == 0;
-    const bool is_sure = agreeing >= (is_shift ? kLeastAgreeingOnAShift : kLeastAgreeing) && 2 * agreeing > matched;
+    const bool is_sure =
+        agreeing >= (is_shift ? kLeastAgreeingOnAShift : kLeastAgreeing) && 2 * agreeing > matched;
     survey->drift = corrects_drift && is_sure && in_corner >= kLeastDrift ? drift : Drift{};
     survey->moves_a_row = !survey->drift.is_none() && in_corner >= 1;
 
@@ -222,8 +225,9 @@ struct DriftFitArgs {
                       {all.sums[ProbeVotes::kLeftTextured], all.sums[ProbeVotes::kRightTextured]},
                       all.sums[ProbeVotes::kIdentical],
                       matched,
-                      all.sums[ProbeVotes::kAhead], all.sums[ProbeVotes::kBehind],
-                      agreeing};
+                      all.sums[ProbeVotes::kAhead],
+                      all.sums[ProbeVotes::kBehind],
+                      corrects_drift || in_corner < kHarmfulDrift ? agreeing : 0};
   }
 };
 

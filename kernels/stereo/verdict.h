@@ -86,6 +86,16 @@ struct NearSearch {
     return votes > 0;
   }
 
+  /// Whether a full-size pixel lies in a pattern, which here may be four times as wide.
+  COSTVOL_HOST_DEVICE bool repeats_at(int full_x, int full_y) const {
+    if (disparity.data == nullptr) return false;
+    const Size count = cells_for(size);
+    const int x = smaller(full_x / kReduction / kCellSide, count.width - 1);
+    const int y = smaller(full_y / kReduction / kCellSide, count.height - 1);
+    const auto repeats = [&](int row) { return count.contains(x, row) && cells(x, row).repeats; };
+    return repeats(y) && (repeats(y - 1) || repeats(y + 1));
+  }
+
   /// Of a full-size pixel. NaN if nothing is there that is near enough.
   COSTVOL_HOST_DEVICE float at(int full_x, int full_y) const {
     if (disparity.data == nullptr) return NAN;
@@ -159,7 +169,8 @@ struct VerdictArgs {
   }
 
   COSTVOL_HOST_DEVICE bool keeps_pixel(int x, int y) const {
-    return keeps((origin.x + x) / kCellSide, (origin.y + y) / kCellSide);
+    return keeps((origin.x + x) / kCellSide, (origin.y + y) / kCellSide) &&
+           !near.repeats_at(origin.x + x, origin.y + y);
   }
 };
 

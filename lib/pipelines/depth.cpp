@@ -7,6 +7,7 @@
 #include "geometry/rectifier.h"
 #include "geometry/reproject.h"
 #include "geometry/rig_checks.h"
+#include "kernels/stereo/health.h"
 #include "matching/checks.h"
 #include "matching/staging.h"
 #include "matching/white_level.h"
@@ -177,6 +178,13 @@ void DepthPipeline::run(const ConstView& left, const ConstView& right,
       turned(first), turned(second),
       {turned(written.disparity), turned(written.confidence), turned(written.right_disparity),
        static_cast<StereoHealth*>(memory.health.data())});
+  if (memory.health && left.dtype() == right.dtype()) {
+    const stereo::DuplicateArgs raw{as_source_image(memory.left), as_source_image(memory.right),
+                                    static_cast<int>(size_of(left.dtype())),
+                                    static_cast<StereoHealth*>(memory.health.data())};
+    with_backend(context(), context().device(),
+                 [&](const auto& backend) { flag_duplicate(backend, raw); });
+  }
 
   WhiteLevel white;
   if (geometry::has_colour(written.cloud)) {

@@ -193,10 +193,7 @@ RangeChoice choose_range(const Context& context, const Rectification& rectificat
   }
   for (PairProblem& problem : choice.diagnosis.problems) {
     if (!rectification.left_map || problem.kind != PairProblem::Kind::unrectified) continue;
-    // A rig that has only drifted still shows most of its scene in front of the cameras.
-    if (!problem.is_grave && choice.diagnosis.scene_range.min >= -rectification.rig.doffs - 8)
-      continue;
-    problem.is_grave = true;
+    if (!problem.is_grave) continue;
     problem.message =
         "the images do not line up after rectifying; check that they are not swapped, and that the "
         "calibration is this rig's, with this lens and resolution";

@@ -12,6 +12,11 @@
 namespace costvol {
 namespace {
 
+// The pyramid is on the host, and mostly too small to be worth a GPU.
+Context on_the_host(const Context& context) {
+  return Context::cpu(std::shared_ptr<Executor>(std::shared_ptr<void>(), &context.executor()));
+}
+
 using Kind = PairProblem::Kind;
 
 // The trustworthy disparities of a coarse match, in full-size pixels.
@@ -34,9 +39,7 @@ class SceneSample {
     options.correct_drift = options.require_evidence = false;
     const Array disparity(DType::float32, {height, width});
     const Array confidence(DType::float32, {height, width});
-    // The images are on the host now, and too small to be worth a GPU.
-    const std::shared_ptr<Executor> borrowed(std::shared_ptr<void>(), &context.executor());
-    StereoMatcher(Context::cpu(borrowed), options)
+    StereoMatcher(on_the_host(context), options)
         .match(pyramid.coarse.left.view(), pyramid.coarse.right.view(),
                {disparity, confidence, {}});
 
@@ -123,11 +126,12 @@ bool is_turned(const Context& context, const SceneSample& scene, const ConstView
 std::optional<PairProblem> find_mismatch(const stereo::PairPyramid& pyramid,
                                          const SceneSample& scene,
                                          std::optional<stereo::RowOffsets> rows) {
-  constexpr float kMostDrift = 8;
+  constexpr float kMostDrift = 14;
   if (rows && rows->typical >= 1.5F && rows->typical <= kMostDrift) {
-    return {{Kind::unrectified, concat("matching points are about ", std::lround(rows->typical),
-                                       " rows apart; the matcher corrects a shift, a roll and a "
-                                       "scale, but the rig needs calibrating again")}};
+    return {
+        {Kind::unrectified,
+         concat("matching points are about ", std::lround(rows->typical),
+                " rows apart; the matcher can correct that, but the rig needs calibrating again")}};
   }
   if (rows && rows->typical > kMostDrift) {
     return {{Kind::unrectified,
@@ -145,6 +149,30 @@ std::optional<PairProblem> find_mismatch(const stereo::PairPyramid& pyramid,
                   "show different scenes, be far from rectified, or have disparities above half "
                   "their width"),
            is_grave}};
+}
+
+// Whether the matcher can follow a drift shows only by trying.
+PairProblem try_correcting(const Context& context, const stereo::GreyPair& pair,
+                           std::optional<DisparityRange> range, const PairProblem& drift) {
+  const auto [width, height] = pair.left.size;
+  StereoOptions options;
+  options.preset = Preset::fast;
+  options.range.min = range ? range->min : 0;
+  options.range.max = std::min(options.range.min + std::clamp(width / 4, 1, 255), kMaxImageSide);
+  options.memory_limit = 64 << 20;
+  options.white_level = kWhiteGrey;
+  StereoHealth health{};
+  StereoMatcher(on_the_host(context), options)
+      .match(pair.left.view(), pair.right.view(),
+             {Array(DType::float32, {height, width}), {}, {}, &health});
+  if (health.is_swapped)
+    return {Kind::swapped, "the images look swapped; give the left image first", true};
+  const bool is_corrected = health.shift != 0 || health.roll_degrees != 0;
+  if (is_corrected && health.fault() == nullptr) return drift;
+  return {Kind::unrectified,
+          "the images look unrectified: matching points lie on other rows, and no drift explains "
+          "it; rectify them first",
+          true};
 }
 
 void find_range_problems(const SceneSample& scene, DisparityRange range,
@@ -194,9 +222,13 @@ PairDiagnosis diagnose_pair(const Context& context, const ConstView& left, const
          "the images are raw Bayer mosaics, whose pattern would be matched as texture", true});
   } else if (std::optional<PairProblem> mismatch = find_mismatch(pyramid, scene, rows)) {
     const bool is_drift = mismatch->kind == Kind::unrectified && !mismatch->is_grave;
-    if (const auto swap = is_drift && !scene.is_sparse() ? find_swap(scene, range) : std::nullopt) {
-      mismatch = swap;
-    } else if ((mismatch->is_grave || is_drift) && is_turned(context, scene, left, right)) {
+    if (is_drift) {
+      mismatch = try_correcting(context, pyramid.full, range, *mismatch);
+      // The coarse match has not followed the drift, so its negative disparities are mere chance.
+      diagnosis.scene_range = {
+          0, std::max(diagnosis.scene_range.max, pyramid.full.left.size.width / 8)};
+    }
+    if ((mismatch->is_grave || is_drift) && is_turned(context, scene, left, right)) {
       mismatch = {Kind::unrectified,
                   "the images match along their columns: they may be photographs whose EXIF "
                   "rotation was ignored, or come from a stacked rig, which needs its calibration",

@@ -99,7 +99,7 @@ class Safeguards {
             disparity,
             reduced_.cells,
             sign_of(side),
-            static_cast<float>(settings_.candidates.last() + 2),
+            static_cast<float>(settings_.candidates.last() + 1),
             static_cast<float>(settings_.reach)};
   }
 

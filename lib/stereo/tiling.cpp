@@ -82,7 +82,9 @@ Tiling plan_tiles(Size frame, const Settings& settings, std::int64_t memory_limi
     const std::optional<Tiling> tiling = with_fewest_bands(trial, settings, memory_limit);
     if (!tiling) continue;
     if (!best || pixels_matched(*tiling) < pixels_matched(*best)) best = tiling;
-    if (tiling->rows.count == 1) break;  // More columns would only add margins.
+    // More columns would only add margins, or hide a near thing's match from the near search.
+    if (tiling->rows.count == 1 || near_search_settings(settings, frame).candidates.count > 0)
+      break;
   }
   if (best) return *best;
 

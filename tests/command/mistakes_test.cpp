@@ -50,8 +50,8 @@ TEST_F(Mistakes, AFileThatSaysItIsAPairNeedsNoFlag) {
 }
 
 TEST_F(Mistakes, AHopelessPairIsRefusedWithOrWithoutARange) {
-  write_png(folder / "high.png", pair.left.slice(0, 12, 150));
-  write_png(folder / "low.png", pair.right.slice(0, 0, 138));
+  write_png(folder / "high.png", pair.left.slice(0, 20, 150));
+  write_png(folder / "low.png", pair.right.slice(0, 0, 130));
   write_view("other.png", 240, 150, [](int x, int y, int c) { return texture(x, y, 40 + c); });
   for (const auto& [images, cause] : {std::pair{"right.png left.png", "swapped"},
                                       {"high.png low.png", "unrectified"},

@@ -252,6 +252,22 @@ TEST_P(Depth, WhatIsNearerThanTheRangeIsTooNearUnlessMinDepthReachesIt) {
   EXPECT_NEAR(health.too_near_share, 0.22, 0.04);
 }
 
+TEST_P(Depth, OneRawImageTwiceIsAFault) {
+  const Pair pair = box_pair(300, 200);
+  Rectification maps =
+      with_maps({300, 200}, {280, 180}, [](int x, int y, int axis) { return axis == 0 ? x : y; });
+  maps.right_map = with_maps({300, 200}, {280, 180}, [](int x, int y, int axis) {
+                     return axis == 0 ? x + 9 : y;
+                   }).left_map;
+  DepthPipeline pipeline(context, maps, options_for(Preset::fast, {0, 47}));
+  Grid<float> depth(280, 180);
+  StereoHealth health{};
+  pipeline.run(pair.left, pair.left, {.depth = view_of(depth), .health = &health});
+  EXPECT_TRUE(health.is_duplicate);
+  pipeline.run(pair.left, pair.right, {.depth = view_of(depth), .health = &health});
+  EXPECT_EQ(health.fault(), nullptr);
+}
+
 COSTVOL_RUN_ON(Depth, both_devices());
 
 TEST(DepthErrors, NameTheCause) {

@@ -91,6 +91,15 @@ TEST_F(Diagnosis, RangeHoldsALoneObjectOnAPlainBackground) {
   EXPECT_GE(estimate_range(context, view(0), view(200)).max, 200);
 }
 
+TEST_F(Diagnosis, ADriftThatTheMatcherFollowsIsNotGrave) {
+  for (const double rows : {-11.0, -4.0, 2.0, 7.0}) {
+    const RangeChoice choice =
+        choose_range(context, pair.left, as_image(knocked(as_picture(pair.right), rows)));
+    EXPECT_TRUE(choice.diagnosis.has(Kind::unrectified)) << rows;
+    EXPECT_EQ(choice.range.min, 0) << rows;
+  }
+}
+
 TEST_F(Diagnosis, TakesNegativeValues) {
   const auto view = [](int shift) {
     return render(200, 100, 1, DType::float32,

@@ -83,6 +83,22 @@ TEST_P(Health, NamesEachFault) {
   EXPECT_EQ(flags_of(health_of(with_noise(left, 0.1, 1.5, 1), with_noise(right, 0.1, 1.5, 2))), "");
 }
 
+TEST_P(Health, OfABlankRoomWithOneSmallThingHasNoFault) {
+  const Picture wall(640, 480, 120);
+  Pictures pair{with_noise(wall, 1, 0.5, 1), with_noise(wall, 1, 0.5, 2)};
+  paste(pair, {300, 200, 70, 70, 20, [](int x, int y) { return texture(x, y, 0, 6); }});
+  EXPECT_EQ(flags_of(health_of(pair[0], pair[1])), "");
+  EXPECT_NEAR(map(335, 235), 20, 0.5);
+}
+
+TEST_P(Health, ANearThingIsFoundInBandsToo) {
+  Pictures pair{left, right};
+  paste(pair, {450, 150, 200, 200, 330, [](int x, int y) { return texture(x, y, 0, 7); }});
+  options.memory_limit = 16 << 20;
+  health_of(pair[0], pair[1]);
+  EXPECT_EQ(map(550, 250), INFINITY);
+}
+
 TEST_P(Health, IsWrittenOnTheOutputsDevice) {
   const StereoHealth expected = health_of(left, knocked(right, 2));
   const Device device = context.device();
@@ -101,7 +117,7 @@ TEST_P(Health, IsWrittenOnTheOutputsDevice) {
 }
 
 TEST_P(Health, AThingThatApproachesNeverVanishes) {
-  for (const int disparity : {90, 150, 260, 350}) {
+  for (const int disparity : {90, 129, 150, 260, 350}) {
     Pictures pair{left, right};
     paste(pair, {450, 150, 200, 200, disparity, [](int x, int y) { return texture(x, y, 0, 7); }});
     options.range = {};

@@ -99,9 +99,9 @@ TEST_P(MatchingStages, PeakIgnoresAlphaHotPixelsAndValuesThatAreNotFinite) {
                               return y == 3 ? std::numeric_limits<double>::infinity()
                                             : std::nan("");
                             }
-                            if (x == 20 || (x == 40 && y == 2)) return 4000.0;
-                            if (y == 1 || y == 7) return -peak;
-                            return x >= 63 && y >= 12 && channel == 2 ? peak : random(-50, 50);
+                            if (x == 20 || (x >= 30 && x < 42 && y > 7)) return 4000.0;
+                            if (y == 1 || y == 3 || y == 7) return -peak;
+                            return x >= 55 && y >= 12 && channel == 2 ? peak : random(-50, 50);
                           }),
                    context.device());
   };

@@ -25,4 +25,11 @@ void add_to_tally(const Cpu& cpu, const TallyArgs& args) {
 
 void write_health(const Cpu& /*cpu*/, const HealthArgs& args) { args.write(); }
 
+void flag_duplicate(const Cpu& /*cpu*/, const DuplicateArgs& args) {
+  for (int place = 0; place < DuplicateArgs::kSide * DuplicateArgs::kSide; ++place) {
+    if (args.differs_at(place)) return;
+  }
+  args.flag();
+}
+
 }  // namespace costvol::stereo

@@ -17,6 +17,10 @@ __global__ void tally_kernel(TallyArgs args) {
 
 __global__ void health_kernel(HealthArgs args) { args.write(); }
 
+__global__ void duplicate_kernel(DuplicateArgs args) {
+  if (__syncthreads_count(args.differs_at(thread_index())) == 0 && thread_index() == 0) args.flag();
+}
+
 }  // namespace
 
 void add_to_tally(const Cuda& cuda, const TallyArgs& args) {
@@ -25,6 +29,10 @@ void add_to_tally(const Cuda& cuda, const TallyArgs& args) {
 
 void write_health(const Cuda& cuda, const HealthArgs& args) {
   launch(cuda, health_kernel, dim3(1), dim3(1), args);
+}
+
+void flag_duplicate(const Cuda& cuda, const DuplicateArgs& args) {
+  launch(cuda, duplicate_kernel, dim3(1), dim3(DuplicateArgs::kSide * DuplicateArgs::kSide), args);
 }
 
 }  // namespace costvol::stereo

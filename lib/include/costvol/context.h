@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 
+#include "costvol/error.h"  // Whoever makes a call must be able to catch its errors.
 #include "costvol/view.h"
 
 struct CUstream_st;

@@ -166,6 +166,7 @@ std::vector<Hazard> all_hazards() {
           thin("poles_3_columns", 3, 110, 12),
           stripes("stripes_9_apart", 9),
           stripes("stripes_21_apart", 21.4),
+          stripes("stripes_48_apart", 48),
           near("pole_at_115", obstacle(10, 160, 115)),
           near("box_at_230", obstacle(160, 160, 230)),
           {"box_beyond_the_range_farther", 2, called_farther},
