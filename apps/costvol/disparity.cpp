@@ -151,7 +151,7 @@ class DisparityRun {
         return;
       }
       // Fitting would take them for rectified images, and end the run.
-      if (!request.force && are_equal(pair.first, pair.second))
+      if (has_many_frames_ && !request.force && are_equal(pair.first, pair.second))
         fail_naming("force", "the two images are the same");
       cameras_ =
           arguments_.geometry.fit_to(context_, pair.first, pair.second, arguments_.gives_depth());

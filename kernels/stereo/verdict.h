@@ -92,8 +92,12 @@ struct NearSearch {
     const Size count = cells_for(size);
     const int x = smaller(full_x / kReduction / kCellSide, count.width - 1);
     const int y = smaller(full_y / kReduction / kCellSide, count.height - 1);
-    const auto repeats = [&](int row) { return count.contains(x, row) && cells(x, row).repeats; };
-    return repeats(y) && (repeats(y - 1) || repeats(y + 1));
+    const auto repeats = [&](int i, int j) { return count.contains(i, j) && cells(i, j).repeats; };
+    // Only a window that lies wholly in a pattern shows it, so the pattern goes on to each side.
+    bool found = false;
+    for (int i = x - 2; i <= x + 2; ++i)
+      found = found || (repeats(i, y) && (repeats(i, y - 1) || repeats(i, y + 1)));
+    return found;
   }
 
   /// Of a full-size pixel. NaN if nothing is there that is near enough.

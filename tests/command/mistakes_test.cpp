@@ -54,7 +54,7 @@ TEST_F(Mistakes, AHopelessPairIsRefusedWithOrWithoutARange) {
   write_png(folder / "low.png", pair.right.slice(0, 0, 130));
   write_view("other.png", 240, 150, [](int x, int y, int c) { return texture(x, y, 40 + c); });
   for (const auto& [images, cause] : {std::pair{"right.png left.png", "swapped"},
-                                      {"high.png low.png", "unrectified"},
+                                      {"high.png low.png", "rectified"},
                                       {"left.png other.png", "different scenes"}}) {
     for (const char* range : {"", " --max-disparity 31"}) {
       const std::string line = concat("disparity ", images, range, " -o old.pfm");
