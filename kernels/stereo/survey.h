@@ -35,7 +35,7 @@ struct ProbeCounts {
   int textured[2];  ///< In the left and in the right image.
   int identical;
   int matched;
-  int ahead;  ///< Matched above 0.
+  int ahead;     ///< Matched above 0.
   int behind;    ///< Matched below the range and below 0, as in a swapped pair.
   int agreeing;  ///< Matched on the row that the fit expects.
 };

@@ -192,7 +192,7 @@ def test_a_pipeline_reserves_and_takes_new_options(device):
         pipeline.set_options(preset="fast")
     assert pipeline.run(left, right)[32, 48].isfinite()
     pipeline.set_options(max_depth=1.5)
-    assert pipeline.run(left, right)[32, 48].isnan()
+    assert pipeline.run(left, right)[32, 48].isposinf()
     assert pipeline.options == {"max_disparity": 15, "min_depth": 1, "max_depth": 1.5}
 
 

@@ -77,8 +77,8 @@ Hazard thin(const char* name, int width, int height, double limit) {
           }};
 }
 
-Hazard stripes(const char* name, double period) {
-  return {name + std::string("_wrong"), 10, [=](const Method& match, const Street& street) {
+Hazard stripes(const char* name, double period, double limit) {
+  return {name + std::string("_wrong"), limit, [=](const Method& match, const Street& street) {
             Pictures pair = street.views;
             const Thing panel{200, 80, 360, 160, 70, [=](int x, int /*y*/) {
                                 return 125 +
@@ -164,9 +164,9 @@ std::vector<Hazard> all_hazards() {
           thin("bars_6_rows", 160, 6, 0),
           thin("bars_4_rows", 160, 4, 12),
           thin("poles_3_columns", 3, 110, 12),
-          stripes("stripes_9_apart", 9),
-          stripes("stripes_21_apart", 21.4),
-          stripes("stripes_48_apart", 48),
+          stripes("stripes_9_apart", 9, 10),
+          stripes("stripes_21_apart", 21.4, 10),
+          stripes("stripes_48_apart", 48, 15),  // Its outline is known to 32 px.
           near("pole_at_115", obstacle(10, 160, 115)),
           near("box_at_230", obstacle(160, 160, 230)),
           {"box_beyond_the_range_farther", 2, called_farther},
