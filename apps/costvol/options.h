@@ -43,7 +43,12 @@ void add_choice(CLI::App& command, const char* name, Value& value, const char* h
   const std::optional<Enum> usual = value;
   command
       .add_option_function<std::string>(
-          name, [&value](const std::string& word) { value = *choice_named<Enum>(word); }, help)
+          name,
+          [&value](const std::string& word) {
+            const Enum choice = *choice_named<Enum>(word);
+            value = choice;
+          },
+          help)
       ->transform(CLI::IsMember(words, with_dashes))
       ->type_name("NAME")
       ->default_str(usual ? word_for(*usual) : "");

@@ -69,8 +69,8 @@ struct RealignArgs {
     float v;
   };
   COSTVOL_HOST_DEVICE FromCentre run_middle(int x, int y) const {
-    return {static_cast<float>(x / kRealignRun * kRealignRun + kRealignRun / 2 - centre.x),
-            static_cast<float>(y - centre.y)};
+    const int middle = x - x % kRealignRun + kRealignRun / 2;
+    return {static_cast<float>(middle - centre.x), static_cast<float>(y - centre.y)};
   }
 
   COSTVOL_HOST_DEVICE RunTaps taps(int side, int x, int y) const {

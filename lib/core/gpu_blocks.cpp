@@ -89,7 +89,7 @@ class BlockList final : public Allocator {
     const DeviceScope scope(device.index);
     const OutsideCapture relaxed;
     cudaGraph_t graph = graph_being_captured(stream);
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     // A graph cannot wait for work from before its capture.
     auto block = std::ranges::find_if(blocks_, [&](const Block& each) {
       return each.is_idle() && each.bytes() >= bytes && !(graph && each.has_work_enqueued());

@@ -14,7 +14,7 @@ class SideLane {
   }
 
   /// The back end for work that may start after what `main` has so far.
-  static const Cpu& fork(const Cpu& main) { return main; }
+  static Cpu fork(const Cpu& main) { return main; }
   Cuda fork(const Cuda& main) const {
     gpu::order(device_, main.stream, stream_.get());
     return {stream_.get()};

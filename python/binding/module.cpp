@@ -42,6 +42,7 @@ void bind_system(nb::module_& module) {
       [] {
         const GpuSurvey survey = find_gpus();
         std::vector<std::string> names;
+        names.reserve(survey.gpus.size());
         for (const GpuInfo& gpu : survey.gpus) names.push_back(gpu.name);
         return std::pair(names, survey.problems);
       },

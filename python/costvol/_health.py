@@ -48,6 +48,7 @@ class Recording:
         if not isinstance(record, HealthRecord | None):
             raise TypeError(f"health is a {type(record).__name__}; it must be a HealthRecord")
         self._arrays, self._record = arrays, record
+        self._memory: object
         self._memory, self.view = (
             (None, ABSENT) if record is None else arrays.output((_core.HEALTH_BYTES,), "uint8")
         )

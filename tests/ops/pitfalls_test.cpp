@@ -322,6 +322,7 @@ TEST(OperatorErrors, NameTheResult) {
   for (const Operator& op : each_operator(4)) {
     SCOPED_TRACE(op.description);
     std::vector<Array> arrays;
+    arrays.reserve(op.inputs.size());
     for (const OperatorInput& input : op.inputs) arrays.emplace_back(DType::float32, input.shape);
     const InputViews inputs(arrays.begin(), arrays.end());
     const Array out(DType::float32, op.out_shape);

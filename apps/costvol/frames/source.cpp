@@ -124,6 +124,7 @@ std::vector<std::string> PairSource::warnings() const {
             " differ in length; the longer one's last frames were left out"};
   }
   std::vector<std::string> all;
+  all.reserve(unpaired_.size() + 1);
   for (const std::filesystem::path& file : unpaired_)
     all.push_back(file.string() + " has no partner, and was skipped");
   if (const std::string warning = first_.warning(); !warning.empty()) all.push_back(warning);

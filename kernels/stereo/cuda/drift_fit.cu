@@ -58,7 +58,7 @@ __global__ void __launch_bounds__(kFitThreads) drift_fit_kernel(DriftFitArgs arg
     moments = sum_over_probes<DropMoments>(
         [&](int i) { return DropMoments::of(samples[i], field, round); });
   }
-  const ProbeVotes all = sum_over_probes<ProbeVotes>([&](int i) { return votes[i]; });
+  const auto all = sum_over_probes<ProbeVotes>([&](int i) { return votes[i]; });
   if (index == 0) args.conclude(all, moments);
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <numeric>
 #include <regex>
 #include <set>
 #include <utility>
@@ -33,10 +34,10 @@ std::vector<std::string> words_in(const std::string& name) {
 }
 
 long double value_of(const std::string& whole, const std::string& fraction) {
-  long double value = 0;
-  for (auto digit = fraction.rbegin(); digit != fraction.rend(); ++digit)
-    value = (value + (*digit - '0')) / 10;
-  return value + std::stold(whole);
+  const auto shifted_in = [](long double value, char digit) {
+    return (value + (digit - '0')) / 10;
+  };
+  return std::accumulate(fraction.rbegin(), fraction.rend(), 0.0L, shifted_in) + std::stold(whole);
 }
 
 std::optional<long double> time_in(const std::string& name) {

@@ -63,7 +63,7 @@ Hazard thin(const char* name, int width, int height, double limit) {
             for (int i = 0; i < 9; ++i) {
               things.push_back({140 + (pair[0].width - 300) * (i * 4 % 9) / 9,
                                 pair[0].height / 3 + 15 * i, width, height, 75, [i](int x, int y) {
-                                  return 10 + 22 * i + texture(x / 13, 0, i, 1) / 4 +
+                                  return 10 + 22 * i + texture(std::floor(x / 13.0), 0, i, 1) / 4 +
                                          texture(x, y, i) / 25;
                                 }});
               paste(pair, things.back());
