@@ -131,6 +131,12 @@ class DisparityRun {
 
   DisparityRange range() const { return options_.range; }
 
+  /// A range that is found has room to spare, which would waste a picture's colours.
+  DisparityRange picture_range() const {
+    if (range_origin_ != RangeChoice::Origin::found) return range();
+    return {range().min, std::max(first_look_.scene_range.max, range().min)};
+  }
+
   void print_report() const {
     health_.warn(first_look_, report_.warnings);
     if (report_.warnings.empty() && density_.value() < 0.01) {
@@ -291,7 +297,7 @@ void run(const DisparityArguments& arguments) {
   DisparityRun matcher(arguments, !source.is_single_pair(), report);
   const auto compute = [&](const FramePair& pair) {
     const DisparityMaps result = matcher.compute(pair);
-    return saver_for(outputs, pair.name, result, matcher.range());
+    return saver_for(outputs, pair.name, result, matcher.picture_range());
   };
   run_frames(source, outputs, compute, report);
   matcher.print_report();
