@@ -59,9 +59,9 @@ def test_options_reach_the_matcher(expected):
     assert not numpy.isnan(stereo(fill=True).match(LEFT, RIGHT)).any()
     negative = costvol.disparity(RIGHT, LEFT, min_disparity=-8, max_disparity=0, cost="abs-diff")
     assert numpy.nanmedian(negative) == pytest.approx(-5, abs=0.1)
+    too_short = {"max_disparity": 3, "fill": True, "require_evidence": False}
     with pytest.warns(costvol.PairWarning, match="nearer than the range"):
-        too_short = {"max_disparity": 3, "fill": True, "require_evidence": False}
-    assert numpy.nanmax(costvol.disparity(LEFT, RIGHT, **too_short)) <= 3.5
+        assert numpy.nanmax(costvol.disparity(LEFT, RIGHT, **too_short)) <= 3.5
 
 
 def test_flow_results(device):
