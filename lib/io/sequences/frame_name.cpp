@@ -98,9 +98,12 @@ std::vector<FrameName> frame_names_in(const std::filesystem::path& folder) {
   if (times.size() < frames.size() || times.contains(std::nullopt)) {
     for (FrameName& frame : frames) frame.time.reset();
   }
-  std::ranges::stable_sort(frames, [](const FrameName& a, const FrameName& b) {
+  const auto is_earlier = [](const FrameName& a, const FrameName& b) {
     return a.time ? a.time < b.time
                   : std::ranges::lexicographical_compare(a.words, b.words, comes_before);
+  };
+  std::ranges::sort(frames, [&](const FrameName& a, const FrameName& b) {
+    return is_earlier(a, b) || (!is_earlier(b, a) && a.file < b.file);
   });
   return frames;
 }
