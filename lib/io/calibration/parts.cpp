@@ -52,7 +52,9 @@ Camera read_named_camera(const Entries& entries, const std::string& prefix,
                          const std::vector<std::string>& coefficients, Lens lens) {
   const auto number = [&](int index) { return entries.number(prefix + pinhole.at(index)); };
   Camera camera{.lens = lens};
-  camera.matrix << number(0), 0, number(2), 0, number(1), number(3), 0, 0, 1;
+  // Read first, as Eigen asserts if an error leaves its list of values unfinished.
+  const auto [fx, fy, cx, cy] = std::array{number(0), number(1), number(2), number(3)};
+  camera.matrix << fx, 0, cx, 0, fy, cy, 0, 0, 1;
   geometry::check_camera_matrix(prefix + pinhole[0], camera.matrix);
   for (const std::string& key : coefficients)
     camera.distortion.push_back(entries.number_or(key, 0));
