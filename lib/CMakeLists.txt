@@ -1,4 +1,4 @@
-foreach(folder core eval flow geometry io matching ops pipelines stereo)
+foreach(folder core eval flow geometry io matching network ops pipelines stereo)
   add_subdirectory(${folder})
 endforeach()
 

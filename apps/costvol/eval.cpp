@@ -29,6 +29,7 @@ Json describe(const Context& context, const Options& options) {
                {"device", to_string(context.device())}};
   if (options.bayer) keys["bayer"] = name_of(*options.bayer);
   if (options.white_level) keys.emplace("white_level", *options.white_level);
+  if (!options.weights.empty()) keys["weights"] = options.weights.string();
   return keys;
 }
 

@@ -17,6 +17,8 @@ void add_shared(CLI::App& command, Options& options, std::optional<MatchingCost>
       .add_option("--white-level", options.white_level,
                   "The value of white; by default it follows from the images")
       ->transform(positive_number());
+  command.add_option("--weights", options.weights, "Fine-tuned weights for the accurate preset")
+      ->type_name("FILE");
 }
 
 }  // namespace

@@ -26,7 +26,7 @@ COSTVOL_LANES void compute(const WriteConfidence& step, int x, int y) {
   const Offset cell = cell_of(step.cells, {x, y});
   const int length = length_of(step.routes(cell.x, cell.y));
   if (!step.size.contains(end.x, end.y) || length == kEndlessLength) {
-    step.to(x, y) = 0;
+    step.to(x, y) = score_table().chance_of(0);
     return;
   }
   const int cost = with_cost(step.pair.cost, [&](auto kind) {
@@ -34,8 +34,12 @@ COSTVOL_LANES void compute(const WriteConfidence& step, int x, int y) {
                                                   DescribedPair::at(step.pair.other, end.x, end.y));
   });
   const float distance = static_cast<float>(length) / kUnsupportedLength;
-  step.to(x, y) =
-      larger(1 - static_cast<float>(cost) / kUnrelatedCost, 0.0F) / (1 + distance * distance);
+  step.to(x, y) = score_table().chance_of(
+      larger(1 - static_cast<float>(cost) / kUnrelatedCost, 0.0F) / (1 + distance * distance));
+}
+
+COSTVOL_LANES void compute(const WriteChance& step, int x, int y) {
+  step.to(x, y) = step.chances(x, y);
 }
 
 COSTVOL_LANES void compute(const WriteOcclusion& step, int x, int y) {

@@ -1,6 +1,7 @@
 // The steps that write a caller's views. Each `size` counts pixels.
 #pragma once
 
+#include "kernels/common/chance.h"
 #include "kernels/flow/models.h"
 
 namespace costvol::flow {
@@ -12,8 +13,12 @@ struct WriteFlow {
   FlowView to;
 };
 
-/// The product of how near the cell is to a well-supported match, and of how well the pixel's own
-/// descriptor matches where its flow ends.
+COSTVOL_HOST_DEVICE constexpr ChanceTable score_table() {
+  return {{0.1F, 0.2F, 0.48F, 0.76F, 0.96F, 1}};
+}
+
+/// The score is the product of how near the cell is to a well-supported match, and of how well the
+/// pixel's own descriptor matches where its flow ends.
 struct WriteConfidence {
   static constexpr Domain kDomain = Domain::single;
   Size size;
@@ -21,6 +26,14 @@ struct WriteConfidence {
   DescribedPair pair;
   Raster<const Route> routes;
   DenseFlow flow;
+  FloatMap to;
+};
+
+/// In its place, where there is a refiner.
+struct WriteChance {
+  static constexpr Domain kDomain = Domain::single;
+  Size size;
+  Raster<const float> chances;
   FloatMap to;
 };
 

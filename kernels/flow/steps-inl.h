@@ -9,5 +9,6 @@
 #include "kernels/flow/fit-inl.h"
 #include "kernels/flow/models-inl.h"
 #include "kernels/flow/variational-inl.h"
+#include "kernels/flow/clues-inl.h"
 #include "kernels/flow/output-inl.h"
 // clang-format on

@@ -8,6 +8,7 @@
 #include <variant>
 
 #include "kernels/common/census.h"
+#include "kernels/flow/clues.h"
 #include "kernels/flow/models.h"
 #include "kernels/flow/output.h"
 #include "kernels/flow/pyramid.h"
@@ -22,7 +23,8 @@ using FlowStep =
                  BothWays<InheritSeeds>, ExpandFeatures, ScanVolume, BothWays<AdoptFinds>,
                  BothWays<ImproveSeeds>, BothWays<RefineSeeds>, BothWays<CrossCheck>, MergeMatches,
                  AverageColours, FitModels, AssignModels, ExchangeModels, Densify, WeighLinks,
-                 Linearise, WriteFlow, WriteConfidence, WriteOcclusion>;
+                 Linearise, GiveClues, TakeRefined, WriteFlow, WriteConfidence, WriteChance,
+                 WriteOcclusion>;
 
 /// The columns and rows of a step's work.
 template <class Step>

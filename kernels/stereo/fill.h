@@ -2,8 +2,8 @@
 // smaller of the values at its ends, or the only one.
 #pragma once
 
-#include "core/backend.h"
-#include "kernels/common/raster.h"
+#include "kernels/stereo/disparity.h"
+#include "kernels/stereo/health.h"
 
 namespace costvol::stereo {
 
@@ -23,5 +23,27 @@ COSTVOL_HOST_DEVICE inline float gap_value(float before, float after) {
 
 void fill_gaps(const Cpu& cpu, const FillArgs& args);
 void fill_gaps(const Cuda& cuda, const FillArgs& args);
+
+/// Before that, holes take the refiner's estimate and its chance. A frame that has shown nothing
+/// so far, as a failed camera's, gives it nothing to go by.
+struct GuessArgs {
+  Size size;      ///< Of the maps.
+  Offset origin;  ///< Where their first pixel is in the rasters.
+  int sign;
+  const Tally* tally;
+  Raster<const Disparity> estimate;
+  Raster<const float> chances;
+  FloatMap disparity;
+  FloatMap confidence;
+
+  COSTVOL_HOST_DEVICE void guess(int x, int y) const {
+    if (disparity(x, y) == disparity(x, y) || tally->values == 0) return;
+    disparity(x, y) = static_cast<float>(sign * estimate(origin.x + x, origin.y + y)) / kOnePixel;
+    if (confidence.data != nullptr) confidence(x, y) = chances(origin.x + x, origin.y + y);
+  }
+};
+
+void guess_holes(const Cpu& cpu, const GuessArgs& args);
+void guess_holes(const Cuda& cuda, const GuessArgs& args);
 
 }  // namespace costvol::stereo

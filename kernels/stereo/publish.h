@@ -1,6 +1,7 @@
 // Writes part of a fixed-point disparity raster to the caller's float maps.
 #pragma once
 
+#include "kernels/common/chance.h"
 #include "kernels/stereo/aggregate.h"
 
 namespace costvol::stereo {
@@ -15,7 +16,7 @@ COSTVOL_HOST_DEVICE inline float no_value() {
 #endif
 }
 
-/// With `lead` the winner's distance to its nearest distinct rival, confidence is
+/// With `lead` the winner's distance to its nearest distinct rival, a value's score is
 ///
 ///   lead^2 / (lead^2 + kDoubtPerCost best^2 + kLeastDoubt)
 ///
@@ -24,6 +25,10 @@ COSTVOL_HOST_DEVICE inline float no_value() {
 inline constexpr int kDoubtPerCost = 4;
 inline constexpr int kLeastDoubt = 256;
 inline constexpr Disparity kLargestTrustedMove = 3 * kOnePixel / 2;
+
+COSTVOL_HOST_DEVICE constexpr ChanceTable score_table() {
+  return {{0.5F, 0.7F, 0.88F, 0.95F, 0.98F, 1}};
+}
 
 struct PublishArgs {
   Size size;      ///< Of the maps.
@@ -36,6 +41,7 @@ struct PublishArgs {
   int match_rows;
   FloatMap disparity_map;
   FloatMap confidence_map;
+  Raster<const float> chances = {};  ///< If there are any, they take the place of the table.
 
   /// The rows of `matches` on either side of a raster's row. The more confident one counts.
   COSTVOL_HOST_DEVICE int match_row_above(int y) const { return y / match_row_step; }

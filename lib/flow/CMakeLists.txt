@@ -1,3 +1,3 @@
 costvol_add_archive(
   SOURCES matcher.cpp volume_search.cpp workspace.cpp
-  IMPORTS lib/matching lib/ops/correlation kernels/flow)
+  IMPORTS lib/matching lib/network lib/ops/correlation kernels/flow)

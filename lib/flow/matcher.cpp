@@ -8,6 +8,7 @@
 #include "matching/checks.h"
 #include "matching/staging.h"
 #include "matching/white_level.h"
+#include "network/weights.h"
 
 namespace costvol {
 namespace {
@@ -45,6 +46,7 @@ struct FlowMatcher::State {
   flow::Settings settings;
   matching::StageObserver observer{};
   matching::WorkingMemory memory{};
+  network::Weights weights{};
 
   template <class Backend>
   void match(const Backend& backend, const ConstView& first, const ConstView& second,
@@ -62,6 +64,7 @@ struct FlowMatcher::State {
     pipeline.take_first(uploaded(first), whites[0]);
     if (initial) pipeline.take_hint(uploaded(initial));
     pipeline.find_flow();
+    if (settings.has_refiner) pipeline.refine(weights.layers());
 
     matching::Staging staging(context, workspace.scratch.data);
     const FlowOutputs written{staging.stand_in(outputs.flow), staging.stand_in(outputs.confidence),
@@ -77,6 +80,8 @@ FlowMatcher::FlowMatcher(Context context, const FlowOptions& options)
     : state_(std::make_unique<State>(
           State{std::move(context), options, flow::settings_for(options)})) {
   options.validate();
+  if (state_->settings.has_refiner)
+    state_->weights = {state_->context, network::Task::flow, options.weights};
 }
 
 FlowMatcher::~FlowMatcher() = default;

@@ -8,6 +8,7 @@
 #include "kernels/common/mosaic.h"
 #include "kernels/flow/steps.h"
 #include "matching/working_memory.h"
+#include "network/refiner.h"
 
 namespace costvol::flow {
 
@@ -18,14 +19,14 @@ class Pipeline {
            const matching::StageObserver& observer)
       : backend_(backend), settings_(settings), memory_(memory), observer_(observer) {}
 
-  /// This comes first, as only the first image's colours are kept.
+  /// This comes first, as the first image's colours may take the place of its own.
   void take_second(const ConstView& image, WhiteLevel white) const {
-    convert(image, white, memory_.plain_second, memory_.grey[0]);
+    convert(image, white, memory_.plain_second, memory_.second_colour, memory_.grey[0]);
     describe(memory_.grey[0], memory_.blurred[0], memory_.second_features, coarsest_);
   }
 
   void take_first(const ConstView& image, WhiteLevel white) const {
-    convert(image, white, memory_.plain_first, memory_.first);
+    convert(image, white, memory_.plain_first, memory_.colour, memory_.first);
     run(AverageColours{cells_, size_, memory_.colour, memory_.cell_colours});
     describe(memory_.first, memory_.first_blurred, memory_.first_features, coarsest_);
     done("features");
@@ -47,13 +48,43 @@ class Pipeline {
       run(MergeMatches{cells_, memory_.residuals[0], memory_.flow, memory_.matches[0]});
       interpolate();
     }
-    for (int i = 0; i < settings_.warps; ++i) refine();
+    for (int i = 0; i < settings_.warps; ++i) polish();
+  }
+
+  network::Clues gather_clues() const {
+    const network::Workspace memory = refiner_memory();
+    const auto vector_at = [](const network::Sheets& sheets, int first) {
+      return FixedFlow{sheets[first], sheets[first + 1]};
+    };
+    const auto opinion = [&](const network::Field& field) {
+      return Opinion{field.sheets[network::Field::kTag],
+                     vector_at(field.sheets, network::Field::kFirstComponent)};
+    };
+    const network::Clues& clues = memory.clues;
+    run(GiveClues{size_, cells_, memory_.colour, memory_.flow, memory_.routes, memory_.matches[0],
+                  memory_.matches[1], opinion(clues.first), opinion(clues.second),
+                  vector_at(clues.way_back, 0)});
+    const Refiner refiner(backend_, memory);
+    refiner.describe(memory_.plain_first, memory_.colour, clues.own);
+    refiner.describe(memory_.plain_second, memory_.second_colour, clues.other);
+    done("clues");
+    return clues;
+  }
+
+  void refine(std::span<const network::Layer> layers) const {
+    const network::Workspace memory = refiner_memory();
+    gather_clues();
+    Refiner(backend_, memory).refine(layers);
+    run(TakeRefined{size_, {memory.result(0), memory.result(1)}, memory_.flow});
+    done("refiner");
   }
 
   /// The views are on the back end's device.
   void write(const FlowOutputs& outputs) const {
     run(WriteFlow{size_, memory_.flow, FlowView::of(outputs.flow)});
-    if (outputs.confidence) {
+    if (outputs.confidence && settings_.has_refiner) {
+      run(WriteChance{size_, refiner_memory().chances(), as_float_map(outputs.confidence)});
+    } else if (outputs.confidence) {
       run(WriteConfidence{size_, cells_, finest_pair_, memory_.routes, memory_.flow,
                           as_float_map(outputs.confidence)});
     }
@@ -66,6 +97,8 @@ class Pipeline {
   }
 
  private:
+  using Refiner = network::Refiner<network::Task::flow, Backend>;
+
   /// What the first image is matched against.
   struct Target {
     const FeaturePyramid& features;
@@ -73,10 +106,9 @@ class Pipeline {
     bool is_warped;  ///< Then the flow that is left is small, and needs no search or hint.
   };
 
-  void convert(const ConstView& image, WhiteLevel white, Raster<Grey> plain,
+  void convert(const ConstView& image, WhiteLevel white, Raster<Grey> plain, Raster<Colour> colour,
                const GreyImage& split) const {
-    convert_image(backend_, {as_source_image(image), white, plain, memory_.colour},
-                  settings_.bayer);
+    convert_image(backend_, {as_source_image(image), white, plain, colour}, settings_.bayer);
     run(SplitColumns{size_, plain, split});
   }
 
@@ -175,7 +207,7 @@ class Pipeline {
     done("densify");
   }
 
-  void refine() const {
+  void polish() const {
     warp_second();
     run(WeighLinks{size_, settings_.least_slope, memory_.first_blurred, memory_.flow,
                    memory_.equations.links});
@@ -193,6 +225,10 @@ class Pipeline {
   DescribedPair pair_of(const FeaturePyramid& other, int level) const {
     return {settings_.cost, size_of_level(size_, level), memory_.first_features[level],
             other[level]};
+  }
+
+  network::Workspace refiner_memory() const {
+    return network::Workspace::at(memory_.scratch.data, size_, network::Task::flow);
   }
 
   void run(const FlowStep& step) const { flow::run(backend_, step); }

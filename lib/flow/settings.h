@@ -33,6 +33,7 @@ struct Effort {
   int warps;  ///< Of the variational refinement.
   int sweeps;
   float least_slope;
+  bool has_refiner;
 };
 
 inline constexpr matching::PerPreset<Effort> kEfforts{.fast = {.seeks_objects = false,
@@ -43,7 +44,8 @@ inline constexpr matching::PerPreset<Effort> kEfforts{.fast = {.seeks_objects = 
                                                                .rematches = 0,
                                                                .warps = 1,
                                                                .sweeps = 5,
-                                                               .least_slope = 0.1F},
+                                                               .least_slope = 0.1F,
+                                                               .has_refiner = false},
                                                       .accurate = {.seeks_objects = true,
                                                                    .finest_rounds = 3,
                                                                    .coarser_rounds = 5,
@@ -52,7 +54,8 @@ inline constexpr matching::PerPreset<Effort> kEfforts{.fast = {.seeks_objects = 
                                                                    .rematches = 3,
                                                                    .warps = 4,
                                                                    .sweeps = 5,
-                                                                   .least_slope = 0.03F}};
+                                                                   .least_slope = 0.03F,
+                                                                   .has_refiner = true}};
 
 struct Settings : Effort {
   MatchingCost cost;

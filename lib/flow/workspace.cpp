@@ -1,6 +1,7 @@
 #include "flow/workspace.h"
 
 #include "flow/volume_search.h"
+#include "network/workspace.h"
 
 namespace costvol::flow {
 namespace {
@@ -33,6 +34,7 @@ Workspace::Workspace(Arena& arena, Size image, const Settings& settings)
   plain_first = pixel;
   plain_second = pixel;
   colour = pixel;
+  second_colour = settings.has_refiner ? pixel : colour;
   first = pixel;
   first_blurred = pixel;
   flow = {pixel, pixel};
@@ -65,7 +67,9 @@ Workspace::Workspace(Arena& arena, Size image, const Settings& settings)
   // The equations' eight rasters of floats have room for any one image, or for all outputs.
   Arena measure;
   take_equations(measure, size);
-  scratch.bytes = std::max(measure.used(), volume_search_bytes(size, settings.cost));
+  scratch.bytes = std::max(
+      {measure.used(), volume_search_bytes(size, settings.cost),
+       settings.has_refiner ? bytes_for<network::Workspace>(size, network::Task::flow) : 0});
   scratch.data = arena.take<std::uint8_t>(scratch.bytes);
   Arena in_scratch(scratch.data);
   equations = take_equations(in_scratch, size);

@@ -27,6 +27,7 @@ struct Workspace {
   Raster<Grey> plain_first;
   Raster<Grey> plain_second;
   Raster<Colour> colour;
+  Raster<Colour> second_colour;  ///< The same raster, unless there is a refiner.
   Raster<Colour> cell_colours;
   GreyImage first;
   GreyImage first_blurred;
@@ -50,7 +51,8 @@ struct Workspace {
   std::array<AffineFlow<Raster<float>>, 2> models;
   DenseFlow flow;
 
-  /// In turn: staged inputs, cost volumes, the equations, and staged outputs.
+  /// In turn: staged inputs, cost volumes, the equations, the refiner's memory, and staged outputs,
+  /// which cover no more of that than its clues.
   Scratch scratch;
   FlowEquations equations;
 };

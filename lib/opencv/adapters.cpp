@@ -43,6 +43,9 @@ struct SettingWriter {
   void operator()(const char* key, const std::optional<T>& value) const {
     if (value) (*this)(key, *value);
   }
+  void operator()(const char* key, const std::filesystem::path& value) const {
+    if (!value.empty()) file.write(key, value.string());
+  }
 };
 
 // A setting that the file lacks keeps its value.
@@ -70,6 +73,9 @@ struct SettingReader {
   void operator()(const char* key, std::optional<T>& value) const {
     if (!settings[key].empty()) (*this)(key, value.emplace());
   }
+  void operator()(const char* key, std::filesystem::path& value) const {
+    if (!settings[key].empty()) value = settings[key].string();
+  }
 };
 
 std::string name_in(const cv::FileNode& settings) {
@@ -81,6 +87,7 @@ void visit_shared_options(Options& options, const Visit& visit) {
   visit("preset", options.preset);
   visit("cost", options.cost);
   visit("whiteLevel", options.white_level);
+  visit("weights", options.weights);
 }
 
 // As the caller gave them.

@@ -25,9 +25,10 @@ class SceneSample {
   SceneSample(const Context& context, const stereo::PairPyramid& pyramid,
               std::optional<DisparityRange> expected)
       : width_(pyramid.full.left.size.width), precision_(static_cast<float>(pyramid.block.width)) {
-    constexpr float kLeastConfidence = 0.3F;
+    constexpr float kLeastConfidence = 0.894F;
     const auto [width, height] = pyramid.coarse.left.size;
     StereoOptions options;
+    options.preset = Preset::fast;
     options.range = {-width / 2, width / 2};
     if (expected) {
       options.range.min = std::min(options.range.min, expected->min / pyramid.block.width);

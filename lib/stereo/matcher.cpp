@@ -5,9 +5,11 @@
 #include "costvol/array.h"
 #include "costvol/message.h"
 #include "costvol/stereo.h"
+#include "kernels/stereo/fill.h"
 #include "matching/side_lane.h"
 #include "matching/staging.h"
 #include "matching/white_level.h"
+#include "network/weights.h"
 #include "stereo/checks.h"
 #include "stereo/safeguards.h"
 #include "stereo/tiling.h"
@@ -78,6 +80,7 @@ struct StereoMatcher::State {
   matching::StageObserver observer{};
   matching::WorkingMemory memory{};
   matching::SideLane side_lane{context};
+  network::Weights weights{};
 
   template <class Backend>
   void reserve(const Backend& backend, const stereo::Settings& settings,
@@ -102,6 +105,13 @@ struct StereoMatcher::State {
                  [&](const auto& backend) { reserve(backend, settings, tiling); });
   }
 
+  bool guesses_holes(const Frame& frame) const {
+    return options.fill && frame.settings.stages.has_refiner;
+  }
+  bool is_tallied(const Frame& frame) const {
+    return frame.outputs.health != nullptr || guesses_holes(frame);
+  }
+
   void match(const Frame& frame) {
     with_backend(context, context.device(), [&](const auto& backend) { match(backend, frame); });
     if (!options.fill) return;
@@ -120,7 +130,7 @@ struct StereoMatcher::State {
                                            records->extremes);
     }
     StereoHealth* const health = frame.outputs.health;
-    if (health != nullptr) fill_with_zeros(backend, bytes_of(&records->tally, context.device()));
+    if (is_tallied(frame)) fill_with_zeros(backend, bytes_of(&records->tally, context.device()));
     if (frame.is_surveyed()) survey(backend, frame, whites);
     for (int row = 0; row < frame.tiling.rows.count; ++row) {
       for (int column = 0; column < frame.tiling.columns.count; ++column) {
@@ -195,13 +205,25 @@ struct StereoMatcher::State {
       Staging staging(context, own.full.scratch.data);
       const View disparity_map = staging.stand_in(disparity);
       const View confidence_map = staging.stand_in(confidence);
-      const auto found = pipeline.find_disparity(side);
-      pipeline.publish(side, found, tile.core_origin(), disparity_map, confidence_map);
+      const auto matched = pipeline.find_disparity(side);
+      const stereo::Estimate found =
+          frame.settings.stages.has_refiner
+              ? stereo::Refinement(backend, frame.settings, own.full, observer)
+                    .refine(side, matched, weights.layers())
+              : stereo::Estimate::unrefined(matched);
+      pipeline.publish(side, found.likely, found.chances, tile.core_origin(), disparity_map,
+                       confidence_map);
       if (side == Side::left) side_lane.join(backend);
       safeguards.judge(side, found, near, tile.core_origin(), disparity_map, confidence_map);
-      if (side == Side::left && frame.outputs.health != nullptr) {
+      if (side == Side::left && is_tallied(frame)) {
         add_to_tally(backend, stereo::TallyArgs{size_of_image(disparity_map),
                                                 as_float_map(disparity_map), &own.frame->tally});
+      }
+      if (guesses_holes(frame)) {
+        guess_holes(backend,
+                    stereo::GuessArgs{size_of_image(disparity_map), tile.core_origin(),
+                                      sign_of(side), &own.frame->tally, found.dense, found.chances,
+                                      as_float_map(disparity_map), as_float_map(confidence_map)});
       }
       staging.deliver(disparity_map, disparity);
       staging.deliver(confidence_map, confidence);
@@ -239,6 +261,8 @@ struct StereoMatcher::State {
 StereoMatcher::StereoMatcher(Context context, const StereoOptions& options)
     : state_(std::make_unique<State>(State{std::move(context), options})) {
   options.validate();
+  if (stereo::has_refiner(options.preset))
+    state_->weights = {state_->context, network::Task::stereo, options.weights};
 }
 
 StereoMatcher::~StereoMatcher() = default;

@@ -81,10 +81,13 @@ class Pipeline {
 
   /// Needs both images described, and any costs other than census.
   void find_winners(Side side) const {
+    find_winners(side, settings_.penalties, view(side).own.matches);
+  }
+
+  void find_winners(Side side, const PathPenalties& penalties, const Matches& matches) const {
     const auto [own, other, candidates, sign] = view(side);
     const auto guide = own.colour.every(settings_.stages.row_step);
-    const Penalties downward =
-        sign > 0 ? settings_.column_penalties : settings_.column_penalties.reversed();
+    const Penalties downward = sign > 0 ? penalties.columns : penalties.columns.reversed();
     const auto aggregate_columns = [&](const CostSource& cost) {
       stereo::aggregate_columns(backend_,
                                 {&cost, guide, downward, memory_.volume, memory_.scratch});
@@ -98,8 +101,7 @@ class Pipeline {
           StoredCost({memory_.costs, candidates, sign < 0, settings_.cost_scale.outside}));
     }
     done("cost_and_columns");
-    aggregate_rows(backend_,
-                   {memory_.volume, guide, settings_.row_penalties, own.matches, memory_.scratch});
+    aggregate_rows(backend_, {memory_.volume, guide, penalties.rows, matches, memory_.scratch});
     done("rows_and_winners");
   }
 
@@ -164,13 +166,14 @@ class Pipeline {
     return {size_.width, view(side).own.features.gradient, view(side).other.features.gradient};
   }
 
-  /// The maps receive the part of the tile that starts at `origin`.
-  void publish(Side side, Raster<const Disparity> disparity, Offset origin,
-               const View& disparity_map, const View& confidence_map) const {
+  /// The maps receive the part of the tile that starts at `origin`. Without `chances`, the
+  /// confidence is the winners'.
+  void publish(Side side, Raster<const Disparity> disparity, Raster<const float> chances,
+               Offset origin, const View& disparity_map, const View& confidence_map) const {
     const auto [own, other, candidates, sign] = view(side);
     stereo::publish(backend_, {size_of_image(disparity_map), origin, candidates, sign, disparity,
                                own.matches, settings_.stages.row_step, matched_size_.height,
-                               as_float_map(disparity_map), as_float_map(confidence_map)});
+                               as_float_map(disparity_map), as_float_map(confidence_map), chances});
     done("output");
   }
 

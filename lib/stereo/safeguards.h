@@ -4,7 +4,7 @@
 #include "kernels/stereo/bars.h"
 #include "kernels/stereo/drift_fit.h"
 #include "kernels/stereo/realign.h"
-#include "stereo/pipeline.h"
+#include "stereo/refinement.h"
 
 namespace costvol::stereo {
 
@@ -58,18 +58,18 @@ class Safeguards {
   }
 
   /// Corrects the maps that `found` has been published to.
-  void judge(Side side, Raster<const Disparity> found, const NearSearch& near, Offset origin,
+  void judge(Side side, const Estimate& found, const NearSearch& near, Offset origin,
              const View& disparity, const View& confidence) const {
     if (!settings_.requires_evidence) return;
     const Size size = size_of_image(disparity);
     const Size cells = cells_for(full_.size);
-    main_.gather_evidence(side, found);
+    main_.gather_evidence(side, found.matched);
     classify_cells(backend_, {cells, full_.cells, memory_.standings});
     apply_verdict(backend_, {size, origin, cells, full_.cells, memory_.standings, near,
                              as_float_map(disparity), as_float_map(confidence)});
     done("evidence");
     insert_bars(backend_, {size, origin, seen_from(side, settings_.candidates), sign_of(side),
-                           memory_.segments.matches, main_.gradients(side), found,
+                           memory_.segments.matches, main_.gradients(side), found.likely,
                            as_float_map(disparity), as_float_map(confidence)});
     done("bars");
   }

@@ -1,6 +1,7 @@
 #include "stereo/settings.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "costvol/image_size.h"
 #include "kernels/stereo/census_cost.h"
@@ -27,6 +28,11 @@ struct Effort {
   Share rise;
   Share fall;
   Share jump;
+
+  PathPenalties penalties(int row_step, int row_jump) const {
+    return {{rise.of(row_step), fall.of(row_step), jump.of(row_jump)},
+            {row_step, row_step, row_jump}};
+  }
 };
 
 constexpr matching::PerPreset<Effort> kEfforts{
@@ -34,7 +40,10 @@ constexpr matching::PerPreset<Effort> kEfforts{
              .rise = {1, 14},
              .fall = {5, 28},
              .jump = {7, 16}},
-    .accurate = {.stages = {.row_step = 1, .matches_both_views = true, .filters_along_edges = true},
+    .accurate = {.stages = {.row_step = 1,
+                            .matches_both_views = false,
+                            .filters_along_edges = false,
+                            .has_refiner = true},
                  .rise = {1, 7},
                  .fall = {2, 7},
                  .jump = {11, 16}}};
@@ -87,8 +96,8 @@ Settings settings_with(const StereoOptions& options, Size frame, std::optional<M
           .cost = cost,
           .cost_scale = recipe.scale,
           .candidates = possible_candidates(options.range, frame.width),
-          .column_penalties = {effort.rise.of(step), effort.fall.of(step), effort.jump.of(jump)},
-          .row_penalties = {step, step, jump},
+          .penalties = effort.penalties(step, jump),
+          .rough_penalties = effort.penalties(recipe.step_penalty / 4, recipe.jump_penalty / 5),
           .uniqueness_percent = options.uniqueness_percent,
           .left_right_tolerance = options.left_right_tolerance,
           .speckle_size = static_cast<int>(speckle_size / row_step),
@@ -102,8 +111,13 @@ Settings settings_with(const StereoOptions& options, Size frame, std::optional<M
 
 }  // namespace
 
+bool has_refiner(Preset preset) { return kEfforts[preset].stages.has_refiner; }
+
 Settings resolve_settings(const StereoOptions& options, Size frame) {
-  return settings_with(options, frame, options.cost, recipe_for(options.cost));
+  Settings settings = settings_with(options, frame, options.cost, recipe_for(options.cost));
+  // Where no pixel has a match, there is nothing to refine.
+  if (magnitude(settings.candidates.first) >= frame.width) settings.stages.has_refiner = false;
+  return settings;
 }
 
 Settings resolve_settings(const StereoOptions& options, const MatchingVolume& volume) {
@@ -115,8 +129,12 @@ Settings resolve_settings(const StereoOptions& options, const MatchingVolume& vo
       .perfect = volume.perfect.value_or(0),
       .cap = 63,
       .outside = kOutsideCostCap};
-  return settings_with(options, {static_cast<int>(shape[2]), static_cast<int>(shape[1])},
-                       std::nullopt, recipe);
+  Settings settings = settings_with(
+      options, {static_cast<int>(shape[2]), static_cast<int>(shape[1])}, std::nullopt, recipe);
+  // The refiner would overrule a caller's costs with its own view of the images.
+  if (std::exchange(settings.stages.has_refiner, false))
+    settings.stages.matches_both_views = settings.stages.filters_along_edges = true;
+  return settings;
 }
 
 Settings near_search_settings(const Settings& settings, Size tile) {

@@ -14,6 +14,12 @@ struct Stages {
   bool matches_both_views;
   bool filters_along_edges;
   bool polishes = true;  ///< The sub-pixel step and the smoothing.
+  bool has_refiner = false;
+};
+
+struct PathPenalties {
+  Penalties columns;
+  Penalties rows;
 };
 
 struct Settings {
@@ -22,8 +28,8 @@ struct Settings {
   std::optional<MatchingCost> cost;
   CostScale cost_scale;  ///< For all but census.
   Candidates candidates;
-  Penalties column_penalties;
-  Penalties row_penalties;
+  PathPenalties penalties;
+  PathPenalties rough_penalties;  ///< For the refiner's second opinion, which keeps thin things.
   int uniqueness_percent;
   int left_right_tolerance;
   int speckle_size;  ///< In matched pixels.
@@ -34,6 +40,8 @@ struct Settings {
 
   bool is_census() const { return cost == MatchingCost::census; }
 };
+
+bool has_refiner(Preset preset);
 
 Settings resolve_settings(const StereoOptions& options, Size frame);
 Settings resolve_settings(const StereoOptions& options, const MatchingVolume& volume);

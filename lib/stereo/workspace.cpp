@@ -4,6 +4,7 @@
 
 #include "kernels/stereo/bars.h"
 #include "kernels/stereo/census_cost.h"
+#include "network/workspace.h"
 #include "stereo/cost_builder.h"
 
 namespace costvol::stereo {
@@ -26,7 +27,8 @@ WorkspaceShape shape_with_pitch(Size size, const Settings& settings, int pitch,
           std::max({matched.area() * pitch, size.area() * kStagingBytes, 2 * kAlignment}),
           settings.is_census(),
           builder_rows,
-          builder_bytes(settings, {size.width, builder_rows})};
+          builder_bytes(settings, {size.width, builder_rows}),
+          settings.stages.has_refiner};
 }
 
 WorkspaceShape largest_workspace_shape(Size size, const Settings& settings) {
@@ -45,6 +47,12 @@ TileShape at_all_sizes(Size size, const Settings& settings, const ShapeOf& shape
           shape_of({size.width / kReduction, size.height / kReduction},
                    near_search_settings(settings, size)),
           shape_of(settings.requires_evidence ? segments_for(size) : Size{}, whole_rows)};
+}
+
+std::int64_t volume_bytes(const WorkspaceShape& shape) {
+  return std::max(
+      shape.matched_size.area() * shape.pitch,
+      shape.has_refiner ? bytes_for<network::Workspace>(shape.size, network::Task::stereo) : 0);
 }
 
 }  // namespace
@@ -94,8 +102,9 @@ Workspace::Workspace(Arena& arena, const WorkspaceShape& shape)
       maps{take_raster<std::int32_t>(arena, size), take_raster<std::int32_t>(arena, size),
            take_raster<std::int32_t>(arena, size)},
       cells(take_raster<CellEvidence>(arena, cells_for(size))),
-      volume{arena.take<std::uint8_t>(shape.matched_size.area() * shape.pitch), shape.matched_size,
-             shape.pitch},
+      rough_matches{take_raster<Winner>(arena, shape.has_refiner ? size : Size{}),
+                    take_raster<Rivals>(arena, shape.has_refiner ? size : Size{})},
+      volume{arena.take<std::uint8_t>(volume_bytes(shape)), shape.matched_size, shape.pitch},
       scratch{arena.take<std::uint8_t>(shape.scratch_bytes), shape.scratch_bytes} {}
 
 SegmentMemory::SegmentMemory(Arena& arena, const WorkspaceShape& shape)

@@ -22,6 +22,7 @@ struct WorkspaceShape {
   bool is_census;
   int builder_rows;  ///< Matched rows whose float volume is built at once.
   std::int64_t builder_bytes;
+  bool has_refiner;
 };
 
 /// A GPU's scratch has at least this much per pixel, to stage host images and results.
@@ -64,6 +65,8 @@ struct Workspace {
   /// One holds the disparity; the others are free for each stage to use.
   std::array<Raster<std::int32_t>, 3> maps;
   Raster<CellEvidence> cells;
+  Matches rough_matches;
+  /// The refiner's memory lies here too, as it starts when the volume is done with.
   Volume volume;
   Scratch scratch;
 };

@@ -29,6 +29,7 @@ void fields(auto& visit, FlowOptions& options) {
   visit("cost", options.cost);
   visit("white_level", options.white_level);
   visit("bayer", options.bayer);
+  visit("weights", options.weights);
 }
 
 void fields(auto& visit, MatchingVolume& volume) {

@@ -23,6 +23,7 @@ void fields(auto& visit, StereoOptions& options) {
   visit("correct_drift", options.correct_drift);
   visit("require_evidence", options.require_evidence);
   visit("reach", options.reach);
+  visit("weights", options.weights);
 }
 
 namespace python {

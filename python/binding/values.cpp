@@ -1,5 +1,7 @@
 #include "values.h"
 
+#include <nanobind/stl/filesystem.h>
+
 #include <nanobind/ndarray.h>
 
 #include <algorithm>
@@ -73,6 +75,10 @@ void read(Place place, nb::handle value, double& target) {
 
 void read(Place place, nb::handle value, std::pair<int, int>& target) {
   read_two(place, value, "two integers", target.first, target.second);
+}
+
+void read(Place place, nb::handle value, std::filesystem::path& target) {
+  if (!value.is_none() && !nb::try_cast(value, target)) place.refuse(value, "a path or None");
 }
 
 void read(Place place, nb::handle value, PerAxis& target) {

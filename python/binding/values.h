@@ -6,6 +6,7 @@
 #pragma once
 
 #include <array>
+#include <filesystem>
 #include <optional>
 #include <span>
 #include <string>
@@ -35,6 +36,8 @@ void read(Place place, nb::handle value, std::int64_t& target);
 void read(Place place, nb::handle value, float& target);
 void read(Place place, nb::handle value, double& target);
 void read(Place place, nb::handle value, std::pair<int, int>& target);
+/// None is the empty path.
+void read(Place place, nb::handle value, std::filesystem::path& target);
 /// From (y, x), as PyTorch has it.
 void read(Place place, nb::handle value, PerAxis& target);
 /// From (width, height).

@@ -29,7 +29,7 @@ class FlowMatcher(Engine[_core.FlowMatcher]):
         preset: "accurate" (the default) or "fast".
         cost: "census" (the default), "multiply" or "subtract".
         white_level: The value of white. By default it follows from the images.
-        bayer: As for StereoMatcher.
+        bayer, weights: As for StereoMatcher.
     """
 
     def __init__(

@@ -1,5 +1,6 @@
 """The keywords of the matchers. Their defaults and their checks are the library's."""
 
+import os
 import sys
 from typing import TYPE_CHECKING, Literal, TypedDict
 
@@ -21,6 +22,7 @@ class FlowOptions(TypedDict, total=False):
     cost: Literal["census", "multiply", "subtract"]
     white_level: float | None
     bayer: BayerPattern | None
+    weights: str | os.PathLike[str] | None
 
 
 class StereoTuning(TypedDict, total=False):
@@ -38,6 +40,7 @@ class StereoTuning(TypedDict, total=False):
     correct_drift: bool
     require_evidence: bool
     reach: int | None
+    weights: str | os.PathLike[str] | None
 
 
 class StereoOptions(StereoTuning, total=False):

@@ -63,6 +63,7 @@ class StereoMatcher(Engine[_core.StereoMatcher]):
         step_penalty, jump_penalty, uniqueness_percent, left_right_tolerance, speckle_size: As in
             the C++ StereoOptions.
         correct_drift, require_evidence, reach: Likewise.
+        weights: A file of fine-tuned weights for the refiner of "accurate".
     """
 
     def __init__(

@@ -2,7 +2,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kernels/flow/output.h"
 #include "tests/flow/reference.h"
+#include "tests/support/chance.h"
 
 namespace costvol::reference {
 
@@ -10,10 +12,10 @@ Grid<float> flow_confidence(const FeaturePair& pair, const Grid<std::int32_t>& l
                             const Field& flow) {
   return grid_like<float>(flow, [&](int x, int y) {
     const int length = lengths.clamped(x / 4, y / 4);
-    if (length == flow::kEndlessLength) return 0.0;
+    if (length == flow::kEndlessLength) return 0.1;
     const double nearness = 1 / (1 + std::pow(length / 400.0, 2));
     const int cost = pair.cost({x, y}, end_pixel({x, y}, flow(x, y)));
-    return nearness * (128 - std::min(cost, 128)) / 128;
+    return chance_in(flow::score_table(), nearness * (128 - std::min(cost, 128)) / 128);
   });
 }
 

@@ -10,8 +10,8 @@ TIERS = [
     "lib/core",
     "kernels/common",
     "kernels/ops",
-    "kernels/flow kernels/geometry kernels/stereo",
-    "lib/matching lib/ops",
+    "kernels/flow kernels/geometry kernels/network kernels/stereo",
+    "lib/matching lib/network lib/ops",
     "lib/flow lib/geometry lib/stereo",
     "lib/eval lib/io lib/opencv lib/pipelines",
 ]

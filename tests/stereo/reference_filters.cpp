@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "kernels/stereo/median.h"
+#include "kernels/stereo/publish.h"
 #include "kernels/stereo/refine.h"
 #include "tests/stereo/reference.h"
 
@@ -279,6 +280,7 @@ Grid<float> to_pixels(const Disparities& disparity, int sign) {
 Grid<float> confidence(const Disparities& disparity, const Matches& matches, Candidates candidates,
                        int row_step) {
   return grid_like<float>(disparity, [&](int x, int y) {
+    if (disparity(x, y) == kNoDisparity) return 0.0F;
     double highest = 0;
     for (int row = 0; row < matches.winners.height; ++row) {
       const Winner winner = matches.winners(x, row);
@@ -291,7 +293,7 @@ Grid<float> confidence(const Disparities& disparity, const Matches& matches, Can
       const double lead = (reach == 1 ? std::min(rival(0), rival(1)) : rival(2)) - best;
       highest = std::max(highest, lead * lead / (lead * lead + 4 * best * best + 256));
     }
-    return highest;
+    return stereo::score_table().chance_of(static_cast<float>(highest));
   });
 }
 

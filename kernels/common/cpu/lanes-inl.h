@@ -16,6 +16,8 @@
 
 #define COSTVOL_TARGET HWY_NAMESPACE
 #define COSTVOL_LANES HWY_INLINE
+#define COSTVOL_UNROLL_ON_GPU
+#define COSTVOL_KEEP_LOOP _Pragma("GCC unroll 1")
 
 HWY_BEFORE_NAMESPACE();
 namespace costvol::HWY_NAMESPACE {
@@ -56,6 +58,18 @@ HWY_INLINE Floats clamped(Floats a, float low, float high) {
 }
 HWY_INLINE Ints magnitude(Ints a) { return hn::Abs(a); }
 HWY_INLINE Floats square_root(Floats a) { return hn::Sqrt(a); }
+HWY_INLINE Ints bits_of(Floats a) { return hn::BitCast(kI32, a); }
+HWY_INLINE Floats from_bits(Ints a) { return hn::BitCast(kF32, a); }
+
+/// Each half of a lane becomes the number of its bits that are set.
+HWY_INLINE Ints bits_set_in_halves(Ints a) {
+#if HWY_TARGET == HWY_SCALAR
+  const auto bits = static_cast<std::uint32_t>(hn::GetLane(a));
+  return ints(std::popcount(bits & 0xFFFF) | std::popcount(bits >> 16) << 16);
+#else
+  return hn::BitCast(kI32, hn::PopulationCount(hn::BitCast(kU16, a)));
+#endif
+}
 
 template <class A, class B>
 HWY_INLINE IntMask both(A a, B b) {
@@ -78,6 +92,7 @@ HWY_INLINE Floats where(Mask mask, Floats a, Floats b) {
 
 HWY_INLINE Floats repeated(float value) { return floats(value); }
 HWY_INLINE Ints repeated(int value) { return ints(value); }
+HWY_INLINE Ints repeated(std::uint32_t value) { return ints(static_cast<int>(value)); }
 
 HWY_INLINE Floats load_lanes(const float* from) { return hn::LoadU(kF32, from); }
 HWY_INLINE Ints load_lanes(const std::int32_t* from) { return load_ints(from); }
@@ -111,6 +126,44 @@ HWY_INLINE Floats gather(const float* from, Ints index) {
   return hn::GatherIndex(kF32, from, index);
 }
 
+HWY_INLINE Ints gather(const std::int32_t* from, Ints index) {
+  return hn::GatherIndex(kI32, from, index);
+}
+
+/// For indices that mostly rise by about `kStep` from lane to lane. A few shuffles are then several
+/// times as quick as a gather. It may read three vectors beyond them on each side.
+template <int kStep>
+HWY_INLINE Ints gather_in_row(const std::int32_t* from, Ints index) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  constexpr int kWindow = (kStep + 2) / 2 * 2 * kIntLanes;
+  // The window lies about the middle of the end lanes.
+  const int first =
+      (hn::GetLane(index) + _mm_extract_epi32(_mm512_extracti32x4_epi32(index.raw, 3), 3) + 1) / 2 -
+      kWindow / 2;
+  const Ints place = index - first;
+  if (hn::AllTrue(kU32, hn::BitCast(kU32, place) < hn::Set(kU32, kWindow))) {
+    const auto pick = [&](const std::int32_t* pair) {
+      return Ints{_mm512_permutex2var_epi32(load_ints(pair).raw, place.raw,
+                                            load_ints(pair + kIntLanes).raw)};
+    };
+    Ints values = pick(from + first);
+    for (int start = 2 * kIntLanes; start < kWindow; start += 2 * kIntLanes)
+      values = where(place < start, values, pick(from + first + start));
+    return values;
+  }
+#elif HWY_ARCH_X86 && HWY_TARGET == HWY_AVX2
+  const int first = hn::GetLane(index) - 2;
+  const Ints place = index - first;
+  if (kStep == 1 && !any((place & -2 * kIntLanes) != ints(0))) {
+    const auto pick = [&](const std::int32_t* run) {
+      return Ints{_mm256_permutevar8x32_epi32(load_ints(run).raw, place.raw)};
+    };
+    return where(place < kIntLanes, pick(from + first), pick(from + first + kIntLanes));
+  }
+#endif
+  return gather(from, index);
+}
+
 /// Element `index` in each lane's low half, and the next in its high half.
 HWY_INLINE Ints gather_pairs(const std::uint16_t* from, Ints index) {
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
@@ -124,15 +177,19 @@ HWY_INLINE Ints gather_pairs(const std::uint16_t* from, Ints index) {
 #endif
 }
 
-/// A gather by one load and a shuffle. Each index must be less than a vector beyond the first lane
-/// of `lowest`, or equal to its own lane of that plus one.
+/// A gather by one load and a shuffle. Each index must be less than a vector beyond `first`.
 template <class T>
-HWY_INLINE auto gather_near(const T* from, Ints index, Ints lowest) {
+HWY_INLINE auto gather_from(const T* from, int first, Ints index) {
   if constexpr (kIntLanes == 1) return load_lanes(from + hn::GetLane(index));
-  const int first = hn::GetLane(lowest);
   const auto values = load_lanes(from + first);
   const hn::DFromV<std::remove_const_t<decltype(values)>> tag;
   return hn::TableLookupLanes(values, hn::IndicesFromVec(tag, index - first));
+}
+
+/// The same from the first lane of `lowest`. An index may also equal its own lane of that plus one.
+template <class T>
+HWY_INLINE auto gather_near(const T* from, Ints index, Ints lowest) {
+  return gather_from(from, hn::GetLane(lowest), index);
 }
 
 /// Lanes in memory, for work that has no vector form.

@@ -8,6 +8,7 @@
 #define COSTVOL_TARGET on_gpu
 #define COSTVOL_LANES __device__ __forceinline__
 #define COSTVOL_UNROLL _Pragma("unroll")
+#define COSTVOL_UNROLL_ON_GPU COSTVOL_UNROLL
 
 namespace costvol::on_gpu {
 
@@ -21,6 +22,11 @@ COSTVOL_LANES float to_floats(int value) { return static_cast<float>(value); }
 COSTVOL_LANES int rounded(float value) { return __float2int_rn(value); }
 COSTVOL_LANES int truncated(float value) { return __float2int_rz(value); }
 COSTVOL_LANES float square_root(float value) { return __fsqrt_rn(value); }
+COSTVOL_LANES int bits_of(float value) { return __float_as_int(value); }
+COSTVOL_LANES float from_bits(int value) { return __int_as_float(value); }
+COSTVOL_LANES int bits_set_in_halves(int value) {
+  return __popc(value & 0xFFFF) | __popc(static_cast<unsigned>(value) >> 16) << 16;
+}
 COSTVOL_LANES int colour_distances(int a, int b) { return colour_distance(a, b); }
 
 COSTVOL_LANES bool both(bool a, bool b) { return a && b; }
@@ -34,14 +40,24 @@ template <class Integer>
 COSTVOL_LANES int load_lanes(const Integer* from) {
   return static_cast<int>(*from);
 }
+COSTVOL_LANES void store_lanes(int value, std::int32_t* to) { *to = value; }
 template <class T>
 COSTVOL_LANES int load_every_other(const T* from) {
   return load_lanes(from);
 }
 
 COSTVOL_LANES float gather(const float* from, int index) { return from[index]; }
+COSTVOL_LANES int gather(const std::int32_t* from, int index) { return from[index]; }
+template <int kStep>
+COSTVOL_LANES int gather_in_row(const std::int32_t* from, int index) {
+  return from[index];
+}
 COSTVOL_LANES int gather_pairs(const std::uint16_t* from, int index) {
   return static_cast<int>(from[index] | static_cast<unsigned>(from[index + 1]) << 16);
+}
+template <class T>
+COSTVOL_LANES auto gather_from(const T* from, int /*first*/, int index) {
+  return load_lanes(from + index);
 }
 template <class T>
 COSTVOL_LANES auto gather_near(const T* from, int index, int /*lowest*/) {

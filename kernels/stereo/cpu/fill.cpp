@@ -27,6 +27,12 @@ void fill_rows(const Cpu& cpu, const FillArgs& args) {
 
 }  // namespace
 
+void guess_holes(const Cpu& cpu, const GuessArgs& args) {
+  cpu.for_rows(args.size.height, [args](int y) {
+    for (int x = 0; x < args.size.width; ++x) args.guess(x, y);
+  });
+}
+
 void fill_gaps(const Cpu& cpu, const FillArgs& args) {
   fill_rows(cpu, args);
   // Every row is now full or empty, so the first column tells whether any work is left.

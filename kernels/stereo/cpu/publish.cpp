@@ -27,7 +27,7 @@ HWY_INLINE void write_row(const FloatMap& map, int y, int width, const ValuesAt&
   }
 }
 
-HWY_INLINE Floats confidences(Ints values, Candidates candidates, Ints winners, Ints rivals) {
+HWY_INLINE Floats scores(Ints values, Candidates candidates, Ints winners, Ints rivals) {
   if (candidates.count == 1) return hn::Zero(kF32);
   const Ints candidate = winners & ints(kWinnerCandidateMask);
   const IntMask has_distinct_rival =
@@ -44,6 +44,17 @@ HWY_INLINE Floats confidences(Ints values, Candidates candidates, Ints winners, 
          to_floats(merit + ints(kDoubtPerCost) * best * best + ints(kLeastDoubt));
 }
 
+HWY_INLINE Floats chances_of(Floats score) {
+  constexpr ChanceTable kTable = score_table();
+  Floats chance = hn::Set(kF32, 1);
+  for (int knot = 0; knot + 1 < ChanceTable::kKnots; ++knot) {
+    const Floats rise = (score - hn::Set(kF32, ChanceTable::score_at(knot))) *
+                        hn::Set(kF32, kTable.slope_after(knot));
+    chance = hn::Min(chance, rise + hn::Set(kF32, kTable.chances[knot]));
+  }
+  return chance;
+}
+
 void publish_row(const PublishArgs& args, int y) {
   const Offset origin{args.origin.x, args.origin.y + y};
   const Disparity* const values = &args.disparity(origin.x, origin.y);
@@ -58,11 +69,16 @@ void publish_row(const PublishArgs& args, int y) {
   const int below = args.match_row_below(origin.y);
   write_row(args.confidence_map, y, args.size.width, [&](int x) {
     const auto in_row = [&](int row) {
-      return confidences(load_ints(values + x), args.candidates,
-                         load_ints(&args.matches.winners(origin.x + x, row)),
-                         load_ints(&args.matches.rivals(origin.x + x, row)));
+      return scores(load_ints(values + x), args.candidates,
+                    load_ints(&args.matches.winners(origin.x + x, row)),
+                    load_ints(&args.matches.rivals(origin.x + x, row)));
     };
-    return above == below ? in_row(above) : hn::Max(in_row(above), in_row(below));
+    const Floats chance =
+        args.chances.data != nullptr
+            ? hn::LoadU(kF32, &args.chances(origin.x + x, origin.y))
+            : chances_of(above == below ? in_row(above) : hn::Max(in_row(above), in_row(below)));
+    return hn::IfThenZeroElse(hn::RebindMask(kF32, load_ints(values + x) == ints(kNoDisparity)),
+                              chance);
   });
 }
 

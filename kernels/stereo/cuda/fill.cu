@@ -42,7 +42,16 @@ __global__ void fill_rows_kernel(FillArgs args) {
   close_gap(width, NAN);
 }
 
+__global__ void guess_kernel(const __grid_constant__ GuessArgs args) {
+  const auto [x, y] = this_pixel();
+  if (args.size.contains(x, y)) args.guess(x, y);
+}
+
 }  // namespace
+
+void guess_holes(const Cuda& cuda, const GuessArgs& args) {
+  launch_per_pixel(cuda, guess_kernel, args.size, args);
+}
 
 void fill_gaps(const Cuda& cuda, const FillArgs& args) {
   launch(cuda, fill_rows_kernel, args.size.height, kWarp, args);

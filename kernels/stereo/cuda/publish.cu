@@ -5,8 +5,7 @@
 namespace costvol::stereo {
 namespace {
 
-__device__ float confidence_of(Disparity value, Candidates candidates, Winner winner,
-                               Rivals rivals) {
+__device__ float score_of(Disparity value, Candidates candidates, Winner winner, Rivals rivals) {
   const auto candidate = static_cast<int>(winner & kWinnerCandidateMask);
   const int moved = abs(value - (candidates.first + candidate) * kOnePixel);
   if (moved > kLargestTrustedMove || candidates.count == 1) return 0;
@@ -27,12 +26,18 @@ __global__ void publish_kernel(PublishArgs args) {
   args.disparity_map(x, y) =
       value == kNoDisparity ? __int_as_float(kNoValueBits) : value * args.sign * (1.0F / kOnePixel);
   if (args.confidence_map.data == nullptr) return;
-  const auto confidence_in = [&](int row) {
-    return confidence_of(value, args.candidates, args.matches.winners(from.x, row),
-                         args.matches.rivals(from.x, row));
+  const auto score_in = [&](int row) {
+    return score_of(value, args.candidates, args.matches.winners(from.x, row),
+                    args.matches.rivals(from.x, row));
   };
-  args.confidence_map(x, y) = larger(confidence_in(args.match_row_above(from.y)),
-                                     confidence_in(args.match_row_below(from.y)));
+  if (value == kNoDisparity) {
+    args.confidence_map(x, y) = 0;
+  } else if (args.chances.data != nullptr) {
+    args.confidence_map(x, y) = args.chances(from.x, from.y);
+  } else {
+    args.confidence_map(x, y) = score_table().chance_of(
+        larger(score_in(args.match_row_above(from.y)), score_in(args.match_row_below(from.y))));
+  }
 }
 
 }  // namespace

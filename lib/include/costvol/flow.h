@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -30,6 +31,8 @@ struct FlowOptions {
   std::optional<float> white_level = std::nullopt;
   /// The images are raw mosaics of one channel, with this pattern.
   std::optional<BayerPattern> bayer = std::nullopt;
+  /// A file of fine-tuned weights for the refiner, as in StereoOptions.
+  std::filesystem::path weights = {};
 
   /// Throws InvalidArgument naming the field that is out of bounds.
   void validate() const;

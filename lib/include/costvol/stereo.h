@@ -8,6 +8,7 @@
 
 #include <array>
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -78,6 +79,10 @@ struct StereoOptions {
   /// near. Unset, there is no limit while `range.max` has its default, and else that is the
   /// limit.
   std::optional<int> reach = std::nullopt;
+
+  /// A file of fine-tuned weights for the refiner, which a matcher reads when it is made. Empty
+  /// means the built-in ones.
+  std::filesystem::path weights = {};
 
   /// `reach`, or what stands for it if it is unset.
   int highest_reported() const;

@@ -1,0 +1,58 @@
+// Four products of bytes, added to each lane. Highway 1.0.3 has no such operation, and whole
+// targets for these instructions would be compiled for every kernel, so they are assembly.
+
+namespace costvol::network::HWY_NAMESPACE {
+
+inline bool has_dot_products() {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+  constexpr bool kIsWide = HWY_TARGET <= HWY_AVX3;
+  static const bool has_them = [] {
+    unsigned a = 0, b = 0, c = 0, d = 0;
+    __get_cpuid_count(7, kIsWide ? 0 : 1, &a, &b, &c, &d);
+    return kIsWide ? (c >> 11 & 1) != 0 : (a >> 4 & 1) != 0;  // AVX512_VNNI, or AVX-VNNI.
+  }();
+  return has_them;
+#elif HWY_ARCH_ARM_A64 && HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
+  static const bool has_them = (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0;
+  return has_them;
+#else
+  return false;
+#endif
+}
+
+/// `inputs` are from 0 to 127, and `weights` are signed.
+template <bool kHasDotProducts>
+HWY_INLINE void add_products(Ints inputs, Ints weights, Ints& sums) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  if constexpr (kHasDotProducts) {
+    asm("vpdpbusd %2, %1, %0" : "+v"(sums.raw) : "v"(inputs.raw), "v"(weights.raw));
+  } else {
+    sums += dot_halves(Ints{_mm512_maddubs_epi16(inputs.raw, weights.raw)}, ints(0x10001));
+  }
+#elif HWY_ARCH_X86 && HWY_TARGET == HWY_AVX2
+  if constexpr (kHasDotProducts) {
+    asm("%{vex%} vpdpbusd %2, %1, %0" : "+x"(sums.raw) : "x"(inputs.raw), "x"(weights.raw));
+  } else {
+    sums += dot_halves(Ints{_mm256_maddubs_epi16(inputs.raw, weights.raw)}, ints(0x10001));
+  }
+#elif HWY_ARCH_X86 && HWY_TARGET == HWY_SSE4
+  sums += dot_halves(Ints{_mm_maddubs_epi16(inputs.raw, weights.raw)}, ints(0x10001));
+#elif HWY_ARCH_ARM_A64 && HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
+  if constexpr (kHasDotProducts) {
+    asm(".arch_extension dotprod\n\tsdot %0.4s, %1.16b, %2.16b"
+        : "+w"(sums.raw)
+        : "w"(inputs.raw), "w"(weights.raw));
+  } else {
+    const int8x16_t a = vreinterpretq_s8_s32(inputs.raw);
+    const int8x16_t b = vreinterpretq_s8_s32(weights.raw);
+    sums.raw = vpadalq_s16(
+        sums.raw, vpaddq_s16(vmull_s8(vget_low_s8(a), vget_low_s8(b)), vmull_high_s8(a, b)));
+  }
+#else
+  // Shifting a byte to the top and back extends its sign.
+  for (int bit = 0; bit < 32; bit += 8)
+    sums += (inputs >> bit & 255) * (weights << (24 - bit) >> 24);
+#endif
+}
+
+}  // namespace costvol::network::HWY_NAMESPACE

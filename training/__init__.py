@@ -1,0 +1,1 @@
+"""Makes and fine-tunes the refiner's weights. See docs/model.md."""

@@ -1,0 +1,10 @@
+add_library(costvol_training MODULE api.cpp layouts.cpp materials.cpp render.cpp shots.cpp)
+if(COSTVOL_WITH_CUDA)
+  target_sources(costvol_training PRIVATE render.cu)
+endif()
+costvol_compile_options(costvol_training)
+costvol_use_internals(costvol_training)
+costvol_import_archives(costvol_training PRIVATE lib/flow lib/stereo)
+# Its static CUDA runtime must never meet PyTorch's.
+target_link_options(costvol_training PRIVATE LINKER:--exclude-libs,ALL)
+set_target_properties(costvol_training PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
