@@ -50,6 +50,24 @@ install_clang() {
   clang=clang++$version
 }
 
+# Builds what training/ calls, and the Python package, and installs that with its needs in build/venv.
+prepare_training() {
+  install_packages "${build_packages[@]}" python3-dev python3-venv
+  local python=$PWD/build/venv/bin/python
+  [[ -x $python ]] || python3 -m venv build/venv
+  "$python" -m pip install --quiet --disable-pip-version-check -r training/requirements.txt
+  configure -DCOSTVOL_BUILD_TRAINING=ON -DCOSTVOL_BUILD_PYTHON=ON -DPython_EXECUTABLE="$python"
+  build costvol_training costvol_python
+  install_python_package
+}
+
+install_python_package() {
+  local site
+  site=$(build/venv/bin/python -c 'import sysconfig; print(sysconfig.get_path("platlib"))')
+  rm -rf "$site/costvol"
+  cmake --install build --component python --prefix "$site" >/dev/null
+}
+
 # configure [CMAKE_ARGUMENT...]
 configure() {
   CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja} cmake -S . -B build -DCOSTVOL_LOCAL_GPU_ONLY=ON "$@"

@@ -13,7 +13,7 @@ from training.camera import photograph
 _SIGHT_WEIGHTS = {"stereo": (1, 0.4, 0.15, 0.2), "flow": (1, 0.7, 0.5, 0.2)}
 _LONGEST_DISPLACEMENT = {"stereo": 127, "flow": 400}
 _FRAMES_AT_ONCE = 16
-_POSTER_SHARE = 0.03
+_POSTER_SHARE = 0.04
 
 
 class ScenePool:
@@ -57,6 +57,12 @@ class ScenePool:
                 1, 2, 0
             )
         images[1] = images[0].roll((v, u), (0, 1))
+        if dice.random() < 0.3:
+            # These show no motion, so whatever the network is sure of will be wrong.
+            if dice.random() < 0.5:
+                images[0] = dice.choice((0, 255, dice.randrange(256)))
+            images[1] = images[0].flip(0, 1) if dice.random() < 0.7 else dice.choice((0, 128, 255))
+            u, v = -dice.randint(2, 20), dice.randint(-20, 20)
         target[-2], target[0], target[-1] = v, u, 1
 
     def _targets(self, truth: Tensor) -> Tensor:

@@ -16,7 +16,7 @@ from training.optimiser import Optimiser
 from training.quantised import QuantisedNetwork
 from training.scenes import ScenePool
 
-STEPS = {"stereo": 42000, "flow": 21000}
+STEPS = {"stereo": 36500, "flow": 19000}
 # A frame is learnt from about this often before it is replaced.
 USES = 8
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <future>
+#include <memory>
 #include <utility>
 
 namespace costvol::cli {
@@ -20,7 +21,10 @@ void run_overlapped(const Read& read, const Compute& compute, const Write& write
     next = std::async(kPolicy, read);
     compute(*item);
     if (written.valid()) written.get();
-    written = std::async(kPolicy, write, std::move(*item));
+    // A failed start of a thread would take a moved argument with it, and leave an empty item.
+    const auto kept = std::make_shared<const decltype(item)>(std::move(item));
+    const auto job = [&write, kept] { write(**kept); };
+    written = std::async(kPolicy, job);
   }
   if (written.valid()) written.get();
 }

@@ -14,6 +14,16 @@ namespace fs = std::filesystem;
 using testing::AllOf;
 using testing::HasSubstr;
 
+TEST_F(Command, TakesOtherWeights) {
+  const std::string weights =
+      " --weights " + (samples_folder() / "weights/stereo.weights").string();
+  ASSERT_EQ(run("disparity left.png right.png -o usual.pfm").status, 0);
+  ASSERT_EQ(run("disparity left.png right.png -o own.pfm" + weights).status, 0);
+  EXPECT_EQ(contents_of(folder / "own.pfm"), contents_of(folder / "usual.pfm"));
+  EXPECT_THAT(refusal("flow left.png right.png -o f.flo" + weights),
+              HasSubstr("for stereo, not for flow"));
+}
+
 TEST_F(Command, WritesWhatTheLibraryComputes) {
   const Outcome outcome =
       run("disparity left.png right.png -o d.pfm --confidence c.npy --right-disparity r.npy "

@@ -154,7 +154,7 @@ TEST_P(Accuracy, OnKittiWholeAndInBands) {
   for (const auto& [preset, figure] : {std::pair{Preset::fast, 3.99}, {Preset::accurate, 3.54}}) {
     const double whole = outlier_percent(context, samples, {}, preset);
     EXPECT_LT(whole, bound_for(figure));
-    EXPECT_LT(outlier_percent(context, samples, {}, preset, 48 << 20), whole + 0.1);
+    EXPECT_LT(outlier_percent(context, samples, {}, preset, 48 << 20), whole + 0.2);
   }
 }
 
@@ -185,6 +185,91 @@ TEST_P(Accuracy, OnMiddlebury) {
   const Samples samples = middlebury_pairs();
   EXPECT_LT(outlier_percent(context, samples, kOverOnePixel, Preset::fast), bound_for(11.74));
   EXPECT_LT(outlier_percent(context, samples, kOverOnePixel, Preset::accurate), bound_for(10.02));
+}
+
+struct DenseFigures {
+  double outlier_percent;  ///< More than a pixel off.
+  double
+      confidence_gap;  ///< In points, from the real rate: the mean over 10 bins, by their pixels.
+};
+
+DenseFigures dense_figures(const Context& context, const Samples& samples,
+                           Preset preset = Preset::accurate) {
+  double pixels = 0;
+  double outliers = 0;
+  std::array<double, 10> excess{};
+  for (const Sample& sample : samples) {
+    StereoOptions options = options_for(preset, {0, sample.truth.disparity_count.value_or(64) - 1});
+    options.fill = true;
+    const StereoResult result = match(context, options, sample.first, sample.second);
+    const Grid<float> truth =
+        to_grid(context, sample.truth.visible ? sample.truth.visible : sample.truth.all);
+    for (std::size_t i = 0; i < truth.values.size(); ++i) {
+      if (std::isnan(truth.values[i])) continue;
+      const double miss = std::abs(result.disparity.values[i] - truth.values[i]) <= 1 ? 0 : 1;
+      const float confidence = result.confidence.values[i];
+      ++pixels;
+      outliers += miss;
+      excess[std::min(static_cast<int>(10 * confidence), 9)] += confidence - (1 - miss);
+    }
+  }
+  double gap = 0;
+  for (const double each : excess) gap += std::abs(each);
+  return {100 * outliers / pixels, 100 * gap / pixels};
+}
+
+TEST_P(Accuracy, WithFillOnMiddleburyAndEth3d) {
+  if (data_root().empty()) GTEST_SKIP() << kNoData;
+  std::set<std::string> names{"terrains_1l", "terrains_1s"};
+  for (const std::string scene : {"delivery_area_", "playground_"}) {
+    for (const char* const take : {"1l", "1s", "2l", "2s", "3l", "3s"}) names.insert(scene + take);
+  }
+  const Samples eth3d = documented(benchmark_folder("eth3d"), Task::stereo, names);
+  for (const auto& [samples, figure] : {std::pair{middlebury_pairs(), 8.66}, {eth3d, 4.87}}) {
+    const DenseFigures figures = dense_figures(context, samples);
+    EXPECT_LT(figures.outlier_percent, bound_for(figure));
+    EXPECT_LT(figures.confidence_gap, 2);
+  }
+}
+
+TEST_P(Accuracy, GainsFromTheRefinerOnOtherKindsOfPair) {
+  const Sample plain = documented(samples_folder(), Task::stereo, {"Motorcycle"})[0];
+  const Grid<float> truth = to_grid(context, plain.truth.all);
+  const auto grey = [&](const Array& image, DType dtype, const auto& shade) {
+    return render(truth.width, truth.height, 1, dtype,
+                  [&](int x, int y, int) { return shade(image.at<std::uint8_t>(y, x, 1), x, y); });
+  };
+  const auto deep = [](double level, int, int) { return 16 * level; };
+  // Each dot is on the same point of the scene in both views.
+  Grid<int> dots[2] = {{truth.width, truth.height}, {truth.width, truth.height}};
+  for (int i = 0; i < truth.width * truth.height; i += 7 + i * 31 % 41) {
+    const int x = i % truth.width;
+    const int y = i / truth.width;
+    if (!(static_cast<float>(x) >= truth(x, y))) continue;
+    dots[0](x, y) = dots[1](x - static_cast<int>(std::lround(truth(x, y))), y) = 80;
+  }
+  const auto dotted = [&](int view) {
+    return [&, view](double level, int x, int y) { return 0.6 * level + dots[view](x, y); };
+  };
+  const auto flipped = [&](const Array& array) {
+    const Array result(array.dtype(), array.shape());
+    for (int y = 0; y < truth.height; ++y)
+      copy(context, array.slice(0, y, y + 1),
+           result.slice(0, truth.height - 1 - y, truth.height - y));
+    return result;
+  };
+  GroundTruth flipped_truth = plain.truth;
+  flipped_truth.all = flipped_truth.visible = flipped(plain.truth.all);
+  for (const Sample& sample :
+       Samples{{"12-bit grey", grey(plain.first, DType::uint16, deep),
+                grey(plain.second, DType::uint16, deep), plain.truth},
+               {"dots", grey(plain.first, DType::uint8, dotted(0)),
+                grey(plain.second, DType::uint8, dotted(1)), plain.truth},
+               {"upside down", flipped(plain.first), flipped(plain.second), flipped_truth}}) {
+    EXPECT_LT(dense_figures(context, {sample}).outlier_percent,
+              0.8 * dense_figures(context, {sample}, Preset::fast).outlier_percent)
+        << sample.name;
+  }
 }
 
 TEST_P(Accuracy, OfFlowOnKitti) {

@@ -30,13 +30,13 @@ TEST_P(Portability, StereoHasTheBitsOfX86) {
   EXPECT_EQ(checksum(match(context, options_for(Preset::fast, {0, 69}), pair).disparity),
             4059045942);
   EXPECT_EQ(checksum(match(context, options_for(Preset::accurate, {0, 69}), pair).disparity),
-            3227348036);
+            2609795921);
 }
 
 TEST_P(Portability, FlowHasTheBitsOfX86) {
   const Pair pair = real_pair();
   EXPECT_EQ(checksum(flow_between(context, {Preset::fast}, pair).u), 2880108867);
-  EXPECT_EQ(checksum(flow_between(context, {Preset::accurate}, pair).v), 4242592794);
+  EXPECT_EQ(checksum(flow_between(context, {Preset::accurate}, pair).v), 2878331117);
 }
 
 COSTVOL_RUN_ON(Portability, all_backends());

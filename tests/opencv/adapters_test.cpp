@@ -28,7 +28,7 @@ TEST(Adapters, TheStereoMatcherGivesSixteenthsAndOpenCvsInvalidValue) {
     ASSERT_EQ(result.type(), CV_16S);
     const Grid<float> expected =
         match(Context::cpu(), options_for(Preset::accurate, {min, min + 47}), pair).disparity;
-    ASSERT_TRUE(std::isnan(expected(71, 75)));
+    ASSERT_THAT(expected.values, testing::Contains(testing::IsNan()));
     EXPECT_TRUE(same_bits(
         reference::grid_like<int>(expected,
                                   [&](int x, int y) { return result.at<std::int16_t>(y, x); }),

@@ -61,7 +61,7 @@ COSTVOL_RUN_ON(MatcherBits, all_backends());
 
 using Matcher = BackendTest;
 
-TEST_P(Matcher, FindsBothViewsAndLeavesOcclusionsEmpty) {
+TEST_P(Matcher, FindsBothViewsAndPutsNothingNearInOcclusions) {
   for (const Preset preset : kPresets) {
     const StereoResult result = match(context, options_for(preset, {0, 31}), box_pair(240, 150));
     const int y = 75;
@@ -71,9 +71,14 @@ TEST_P(Matcher, FindsBothViewsAndLeavesOcclusionsEmpty) {
     EXPECT_NEAR(result.right_disparity(200, y), kWallDisparity, 0.1);
     EXPECT_GT(result.confidence(120, y), 0.8);
     // The box hides the wall's columns 64 to 79 from the right camera.
-    EXPECT_TRUE(std::isnan(result.disparity(71, y)));
-    EXPECT_EQ(result.confidence(71, y), 0);
-    EXPECT_TRUE(std::isnan(result.right_disparity(146, y)));
+    if (preset == Preset::fast) {
+      EXPECT_TRUE(std::isnan(result.disparity(71, y)));
+      EXPECT_EQ(result.confidence(71, y), 0);
+      EXPECT_TRUE(std::isnan(result.right_disparity(146, y)));
+    } else {
+      EXPECT_NEAR(result.disparity(71, y), kWallDisparity, 0.5);
+      EXPECT_NEAR(result.right_disparity(146, y), kWallDisparity, 0.5);
+    }
   }
 }
 
@@ -85,6 +90,37 @@ TEST_P(Matcher, FillsOcclusionsWithTheBackground) {
   EXPECT_EQ(share_near(result.right_disparity, 15.5, 15.5, 0, 240), 1);
   EXPECT_NEAR(result.disparity(71, 75), kWallDisparity, 1);
   EXPECT_NEAR(result.right_disparity(146, 75), kWallDisparity, 1);
+}
+
+TEST_P(Matcher, FillChangesOnlyHolesAndNotTheHealth) {
+  const Pair pair = motorcycle_pair();
+  const ConstView left = pair.left.slice(0, 100, 260);
+  const auto health_and_result = [&](bool fill, const ConstView& right) {
+    StereoOptions options;
+    options.fill = fill;
+    StereoMatcher matcher(context, options);
+    StereoHealth health{};
+    Grid<float> disparity(static_cast<int>(left.shape()[1]), 160);
+    matcher.match(left, right, {view_of(disparity), {}, {}, &health});
+    return std::pair{health, match(matcher, left, right)};
+  };
+  const auto [health, sparse] = health_and_result(false, pair.right.slice(0, 100, 260));
+  const auto [dense_health, dense] = health_and_result(true, pair.right.slice(0, 100, 260));
+  EXPECT_EQ(dense_health.density, health.density);
+  EXPECT_LT(health.density, 1);
+  for (std::size_t i = 0; i < dense.disparity.values.size(); ++i) {
+    ASSERT_TRUE(std::isfinite(dense.disparity.values[i]));
+    ASSERT_GT(dense.confidence.values[i], 0);
+    if (std::isnan(sparse.disparity.values[i])) continue;
+    ASSERT_EQ(dense.disparity.values[i], sparse.disparity.values[i]);
+    ASSERT_EQ(dense.confidence.values[i], sparse.confidence.values[i]);
+  }
+
+  const Array black =
+      render(sparse.disparity.width, 160, 1, DType::uint8, [](int, int, int) { return 0; });
+  const auto [blind_health, blind] = health_and_result(true, black);
+  EXPECT_TRUE(blind_health.is_blind);
+  EXPECT_THAT(blind.disparity.values, testing::Each(testing::IsNan()));
 }
 
 TEST_P(Matcher, TakesHostViewsAndStridedOutputs) {
@@ -131,11 +167,11 @@ TEST_P(Matcher, ReportsEachStage) {
   const Pair pair = shifted_pair(90, 40, 3);
   Grid<float> disparity(90, 40);
   matcher.match(pair.left, pair.right, view_of(disparity));
-  EXPECT_THAT(stages, testing::ElementsAre("features", "features", "survey", "realign", "features",
-                                           "cost_and_columns", "rows_and_winners", "bars",
-                                           "near_search", "cost_and_columns", "rows_and_winners",
-                                           "checks", "speckles", "subpixel", "planes", "median",
-                                           "smooth", "output", "evidence", "bars", "fill"));
+  EXPECT_THAT(stages, testing::ElementsAre(
+                          "features", "features", "survey", "realign", "features",
+                          "cost_and_columns", "rows_and_winners", "bars", "near_search", "checks",
+                          "speckles", "subpixel", "smooth", "cost_and_columns", "rows_and_winners",
+                          "clues", "refiner", "output", "evidence", "bars", "fill"));
 }
 
 COSTVOL_RUN_ON(Matcher, both_devices());

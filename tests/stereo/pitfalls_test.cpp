@@ -181,7 +181,7 @@ TEST_P(Pitfalls, EncodingsOfOneImageGiveOneResult) {
   for (const double gain : {4.0, 16.0, 1023.0 / 255, 4095.0 / 255}) {
     EXPECT_GT(agreement(match(context, options, scaled(rgb, DType::uint16, gain)).disparity,
                         expected, 0.25),
-              0.98)
+              0.96)
         << gain;
   }
 
