@@ -71,7 +71,16 @@ class Channels {
     append(a | b << 8 | c << 16 | d << 24);
   }
   COSTVOL_LANES void append(const Sheets& sheets, const Columns& columns, int row) {
-    for (int sheet = 0; sheet < sheets.count; ++sheet) append(columns.read(sheets, sheet, row));
+    append_each(sheets, [&](int sheet) { return columns.read(sheets, sheet, row); });
+  }
+  /// A group's loads all start before the first is stored, or on a GPU each would wait its turn.
+  template <class Read>
+  COSTVOL_LANES void append_each(const Sheets& sheets, const Read& read) {
+    for (int sheet = 0; sheet < sheets.count; sheet += kGroup / kQuad) {
+      const Ints quads[] = {read(sheet), read(sheet + 1), read(sheet + 2), read(sheet + 3)};
+      COSTVOL_UNROLL
+      for (int i = 0; i < kGroup / kQuad; ++i) append(quads[i]);
+    }
   }
 
  private:

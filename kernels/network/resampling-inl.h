@@ -8,8 +8,8 @@ COSTVOL_LANES void supply(const Halve& step, const Cells& at, Channels channels)
   for (int corner = 0; corner < 4; ++corner) {
     const Ints columns = smaller(2 * at.x() + corner % 2, size.width - 1);
     const int row = smaller(2 * at.y + corner / 2, size.height - 1);
-    for (int sheet = 0; sheet < step.fine.count; ++sheet)
-      channels.append(gather_in_row<2>(step.fine[sheet].row(row), columns));
+    channels.append_each(
+        step.fine, [&](int sheet) { return gather_in_row<2>(step.fine[sheet].row(row), columns); });
   }
 }
 

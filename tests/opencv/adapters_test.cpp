@@ -19,6 +19,9 @@ TEST(Adapters, AViewSharesAMatsMemory) {
 
 TEST(Adapters, TheStereoMatcherGivesSixteenthsAndOpenCvsInvalidValue) {
   const Pair pair = box_pair(240, 150);
+  // A blank part has no values.
+  for (const Array& image : {pair.left, pair.right})
+    std::memset(image.data(), 255, 40 * image.strides()[0]);
   const cv::Ptr<cv::StereoMatcher> matcher = opencv::create_stereo_matcher(0, 16);
   for (const int min : {0, -8, 3}) {
     matcher->setMinDisparity(min);
