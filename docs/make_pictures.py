@@ -84,7 +84,7 @@ def draw_cloud(cloud: NDArray[Any], colours: Picture) -> Picture:
 def draw_pipeline() -> None:
     left, right = (costvol.read_image(path) for path in PAIR)
     maps = costvol.rectification_for(costvol.read_rig(MOTORCYCLE / "calib.txt"), (741, 500))
-    pipeline = costvol.DepthPipeline(maps, max_disparity=72, max_depth=6, min_confidence=0.1)
+    pipeline = costvol.DepthPipeline(maps, max_disparity=72, max_depth=6, min_confidence=0.75)
     result = pipeline.run_all(left, right)
     cloud = draw_cloud(result.cloud, result.left)
     save("cloud.jpg", cloud)

@@ -15,7 +15,7 @@ class FlowResult(Generic[ArrayT]):
 
     flow: ArrayT
     confidence: ArrayT
-    """Float32 (height, width), from 0 to 1."""
+    """Float32 (height, width): the chance that the flow is within a pixel of the truth."""
     occlusion: ArrayT
     """Uint8 (height, width): 255 where the pixel is hidden in the second frame or leaves it."""
 

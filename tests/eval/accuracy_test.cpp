@@ -145,13 +145,13 @@ using Accuracy = BackendTest;
 TEST_P(Accuracy, OnTheSample) {
   const Samples samples = documented(samples_folder(), Task::stereo, {"Motorcycle"});
   EXPECT_LT(outlier_percent(context, samples, kOverOnePixel, Preset::fast), bound_for(8.13));
-  EXPECT_LT(outlier_percent(context, samples, kOverOnePixel, Preset::accurate), bound_for(7.33));
+  EXPECT_LT(outlier_percent(context, samples, kOverOnePixel, Preset::accurate), bound_for(5.11));
 }
 
 TEST_P(Accuracy, OnKittiWholeAndInBands) {
   if (data_root().empty()) GTEST_SKIP() << kNoData;
   const Samples samples = kitti_pairs();
-  for (const auto& [preset, figure] : {std::pair{Preset::fast, 3.99}, {Preset::accurate, 3.54}}) {
+  for (const auto& [preset, figure] : {std::pair{Preset::fast, 3.99}, {Preset::accurate, 2.25}}) {
     const double whole = outlier_percent(context, samples, {}, preset);
     EXPECT_LT(whole, bound_for(figure));
     EXPECT_LT(outlier_percent(context, samples, {}, preset, 48 << 20), whole + 0.2);
@@ -163,17 +163,18 @@ TEST_P(Accuracy, OnKitti2012) {
   if (data_root().empty()) GTEST_SKIP() << kNoData;
   const Samples samples = documented(benchmark_folder("kitti2012"), Task::stereo,
                                      {"000027_10", "000074_10", "000138_10"});
-  for (const Preset preset : kPresets)
-    EXPECT_LT(outlier_percent(context, samples, {}, preset), bound_for(4.61));
+  EXPECT_LT(outlier_percent(context, samples, {}, Preset::fast), bound_for(4.60));
+  EXPECT_LT(outlier_percent(context, samples, {}, Preset::accurate), bound_for(3.24));
 }
 
 TEST_P(Accuracy, OfTheOtherCostsOnKitti) {
   if (data_root().empty()) GTEST_SKIP() << kNoData;
   const Samples samples = kitti_pairs();
-  for (const auto& [cost, figure] : {std::pair{MatchingCost::abs_diff, 8.61},
-                                     {MatchingCost::multiply, 4.27},
-                                     {MatchingCost::subtract, 4.38}}) {
-    for (const Preset preset : kPresets) {
+  for (const auto& [cost, fast, accurate] : {std::tuple{MatchingCost::abs_diff, 8.61, 3.96},
+                                             {MatchingCost::multiply, 4.27, 2.31},
+                                             {MatchingCost::subtract, 4.38, 2.37}}) {
+    for (const auto& [preset, figure] :
+         {std::pair{Preset::fast, fast}, {Preset::accurate, accurate}}) {
       EXPECT_LT(outlier_percent(context, samples, {}, preset, StereoOptions().memory_limit, cost),
                 bound_for(figure));
     }
@@ -184,7 +185,7 @@ TEST_P(Accuracy, OnMiddlebury) {
   if (data_root().empty()) GTEST_SKIP() << kNoData;
   const Samples samples = middlebury_pairs();
   EXPECT_LT(outlier_percent(context, samples, kOverOnePixel, Preset::fast), bound_for(11.74));
-  EXPECT_LT(outlier_percent(context, samples, kOverOnePixel, Preset::accurate), bound_for(10.02));
+  EXPECT_LT(outlier_percent(context, samples, kOverOnePixel, Preset::accurate), bound_for(9.32));
 }
 
 struct DenseFigures {
@@ -280,11 +281,11 @@ TEST_P(Accuracy, OfFlowOnKitti) {
                                    {"000027_10", "000074_10", "000138_10"});
   samples.insert(samples.end(), older.begin(), older.end());
   for (const auto& [options, figure] : {std::pair<FlowOptions, double>{{Preset::fast}, 13.2},
-                                        {{Preset::accurate}, 8.9},
+                                        {{Preset::accurate}, 7.0},
                                         {{Preset::fast, MatchingCost::multiply}, 13.8},
-                                        {{Preset::accurate, MatchingCost::multiply}, 8.6},
+                                        {{Preset::accurate, MatchingCost::multiply}, 6.9},
                                         {{Preset::fast, MatchingCost::subtract}, 13.6},
-                                        {{Preset::accurate, MatchingCost::subtract}, 8.3}}) {
+                                        {{Preset::accurate, MatchingCost::subtract}, 6.0}}) {
     EXPECT_LT(flow_errors(context, samples, options).outlier_percent(), bound_for(figure));
   }
 }
@@ -299,8 +300,8 @@ TEST_P(Accuracy, OfFlowOnSintel) {
   EXPECT_LT(fast.outlier_percent(), bound_for(13.8));
   EXPECT_LT(fast.epe(), bound_for(4.65));
   const ErrorSums accurate = flow_errors(context, samples, {Preset::accurate});
-  EXPECT_LT(accurate.outlier_percent(), bound_for(9.8));
-  EXPECT_LT(accurate.epe(), bound_for(3.87));
+  EXPECT_LT(accurate.outlier_percent(), bound_for(8.9));
+  EXPECT_LT(accurate.epe(), bound_for(4.00));
 }
 
 TEST_P(Accuracy, OfFlowOnMiddlebury) {
@@ -308,7 +309,7 @@ TEST_P(Accuracy, OfFlowOnMiddlebury) {
   const Samples samples = documented(benchmark_folder("middlebury-flow"), Task::flow,
                                      {"Grove2", "RubberWhale", "Urban2"});
   EXPECT_LT(flow_errors(context, samples, {Preset::fast}).epe(), bound_for(0.239));
-  EXPECT_LT(flow_errors(context, samples, {Preset::accurate}).epe(), bound_for(0.187));
+  EXPECT_LT(flow_errors(context, samples, {Preset::accurate}).epe(), bound_for(0.141));
 }
 
 COSTVOL_RUN_ON(Accuracy, both_devices());

@@ -20,6 +20,7 @@ HWY_BEFORE_NAMESPACE();
 #include "kernels/network/codes-inl.h"
 #include "kernels/network/candidates-inl.h"
 #include "kernels/network/resampling-inl.h"
+#include "kernels/network/cpu/activation-inl.h"
 #include "kernels/network/cpu/dot_products-inl.h"
 // clang-format on
 
@@ -82,14 +83,11 @@ HWY_NOINLINE void multiply_with(const Layer& shared, Run input, Window window, R
       const Ints skip = kSide == 1 ? ints(0)
                                    : load_ints(input.cells + sheet * input.sheet_stride +
                                                std::ptrdiff_t{vector} * kIntLanes);
-      Ints packed = ints(0);
+      Floats values[kQuad];
       COSTVOL_UNROLL
-      for (int i = 0; i < kQuad; ++i) {
-        Ints value = rounded(to_floats(sums[base + i][vector]) * layer.scales[first + base + i]);
-        if constexpr (kSide > 1) value += skip >> 8 * i & 255;
-        packed = packed | clamped(value, 0, kMostActive) << 8 * i;
-      }
-      store_lanes(packed,
+      for (int i = 0; i < kQuad; ++i)
+        values[i] = to_floats(sums[base + i][vector]) * layer.scales[first + base + i];
+      store_lanes(activate(values, skip),
                   output.cells + sheet * output.sheet_stride + std::ptrdiff_t{vector} * kIntLanes);
     }
   }

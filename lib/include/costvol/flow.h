@@ -23,7 +23,8 @@ namespace costvol {
 inline constexpr std::int64_t kMaxFlowPixels = std::int64_t{1} << 29;
 
 struct FlowOptions {
-  /// `accurate` also finds small objects that move far, and follows zoom and slant more closely.
+  /// `accurate` also finds small objects that move far, and follows zoom and slant more closely,
+  /// and has a small network refine the result.
   Preset preset = Preset::accurate;
   /// `census`, `multiply` or `subtract`.
   MatchingCost cost = MatchingCost::census;
@@ -43,8 +44,7 @@ struct FlowOutputs {
   /// Float32 (height, width, 2), and finite everywhere. Pixel (x, y) of the first frame moves to
   /// (x + u, y + v) of the second. Required.
   View flow;
-  /// Float32 (height, width), from 0 to 1. It is low where the flow is a guess from its
-  /// surroundings.
+  /// Float32 (height, width): the chance that the flow is within a pixel of the truth.
   View confidence;
   /// Uint8 (height, width): 255 where the pixel is hidden in the second frame or leaves it, else 0.
   View occlusion;

@@ -35,12 +35,12 @@ struct StereoOptions {
   static constexpr int kMaxStepPenalty = 63;
   static constexpr int kMaxJumpPenalty = 192;
 
-  /// `accurate` also aggregates the right view, fits planes and filters along edges.
+  /// `accurate` matches every row, and then a small network refines the result.
   Preset preset = Preset::accurate;
   DisparityRange range;
   MatchingCost cost = MatchingCost::census;
 
-  /// Gives every pixel a value, as `fill_holes` does.
+  /// Gives every pixel a value: the refiner's estimate, or in `fast` that of `fill_holes`.
   bool fill = false;
 
   /// The value of white, with 0 for black. By default 255 for 8-bit images. Others get the smallest
@@ -57,6 +57,8 @@ struct StereoOptions {
   std::optional<int> step_penalty;
   std::optional<int> jump_penalty;
 
+  /// This and the next two make holes in `fast`. In `accurate` they tell the refiner what to doubt.
+  ///
   /// A match must beat every other disparity but its two neighbours by more than this, 0 to 99.
   int uniqueness_percent = 2;
   /// The most that the two views may disagree, in pixels. Negative turns the check off.
@@ -114,7 +116,7 @@ struct StereoHealth {
 struct StereoOutputs {
   /// For the left image, in pixels. NaN means no value, and +infinity too near. Required.
   View disparity;
-  /// From 0 to 1. It is 0 where the value is missing, or is not the pixel's own best match.
+  /// The chance that the value is within a pixel of the truth. It is 0 where there is none.
   View confidence;
   /// Right pixel x with disparity d shows what left pixel x + d shows.
   View right_disparity;
