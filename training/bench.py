@@ -95,13 +95,13 @@ class Bench:
 
     def _field(self, memory: Tensor, start: int, stage: Stage) -> Tensor:
         shape = 1 + self.components, stage.height, stage.stride
-        sheets = memory.narrow(1, start, shape[0] * shape[1] * shape[2]).unflatten(1, shape)
+        sheets: Tensor = memory.narrow(1, start, shape[0] * shape[1] * shape[2]).unflatten(1, shape)
         return sheets[:, 1:, :, : stage.width] / ONE_PIXEL
 
     def _sheets(self, frames: int, count: int, stage: Stage) -> Tensor:
         words = count * stage.height * stage.stride
         block = torch.empty(frames, words + 2 * _MARGIN, dtype=torch.int32, device=self.device)
-        return block[:, _MARGIN:-_MARGIN].unflatten(1, (count, stage.height, stage.stride))
+        return torch.unflatten(block[:, _MARGIN:-_MARGIN], 1, (count, stage.height, stage.stride))
 
     def _call(self, name: str, *arguments: object) -> None:
         function = self._library[name]

@@ -37,7 +37,7 @@ def _uneven(images: Tensor) -> Tensor:
     """A smooth field about 0 for each view."""
     coarse = torch.randn(2 * len(images), 1, 3, 4, device=images.device)
     field = F.interpolate(coarse, images.shape[-2:], mode="bicubic", align_corners=True)
-    return field.unflatten(0, (-1, 2))
+    return torch.unflatten(field, 0, (-1, 2))
 
 
 def _fringed(images: Tensor, strength: Tensor) -> Tensor:
@@ -54,7 +54,7 @@ def _compressed(images: Tensor, step: Tensor) -> Tensor:
     k = torch.arange(8.0, device=images.device)
     basis = F.normalize(torch.cos(math.pi / 8 * k[:, None] * (k + 0.5)), dim=1)
     grey = images.mean(2, keepdim=True)
-    blocks = grey.unflatten(-1, (-1, 8)).unflatten(-3, (-1, 8)).transpose(-2, -3)
+    blocks: Tensor = grey.unflatten(-1, (-1, 8)).unflatten(-3, (-1, 8)).transpose(-2, -3)
     steps = step[..., None, None] * (1 + (k + k[:, None]) / 2)
     blocks = basis.T @ ((basis @ blocks @ basis.T / steps).round() * steps) @ basis
     return images - grey + blocks.transpose(-2, -3).reshape(grey.shape)

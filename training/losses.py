@@ -25,7 +25,7 @@ def estimate_of(stage: StageResult) -> Tensor:
     arms = stage.candidates - (stage.chosen - correction.detach())[:, None]
     is_far = arms.abs().sum(2) >= _CLUSTER_RADIUS
     shares = logits_of(stage).masked_fill(is_far, -30).softmax(1)
-    soft = (shares[:, :, None] * arms.clamp(-4, 4)).sum(1) + correction
+    soft: Tensor = (shares[:, :, None] * arms.clamp(-4, 4)).sum(1) + correction
     return stage.chosen + (soft - soft.detach())
 
 
@@ -61,6 +61,6 @@ def supervised_loss(stages: list[StageResult], truth: Tensor) -> Tensor:
 
 def outlier_share(found: Tensor, truth: Tensor) -> Tensor:
     """Of the pixels that count in full, those that are more than a pixel off."""
-    is_off = torch.linalg.vector_norm(found - truth[:, :-1], dim=1) > 1
+    is_off: Tensor = torch.linalg.vector_norm(found - truth[:, :-1], dim=1) > 1
     counts = truth[:, -1] == 1
     return (is_off & counts).sum() / counts.sum().clamp_min(1)

@@ -61,7 +61,8 @@ def _halved(x: Tensor) -> Tensor:
     if x.shape[1] % 2 or x.shape[2] % 2:
         x = torch.cat([x, x[:, -1:]][: 1 + x.shape[1] % 2], 1)
         x = torch.cat([x, x[:, :, -1:]][: 1 + x.shape[2] % 2], 2)
-    return x.unflatten(2, (-1, 2)).unflatten(1, (-1, 2)).transpose(2, 3).flatten(3)
+    x = x.unflatten(2, (-1, 2)).unflatten(1, (-1, 2))
+    return x.transpose(2, 3).flatten(3)
 
 
 def _merged(fine: Tensor, coarse: Tensor) -> Tensor:

@@ -8,7 +8,7 @@ from training.network import FloatNetwork
 
 def _orthogonalised(matrices: Tensor) -> Tensor:
     """Brings each one's singular values near 1. Rows and columns of zeros stay so."""
-    x = matrices / (torch.linalg.matrix_norm(matrices, keepdim=True) + 1e-12)
+    x: Tensor = matrices / (torch.linalg.matrix_norm(matrices, keepdim=True) + 1e-12)
     x = x.bfloat16() if x.is_cuda else x
     for _ in range(5):
         gram = x @ x.mT
@@ -36,7 +36,7 @@ class Optimiser:
         with torch.no_grad():
             self._momentum.lerp_(slope, 0.05)
             update = _orthogonalised(slope.lerp(self._momentum, 0.95))
-            weights -= self.rate * (update + self._decay * weights)
+            weights.sub_(self.rate * (update + self._decay * weights))
             self._bias_momentum.lerp_(bias_slope, 0.1)
             self._bias_power.lerp_(bias_slope.square(), 0.01)
-            biases -= 0.3 * self.rate * self._bias_momentum / (self._bias_power.sqrt() + 1e-9)
+            biases.sub_(0.3 * self.rate * self._bias_momentum / (self._bias_power.sqrt() + 1e-9))

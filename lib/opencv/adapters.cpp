@@ -132,8 +132,8 @@ void visit_stereo_settings(Settings& settings, const Visit& visit) {
 
 class StereoAdapter final : public cv::StereoMatcher {
  public:
-  StereoAdapter(const StereoSettings& settings, Context context)
-      : settings_(settings), context_(std::move(context)) {
+  StereoAdapter(StereoSettings settings, Context context)
+      : settings_(std::move(settings)), context_(std::move(context)) {
     matcher();
   }
 

@@ -6,9 +6,10 @@ namespace costvol::reference {
 
 Channels apply_layer(const network::Layer& layer, const Channels& input) {
   const int fan_in = layer.side * layer.side * layer.inputs;
-  const auto* const bytes = reinterpret_cast<const std::int8_t*>(layer.weights);
+  const auto* const bytes = reinterpret_cast<const std::uint8_t*>(layer.weights);
   const auto weights = make_grid<int>(fan_in, layer.outputs, [&](int i, int output) {
-    return bytes[output / 16 * 16 * fan_in + i / 4 * 64 + output % 16 * 4 + i % 4];
+    const int byte = bytes[output / 16 * 16 * fan_in + i / 4 * 64 + output % 16 * 4 + i % 4];
+    return byte < 128 ? byte : byte - 256;
   });
   return grid_like<std::vector<int>>(input, [&](int x, int y) {
     std::vector<int> window;

@@ -54,9 +54,10 @@ def test_stereo_results(device):
     assert 0.5 < numpy.median(result.confidence) <= 1
 
 
-def test_options_reach_the_matcher(expected):
-    assert numpy.isnan(expected).any()
-    assert not numpy.isnan(stereo(fill=True).match(LEFT, RIGHT)).any()
+def test_options_reach_the_matcher():
+    blanked = [numpy.concatenate([image, 0 * image]) for image in (LEFT, RIGHT)]
+    assert numpy.isnan(stereo().match(*blanked)).any()
+    assert not numpy.isnan(stereo(fill=True).match(*blanked)).any()
     negative = costvol.disparity(RIGHT, LEFT, min_disparity=-8, max_disparity=0, cost="abs-diff")
     assert numpy.nanmedian(negative) == pytest.approx(-5, abs=0.1)
     too_short = {"max_disparity": 3, "fill": True, "require_evidence": False}

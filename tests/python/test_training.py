@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 import pytest
 import torch
-from support import ROOT
 
 import costvol
+from support import ROOT
 from training import fine_tune, train
 from training.bench import DEFAULT_LIBRARY, Bench
 from training.camera import photograph
@@ -19,11 +19,11 @@ pytestmark = pytest.mark.parametrize("task", ["stereo", "flow"])
 CPU = torch.device("cpu")
 
 
-def sample(rows=slice(180, 245), columns=slice(200, 350)):
+def sample(crop=np.s_[180:245, 200:350]):
     """Two images, and the truth as a flow."""
     folder = ROOT / "data/Motorcycle"
-    images = [costvol.read_image(folder / f"im{i}.png")[rows, columns] for i in (0, 1)]
-    disparity = costvol.read_disparity(next(folder.glob("disp0*")))[rows, columns]
+    images = [costvol.read_image(folder / f"im{i}.png")[crop] for i in (0, 1)]
+    disparity = costvol.read_disparity(next(folder.glob("disp0*")))[crop]
     return np.stack(images), np.stack([-disparity, 0 * disparity], -1)
 
 
@@ -97,7 +97,7 @@ def test_a_scenes_truth_leads_to_the_same_colour(task):
 
 @pytest.fixture
 def folders(task, tmp_path):
-    images, truth = sample(slice(180, 244), slice(160, 352))
+    images, truth = sample(np.s_[180:244, 160:352])
     for name, image in zip(("first", "second"), images, strict=True):
         (tmp_path / name).mkdir()
         cv2.imwrite(str(tmp_path / name / "0.png"), image[..., ::-1])

@@ -79,7 +79,7 @@ COSTVOL_HOST_DEVICE inline void meet(const Thing& thing, int index, const Ray& r
     if (distance <= 0 || distance >= nearest.distance) continue;
     const Vec at = origin + direction * distance;
     const Vec point = at * thing.half;
-    const Vec normal = unit(normal_of(thing.shape, at) / thing.half) * (side == 0 ? 1 : -1);
+    const Vec normal = unit(normal_of(thing.shape, at) / thing.half) * (side == 0 ? 1.0F : -1.0F);
     if (is_solid(thing.material, point, flattened(thing.shape, point, normal)))
       nearest = {index, distance, point, normal};
   }

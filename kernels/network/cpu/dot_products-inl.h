@@ -7,9 +7,10 @@ inline bool has_dot_products() {
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
   constexpr bool kIsWide = HWY_TARGET <= HWY_AVX3;
   static const bool has_them = [] {
-    unsigned a = 0, b = 0, c = 0, d = 0;
-    __get_cpuid_count(7, kIsWide ? 0 : 1, &a, &b, &c, &d);
-    return kIsWide ? (c >> 11 & 1) != 0 : (a >> 4 & 1) != 0;  // AVX512_VNNI, or AVX-VNNI.
+    std::array<unsigned, 4> registers{};
+    auto& [eax, ebx, ecx, edx] = registers;
+    __get_cpuid_count(7, kIsWide ? 0 : 1, &eax, &ebx, &ecx, &edx);
+    return kIsWide ? (ecx >> 11 & 1) != 0 : (eax >> 4 & 1) != 0;  // AVX512_VNNI, or AVX-VNNI.
   }();
   return has_them;
 #elif HWY_ARCH_ARM_A64 && HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128

@@ -3,6 +3,8 @@
 // registers, and so loads fewer vectors than it multiplies.
 #include "kernels/network/steps.h"
 
+#include <array>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/network/cpu/layers.cpp"
 #include <hwy/foreach_target.h>
