@@ -40,7 +40,12 @@ HWY_INLINE void add_products(Ints inputs, Ints weights, Ints& sums) {
   sums += dot_halves(Ints{_mm_maddubs_epi16(inputs.raw, weights.raw)}, ints(0x10001));
 #elif HWY_ARCH_ARM_A64 && HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
   if constexpr (kHasDotProducts) {
-    asm(".arch_extension dotprod\n\tsdot %0.4s, %1.16b, %2.16b"
+    // SDOT by its encoding, as an assembler for ARMv8.0 refuses the name. The symbols turn each
+    // register's name into its number.
+    asm(".irp "
+        "n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31;"
+        ".set .Lnumber_v\\n, \\n; .endr;"
+        ".inst 0x4E809400 | .Lnumber_%0 | (.Lnumber_%1 << 5) | (.Lnumber_%2 << 16)"
         : "+w"(sums.raw)
         : "w"(inputs.raw), "w"(weights.raw));
   } else {
