@@ -9,6 +9,9 @@
 #include "kernels/flow/fit-inl.h"
 #include "kernels/flow/models-inl.h"
 #include "kernels/flow/variational-inl.h"
+#include "kernels/flow/grain-inl.h"
+#include "kernels/flow/profile-inl.h"
+#include "kernels/flow/stripes-inl.h"
 #include "kernels/flow/clues-inl.h"
 #include "kernels/flow/output-inl.h"
 // clang-format on

@@ -14,6 +14,7 @@
 #include "kernels/flow/pyramid.h"
 #include "kernels/flow/search.h"
 #include "kernels/flow/seeds.h"
+#include "kernels/flow/stripes.h"
 #include "kernels/flow/variational.h"
 
 namespace costvol::flow {
@@ -22,9 +23,9 @@ using FlowStep =
     std::variant<SplitColumns, WarpGrey, BlurGrey, HalveGrey, FindFeatures, SampleHint,
                  BothWays<InheritSeeds>, ExpandFeatures, ScanVolume, BothWays<AdoptFinds>,
                  BothWays<ImproveSeeds>, BothWays<RefineSeeds>, BothWays<CrossCheck>, MergeMatches,
-                 AverageColours, FitModels, AssignModels, ExchangeModels, Densify, WeighLinks,
-                 Linearise, GiveClues, TakeRefined, WriteFlow, WriteConfidence, WriteChance,
-                 WriteOcclusion>;
+                 SumSlopes, FindGrain, MeasureRims, PinStripes, AverageColours, FitModels,
+                 AssignModels, ExchangeModels, Densify, WeighLinks, Linearise, GiveClues,
+                 TakeRefined, WriteFlow, WriteConfidence, WriteChance, WriteOcclusion>;
 
 /// The columns and rows of a step's work.
 template <class Step>

@@ -40,12 +40,14 @@ class Pipeline {
   void find_flow() const {
     match({memory_.second_features, coarsest_, false}, memory_.matches);
     interpolate();
+    if (settings_.pinnings > 0) find_grain();
     for (int i = 0; i < settings_.rematches; ++i) {
       warp_second();
       describe(memory_.grey[0], memory_.blurred[0], memory_.warped_features, kQuarterLevel);
       done("features");
       match({memory_.warped_features, kQuarterLevel, true}, memory_.residuals);
       run(MergeMatches{cells_, memory_.residuals[0], memory_.flow, memory_.matches[0]});
+      if (i >= settings_.rematches - settings_.pinnings) pin_stripes();
       interpolate();
     }
     for (int i = 0; i < settings_.warps; ++i) polish();
@@ -187,6 +189,21 @@ class Pipeline {
       return AdoptFinds{cells, pairs[way], window, finds[way], seeds[way]};
     });
     done("search");
+  }
+
+  void find_grain() const {
+    run(SumSlopes{cells_, memory_.first_blurred, memory_.stripes.slopes});
+    run(FindGrain{cells_, memory_.stripes.slopes, memory_.stripes.grain});
+    done("stripes");
+  }
+
+  void pin_stripes() const {
+    const StripeMemory& stripes = memory_.stripes;
+    run(MeasureRims{cells_, size_, memory_.plain_first, memory_.plain_second, stripes.grain,
+                    memory_.flow, stripes.rims});
+    run(PinStripes{cells_, finest_pair_, stripes.grain, memory_.flow, stripes.rims,
+                   memory_.matches[0]});
+    done("stripes");
   }
 
   // From the forward matches to a flow for every pixel.

@@ -30,6 +30,8 @@ struct Effort {
   /// Each matches again, against the second image as warped by the flow so far. That undoes zoom,
   /// turn and slant, so matches grow into surfaces where the plain images were too unlike.
   int rematches;
+  /// The last so many of them end by pinning stripes. One leaves part of a surface a period off.
+  int pinnings;
   int warps;  ///< Of the variational refinement.
   int sweeps;
   float least_slope;
@@ -42,6 +44,7 @@ inline constexpr matching::PerPreset<Effort> kEfforts{.fast = {.seeks_objects = 
                                                                .rings = SupportRings::sparse,
                                                                .exchanges = 0,
                                                                .rematches = 0,
+                                                               .pinnings = 0,
                                                                .warps = 1,
                                                                .sweeps = 5,
                                                                .least_slope = 0.1F,
@@ -52,6 +55,7 @@ inline constexpr matching::PerPreset<Effort> kEfforts{.fast = {.seeks_objects = 
                                                                    .rings = SupportRings::dense,
                                                                    .exchanges = 2,
                                                                    .rematches = 3,
+                                                                   .pinnings = 2,
                                                                    .warps = 4,
                                                                    .sweeps = 5,
                                                                    .least_slope = 0.03F,

@@ -26,6 +26,11 @@ FlowEquations take_equations(Arena& arena, Size size) {
   return {pixel, {pixel, pixel}, pixel, pixel, pixel, {pixel, pixel}};
 }
 
+StripeMemory take_stripes(Arena& arena, Size cells) {
+  const Taker cell{arena, cells};
+  return {{cell, cell, cell}, {cell, cell}, {{cell, cell}, {cell, cell}}};
+}
+
 }  // namespace
 
 Workspace::Workspace(Arena& arena, Size image, const Settings& settings)
@@ -67,10 +72,14 @@ Workspace::Workspace(Arena& arena, Size image, const Settings& settings)
   // The equations' eight rasters of floats have room for any one image, or for all outputs.
   Arena measure;
   take_equations(measure, size);
+  Arena measure_stripes;
+  take_stripes(measure_stripes, cells);
   scratch.bytes = std::max(
-      {measure.used(), volume_search_bytes(size, settings.cost),
+      {measure.used(), measure_stripes.used(), volume_search_bytes(size, settings.cost),
        settings.has_refiner ? bytes_for<network::Workspace>(size, network::Task::flow) : 0});
   scratch.data = arena.take<std::uint8_t>(scratch.bytes);
+  Arena for_stripes(scratch.data);
+  stripes = take_stripes(for_stripes, cells);
   Arena in_scratch(scratch.data);
   equations = take_equations(in_scratch, size);
 }

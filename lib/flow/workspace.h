@@ -6,6 +6,7 @@
 
 #include "flow/settings.h"
 #include "kernels/flow/models.h"
+#include "kernels/flow/stripes.h"
 #include "kernels/flow/variational.h"
 
 namespace costvol::flow {
@@ -15,6 +16,12 @@ template <class T>
 using Both = std::array<T, 2>;
 
 using FeaturePyramid = std::array<SplitRaster<Feature>, kMaxLevels>;
+
+struct StripeMemory {
+  SlopeProducts<Raster<float>> slopes;
+  Grain grain;
+  RimFlow rims;
+};
 
 /// Cell rasters have the size of the finest level, and serve all levels.
 struct Workspace {
@@ -51,9 +58,10 @@ struct Workspace {
   std::array<AffineFlow<Raster<float>>, 2> models;
   DenseFlow flow;
 
-  /// In turn: staged inputs, cost volumes, the equations, the refiner's memory, and staged outputs,
-  /// which cover no more of that than its clues.
+  /// In turn: staged inputs, cost volumes, the stripes, the equations, the refiner's memory, and
+  /// staged outputs, which cover no more of that than its clues.
   Scratch scratch;
+  StripeMemory stripes;
   FlowEquations equations;
 };
 

@@ -38,6 +38,11 @@ TEST_P(FlowBits, AreTheSameOnARealScene) {
   }
 }
 
+TEST_P(FlowBits, AreTheSameOnStripes) {
+  const Pair pair = StripedPanel{30, 9, {11, 13}}.frames();
+  expect_usual_bits({}, pair.left, pair.right);
+}
+
 TEST_P(FlowBits, AreTheSameOnImagesSmallerThanThePyramid) {
   for (const auto& [width, height] :
        {std::pair{1, 1}, {1, 9}, {5, 2}, {6, 6}, {641, 1}, {641, 3}, {2, 300}, {33, 17}}) {
@@ -80,6 +85,25 @@ TEST_P(Flow, FollowsZoomAndTurnBeyondTheFrame) {
     EXPECT_LT(flow_between(context, {Preset::fast}, pair).mean_error(motion), 0.4)
         << zoom << ", " << degrees;
     EXPECT_LT(flow_between(context, {}, pair).mean_error(motion), 0.2) << zoom << ", " << degrees;
+  }
+}
+
+TEST_P(Flow, DoesNotSlideAlongStripes) {
+  for (const StripedPanel& panel : {StripedPanel{0, 0, {14, 1}},
+                                    {90, 0, {-2, -9.5}},
+                                    {125, 0, {-10, 12}},
+                                    {0, 12, {-12.5, 2}},
+                                    {90, 8, {7, 10}},
+                                    {30, 9, {11, 13}}}) {
+    const FlowResult result = flow_between(context, {}, panel.frames());
+    const auto on_panel = [&](const auto& counts) {
+      return mean_of(reference::grid_like<float>(
+          result.u, [&](int x, int y) { return panel.depth_at(x, y) > 0 && counts(x, y); }));
+    };
+    const double near =
+        on_panel([&](int x, int y) { return result.error_at(x, y, panel.motion) < 2; });
+    EXPECT_GT(near / on_panel([](int, int) { return true; }), 0.95)
+        << panel.degrees << " degrees, period " << panel.period;
   }
 }
 

@@ -1,5 +1,7 @@
 #include "tests/flow/scenes.h"
 
+#include <numbers>
+
 #include "tests/support/mirrored.h"
 
 namespace costvol::test {
@@ -27,6 +29,39 @@ Pair square_pair(int width, int height, const Square& square) {
       const bool is_square = std::min(across, down) >= 0 && std::max(across, down) < square.side;
       return (is_square ? landscape(across, down, 7) : landscape(x, y)) *
              (channel == (is_square ? 0 : 2) ? 1 : 0.8);
+    });
+  };
+  return {frame(0), frame(1)};
+}
+
+namespace {
+
+/// Along the stripes and across them, from the panel's middle.
+Motion place_on(const StripedPanel& panel, double x, double y) {
+  const double angle = panel.degrees * std::numbers::pi / 180;
+  const double right = x - StripedPanel::kWidth / 2.0;
+  const double down = y - StripedPanel::kHeight / 2.0;
+  return {right * std::cos(angle) + down * std::sin(angle),
+          down * std::cos(angle) - right * std::sin(angle)};
+}
+
+}  // namespace
+
+double StripedPanel::depth_at(double x, double y) const {
+  const auto [along, across] = place_on(*this, x, y);
+  return std::min(kHalfLength - std::abs(along), kHalfBreadth - std::abs(across));
+}
+
+Pair StripedPanel::frames() const {
+  const auto frame = [&](int time) {
+    return render(kWidth, kHeight, 1, DType::uint8, [&](int x, int y, int) {
+      const double first_x = x - time * motion.u;
+      const double first_y = y - time * motion.v;
+      const double across = place_on(*this, first_x, first_y).v;
+      const double stripe = period > 0 ? 128 + 60 * std::sin(2 * std::numbers::pi * across / period)
+                                       : 28 + 0.8 * texture(across, 0, 9, 5);
+      const double cover = std::clamp(depth_at(first_x, first_y) + 0.5, 0.0, 1.0);
+      return std::lerp(landscape(x, y), stripe, cover) + texture(x, y, 20 + time, 1) / 64 - 2;
     });
   };
   return {frame(0), frame(1)};

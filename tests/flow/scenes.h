@@ -36,6 +36,21 @@ struct Square {
 };
 Pair square_pair(int width, int height, const Square& square);
 
+/// A rectangle of plain stripes in the middle of a still, grey landscape, with a camera's noise.
+struct StripedPanel {
+  static constexpr int kWidth = 256;
+  static constexpr int kHeight = 224;
+  static constexpr double kHalfLength = 75;
+  static constexpr double kHalfBreadth = 62;
+  double degrees;  ///< Of the stripes, from the x axis.
+  double period;   ///< 0 for stripes that never repeat.
+  Motion motion;
+
+  /// Of the first frame's pixel from the rim. It is negative outside.
+  double depth_at(double x, double y) const;
+  Pair frames() const;
+};
+
 struct FlowResult {
   Grid<float> u;
   Grid<float> v;

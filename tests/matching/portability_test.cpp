@@ -36,7 +36,7 @@ TEST_P(Portability, StereoHasTheBitsOfX86) {
 TEST_P(Portability, FlowHasTheBitsOfX86) {
   const Pair pair = real_pair();
   EXPECT_EQ(checksum(flow_between(context, {Preset::fast}, pair).u), 2880108867);
-  EXPECT_EQ(checksum(flow_between(context, {Preset::accurate}, pair).v), 3160122832);
+  EXPECT_EQ(checksum(flow_between(context, {Preset::accurate}, pair).v), 1356427332);
 }
 
 COSTVOL_RUN_ON(Portability, all_backends());
