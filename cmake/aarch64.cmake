@@ -14,4 +14,4 @@ set(CMAKE_CXX_STANDARD_INCLUDE_DIRECTORIES ${COSTVOL_ARM_ROOT}/usr/include/aarch
 # Debian's GCC 12 says that it passes some structs differently from GCC 10.
 set(CMAKE_CXX_FLAGS_INIT -Wno-psabi)
 set(CMAKE_CROSSCOMPILING_EMULATOR
-  qemu-aarch64 -cpu cortex-a72 -L /usr/aarch64-linux-gnu -E LD_LIBRARY_PATH=${libraries})
+  qemu-aarch64 -L /usr/aarch64-linux-gnu -E LD_LIBRARY_PATH=${libraries})

@@ -46,10 +46,12 @@ TEST_P(MatcherBits, EqualTheReferenceOnTinyImages) {
 }
 
 TEST_P(MatcherBits, AreTheSameInTiles) {
-  const Pair pair = box_pair(400, 230);
-  for (const std::int64_t limit : {10 << 20, 4 << 20}) {
+  // The first is cut into bands. The second is too low for that, and is cut into columns.
+  for (const Pair& pair : {box_pair(120, 250), box_pair(700, 40)}) {
     StereoOptions options = options_for(Preset::accurate, {0, 29});
-    options.memory_limit = limit;
+    StereoMatcher whole(Context::cpu(1), options);
+    match(whole, pair.left, pair.right);
+    options.memory_limit = whole.memory_bytes() * 3 / 4;
     const StereoResult result = match(context, options, pair);
     TearDown();  // Back to the best CPU target.
     expect_same(result, match(Context::cpu(1), options, pair));
