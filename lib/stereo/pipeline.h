@@ -177,7 +177,6 @@ class Pipeline {
     done("output");
   }
 
- private:
   struct Roles {
     const ViewRasters& own;
     const ViewRasters& other;
@@ -190,6 +189,7 @@ class Pipeline {
     return {memory_.right, memory_.left, settings_.candidates.reversed(), -1};
   }
 
+ private:
   Features matched_rows(const Features& features) const {
     return {features.census, features.gradient.every(settings_.stages.row_step)};
   }

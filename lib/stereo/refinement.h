@@ -27,22 +27,21 @@ class Refinement {
   /// Matches the other view roughly, and tells the refiner of that and of `found`.
   const network::Clues& gather_clues(Side side, Raster<const Disparity> found) const {
     const Side other_side = side == Side::left ? Side::right : Side::left;
-    const ViewRasters& own = side == Side::left ? memory_.left : memory_.right;
-    const ViewRasters& other = side == Side::left ? memory_.right : memory_.left;
+    const Pipeline pipeline(backend_, settings_, memory_, observer_);
+    const auto [own, other, candidates, sign] = pipeline.view(side);
     const Raster<const Winner> rough = memory_.rough_matches.winners;
-    Pipeline(backend_, settings_, memory_, observer_)
-        .find_winners(other_side, settings_.rough_penalties, memory_.rough_matches);
-    project_winners(backend_, {size_, seen_from(other_side, settings_.candidates), rough,
-                               memory_.projected_winners});
+    pipeline.find_winners(other_side, settings_.rough_penalties, memory_.rough_matches);
+    project_winners(
+        backend_, {size_, pipeline.view(other_side).candidates, rough, memory_.projected_winners});
 
     const network::Clues& clues = network_.clues;
     const auto opinion = [](const network::Field& field) {
       return Opinion{field.sheets[network::Field::kTag],
                      field.sheets[network::Field::kFirstComponent]};
     };
-    run(backend_, GiveClues{size_, seen_from(side, settings_.candidates), sign_of(side), own.colour,
-                            found, own.matches, rough, memory_.projected_winners,
-                            opinion(clues.first), opinion(clues.second), clues.way_back[0]});
+    run(backend_, GiveClues{size_, candidates, sign, own.colour, found, own.matches, rough,
+                            memory_.projected_winners, opinion(clues.first), opinion(clues.second),
+                            clues.way_back[0]});
     refiner_.describe(own.grey, own.colour, clues.own);
     refiner_.describe(other.grey, other.colour, clues.other);
     mirror_if_right(side, clues.all);
