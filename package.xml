@@ -14,6 +14,7 @@
   <depend>libjpeg</depend>
   <depend>libopencv-dev</depend>
   <depend>libpng-dev</depend>
+  <!-- It brings libdeflate-dev, which the library needs too. -->
   <depend>libtiff-dev</depend>
   <depend>tinyxml2</depend>
   <depend>yaml-cpp</depend>

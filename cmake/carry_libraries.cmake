@@ -2,7 +2,7 @@
 # are not installed. They get names of their own, or the loader would take whichever copy another
 # package had loaded first, or hand ours to that package.
 file(GET_RUNTIME_DEPENDENCIES MODULES ${built_module} RESOLVED_DEPENDENCIES_VAR libraries
-  PRE_INCLUDE_REGEXES "^lib(hwy|png|jpeg|yaml-cpp|tinyxml2)" PRE_EXCLUDE_REGEXES ".")
+  PRE_INCLUDE_REGEXES "^lib(hwy|png|jpeg|deflate|yaml-cpp|tinyxml2)" PRE_EXCLUDE_REGEXES ".")
 cmake_path(REPLACE_FILENAME module libs OUTPUT_VARIABLE folder)
 file(MAKE_DIRECTORY ${folder})
 foreach(library ${libraries})

@@ -14,11 +14,16 @@ function(costvol_import target header library)
   endif()
 endfunction()
 
-# Defines costvol_yaml and costvol_xml, and sets `missing` to the packages that are not there.
+# Defines costvol_deflate, costvol_yaml and costvol_xml, and sets `missing` to the packages that are
+# not there.
 function(costvol_find_parsers missing)
+  costvol_import(costvol_deflate libdeflate.h deflate)
   costvol_import(costvol_yaml yaml-cpp/yaml.h yaml-cpp)
   costvol_import(costvol_xml tinyxml2.h tinyxml2)
   set(names "")
+  if(NOT TARGET costvol_deflate)
+    list(APPEND names "libdeflate (libdeflate-dev)")
+  endif()
   if(NOT TARGET costvol_yaml)
     list(APPEND names "yaml-cpp (libyaml-cpp-dev)")
   endif()

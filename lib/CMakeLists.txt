@@ -1,4 +1,4 @@
-foreach(folder core eval flow geometry io matching network ops pipelines stereo)
+foreach(folder core eval flow geometry io matching motion network ops pipelines stereo)
   add_subdirectory(${folder})
 endforeach()
 
@@ -30,7 +30,8 @@ else()
 endif()
 target_include_directories(costvol PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(costvol
-  PUBLIC Eigen3::Eigen PRIVATE PNG::PNG ZLIB::ZLIB JPEG::JPEG Threads::Threads costvol_yaml costvol_xml)
+  PUBLIC Eigen3::Eigen
+  PRIVATE PNG::PNG ZLIB::ZLIB JPEG::JPEG Threads::Threads costvol_deflate costvol_yaml costvol_xml)
 if(COSTVOL_WITH_CUDA)
   target_link_libraries(costvol PRIVATE
     $<BUILD_INTERFACE:CUDA::cudart_static> $<INSTALL_INTERFACE:costvol::cuda_runtime>)

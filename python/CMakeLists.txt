@@ -18,7 +18,9 @@ nanobind_add_module(costvol_python STABLE_ABI NB_DOMAIN costvol NB_SUPPRESS_WARN
   binding/geometry.cpp
   binding/matchers.cpp
   binding/module.cpp
+  binding/motion.cpp
   binding/operators.cpp
+  binding/queues.cpp
   binding/values.cpp)
 costvol_compile_options(costvol_python)
 set_target_properties(costvol_python PROPERTIES OUTPUT_NAME _core INSTALL_RPATH $ORIGIN/libs)

@@ -35,7 +35,7 @@ install_packages() {
 # What the library and the command need. With git, CMake can fetch Highway if the system's is old.
 # shellcheck disable=SC2034
 build_packages=(g++ cmake ninja-build git ca-certificates libhwy-dev libpng-dev libjpeg-dev
-  libeigen3-dev libyaml-cpp-dev libtinyxml2-dev libcli11-dev nlohmann-json3-dev
+  libdeflate-dev libeigen3-dev libyaml-cpp-dev libtinyxml2-dev libcli11-dev nlohmann-json3-dev
   libopencv-core-dev libopencv-imgproc-dev libopencv-imgcodecs-dev libopencv-calib3d-dev
   libopencv-video-dev libopencv-videoio-dev libtiff-dev)
 # shellcheck disable=SC2034

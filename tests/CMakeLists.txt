@@ -37,7 +37,7 @@ function(costvol_add_tests)
   set_source_files_properties(${sources} TARGET_DIRECTORY costvol_tests PROPERTIES UNITY_GROUP ${folder})
 endfunction()
 
-foreach(folder core eval flow geometry io matching network ops pipelines stereo support)
+foreach(folder core eval flow geometry io matching motion network ops pipelines stereo support)
   add_subdirectory(${folder})
 endforeach()
 if(COSTVOL_WITH_OPENCV)

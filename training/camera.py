@@ -40,6 +40,21 @@ def _uneven(images: Tensor) -> Tensor:
     return torch.unflatten(field, 0, (-1, 2))
 
 
+def _flare(light: Tensor, dice: _Dice) -> Tensor:
+    """What a bright source scatters in each lens: a glow with rays, and a ghost."""
+    height, width = light.shape[-2:]
+    y, x = (torch.arange(side, device=light.device) for side in (height, width))
+    x = x - width * dice.between(-0.1, 1.1) - dice.between(-25, 25, 2)
+    y = y[:, None] - height * dice.between(-0.3, 0.8) - dice.between(-1.5, 1.5, 2)
+    angle = torch.atan2(y, x)
+    rays = sum((angle * dice.scale(15, 250) + dice.between(0, 7)).sin() for _ in range(5))
+    glow = dice.scale(0.05, 2) / (1 + (x * x + y * y) / dice.scale(30, 200) ** 2)
+    slant = x + y * dice.between(-1.5, 1.5) - dice.between(-150, 150)
+    oval = (slant / dice.scale(10, 80)) ** 2 + (y / dice.scale(30, 250)) ** 2
+    ghost = (dice.scale(2, 20) * (1 - oval)).sigmoid() * dice.scale(0.02, 1) * dice.chance(0.5)
+    return glow * (dice.between(0, 0.25) * rays).exp() + ghost
+
+
 def _fringed(images: Tensor, strength: Tensor) -> Tensor:
     """Demosaicing gives fine detail a colour that alternates from pixel to pixel."""
     grey = images.mean(2, keepdim=True)
@@ -67,8 +82,9 @@ def photograph(radiance: Tensor) -> Tensor:
 
     typical = light.sqrt().mean((1, 2, 3, 4), keepdim=True).square().clamp_min(1e-6)
     is_night = dice.chance(0.04)
-    exposure = torch.where(dice.chance(0.1), dice.scale(0.5, 1.3), dice.scale(0.06, 0.5))
+    exposure = torch.where(dice.chance(0.13), dice.scale(0.5, 1.9), dice.scale(0.06, 0.5))
     light = light / typical * torch.where(is_night, dice.scale(0.004, 0.05), exposure)
+    light = light + _flare(light, dice) * dice.chance(0.06)
     mismatch = torch.where(dice.chance(0.15), dice.between(0, 0.5), dice.between(0, 0.08))
     gains = dice.between(-1, 1, 2) + dice.between(-0.3, 0.3, 2, 3) + 0.3 * _uneven(light)
     light = light * (mismatch * gains).exp() * dice.scale(0.85, 1.15, channels=3)

@@ -8,8 +8,9 @@ if(NOT TARGET costvol_hazards)
 endif()
 
 add_executable(costvol_bench
-  accuracy.cpp depth.cpp hazards.cpp inputs.cpp main.cpp operators.cpp peaks_cpu.cpp peer_flow.cpp
-  peer_ssim.cpp peer_stereo.cpp speed.cpp timed_call.cpp timer.cpp)
+  accuracy.cpp depth.cpp files.cpp hazards.cpp inputs.cpp main.cpp operators.cpp peaks_cpu.cpp
+  peer_flow.cpp peer_ssim.cpp peer_stereo.cpp motion.cpp queue.cpp scaling.cpp speed.cpp timed_call.cpp
+  timer.cpp)
 set_target_properties(costvol_bench PROPERTIES OUTPUT_NAME costvol-bench)
 costvol_compile_options(costvol_bench)
 costvol_use_internals(costvol_bench)
@@ -25,7 +26,7 @@ endif()
 
 if(COSTVOL_WITH_OPENCV)
   target_link_libraries(costvol_bench PRIVATE
-    costvol_lib_opencv costvol_opencv_imgproc costvol_opencv_core)
+    costvol_lib_opencv costvol_opencv_imgcodecs costvol_opencv_imgproc costvol_opencv_core)
   foreach(module matchers optflow quality video)
     if(TARGET costvol_opencv_${module})
       string(TOUPPER ${module} name)

@@ -18,7 +18,11 @@ struct Method {
 };
 
 void register_speed(const std::vector<Method>& methods, int threads);
+void register_scaling();
+void register_motion(const std::vector<Method>& methods);
+void register_queues(const std::vector<Method>& methods);
 void register_depth(const std::vector<Method>& methods);
+void register_files(const std::vector<Method>& methods, int threads);
 void register_hazards(const std::vector<Method>& methods, int threads);
 void register_operators(const Context& context);
 void register_accuracy(const std::vector<Method>& methods, int threads);

@@ -65,7 +65,11 @@ int run(std::vector<char*> arguments) {
   benchmark::AddCustomContext("timed_flow_pair", timing_sample(Task::flow).name);
 
   register_speed(methods, threads);
+  register_scaling();
   register_depth(methods);
+  register_motion(methods);
+  register_queues(methods);
+  register_files(methods, threads);
   register_accuracy(methods, threads);
   register_hazards(methods, threads);
   for (const Context& context : contexts) register_operators(context);

@@ -2,6 +2,7 @@
 
 #if COSTVOL_WITH_OPENCV_MATCHERS
 #include <limits>
+#include <opencv2/imgcodecs.hpp>
 
 #include "core/memory.h"
 #include "costvol/opencv_adapters.h"
@@ -10,15 +11,17 @@
 namespace costvol::bench {
 namespace {
 
+cv::Ptr<cv::StereoSGBM> create_sgbm_3way(DisparityRange range) {
+  return cv::StereoSGBM::create(
+      range.min, round_up(range.count(), 16), /*blockSize=*/5, /*P1=*/200, /*P2=*/800,
+      /*disp12MaxDiff=*/1, /*preFilterCap=*/63, /*uniquenessRatio=*/10,
+      /*speckleWindowSize=*/100, /*speckleRange=*/2, cv::StereoSGBM::MODE_SGBM_3WAY);
+}
+
 class Sgbm3Way final : public Peer {
  public:
   Sgbm3Way(const ConstView& left, const ConstView& right, DisparityRange range)
-      : left_(to_grey(left)),
-        right_(to_grey(right)),
-        matcher_(cv::StereoSGBM::create(
-            range.min, round_up(range.count(), 16), /*blockSize=*/5, /*P1=*/200, /*P2=*/800,
-            /*disp12MaxDiff=*/1, /*preFilterCap=*/63, /*uniquenessRatio=*/10,
-            /*speckleWindowSize=*/100, /*speckleRange=*/2, cv::StereoSGBM::MODE_SGBM_3WAY)) {}
+      : left_(to_grey(left)), right_(to_grey(right)), matcher_(create_sgbm_3way(range)) {}
 
   void match() override { matcher_->compute(left_, right_, sixteenths_); }
 
@@ -51,6 +54,26 @@ std::unique_ptr<Peer> make_sgbm_3way([[maybe_unused]] const ConstView& left,
 #if COSTVOL_WITH_OPENCV_MATCHERS
   cv::setNumThreads(threads);
   return std::make_unique<Sgbm3Way>(left, right, range);
+#else
+  return nullptr;
+#endif
+}
+
+std::function<void()> make_sgbm_file_loop([[maybe_unused]] const std::vector<FramePaths>& frames,
+                                          [[maybe_unused]] DisparityRange range,
+                                          [[maybe_unused]] int threads) {
+#if COSTVOL_WITH_OPENCV_MATCHERS
+  cv::setNumThreads(threads);
+  return [frames, matcher = create_sgbm_3way(range)] {
+    cv::Mat sixteenths;
+    cv::Mat levels;
+    for (const FramePaths& frame : frames) {
+      matcher->compute(cv::imread(frame.left, cv::IMREAD_GRAYSCALE),
+                       cv::imread(frame.right, cv::IMREAD_GRAYSCALE), sixteenths);
+      sixteenths.convertTo(levels, CV_16U, 16);
+      cv::imwrite(frame.output, levels);
+    }
+  };
 #else
   return nullptr;
 #endif

@@ -27,9 +27,9 @@ struct Shape {
 };
 
 // The last two are ten times KITTI: in pixels alone, and at a finer scale.
-constexpr Shape kShapes[] = {{1242, 375, 128}, {640, 480, 64},    {741, 500, 70},
-                             {1242, 375, 256}, {1920, 1080, 256}, {3928, 1186, 128},
-                             {2780, 838, 256}};
+constexpr Shape kShapes[] = {{1242, 375, 128},  {1242, 375, 80},  {640, 480, 64},
+                             {741, 500, 70},    {1242, 375, 256}, {1920, 1080, 256},
+                             {3928, 1186, 128}, {2780, 838, 256}};
 
 constexpr Shape kFlowShapes[] = {{1242, 375}, {640, 480}, {1920, 1080}, {3840, 2160}};
 

@@ -7,6 +7,7 @@ namespace costvol::cli {
 
 void add_disparity(CLI::App& parent);
 void add_flow(CLI::App& parent);
+void add_motion(CLI::App& parent);
 void add_eval(CLI::App& parent);
 void add_score(CLI::App& parent);
 void add_convert(CLI::App& parent);

@@ -24,6 +24,10 @@ class Progress {
   Progress& operator=(const Progress&) = delete;
 
   void advance();
+  /// One of the total needs no work.
+  void leave_one_out() {
+    if (total_) --*total_;
+  }
 
  private:
   std::optional<std::int64_t> total_;

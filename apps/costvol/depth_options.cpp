@@ -4,7 +4,7 @@
 
 namespace costvol::cli {
 
-void DepthArguments::add_to(CLI::App& command) {
+void DepthArguments::add_calibration_to(CLI::App& command) {
   add_path(command, "--calib", calibration,
            "The rig's calibration, in any usual format; twice for two files")
       ->allow_extra_args(false);
@@ -41,6 +41,10 @@ void DepthArguments::add_to(CLI::App& command) {
   command.add_option("--zoom", fit.view.zoom, "Below 1, the rectified view is wider")
       ->transform(positive_number())
       ->capture_default_str();
+}
+
+void DepthArguments::add_to(CLI::App& command) {
+  add_calibration_to(command);
   command
       .add_option("--min-depth", min_depth, "In metres; nearer pixels get no depth and no point")
       ->transform(positive_number());

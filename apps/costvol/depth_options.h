@@ -21,6 +21,8 @@ struct DepthArguments {
   double min_confidence = 0;
 
   void add_to(CLI::App& command);
+  /// Without the limits.
+  void add_calibration_to(CLI::App& command);
 
   /// Throws UsageError for options that would have no effect. `gives_depth` is true of a cloud too.
   void check(bool gives_depth) const;

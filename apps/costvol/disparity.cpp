@@ -6,6 +6,7 @@
 #include "costvol/field.h"
 #include "costvol/sequence.h"
 #include "depth_options.h"
+#include "device_arrays.h"
 #include "frames/run.h"
 #include "health_report.h"
 #include "images.h"
@@ -28,6 +29,7 @@ struct DisparityArguments {
   LoneInput lone;
   StereoArguments matcher;
   DepthArguments geometry;
+  FrameSelection selection;
   RunOptions run;
 
   bool gives_depth() const { return !depth.empty() || !cloud.empty(); }
@@ -44,11 +46,11 @@ struct DisparityMaps {
 };
 
 double density_of(const Array& disparity) {
-  std::int64_t known = 0;
-  for_pixels(disparity, [&](std::int64_t x, std::int64_t y) {
-    known += value_at(disparity, x, y).has_value() ? 1 : 0;
-  });
-  return static_cast<double>(known) / static_cast<double>(element_count(disparity.shape()));
+  const auto* const values = static_cast<const float*>(disparity.data());
+  const std::int64_t count = element_count(disparity.shape());
+  const auto known =
+      std::count_if(values, values + count, [](float d) { return std::isfinite(d); });
+  return static_cast<double>(known) / static_cast<double>(count);
 }
 
 bool are_equal(const Array& a, const Array& b) {
@@ -83,33 +85,51 @@ std::string remark_on_exif(const FramePair& pair) {
   return "";
 }
 
+std::map<std::string, FrameResult::Saver> savers_for(const DisparityMaps& maps,
+                                                     DisparityRange picture_range) {
+  return {{"--output", saver_of(save_field, maps.disparity)},
+          {"--right-disparity", saver_of(save_field, maps.right_disparity)},
+          {"--depth", saver_of(save_depth, maps.depth)},
+          {"--confidence", saver_of(write_confidence, maps.confidence)},
+          {"--cloud", saver_of(write_cloud, maps.cloud)},
+          {"--picture", [disparity = maps.disparity, picture_range](
+                            const std::string& path, FileBatch& batch, auto& /*warnings*/) {
+             save_disparity_picture(path, disparity, picture_range, batch);
+           }}};
+}
+
 // Sets itself up from the first sound pair, and then serves all.
-class DisparityRun {
+class DisparityRun final : public FrameMatcher {
  public:
   DisparityRun(const DisparityArguments& arguments, bool has_many_frames, RunReport& report)
       : arguments_(arguments), has_many_frames_(has_many_frames), report_(report) {}
 
+  const Context& context() const override { return context_; }
+
   // The time is that of the computing alone, with the images already on the device.
-  DisparityMaps compute(const FramePair& given) {
+  FrameResult compute(const FramePair& given) override {
     const FramePair pair = in_colour(context_, given, arguments_.matcher.options.bayer);
     if (!matcher_ && !pipeline_) set_up(pair);
-    const Array left = moved_to(context_, pair.first, context_.device());
-    const Array right = moved_to(context_, pair.second, context_.device());
+    arrays_.start_frame();
+    const Array left = arrays_.upload(pair.first);
+    const Array right = arrays_.upload(pair.second);
     DisparityMaps result = make_result(pair);
-    const Array record(DType::uint8, {sizeof(StereoHealth)}, context_.device());
+    const Array record = arrays_.make(DType::uint8, {sizeof(StereoHealth)});
     const DepthOutputs outputs{result.depth,           result.cloud,
                                result.disparity,       result.confidence,
                                result.right_disparity, result.left,
                                result.right,           static_cast<StereoHealth*>(record.data())};
     pipeline_ ? pipeline_->reserve(left, right, outputs)
               : matcher_->reserve(left.shape()[0], left.shape()[1]);
-    report_.compute_ms.add(arguments_.run.median_milliseconds(context_, [&] {
+    const double milliseconds = arguments_.run.median_milliseconds(context_, [&] {
       if (pipeline_) return pipeline_->run(left, right, outputs);
       matcher_->match(
           left, right,
           {outputs.disparity, outputs.confidence, outputs.right_disparity, outputs.health});
-    }));
-    accept(*static_cast<const StereoHealth*>(moved_to(context_, record, Device::cpu()).data()));
+    });
+    const StereoHealth health =
+        *static_cast<const StereoHealth*>(moved_to(context_, record, Device::cpu()).data());
+    accept(health);
     for (Array* array : {&result.depth, &result.cloud, &result.disparity, &result.confidence,
                          &result.right_disparity, &result.left, &result.right}) {
       *array = moved_to(context_, *array, Device::cpu());
@@ -117,24 +137,32 @@ class DisparityRun {
 
     report_.size = image_size(result.disparity);
     report_.memory_bytes = pipeline_ ? pipeline_->memory_bytes() : matcher_->memory_bytes();
-    density_.add(density_of(result.disparity));
+    std::optional<PhotometricCheck> check;
     if (arguments_.check) {
       const auto turned = [&](const ConstView& view) {
         return pipeline_ ? pipeline_->rig().along_rows(view) : view;
       };
-      report_.add(check_photometry(context_, turned(pipeline_ ? result.left : pair.first),
-                                   turned(pipeline_ ? result.right : pair.second),
-                                   turned(result.disparity), options_.white_level));
+      check = check_photometry(context_, turned(pipeline_ ? result.left : pair.first),
+                               turned(pipeline_ ? result.right : pair.second),
+                               turned(result.disparity), options_.white_level);
     }
-    return result;
+    const auto measure = [=, this, disparity = result.disparity]() -> FrameResult::Tally {
+      return [=, this, density = density_of(disparity)] {
+        report_.add(milliseconds, check);
+        density_.add(density);
+        health_.add(health);
+      };
+    };
+    return {savers_for(result, picture_range()), measure};
   }
 
-  DisparityRange range() const { return options_.range; }
-
-  /// A range that is found has room to spare, which would waste a picture's colours.
-  DisparityRange picture_range() const {
-    if (range_origin_ != RangeChoice::Origin::found) return range();
-    return {range().min, std::max(first_look_.scene_range.max, range().min)};
+  std::string describe_set_up(const FramePair& /*first_sound*/) const override {
+    std::string text = concat("disparities ", range().min, " to ", range().max);
+    if (!pipeline_) return text;
+    const RectifiedRig& rig = pipeline_->rig();
+    return concat(text, cameras_->fit.rectification.left_map ? "; raw" : "; rectified",
+                  " images; focal length ", rig.fx, "; centre ", rig.cx, ", ", rig.cy,
+                  "; baseline ", rig.baseline);
   }
 
   void print_report() const {
@@ -147,6 +175,14 @@ class DisparityRun {
   }
 
  private:
+  DisparityRange range() const { return options_.range; }
+
+  // A range that is found has room to spare, which would waste a picture's colours.
+  DisparityRange picture_range() const {
+    if (range_origin_ != RangeChoice::Origin::found) return range();
+    return {range().min, std::max(first_look_.scene_range.max, range().min)};
+  }
+
   void set_up(const FramePair& pair) {
     RangeRequest request = arguments_.matcher.range;
     request.is_for_sequence = has_many_frames_;
@@ -173,7 +209,7 @@ class DisparityRun {
   void accept(const StereoHealth& health) {
     if (health.fault() == nullptr || arguments_.matcher.range.force) {
       has_sound_frame_ = true;
-      return health_.add(health);
+      return;
     }
     if (!has_sound_frame_) {
       matcher_.reset();
@@ -192,25 +228,23 @@ class DisparityRun {
     first_look_ = choice.diagnosis;
   }
 
-  static Array image_like(const Array& image, ImageSize size, Device device) {
-    return {image.dtype(), {size.height, size.width, image.shape()[2]}, device};
-  }
-
-  DisparityMaps make_result(const FramePair& pair) const {
-    const Device device = context_.device();
+  DisparityMaps make_result(const FramePair& pair) {
     const ImageSize size = pipeline_ ? *pipeline_->rig().size : image_size(pair.first);
-    const auto map_for = [&](const std::string& path) {
-      return path.empty() ? Array() : Array(DType::float32, {size.height, size.width}, device);
+    const auto map_if = [&](bool is_wanted) {
+      return is_wanted ? arrays_.make(DType::float32, {size.height, size.width}) : Array();
     };
-    const bool keeps_images = pipeline_ && arguments_.check;
-    return {map_for(arguments_.depth),
-            arguments_.cloud.empty() ? Array()
-                                     : Array(DType::float32, pipeline_->cloud_shape(), device),
-            Array(DType::float32, {size.height, size.width}, device),
-            map_for(arguments_.confidence),
-            map_for(arguments_.right_disparity),
-            keeps_images ? image_like(pair.first, size, device) : Array(),
-            keeps_images ? image_like(pair.second, size, device) : Array()};
+    const auto rectified = [&](const Array& image) {
+      if (!pipeline_ || !arguments_.check) return Array();
+      return arrays_.make(image.dtype(), {size.height, size.width, image.shape()[2]});
+    };
+    return {
+        map_if(!arguments_.depth.empty()),
+        arguments_.cloud.empty() ? Array() : arrays_.make(DType::float32, pipeline_->cloud_shape()),
+        map_if(true),
+        map_if(!arguments_.confidence.empty()),
+        map_if(!arguments_.right_disparity.empty()),
+        rectified(pair.first),
+        rectified(pair.second)};
   }
 
   void print_json() const {
@@ -252,6 +286,7 @@ class DisparityRun {
   bool has_many_frames_;
   RunReport& report_;
   Context context_ = arguments_.run.make_context();
+  DeviceArrays arrays_{context_};
   StereoOptions options_ = without_bayer(arguments_.matcher.options);
   RangeChoice::Origin range_origin_ = RangeChoice::Origin::given;
   std::optional<FittedCameras> cameras_;
@@ -263,22 +298,7 @@ class DisparityRun {
   std::optional<DepthPipeline> pipeline_;
 };
 
-Saver saver_for(const FrameOutputs& outputs, const std::string& frame, const DisparityMaps& result,
-                DisparityRange range) {
-  return [=, &outputs](FileBatch& batch, std::vector<std::string>& warnings) {
-    const auto path = [&](const char* option) { return outputs.path(option, frame); };
-    if (!path("--picture").empty())
-      save_disparity_picture(path("--picture"), result.disparity, range, batch);
-    if (result.confidence) write_confidence(path("--confidence"), result.confidence, &batch);
-    if (result.right_disparity)
-      save_field(path("--right-disparity"), result.right_disparity, batch, warnings);
-    if (result.depth) save_depth(path("--depth"), result.depth, batch, warnings);
-    if (result.cloud) write_cloud(path("--cloud"), result.cloud, &batch);
-    if (!path("--output").empty()) save_field(path("--output"), result.disparity, batch, warnings);
-  };
-}
-
-void run(const DisparityArguments& arguments) {
+void run(const DisparityArguments& arguments, const CLI::App& command) {
   using Kind = OutputFile::Kind;
   if (arguments.output.empty() && !arguments.gives_depth())
     fail<UsageError>("--output, --depth or --cloud is required");
@@ -295,11 +315,7 @@ void run(const DisparityArguments& arguments) {
 
   RunReport report{arguments.matcher.options.preset, arguments.matcher.options.cost};
   DisparityRun matcher(arguments, !source.is_single_pair(), report);
-  const auto compute = [&](const FramePair& pair) {
-    const DisparityMaps result = matcher.compute(pair);
-    return saver_for(outputs, pair.name, result, matcher.picture_range());
-  };
-  run_frames(source, outputs, compute, report);
+  run_frames(source, outputs, arguments.selection, command, matcher, report);
   matcher.print_report();
 }
 
@@ -312,12 +328,7 @@ void add_disparity(CLI::App& parent) {
   add_path(command, "LEFT", arguments->left, "The left image, or a folder or video of them")
       ->required();
   add_path(command, "RIGHT", arguments->right, "The right one, unless LEFT has both views");
-  LoneInput& lone = arguments->lone;
-  CLI::Option* const side_by_side =
-      command.add_flag("--side-by-side", lone.is_side_by_side, "LEFT has both views, side by side");
-  command.add_flag("--top-bottom", lone.is_top_bottom, "LEFT has both views, one above the other")
-      ->excludes(side_by_side);
-  command.add_flag("--right-first", lone.is_right_first, "The right view comes first in it");
+  add_lone_options(command, arguments->lone);
   command.add_flag("--force", arguments->matcher.range.force,
                    "Match images that look blank, equal, swapped, unrelated or unrectified");
   add_path(command, "-o,--output", arguments->output,
@@ -335,8 +346,9 @@ void add_disparity(CLI::App& parent) {
            "Depth: .pfm or .npy in metres, or .png in millimetres");
   add_path(command, "--cloud", arguments->cloud, "A coloured point cloud in metres: .ply or .pcd");
   arguments->geometry.add_to(command);
+  arguments->selection.add_to(command);
   arguments->run.add_to(command);
-  command.callback([arguments] { run(*arguments); });
+  command.callback([arguments, &command] { run(*arguments, command); });
 }
 
 }  // namespace costvol::cli

@@ -4,6 +4,8 @@
 #include "costvol/diagnosis.h"
 #include "costvol/message.h"
 #include "eval/evaluation.h"
+#include "eval/odometry.h"
+#include "eval/scene_flow.h"
 #include "images.h"
 #include "matcher_options.h"
 #include "run_options.h"
@@ -103,26 +105,8 @@ void check_usage(const EvalArguments& arguments) {
   check_outputs({}, {{"--report", files.report, OutputFile::Kind::page}});
 }
 
-void run(const EvalArguments& arguments) {
-  check_usage(arguments);
-  EvaluationFiles files = arguments.files;
-  const Dataset dataset(arguments.folder, arguments.task);
-  Findings findings{dataset};
-  Estimator estimator;
-  if (!files.results.empty()) {
-    if (files.method.empty()) files.method = dataset.find_method(files.results);
-    findings.options = {{"results", files.results}};
-    if (!files.method.empty()) findings.options.emplace("method", files.method);
-  } else if (const Context context = arguments.device.make_context();
-             arguments.task == Task::stereo) {
-    findings.options = describe(context, arguments.stereo);
-    estimator = stereo_estimator(context, arguments.stereo);
-  } else {
-    findings.options = describe(context, arguments.flow);
-    estimator = flow_estimator(context, arguments.flow);
-  }
-  evaluate(files, estimator, findings);
-
+void present(const EvalArguments& arguments, const Findings& findings) {
+  const EvaluationFiles& files = arguments.files;
   if (arguments.json) {
     print_json(findings);
   } else if (arguments.csv) {
@@ -141,22 +125,80 @@ void run(const EvalArguments& arguments) {
   }
 }
 
-void add_task(CLI::App& command, Task task) {
-  const auto arguments = std::make_shared<EvalArguments>(EvalArguments{task});
-  EvaluationFiles& files = arguments->files;
-  add_path(command, "DIR", arguments->folder,
+void run(const EvalArguments& arguments) {
+  check_usage(arguments);
+  EvaluationFiles files = arguments.files;
+  const Dataset dataset(arguments.folder, arguments.task);
+  Scoreboard board(dataset);
+  Findings findings{Subject::of(dataset, board)};
+  Estimator estimator;
+  if (!files.results.empty()) {
+    if (files.method.empty()) files.method = dataset.find_method(files.results);
+    findings.options = {{"results", files.results}};
+    if (!files.method.empty()) findings.options.emplace("method", files.method);
+  } else if (const Context context = arguments.device.make_context();
+             arguments.task == Task::stereo) {
+    findings.options = describe(context, arguments.stereo);
+    estimator = stereo_estimator(context, arguments.stereo);
+  } else {
+    findings.options = describe(context, arguments.flow);
+    estimator = flow_estimator(context, arguments.flow);
+  }
+  evaluate(dataset, files, estimator, board, findings);
+  present(arguments, findings);
+}
+
+void run_scene_flow(const EvalArguments& arguments) {
+  check_usage(arguments);
+  const Context context = arguments.device.make_context();
+  Findings findings =
+      evaluate_scene_flow(context, arguments.folder, arguments.files, arguments.stereo);
+  findings.options = arguments.files.results.empty() ? describe(context, arguments.stereo)
+                                                     : Json{{"results", arguments.files.results}};
+  present(arguments, findings);
+}
+
+void run_odometry(const EvalArguments& arguments) {
+  check_usage(arguments);
+  evaluate_odometry(arguments.device.make_context(), arguments.folder, arguments.files,
+                    arguments.stereo, arguments.json);
+}
+
+void add_folders(CLI::App& command, EvalArguments& arguments) {
+  add_path(command, "DIR", arguments.folder,
            "A benchmark's download, or its training or testing folder")
       ->required()
       ->type_name("FOLDER");
-  add_path(command, "--results", files.results,
+  add_path(command, "--results", arguments.files.results,
            "Score the files there instead of running the matcher")
       ->type_name("FOLDER");
-  add_path(command, "--save", files.save, "Write the results in the benchmark's submission layout")
+  add_path(command, "--save", arguments.files.save,
+           "Write the results in the benchmark's submission layout")
       ->type_name("FOLDER");
-  add_path(command, "--report", files.report,
+}
+
+void add_presentation(CLI::App& command, EvalArguments& arguments) {
+  add_path(command, "--report", arguments.files.report,
            "An .html page with the tables, and pictures of each pair");
-  command.add_flag("--json", arguments->json, "Print each pair's figures and the totals as JSON");
-  command.add_flag("--csv", arguments->csv, "Print them as CSV");
+  command.add_flag("--json", arguments.json, "Print each pair's figures and the totals as JSON");
+  command.add_flag("--csv", arguments.csv, "Print them as CSV");
+}
+
+std::shared_ptr<EvalArguments> add_motion_task(CLI::App& command,
+                                               void (*run_task)(const EvalArguments&)) {
+  auto arguments = std::make_shared<EvalArguments>(EvalArguments{Task::stereo});
+  add_folders(command, *arguments);
+  arguments->stereo.add_to(command, "The highest disparity; by default a coarse match finds it");
+  arguments->device.add_to(command);
+  command.callback([arguments, run_task] { run_task(*arguments); });
+  return arguments;
+}
+
+void add_task(CLI::App& command, Task task) {
+  const auto arguments = std::make_shared<EvalArguments>(EvalArguments{task});
+  EvaluationFiles& files = arguments->files;
+  add_folders(command, *arguments);
+  add_presentation(command, *arguments);
   if (task == Task::stereo) {
     const auto is_plain = [](const std::string& name) {
       return name.find('/') == std::string::npos && !name.starts_with("GT")
@@ -183,6 +225,10 @@ void add_eval(CLI::App& parent) {
   command.require_subcommand(0, 1);
   add_task(*command.add_subcommand("stereo", "Score disparity"), Task::stereo);
   add_task(*command.add_subcommand("flow", "Score optical flow"), Task::flow);
+  CLI::App& scene_flow = *command.add_subcommand("scene-flow", "Score KITTI 2015's scene flow");
+  add_presentation(scene_flow, *add_motion_task(scene_flow, run_scene_flow));
+  CLI::App& odometry = *command.add_subcommand("odometry", "Score KITTI's odometry");
+  odometry.add_flag("--json", add_motion_task(odometry, run_odometry)->json, kJsonHelp);
 }
 
 }  // namespace costvol::cli

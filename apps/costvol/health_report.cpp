@@ -42,8 +42,8 @@ Json HealthReport::keys() const {
 }
 
 std::string HealthReport::remark_on_drift() const {
-  if (shift_.value() == 0 && roll_degrees_.value() == 0 && scale_.value() == 0 &&
-      keystone_.value() == 0)
+  const auto is_drift = [](const Mean& mean) { return std::abs(mean.value()) > 0; };
+  if (std::ranges::none_of(std::array{shift_, roll_degrees_, scale_, keystone_}, is_drift))
     return "";
   return concat(std::fixed, std::setprecision(2), "Corrected the right image for a shift of ",
                 shift_.value(), " rows, a roll of ", roll_degrees_.value(), " degrees, a scale of ",

@@ -1,17 +1,19 @@
 #include "images.h"
 
 #include "costvol/field.h"
-#include "costvol/opencv.h"
 #include "costvol/photometric_check.h"
+#include "modules/loading.h"
 
 namespace costvol::cli {
 
+const ImageModule* image_module(const std::string& path) {
+  if (!has_module("images")) return nullptr;
+  return reinterpret_cast<decltype(&costvol_images_module)>(load_module("images", path))();
+}
+
 Array load_image(const std::string& path) {
-  if constexpr (COSTVOL_WITH_OPENCV != 0) {
-    return opencv::read_image(path);
-  } else {
-    return read_image(path);
-  }
+  const ImageModule* const module = has_built_in_format(path) ? nullptr : image_module(path);
+  return module != nullptr ? module->read_image(path) : read_image(path);
 }
 
 std::string size_mismatch(const std::string& first_name, const ConstView& first,

@@ -5,8 +5,12 @@
 #include <string>
 
 #include "costvol/bayer.h"
+#include "modules/images.h"
 
 namespace costvol::cli {
+
+/// Loads it, for the sake of the file at `path`. Null in a build without OpenCV.
+const ImageModule* image_module(const std::string& path);
 
 Array load_image(const std::string& path);
 

@@ -3,6 +3,7 @@
 #include "commands.h"
 #include "costvol/context.h"
 #include "costvol/system.h"
+#include "modules/loading.h"
 
 namespace costvol::cli {
 namespace {
@@ -19,7 +20,10 @@ void print_info() {
     if (!gpu.why_unusable.empty()) std::cout << "; cannot be used: " << gpu.why_unusable;
     std::cout << '\n';
   }
-  std::cout << "OpenCV: " << (COSTVOL_WITH_OPENCV ? "built in" : "not built in") << '\n';
+  for (const char* module : {"images", "video"}) {
+    std::cout << "OpenCV module for " << module << ": " << (has_module(module) ? "there" : "absent")
+              << '\n';
+  }
 }
 
 }  // namespace

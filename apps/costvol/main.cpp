@@ -4,6 +4,7 @@
 #include "commands.h"
 #include "console.h"
 #include "costvol/system.h"
+#include "heap.h"
 #include "interrupts.h"
 
 namespace costvol::cli {
@@ -19,13 +20,15 @@ const CLI::App& innermost(const CLI::App& app) {
 
 // Runs the subcommand that is asked for, or prints the help or the version.
 void run_subcommand(int argc, char** argv) {
-  CLI::App app("Disparity, depth and optical flow, on the CPU or a CUDA GPU.", "costvol");
+  CLI::App app("Disparity, depth, optical flow and motion, on the CPU or a CUDA GPU.", "costvol");
   app.set_version_flag("--version", "costvol " + version());
   app.require_subcommand(0, 1);
-  for (const auto add :
-       {add_disparity, add_flow, add_eval, add_score, add_convert, add_show, add_ssim, add_info}) {
+  for (const auto add : {add_disparity, add_flow, add_motion, add_eval, add_score, add_convert,
+                         add_show, add_ssim, add_info}) {
     add(app);
   }
+  for (CLI::App* each : app.get_subcommands({}))
+    each->preparse_callback([](std::size_t /*arguments*/) { prepare_heap(); });
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {

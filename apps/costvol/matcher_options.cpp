@@ -23,6 +23,14 @@ void add_shared(CLI::App& command, Options& options, std::optional<MatchingCost>
 
 }  // namespace
 
+void add_lone_options(CLI::App& command, LoneInput& lone) {
+  CLI::Option* const side_by_side =
+      command.add_flag("--side-by-side", lone.is_side_by_side, "LEFT has both views, side by side");
+  command.add_flag("--top-bottom", lone.is_top_bottom, "LEFT has both views, one above the other")
+      ->excludes(side_by_side);
+  command.add_flag("--right-first", lone.is_right_first, "The right view comes first in it");
+}
+
 void add_flow_options(CLI::App& command, FlowOptions& options) {
   add_shared(command, options, MatchingCost::abs_diff);
 }

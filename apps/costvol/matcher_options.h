@@ -4,6 +4,7 @@
 #include "costvol/diagnosis.h"
 #include "costvol/flow.h"
 #include "costvol/stereo.h"
+#include "frames/source.h"
 #include "options.h"
 
 namespace costvol::cli {
@@ -18,6 +19,7 @@ Options without_bayer(Options options) {
   return options;
 }
 
+void add_lone_options(CLI::App& command, LoneInput& lone);
 void add_flow_options(CLI::App& command, FlowOptions& options);
 
 struct StereoArguments {

@@ -3,7 +3,9 @@
 #include <filesystem>
 
 #include "costvol/field.h"
-#include "costvol/opencv.h"
+#include "costvol/pictures.h"
+#include "costvol/sequence.h"
+#include "images.h"
 #include "interrupts.h"
 
 namespace costvol::cli {
@@ -11,7 +13,16 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr bool kHasOpenCv = COSTVOL_WITH_OPENCV != 0;
+bool names_jpeg(const std::string& path) {
+  return extension_of(path) == ".jpg" || extension_of(path) == ".jpeg";
+}
+
+void check_picture_format(const std::string& path) {
+  if (extension_of(path) == ".png" || names_jpeg(path)) return;
+  if (const ImageModule* module = image_module(path)) return module->check_picture_extension(path);
+  fail<FileError>(
+      path, ": cannot write: a picture's extension must be .png or .jpg in a build without OpenCV");
+}
 
 }  // namespace
 
@@ -62,16 +73,26 @@ void save_depth(const std::string& path, const ConstView& depth, FileBatch& batc
   }
 }
 
+void save_picture(const std::string& path, const Array& picture, FileBatch& batch) {
+  if (extension_of(path) == ".png") return write_png(path, picture, &batch);
+  if (!names_jpeg(path)) return image_module(path)->write_picture(path, picture, &batch);
+  std::string bytes;
+  try {
+    bytes = to_jpeg(picture, 95);
+  } catch (const FileError& error) {
+    fail<FileError>(path, ": ", error.what());
+  }
+  batch.add(path, bytes);
+}
+
 void save_flow_picture(const std::string& path, const ConstView& flow,
                        std::optional<float> max_flow, FileBatch& batch) {
-  if constexpr (kHasOpenCv) opencv::write_picture(path, opencv::draw_flow(flow, max_flow), &batch);
+  save_picture(path, opencv::draw_flow(flow, max_flow), batch);
 }
 
 void save_disparity_picture(const std::string& path, const ConstView& disparity,
                             DisparityRange range, FileBatch& batch) {
-  if constexpr (kHasOpenCv) {
-    opencv::write_picture(path, opencv::draw_disparity(disparity, range), &batch);
-  }
+  save_picture(path, opencv::draw_disparity(disparity, range), batch);
 }
 
 void check_format(const OutputFile& output) {
@@ -89,8 +110,11 @@ void check_format(const OutputFile& output) {
       if (extension_of(output.path) == ".png") return;
       fail<FileError>(output.path, ": cannot write: the extension must be .png");
     case OutputFile::Kind::picture:
-      if constexpr (kHasOpenCv) return opencv::check_picture_extension(output.path);
-      fail(output.option, ": pictures need a build with OpenCV");
+      return check_picture_format(output.path);
+    case OutputFile::Kind::text:
+      // An option that lacks its value may have taken an image for it.
+      if (!names_image(output.path)) return;
+      fail<FileError>(output.path, ": cannot write: it is text, and the extension is an image's");
   }
 }
 

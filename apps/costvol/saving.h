@@ -28,13 +28,15 @@ void save_field(const std::string& path, const ConstView& field, FileBatch& batc
 void save_depth(const std::string& path, const ConstView& depth, FileBatch& batch,
                 std::vector<std::string>& warnings);
 
+/// Its format has been checked.
+void save_picture(const std::string& path, const Array& picture, FileBatch& batch);
 void save_disparity_picture(const std::string& path, const ConstView& disparity,
                             DisparityRange range, FileBatch& batch);
 void save_flow_picture(const std::string& path, const ConstView& flow,
                        std::optional<float> max_flow, FileBatch& batch);
 
 struct OutputFile {
-  enum class Kind { map, flow, mask, cloud, picture, page };
+  enum class Kind { map, flow, mask, cloud, picture, page, text };
   const char* option;
   std::string path;  ///< Empty if it was not asked for.
   Kind kind;

@@ -30,6 +30,14 @@ struct Profile {
   }
 };
 
+/// A walk reads what it measures at each pixel, in rising order. A GPU's reader measures ahead.
+struct PlainReader {
+  template <class Measure>
+  COSTVOL_LANES static float read(const Measure& measure, int pixels) {
+    return measure(pixels);
+  }
+};
+
 /// The profiles that lie on a straight way through an image.
 struct Track {
   static constexpr float kNoRim = -1;
@@ -72,30 +80,37 @@ struct Track {
   }
 
   /// Along the stripes: the distance to where the profile first changes clearly within two pixels.
+  template <class Reader>
   COSTVOL_LANES float distance_to_end(int reach) const {
     if (!has_profile_at(-2) || !has_profile_at(0)) return kNoRim;
-    Profile before_last = profile_at(-1);
-    Profile last = profile_at(0);
+    const auto change_at = [&](int pixels) {
+      return has_profile_at(pixels) ? profile_at(pixels).distance_to(profile_at(pixels - 2))
+                                    : kNoRim;
+    };
+    Reader reader;
     // What changes at the start is noise.
-    float last_change = last.distance_to(profile_at(-2));
-    const float limit = 0.3F * last.contrast() + 2 * last_change;
-    for (int pixels = 1; pixels <= reach && has_profile_at(pixels); ++pixels) {
-      const Profile profile = profile_at(pixels);
-      const float change = profile.distance_to(before_last);
+    float last_change = reader.read(change_at, 0);
+    const float limit = 0.3F * profile_at(0).contrast() + 2 * last_change;
+    for (int pixels = 1; pixels <= reach; ++pixels) {
+      const float change = reader.read(change_at, pixels);
+      if (change == kNoRim) break;
       if (change > limit) {
         return static_cast<float>(pixels) - (change - limit) / (change - last_change);
       }
-      before_last = last;
-      last = profile;
       last_change = change;
     }
     return kNoRim;
   }
 
   /// Across the stripes: the distance to where the first profile comes again for the last time.
+  template <class Reader>
   COSTVOL_LANES float distance_to_last_repeat(int reach, int longest_period) const {
     if (!has_profile_at(0)) return kNoRim;
     const Profile first = profile_at(0);
+    const auto gap_at = [&](int pixels) {
+      return has_profile_at(pixels) ? profile_at(pixels).distance_to(first) : kNoRim;
+    };
+    Reader reader;
     // A repeat that lies halfway between two pixels is a quarter of the contrast from both.
     const float limit = 0.45F * first.contrast();
     float repeat = kNoRim;
@@ -103,8 +118,8 @@ struct Track {
     float before_last = 0;
     float last = 0;
     for (int pixels = 1; pixels <= deadline; ++pixels) {
-      if (pixels > reach + longest_period || !has_profile_at(pixels)) return kNoRim;
-      const float gap = profile_at(pixels).distance_to(first);
+      const float gap = reader.read(gap_at, pixels);
+      if (pixels > reach + longest_period || gap == kNoRim) return kNoRim;
       if (last < limit && last < before_last && last <= gap) {
         const float tip_of_v = (before_last - gap) / (2 * (larger(before_last, gap) - last));
         repeat = static_cast<float>(pixels - 1) + tip_of_v;

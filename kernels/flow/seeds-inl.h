@@ -43,23 +43,39 @@ COSTVOL_LANES void compute(const InheritSeeds& step, const Cells& at) {
   at.write(step.to.cost, lowest);
 }
 
-COSTVOL_LANES void compute(const ImproveSeeds& step, const Cells& at) {
-  const Probe probe(step.pair, at);
-  IntVector neighbours[kAround];
-  COSTVOL_UNROLL
-  for (int i = 0; i < kAround; ++i) {
-    neighbours[i] = read(at, step.from.flow, around(i).x, around(i).y);
+/// What ImproveSeeds lowers.
+class Energy {
+ public:
+  COSTVOL_LANES Energy(const ImproveSeeds& step, const Cells& at) : smoothness_(step.smoothness) {
+    COSTVOL_UNROLL
+    for (int i = 0; i < kAround; ++i) {
+      neighbours_[i] = read(at, step.from.flow, around(i).x, around(i).y);
+    }
   }
-  const auto energy_of = [&](const IntVector& flow, Ints cost) {
+
+  COSTVOL_LANES Ints operator()(const IntVector& flow, Ints cost) const {
     Ints roughness = ints(0);
     COSTVOL_UNROLL
-    for (const IntVector& neighbour : neighbours) {
+    for (const IntVector& neighbour : neighbours_) {
       const Ints distance = magnitude(neighbour.u - flow.u) + magnitude(neighbour.v - flow.v);
       roughness = roughness + smaller(distance, ImproveSeeds::kSmoothLimit);
     }
-    return cost * 10 + roughness * step.smoothness;
-  };
+    return cost * 10 + roughness * smoothness_;
+  }
 
+ private:
+  IntVector neighbours_[kAround];
+  int smoothness_;
+};
+
+/// A flow that is a pixel from the best is left to the look around.
+COSTVOL_LANES IntMask are_apart(const IntVector& a, const IntVector& b) {
+  return larger(magnitude(a.u - b.u), magnitude(a.v - b.v)) > 1;
+}
+
+COSTVOL_LANES void compute(const ImproveSeeds& step, const Cells& at) {
+  const Probe probe(step.pair, at);
+  const Energy energy_of(step, at);
   const IntVector start = read(at, step.from.flow);
   IntVector best = start;
   Ints best_cost = at.read(step.from.cost);
@@ -72,13 +88,10 @@ COSTVOL_LANES void compute(const ImproveSeeds& step, const Cells& at) {
     lowest = where(wins, energy, lowest);
   };
 
-  // A flow that is a pixel from the best is left to the look around.
-  Offset source{1, 0};
-  for (int i = 0; i < 8; ++i) {
-    source = i == 4 ? step.far_seed : Offset{-source.y, source.x};
+  for (int i = 0; i < ImproveSeeds::kSources; ++i) {
+    const Offset source = step.source(i);
     const IntVector flow = read(at, step.from.flow, source.x, source.y);
-    const IntMask is_new = both(larger(magnitude(flow.u - best.u), magnitude(flow.v - best.v)) > 1,
-                                differ(flow, start));
+    const IntMask is_new = both(are_apart(flow, best), differ(flow, start));
     if (any(is_new)) consider(flow, probe.cost(flow, is_new));
   }
 

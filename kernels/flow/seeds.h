@@ -41,6 +41,7 @@ struct InheritSeeds {
 struct ImproveSeeds {
   static constexpr Domain kDomain = Domain::cells;
   static constexpr int kSmoothLimit = 6;
+  static constexpr int kSources = 8;
   Size size;
   DescribedPair pair;
   Offset far_seed;  ///< With its three quarter turns.
@@ -49,6 +50,13 @@ struct ImproveSeeds {
   bool skips_settled;
   Seeds from;
   Seeds to;
+
+  /// Where the seeds that are tried lie, in their order.
+  COSTVOL_HOST_DEVICE Offset source(int index) const {
+    const Offset first = index < 4 ? Offset{0, 1} : far_seed;
+    const Offset turned = index % 2 == 0 ? first : Offset{-first.y, first.x};
+    return index % 4 < 2 ? turned : Offset{-turned.x, -turned.y};
+  }
 };
 
 /// Fits a V to the costs along each axis. A seed whose cost does not rise along both has no match.

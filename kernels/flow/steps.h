@@ -40,4 +40,20 @@ Size extent_of(const BothWays<Step>& step) {
 void run(const Cpu& cpu, const FlowStep& step);
 void run(const Cuda& cuda, const FlowStep& step);
 
+/// Three steps in a row, which a GPU takes in one kernel. `source` must not read what they write.
+struct DescribeLevel {
+  using Source = std::variant<SplitColumns, WarpGrey, HalveGrey>;
+
+  Source source;
+  BlurGrey blur;
+  FindFeatures features;
+};
+
+inline void describe_level(const Cpu& cpu, const DescribeLevel& level) {
+  std::visit([&](const auto& step) { run(cpu, step); }, level.source);
+  run(cpu, level.blur);
+  run(cpu, level.features);
+}
+void describe_level(const Cuda& cuda, const DescribeLevel& level);
+
 }  // namespace costvol::flow

@@ -79,10 +79,13 @@ COSTVOL_LANES Point flow_of_rim(const MeasureRims& step, Walk walk,
   return in_second == Track::kNoRim ? unknown : moved(flow, walk.heading, in_second - in_first);
 }
 
+template <class Reader = PlainReader>
 COSTVOL_LANES void compute(const MeasureRims& step, int x, int y) {
-  const auto to_end = [](const Track& track, int reach) { return track.distance_to_end(reach); };
+  const auto to_end = [](const Track& track, int reach) {
+    return track.distance_to_end<Reader>(reach);
+  };
   const auto to_side = [](const Track& track, int reach) {
-    return track.distance_to_last_repeat(reach, MeasureRims::kLongestPeriod);
+    return track.distance_to_last_repeat<Reader>(reach, MeasureRims::kLongestPeriod);
   };
   const Walk walk = Walk::from(step, step.image, x, y);
   put(step.to.ends, x, y, flow_of_rim(step, walk, to_end));

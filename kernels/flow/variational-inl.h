@@ -24,26 +24,30 @@ COSTVOL_LANES void compute(const WeighLinks& step, const At& at) {
 }
 
 /// The links of some pixels. At the border a pixel is its own neighbour, which ties it to nothing.
-template <class At>
 class Links {
  public:
+  Links() = default;
+  template <class At>
   COSTVOL_LANES Links(const SplitRaster<float>& links, const At& at)
-      : own_(at.read(links)), left_(at.read(links, -1, 0)), up_(at.read(links, 0, -1)), at_(at) {}
+      : own_(at.read(links)), left_(at.read(links, -1, 0)), up_(at.read(links, 0, -1)) {}
 
   COSTVOL_LANES Floats total() const { return own_ + own_ + left_ + up_; }
 
   /// The sum of `term(neighbour's value)` times its link.
-  template <class Term>
-  COSTVOL_LANES Floats sum(const SplitRaster<float>& raster, const Term& term) const {
-    return own_ * (term(at_.read(raster, 1, 0)) + term(at_.read(raster, 0, 1))) +
-           left_ * term(at_.read(raster, -1, 0)) + up_ * term(at_.read(raster, 0, -1));
+  template <class At, class Term>
+  COSTVOL_LANES Floats sum(const SplitRaster<float>& raster, const At& at, const Term& term) const {
+    return sum([&](int dx, int dy) { return term(at.read(raster, dx, dy)); });
+  }
+  template <class ValueAt>
+  COSTVOL_LANES Floats sum(const ValueAt& value_at) const {
+    return own_ * (value_at(1, 0) + value_at(0, 1)) + left_ * value_at(-1, 0) +
+           up_ * value_at(0, -1);
   }
 
  private:
   Floats own_;
   Floats left_;
   Floats up_;
-  const At& at_;
 };
 
 template <class At>
@@ -80,13 +84,13 @@ COSTVOL_LANES void compute(const Linearise& step, const At& at) {
   const FloatVector row_y{weight * per_y * xy, weight * per_y * yy};
 
   const FlowEquations& equations = step.equations;
-  const Links<At> links(equations.links, at);
+  const Links links(equations.links, at);
   const Floats uu = row_x.u * xx + row_y.u * xy + links.total() + kDamping;
   const Floats uv = row_x.u * xy + row_y.u * yy;
   const Floats vv = row_x.v * xy + row_y.v * yy + links.total() + kDamping;
-  const Floats pull_u = links.sum(step.flow.u, [&](Floats u) { return u - flow.u; }) -
+  const Floats pull_u = links.sum(step.flow.u, at, [&](Floats u) { return u - flow.u; }) -
                         (row_x.u * error_x + row_y.u * error_y);
-  const Floats pull_v = links.sum(step.flow.v, [&](Floats v) { return v - flow.v; }) -
+  const Floats pull_v = links.sum(step.flow.v, at, [&](Floats v) { return v - flow.v; }) -
                         (row_x.v * error_x + row_y.v * error_y);
 
   const Floats scale = 1.0F / (uu * vv - uv * uv);
@@ -99,26 +103,44 @@ COSTVOL_LANES void compute(const Linearise& step, const At& at) {
   at.write(equations.change.v, floats(0));
 }
 
+/// The equations of some pixels, but for their links.
+struct PixelEquations {
+  FloatVector alone;
+  Floats uu, uv, vv;
+
+  template <class At>
+  COSTVOL_LANES static PixelEquations at(const FlowEquations& all, const At& pixels) {
+    return {{pixels.read(all.alone.u), pixels.read(all.alone.v)},
+            pixels.read(all.uu),
+            pixels.read(all.uv),
+            pixels.read(all.vv)};
+  }
+
+  /// `pull` is the sum of the neighbours' changes times their links.
+  COSTVOL_LANES FloatVector relaxed(const FloatVector& change, const FloatVector& pull) const {
+    constexpr float kOverRelaxation = 1.85F;
+    const Floats u = alone.u + uu * pull.u + uv * pull.v;
+    const Floats v = alone.v + uv * pull.u + vv * pull.v;
+    return {change.u + (u - change.u) * kOverRelaxation,
+            change.v + (v - change.v) * kOverRelaxation};
+  }
+};
+
 template <class At>
 COSTVOL_LANES void relax_pixels(const Relax& step, int half_sweep, const At& at) {
-  constexpr float kOverRelaxation = 1.85F;
   const FlowEquations& equations = step.equations;
-  const Links<At> links(equations.links, at);
+  const Links links(equations.links, at);
   const auto as_it_is = [](Floats change) { return change; };
-  const Floats pull_u = links.sum(equations.change.u, as_it_is);
-  const Floats pull_v = links.sum(equations.change.v, as_it_is);
-  const Floats uv = at.read(equations.uv);
-  const Floats u = at.read(equations.alone.u) + at.read(equations.uu) * pull_u + uv * pull_v;
-  const Floats v = at.read(equations.alone.v) + uv * pull_u + at.read(equations.vv) * pull_v;
-
-  const auto move = [&](const SplitRaster<float>& change, const SplitRaster<float>& flow,
-                        Floats to) {
-    const Floats moved = at.read(change) + (to - at.read(change)) * kOverRelaxation;
-    at.write(change, moved);
-    if (half_sweep >= step.half_sweeps() - 2) at.write(flow, at.read(flow) + moved);
-  };
-  move(equations.change.u, step.flow.u, u);
-  move(equations.change.v, step.flow.v, v);
+  const DenseFlow& change = equations.change;
+  const FloatVector moved =
+      PixelEquations::at(equations, at)
+          .relaxed({at.read(change.u), at.read(change.v)},
+                   {links.sum(change.u, at, as_it_is), links.sum(change.v, at, as_it_is)});
+  at.write(change.u, moved.u);
+  at.write(change.v, moved.v);
+  if (half_sweep < step.half_sweeps() - 2) return;
+  at.write(step.flow.u, at.read(step.flow.u) + moved.u);
+  at.write(step.flow.v, at.read(step.flow.v) + moved.v);
 }
 
 }  // namespace costvol::flow::COSTVOL_TARGET

@@ -42,10 +42,11 @@ struct Linearise {
   FlowEquations equations;
 };
 
-/// Red-black over-relaxation, after which the change is added to the flow.
+/// Red-black over-relaxation, after which the change is added to the flow. The change starts at 0.
 struct Relax {
+  static constexpr int kMostSweeps = 8;
   Size size;
-  int sweeps;
+  int sweeps;  ///< From 1 to kMostSweeps.
   FlowEquations equations;
   DenseFlow flow;
 

@@ -208,8 +208,8 @@ COSTVOL_LANES void consume(const Choose<kComponents, kShift>& step, const Cells&
     COSTVOL_UNROLL_ON_GPU
     for (int j = 0; j < i; ++j) {
       const IntMask is_close = are_close(candidates[i], candidates[j]);
-      cluster = where(is_close, cluster + weights[j], cluster);
-      clusters[j] = where(is_close, clusters[j] + weights[i], clusters[j]);
+      cluster = added_where(is_close, cluster, weights[j]);
+      clusters[j] = added_where(is_close, clusters[j], weights[i]);
     }
     clusters[i] = cluster;
   });

@@ -56,6 +56,7 @@ class CensusCost final : public CostSource {
     census_cost(cuda, args_, volume);
 #endif
   }
+  bool suits_narrow_strips() const override { return true; }
 
  private:
   CensusCostArgs args_;

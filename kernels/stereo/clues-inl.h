@@ -14,8 +14,9 @@ COSTVOL_LANES void compute(const GiveClues& step, const Cells& at) {
   const auto sum_of = [](Ints winner) { return winner >> kWinnerSumShift & 255; };
   const Ints colour = at.read(step.colour);
 
-  const Ints winner = at.read(step.matches.winners);
-  const Ints lead = (at.read(step.matches.rivals) >> 16 & 255) - sum_of(winner);
+  const Cells matched{at.size, at.first_x, at.y / 2};
+  const Ints winner = matched.read(step.matches.winners);
+  const Ints lead = (matched.read(step.matches.rivals) >> 16 & 255) - sum_of(winner);
   const Ints disparity = at.read(step.disparity);
   const IntMask has_value = disparity > kNoDisparity;
   const Ints first =
@@ -23,13 +24,13 @@ COSTVOL_LANES void compute(const GiveClues& step, const Cells& at) {
   at.write(step.first.values, first);
   at.write(step.first.tags, where(has_value, colour | (64 + clamped(lead, 0, 63)) << 24, colour));
 
-  const Ints projected = at.read(step.projected);
+  const Ints projected = matched.read(step.projected);
   const IntMask has_landed = (projected & kMask) < step.candidates.count;
   const Ints trust = larger(127 - 2 * sum_of(projected), 32);
   at.write(step.second.values,
            where(has_landed, displacement(projected, step.candidates.first), first));
   at.write(step.second.tags, where(has_landed, colour | trust << 24, colour));
-  at.write(step.way_back, displacement(at.read(step.rough_winners), -step.candidates.last()));
+  at.write(step.way_back, displacement(matched.read(step.rough_winners), -step.candidates.last()));
 }
 
 COSTVOL_LANES void compute(const TakeRefined& step, const Cells& at) {

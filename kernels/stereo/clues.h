@@ -15,7 +15,8 @@ struct Opinion {
 };
 
 /// The first opinion is `disparity`, trusted by its winner's lead, or in a hole the winner with no
-/// trust. The second is what the other view's rough winners say, trusted by their cost.
+/// trust. The second is what the other view's rough winners say, trusted by their cost. Winners
+/// are those of the even rows, and an odd row has the ones above it.
 struct GiveClues {
   Size size;
   Candidates candidates;

@@ -7,10 +7,13 @@
 
 namespace costvol::stereo {
 
-/// The CPU makes costs a strip of this many columns at a time, and uses them while they are cached.
+/// The CPU makes costs a strip of up to this many columns at a time, and uses them while they are
+/// cached.
 inline constexpr int kStripColumns = 16;
-/// A source may keep this many pitches of bytes between the rows of a strip.
-inline constexpr int kStripStatePitches = 3 * kStripColumns + 2;
+/// What a source may keep between the rows of a strip.
+constexpr std::int64_t strip_state_bytes(std::int64_t pitch) {
+  return (4 * kStripColumns + 2) * pitch + std::int64_t{5} * kMaxLanes;
+}
 
 /// A strip's rows are requested in order, from y = 0.
 struct StripRow {
@@ -18,7 +21,7 @@ struct StripRow {
   int columns;
   int y;
   int pitch;
-  std::uint8_t* costs;  ///< Receives `columns` pixels.
+  std::uint8_t* costs;  ///< Receives `columns` pixels. Their last vector may be written whole.
   std::uint8_t* state;
 };
 
@@ -29,6 +32,8 @@ class CostSource {
   /// Called from several threads at once, for different strips.
   virtual void fill(const StripRow& row) const = 0;
   virtual void fill(const Cuda& cuda, const Volume& volume) const = 0;
+  /// Whether half a strip takes about half the time.
+  virtual bool suits_narrow_strips() const { return false; }
 };
 
 }  // namespace costvol::stereo

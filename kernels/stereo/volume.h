@@ -25,7 +25,9 @@ struct Volume {
 /// No back end's pitch is larger.
 inline int max_volume_pitch(int candidates) { return round_up(candidates, kMaxLanes); }
 
-/// Whole vectors of the CPU target in use.
+/// Bytes in a vector of the CPU target in use.
+int vector_bytes(const Cpu& cpu);
+/// Whole vectors, or a multiple of 16 where that saves enough.
 int volume_pitch(const Cpu& cpu, int candidates);
 /// Whole memory sectors.
 inline int volume_pitch(const Cuda& /*cuda*/, int candidates) { return round_up(candidates, 32); }

@@ -1,6 +1,6 @@
 set(gpu_sources gpu_none.cpp)
 if(COSTVOL_WITH_CUDA)
-  set(gpu_sources gpu_blocks.cpp gpu_cuda.cpp gpu_probe.cu)
+  set(gpu_sources gpu_async.cpp gpu_blocks.cpp gpu_cuda.cpp gpu_probe.cu)
 endif()
 costvol_add_archive(
   SOURCES array.cpp backend.cpp context.cpp image_size.cpp keeping_allocator.cpp memory.cpp

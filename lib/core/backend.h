@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
-#include <exception>
 #include <functional>
 
 #include "core/gpu.h"
@@ -33,6 +32,8 @@ class TaskIndex {
   unsigned rest_;
 };
 
+/// Each thread starts on its own part of the indices, the same in every call, so that a row stays
+/// in one core's cache from stage to stage. Whoever finishes first helps the others.
 class Cpu {
  public:
   explicit Cpu(Executor& executor) : executor_(executor) {}
@@ -48,14 +49,11 @@ class Cpu {
   /// Calls `body(y)` for each row.
   template <class Body>
   void for_rows(int height, const Body& body) const {
-    constexpr int kRowsPerTask = 8;
-    for_ranges(height, kRowsPerTask, [&](int begin, int end) {
-      for (int y = begin; y < end; ++y) body(y);
-    });
+    share(height, 1, threads(), [&](int y, int /*end*/, int /*worker*/) { body(y); });
   }
 
-  /// As above, and `body` gets an Arena of `worker_bytes` to itself. Fewer threads work if the
-  /// scratch cannot serve them all.
+  /// As `for_ranges`, and `body` gets an Arena of `worker_bytes` to itself. Fewer threads work if
+  /// the scratch cannot serve them all.
   template <class Body>
   void for_ranges(int count, int grain, Scratch scratch, std::int64_t worker_bytes,
                   const Body& body) const {
@@ -67,27 +65,17 @@ class Cpu {
     });
   }
 
+  /// A grain of at most `longest`, which gives all threads about as many runs.
+  int even_grain(int count, int longest) const;
+
  private:
-  // Workers take the next run when they are free, so one that is held up delays nobody.
+  using RangeBody = std::function<void(int begin, int end, int worker)>;
+
   template <class Body>
   void share(int count, int grain, int workers, const Body& body) const {
-    const int tasks = divide_up(count, grain);
-    std::atomic<std::int64_t> next_task = 0;
-    std::atomic<bool> has_failed = false;
-    std::exception_ptr failure;
-    const auto job = [&](int worker) {
-      try {
-        for (std::int64_t task = next_task++; task < tasks; task = next_task++) {
-          const auto begin = static_cast<int>(task * grain);
-          body(begin, begin + std::min(grain, count - begin), worker);
-        }
-      } catch (...) {
-        if (!has_failed.exchange(true)) failure = std::current_exception();
-      }
-    };
-    executor_.run(std::min(workers, tasks), std::cref(job));  // A reference is never allocated.
-    if (failure) std::rethrow_exception(failure);
+    share_ranges(count, grain, workers, std::cref(body));  // A reference is never allocated.
   }
+  void share_ranges(int count, int grain, int workers, const RangeBody& body) const;
 
   Executor& executor_;
 };

@@ -1,5 +1,6 @@
 // Stands in for CUDA. No CUDA context can be made, so no CUDA kernel is ever referred to.
 #include "core/gpu.h"
+#include "core/gpu_async.h"
 #include "core/message.h"
 
 namespace costvol::gpu {
@@ -23,5 +24,18 @@ std::shared_ptr<CUstream_st> make_stream(int /*device*/) { refuse(); }
 void order(int /*device*/, CudaStream /*first*/, CudaStream /*then*/) { refuse(); }
 void synchronize(int /*device*/, CudaStream /*stream*/) { refuse(); }
 void transfer(int /*device*/, CudaStream /*stream*/, const RowTransfer& /*rows*/) { refuse(); }
+
+std::shared_ptr<void> allocate_pinned(int /*device*/, std::int64_t /*bytes*/) { refuse(); }
+void* mapped_address(int /*device*/, const void* /*host*/) { refuse(); }
+bool shares_host_memory(int /*device*/) { refuse(); }
+void start_copy(int /*device*/, CudaStream /*stream*/, const void* /*from*/, void* /*to*/,
+                std::int64_t /*bytes*/) {
+  refuse();
+}
+bool is_capturing(CudaStream /*stream*/) { refuse(); }
+Graph capture(int /*device*/, CudaStream /*stream*/, const std::function<void()>& /*work*/) {
+  refuse();
+}
+void replay(int /*device*/, CudaStream /*stream*/, const Graph& /*graph*/) { refuse(); }
 
 }  // namespace costvol::gpu

@@ -7,11 +7,14 @@
 
 namespace costvol {
 
+/// What different threads write lies this far apart, as cores fetch cache lines in pairs.
+inline constexpr int kFalseSharingBytes = 128;
+
 /// The cores that this process may run on.
 int available_cores();
 
 /// The calling thread works too, so `threads` - 1 are started, on first use and again after a fork.
-/// Calls from several threads take turns.
+/// Job i runs on thread i, unless that comes late. Calls from several threads take turns.
 class ThreadPool final : public Executor {
  public:
   explicit ThreadPool(int threads) : threads_(threads) {}

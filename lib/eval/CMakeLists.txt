@@ -1,4 +1,5 @@
 costvol_add_archive(
-  SOURCES colours.cpp dataset.cpp layouts.cpp photometric_check.cpp preparation.cpp recipes.cpp
-          scenes.cpp score.cpp scoreboard.cpp submission.cpp
+  SOURCES colours.cpp dataset.cpp layouts.cpp lettering.cpp odometry.cpp photometric_check.cpp pictures.cpp
+          preparation.cpp recipes.cpp scene_flow_score.cpp scenes.cpp score.cpp scoreboard.cpp submission.cpp
+          trajectory.cpp
   IMPORTS lib/io lib/matching lib/ops/ssim lib/ops/warp)

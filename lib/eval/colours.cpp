@@ -28,6 +28,21 @@ constexpr Rgb kTurbo[] = {
     {74, 248, 128}, {132, 255, 81}, {180, 248, 54}, {217, 228, 54}, {244, 199, 58}, {254, 164, 49},
     {249, 120, 30}, {234, 78, 13},  {206, 45, 4},   {169, 22, 1},   {122, 4, 3}};
 
+// A direction, from 0 to 1. Unlike atan2, it is quick, and has the same bits with any C library.
+float turn_of(float u, float v) {
+  const float longer = std::max(std::abs(u), std::abs(v));
+  if (longer == 0) return 0;
+  const float slope = std::min(std::abs(u), std::abs(v)) / longer;
+  // The arctangent's continued fraction to its fifth term, which is within 0.0002 up to a slope
+  // of 1.
+  const float square = slope * slope;
+  float turn = slope * (945 + square * (735 + 64 * square)) /
+               (945 + square * (1050 + 225 * square)) / (2 * std::numbers::pi_v<float>);
+  if (std::abs(v) > std::abs(u)) turn = 0.25F - turn;
+  if (u < 0) turn = 0.5F - turn;
+  return v < 0 ? 1 - turn : turn;
+}
+
 // The value that a share of a field's pixels stay below, or 0 if none has one.
 template <class Measure>
 double quantile(const ConstView& field, double share, const Measure& measure) {
@@ -66,19 +81,19 @@ Rgb error_colour(double tolerances) {
 }
 
 Rgb flow_colour(float u, float v) {
-  const float length = std::hypot(u, v);
+  const auto length = static_cast<float>(FieldValue{u, v}.length());
   if (!std::isfinite(length)) return {};
-  const float turn = std::atan2(v, u) / (2 * std::numbers::pi_v<float>);
-  const float step = (turn < 0 ? turn + 1 : turn) * kLastStep;
+  const float turn = turn_of(u, v);
+  const float step = turn * kLastStep;
   const Hue* next = &kHues[1];
   while (next->step < step) ++next;
   const Hue& last = next[-1];
   const float between = (step - last.step) / (next->step - last.step);
   Rgb colour;
   for (int i = 0; i < 3; ++i) {
-    const float full = std::lerp(last.colour[i], next->colour[i], between);
-    const float level = length <= 1 ? std::lerp(1.0F, full, length) : 0.75F * full;
-    colour[i] = static_cast<std::uint8_t>(std::lround(255 * level));
+    const float full = last.colour[i] + between * (next->colour[i] - last.colour[i]);
+    const float level = length <= 1 ? 1 + length * (full - 1) : 0.75F * full;
+    colour[i] = static_cast<std::uint8_t>(static_cast<int>(510 * level + 1) / 2);
   }
   return colour;
 }
@@ -105,9 +120,22 @@ float usual_max_flow(const ConstView& flow) {
 Array paint_disparity(const ConstView& disparity, DisparityRange range) {
   require_float_map("paint_disparity: disparity", disparity);
   require_host("paint_disparity: disparity", disparity);
-  const double span = std::max(range.max - range.min, 1);
-  return paint(disparity.shape()[1], disparity.shape()[0], [&](std::int64_t x, std::int64_t y) {
-    return disparity_colour((value_at(disparity, x, y).u - range.min) / span);
+  // Finer than the colours, of which no two neighbours differ by more than a level.
+  constexpr int kShades = 4096;
+  static const auto shades = [] {
+    std::array<Rgb, kShades + 1> table{};
+    for (int i = 0; i <= kShades; ++i) table[i] = disparity_colour(i / double{kShades});
+    return table;
+  }();
+  const auto low = static_cast<float>(range.min);
+  const float scale = kShades / static_cast<float>(std::max(range.max - range.min, 1));
+  const auto* const values = static_cast<const float*>(disparity.data());
+  const std::int64_t row_step = disparity.strides()[0];
+  const std::int64_t step = disparity.strides()[1];
+  return paint(disparity.shape()[1], disparity.shape()[0], [=](std::int64_t x, std::int64_t y) {
+    const float value = values[y * row_step + x * step];
+    if (!std::isfinite(value)) return disparity_colour(value);
+    return shades[static_cast<int>(std::clamp<float>((value - low) * scale + 0.5F, 0, kShades))];
   });
 }
 

@@ -6,6 +6,7 @@
 #include "costvol/flow.h"
 #include "flow/pipeline.h"
 #include "matching/checks.h"
+#include "matching/side_lane.h"
 #include "matching/staging.h"
 #include "matching/white_level.h"
 #include "network/weights.h"
@@ -84,9 +85,17 @@ FlowMatcher::FlowMatcher(Context context, const FlowOptions& options)
     state_->weights = {state_->context, network::Task::flow, options.weights};
 }
 
+FlowMatcher::FlowMatcher(std::unique_ptr<State> state) : state_(std::move(state)) {}
 FlowMatcher::~FlowMatcher() = default;
 FlowMatcher::FlowMatcher(FlowMatcher&& other) noexcept = default;
 FlowMatcher& FlowMatcher::operator=(FlowMatcher&& other) noexcept = default;
+
+FlowMatcher FlowMatcher::twin() const {
+  return FlowMatcher(std::make_unique<State>(State{.context = matching::twin_of(context()),
+                                                   .options = options(),
+                                                   .settings = state_->settings,
+                                                   .weights = state_->weights}));
+}
 
 void FlowMatcher::match(const ConstView& first, const ConstView& second, const View& flow,
                         const ConstView& initial) {

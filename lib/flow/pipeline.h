@@ -21,14 +21,16 @@ class Pipeline {
 
   /// This comes first, as the first image's colours may take the place of its own.
   void take_second(const ConstView& image, WhiteLevel white) const {
-    convert(image, white, memory_.plain_second, memory_.second_colour, memory_.grey[0]);
-    describe(memory_.grey[0], memory_.blurred[0], memory_.second_features, coarsest_);
+    convert(image, white, memory_.plain_second, memory_.second_colour);
+    describe(SplitColumns{size_, memory_.plain_second, memory_.grey[0]}, memory_.blurred[0],
+             memory_.second_features, coarsest_);
   }
 
   void take_first(const ConstView& image, WhiteLevel white) const {
-    convert(image, white, memory_.plain_first, memory_.colour, memory_.first);
+    convert(image, white, memory_.plain_first, memory_.colour);
     run(AverageColours{cells_, size_, memory_.colour, memory_.cell_colours});
-    describe(memory_.first, memory_.first_blurred, memory_.first_features, coarsest_);
+    describe(SplitColumns{size_, memory_.plain_first, memory_.first}, memory_.first_blurred,
+             memory_.first_features, coarsest_);
     done("features");
   }
 
@@ -42,8 +44,7 @@ class Pipeline {
     interpolate();
     if (settings_.pinnings > 0) find_grain();
     for (int i = 0; i < settings_.rematches; ++i) {
-      warp_second();
-      describe(memory_.grey[0], memory_.blurred[0], memory_.warped_features, kQuarterLevel);
+      describe(warp_of_second(), memory_.blurred[0], memory_.warped_features, kQuarterLevel);
       done("features");
       match({memory_.warped_features, kQuarterLevel, true}, memory_.residuals);
       run(MergeMatches{cells_, memory_.residuals[0], memory_.flow, memory_.matches[0]});
@@ -108,21 +109,24 @@ class Pipeline {
     bool is_warped;  ///< Then the flow that is left is small, and needs no search or hint.
   };
 
-  void convert(const ConstView& image, WhiteLevel white, Raster<Grey> plain, Raster<Colour> colour,
-               const GreyImage& split) const {
+  void convert(const ConstView& image, WhiteLevel white, Raster<Grey> plain,
+               Raster<Colour> colour) const {
     convert_image(backend_, {as_source_image(image), white, plain, colour}, settings_.bayer);
-    run(SplitColumns{size_, plain, split});
   }
 
-  void describe(GreyImage grey, GreyImage blurred, const FeaturePyramid& features,
+  template <class Source>
+  void describe(const Source& finest, GreyImage blurred, const FeaturePyramid& features,
                 int coarsest) const {
-    for (int level = 0; level <= coarsest; ++level) {
-      if (level > 0) {
-        grey = memory_.grey[level];
-        run(HalveGrey{grey.size, std::exchange(blurred, memory_.blurred[level]), grey});
-      }
-      run(BlurGrey{grey.size, grey, blurred});
-      run(FindFeatures{features[level].size, settings_.cost, blurred, features[level]});
+    const auto describe_from = [&](const auto& source, int level) {
+      describe_level(backend_, {source,
+                                {source.size, source.to, blurred},
+                                {features[level].size, settings_.cost, blurred, features[level]}});
+    };
+    describe_from(finest, 0);
+    for (int level = 1; level <= coarsest; ++level) {
+      const GreyImage& grey = memory_.grey[level];
+      describe_from(HalveGrey{grey.size, std::exchange(blurred, memory_.blurred[level]), grey},
+                    level);
     }
   }
 
@@ -225,7 +229,8 @@ class Pipeline {
   }
 
   void polish() const {
-    warp_second();
+    run(warp_of_second());
+    done("warp");
     run(WeighLinks{size_, settings_.least_slope, memory_.first_blurred, memory_.flow,
                    memory_.equations.links});
     run(Linearise{size_, memory_.first, memory_.grey[0], memory_.flow, memory_.equations});
@@ -234,9 +239,8 @@ class Pipeline {
     done("relax");
   }
 
-  void warp_second() const {
-    run(WarpGrey{size_, memory_.plain_second, memory_.flow, memory_.grey[0]});
-    done("warp");
+  WarpGrey warp_of_second() const {
+    return {size_, memory_.plain_second, memory_.flow, memory_.grey[0]};
   }
 
   DescribedPair pair_of(const FeaturePyramid& other, int level) const {

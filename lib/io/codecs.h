@@ -10,8 +10,20 @@
 
 namespace costvol::io {
 
+/// Absent if the host image is dense already.
+inline Array copy_unless_dense(const ConstView& image) {
+  return image.strides() == dense_strides(image.shape())
+             ? Array()
+             : copy_to(Context::cpu(1), image, Device::cpu());
+}
+
 inline bool is_png(const Source& source) { return source.start().starts_with("\x89PNG"); }
 Array decode_png(Source& source);
+/// Its quick half, for a sound file of 8 or 16 bits without a palette or interlacing. For any other
+/// it gives nothing, and consumes no byte.
+std::optional<Array> decode_plain_png(Source& source);
+/// Its general half.
+Array decode_any_png(Source& source);
 std::string encode_png(const ConstView& image);
 
 inline bool is_jpeg(const Source& source) { return source.start().starts_with("\xFF\xD8"); }

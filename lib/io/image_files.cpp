@@ -9,14 +9,29 @@
 #include "io/npy.h"
 
 namespace costvol {
+namespace {
+
+using ImageDecoder = Array (*)(io::Source&);
+
+ImageDecoder decoder_for(const io::Source& source) {
+  if (is_png(source)) return io::decode_png;
+  if (is_jpeg(source)) return io::decode_jpeg;
+  if (is_pnm(source)) return io::decode_pnm;
+  if (is_pfm(source)) return io::decode_pfm_image;
+  if (is_npy(source)) return io::decode_npy_image;
+  return nullptr;
+}
+
+}  // namespace
 
 std::optional<Array> io::decode_own_image(Source& source) {
-  if (is_png(source)) return decode_png(source);
-  if (is_jpeg(source)) return decode_jpeg(source);
-  if (is_pnm(source)) return decode_pnm(source);
-  if (is_pfm(source)) return decode_pfm_image(source);
-  if (is_npy(source)) return decode_npy_image(source);
-  return std::nullopt;
+  const ImageDecoder decode = decoder_for(source);
+  return decode != nullptr ? std::optional(decode(source)) : std::nullopt;
+}
+
+bool has_built_in_format(const std::filesystem::path& path) {
+  return io::file_starts_so(
+      path, [](const io::Source& source) { return decoder_for(source) != nullptr; });
 }
 
 Array read_image(const std::filesystem::path& path) {
@@ -71,7 +86,8 @@ std::string to_jpeg(const ConstView& image, int quality) {
     fail("jpeg: image is ", to_string(image.dtype()), " ", to_string(shape),
          "; it must be uint8 (height, width, 3) and not empty");
   }
-  return io::encode_jpeg(copy_to(Context::cpu(1), image, Device::cpu()), quality);
+  const Array copied = io::copy_unless_dense(image);
+  return io::encode_jpeg(copied ? ConstView(copied) : image, quality);
 }
 
 void write_png(const std::filesystem::path& path, const ConstView& image, FileBatch* batch) {

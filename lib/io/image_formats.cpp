@@ -118,13 +118,8 @@ std::optional<ImageFormat> image_format_of(std::string_view start) {
 }
 
 bool looks_like_image(const std::filesystem::path& path) {
-  // Looking into a pipe would wait for it, and take its bytes.
-  if (std::error_code error; !std::filesystem::is_regular_file(path, error)) return false;
-  try {
-    return image_format_of(Source(path).start()).has_value();
-  } catch (const FileError&) {
-    return false;
-  }
+  return file_starts_so(
+      path, [](const Source& source) { return image_format_of(source.start()).has_value(); });
 }
 
 }  // namespace costvol::io

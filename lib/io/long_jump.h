@@ -4,7 +4,6 @@
 #include <array>
 #include <csetjmp>
 #include <cstdio>
-#include <exception>
 
 #include "core/message.h"
 
@@ -18,19 +17,7 @@ class LongJumpGuard {
   template <class Calls>
   void run(const Calls& calls) {
     if (setjmp(target_) == 0) return calls();
-    if (thrown_) std::rethrow_exception(thrown_);
     fail<FileError>(failure_, ": ", cause_.data());
-  }
-
-  /// For our code under the library's: carries what `calls` throws past it, to `run`.
-  template <class Calls>
-  void call_back(const Calls& calls) {
-    try {
-      return calls();
-    } catch (...) {
-      thrown_ = std::current_exception();
-    }
-    jump("");
   }
 
   [[noreturn]] void jump(const char* cause) {
@@ -40,7 +27,6 @@ class LongJumpGuard {
 
  private:
   const char* failure_;
-  std::exception_ptr thrown_;
   std::jmp_buf target_{};
   std::array<char, 256> cause_{};
 };

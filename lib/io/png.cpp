@@ -1,17 +1,15 @@
+// Any PNG, and the verdict on a damaged one, by libpng.
 #include <png.h>
 
-#include <bit>
 #include <new>
 
 #include "costvol/matching.h"
 #include "io/codecs.h"
-#include "io/file.h"
 #include "io/long_jump.h"
+#include "io/png_chunks.h"
 
 namespace costvol::io {
 namespace {
-
-static_assert(std::endian::native == std::endian::little, "16-bit samples are always swapped");
 
 void on_error(png_structp png, png_const_charp cause) {
   static_cast<LongJumpGuard*>(png_get_error_ptr(png))->jump(cause);
@@ -23,14 +21,6 @@ void take_bytes(png_structp png, png_bytep to, std::size_t count) {
   if (static_cast<Source*>(png_get_io_ptr(png))->read(to, count) < count) {
     png_error(png, "the file ends early");
   }
-}
-
-void append_bytes(png_structp png, png_bytep from, std::size_t count) {
-  auto& bytes = *static_cast<std::string*>(png_get_io_ptr(png));
-  static_cast<LongJumpGuard*>(png_get_error_ptr(png))->call_back([&] {
-    reserve_more(bytes, static_cast<std::int64_t>(count));
-    bytes.append(reinterpret_cast<const char*>(from), count);
-  });
 }
 
 // libpng tells the size only after it has read every chunk in front of the pixels.
@@ -51,22 +41,13 @@ struct Reader {
   ~Reader() { png_destroy_read_struct(&png, &info, nullptr); }
 };
 
-struct Writer {
-  LongJumpGuard guard{"cannot encode a PNG"};
-  png_structp png =
-      png_create_write_struct(PNG_LIBPNG_VER_STRING, &guard, on_error, ignore_warning);
-  png_infop info = png_create_info_struct(png);
-
-  ~Writer() { png_destroy_write_struct(&png, &info); }
-};
-
 png_bytep row_of(const View& image, std::int64_t y) {
   return static_cast<png_bytep>(image.slice(0, y, y + 1).data());
 }
 
 }  // namespace
 
-Array decode_png(Source& source) {
+Array decode_any_png(Source& source) {
   check_header(source.start());
   Reader reader;
   png_struct* const png = reader.png;
@@ -81,7 +62,6 @@ Array decode_png(Source& source) {
   });
   const std::int64_t width = png_get_image_width(png, info);
   const std::int64_t height = png_get_image_height(png, info);
-  constexpr std::int64_t kBestCompression = 1032;
   const auto row_bytes = static_cast<std::int64_t>(png_get_rowbytes(png, info));
   if (height * row_bytes / kBestCompression > source.bytes_left().value_or(kMaxFileBytes)) {
     fail<FileError>("damaged PNG: the file ends early");
@@ -106,28 +86,9 @@ Array decode_png(Source& source) {
   return image;
 }
 
-std::string encode_png(const ConstView& image) {
-  constexpr int kColourTypes[] = {PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA,
-                                  PNG_COLOR_TYPE_RGB, PNG_COLOR_TYPE_RGBA};
-  const Array dense = copy_to(Context::cpu(1), image, Device::cpu());
-  const Dims& shape = dense.shape();
-  std::string bytes;
-  Writer writer;
-  png_struct* const png = writer.png;
-  if (writer.info == nullptr) throw std::bad_alloc();
-  writer.guard.run([&] {
-    png_set_write_fn(png, &bytes, append_bytes, [](png_structp /*png*/) {});
-    png_set_compression_level(png, 2);  // Higher levels take longer than the matching.
-    png_set_IHDR(png, writer.info, static_cast<png_uint_32>(shape[1]),
-                 static_cast<png_uint_32>(shape[0]), dense.dtype() == DType::uint16 ? 16 : 8,
-                 kColourTypes[shape.rank() == 3 ? shape[2] - 1 : 0], PNG_INTERLACE_NONE,
-                 PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
-    png_write_info(png, writer.info);
-    png_set_swap(png);
-    for (std::int64_t y = 0; y < shape[0]; ++y) png_write_row(png, row_of(dense, y));
-    png_write_end(png, nullptr);
-  });
-  return bytes;
+Array decode_png(Source& source) {
+  const std::optional<Array> plain = decode_plain_png(source);
+  return plain ? *plain : decode_any_png(source);
 }
 
 }  // namespace costvol::io

@@ -18,10 +18,16 @@ namespace costvol::io {
 /// Calls `visit(value)` in row-major order over a float32 view of two or three axes.
 template <class AnyView, class Visit>
 void visit_values(const AnyView& field, const Visit& visit) {
+  const std::int64_t width = field.shape()[1];
+  const std::int64_t step = field.strides()[1];
   const std::int64_t depth = field.rank() == 3 ? field.shape()[2] : 1;
-  for_pixels(field, [&](std::int64_t x, std::int64_t y) {
-    for (std::int64_t i = 0; i < depth; ++i) visit(field.template at<float>(y, x, i));
-  });
+  const std::int64_t inner_step = field.rank() == 3 ? field.strides()[2] : 0;
+  for (std::int64_t y = 0; y < field.shape()[0]; ++y) {
+    auto* const row = &field.template at<float>(y);
+    for (std::int64_t x = 0; x < width; ++x) {
+      for (std::int64_t i = 0; i < depth; ++i) visit(row[x * step + i * inner_step]);
+    }
+  }
 }
 
 /// Reads `count` values of type T. Make it before the array, as it refuses a file that is too
@@ -69,9 +75,13 @@ class FloatReader {
 inline void append_floats(std::string& bytes, const ConstView& field, float no_value) {
   static_assert(std::endian::native == std::endian::little);
   reserve_more(bytes, element_count(field.shape()) * size_of(field.dtype()));
+  const std::size_t before = bytes.size();
+  bytes.resize(before + element_count(field.shape()) * sizeof(float));
+  char* next = &bytes[before];
   visit_values(field, [&](float value) {
     if (std::isnan(value)) value = no_value;
-    bytes.append(std::bit_cast<std::array<char, sizeof value>>(value).data(), sizeof value);
+    std::memcpy(next, &value, sizeof value);
+    next += sizeof value;
   });
 }
 

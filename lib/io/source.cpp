@@ -114,6 +114,16 @@ void check_claimed_size(std::int64_t width, std::int64_t height) {
   }
 }
 
+bool file_starts_so(const std::filesystem::path& path, bool (*test)(const Source&)) {
+  // Looking into a pipe would wait for it, and take its bytes.
+  if (std::error_code error; !std::filesystem::is_regular_file(path, error)) return false;
+  try {
+    return test(Source(path));
+  } catch (const FileError&) {
+    return false;
+  }
+}
+
 std::string read_text_file(const std::filesystem::path& path) {
   constexpr std::int64_t kMostBytes = 4 << 20;
   return decode_file(

@@ -75,6 +75,9 @@ auto decode_file(const std::filesystem::path& path, const Decode& decode,
   }
 }
 
+/// Whether it is a regular file whose start passes the test. False if it is empty or unreadable.
+bool file_starts_so(const std::filesystem::path& path, bool (*test)(const Source&));
+
 /// For calibrations, which are small.
 std::string read_text_file(const std::filesystem::path& path);
 

@@ -5,6 +5,12 @@
 
 namespace costvol::matching {
 
+/// For work that is independent for longer than a call. On a GPU it has a stream of its own.
+inline Context twin_of(const Context& context) {
+  if (!context.device().is_cuda()) return context;
+  return Context::cuda_with_own_stream(context.device().index, context.executor().concurrency());
+}
+
 /// On a GPU it is a second stream, which a graph captures as a branch. A CPU is busy as it is, and
 /// takes the work in turn.
 class SideLane {

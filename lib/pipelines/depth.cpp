@@ -137,9 +137,19 @@ DepthPipeline::DepthPipeline(Context context, const Rectification& rectification
   set_options(options);
 }
 
+DepthPipeline::DepthPipeline(std::unique_ptr<State> state) : state_(std::move(state)) {}
 DepthPipeline::~DepthPipeline() = default;
 DepthPipeline::DepthPipeline(DepthPipeline&& other) noexcept = default;
 DepthPipeline& DepthPipeline::operator=(DepthPipeline&& other) noexcept = default;
+
+DepthPipeline DepthPipeline::twin() const {
+  auto state = std::make_unique<State>(State{rig(), state_->rectifier, state_->matcher.twin(),
+                                             state_->options, state_->bayer, state_->own_reach});
+  Rectifier::State maps = *state_->rectifier.state_;
+  maps.context = state->matcher.context();
+  state->rectifier.state_ = std::make_shared<const Rectifier::State>(std::move(maps));
+  return DepthPipeline(std::move(state));
+}
 
 void DepthPipeline::reserve(const ConstView& left, const ConstView& right,
                             const DepthOutputs& outputs) {

@@ -234,7 +234,6 @@ struct StereoMatcher::State {
     if (!was_probed_last) take_images(backend, frame, whites, tile, own.full);
     if (frame.is_surveyed()) safeguards.realign(tile.frame_centre);
     if (frame.left) pipeline.describe();
-    const Backend beside = side_lane.fork(backend);
     if (frame.volume) {
       pipeline.take_costs(frame.volume.slice(1, tile.rows.begin, tile.rows.end)
                               .slice(2, tile.columns.begin, tile.columns.end),
@@ -243,7 +242,10 @@ struct StereoMatcher::State {
       pipeline.build_costs();
     }
     const View& right_disparity = frame.outputs.right_disparity;
-    pipeline.find_winners(Side::left);
+    pipeline.sum_columns(Side::left, frame.settings.penalties.columns);
+    // On a GPU the row pass leaves room for other work, and the column pass does not.
+    const Backend beside = side_lane.fork(backend);
+    pipeline.sum_rows(Side::left, frame.settings.penalties.rows, own.full.left.matches);
     // It is enqueued second, so that a GPU need not wait for its many launches.
     // Stages that are being timed take turns.
     const stereo::NearSearch near =
@@ -265,9 +267,15 @@ StereoMatcher::StereoMatcher(Context context, const StereoOptions& options)
     state_->weights = {state_->context, network::Task::stereo, options.weights};
 }
 
+StereoMatcher::StereoMatcher(std::unique_ptr<State> state) : state_(std::move(state)) {}
 StereoMatcher::~StereoMatcher() = default;
 StereoMatcher::StereoMatcher(StereoMatcher&& other) noexcept = default;
 StereoMatcher& StereoMatcher::operator=(StereoMatcher&& other) noexcept = default;
+
+StereoMatcher StereoMatcher::twin() const {
+  return StereoMatcher(std::make_unique<State>(State{
+      .context = matching::twin_of(context()), .options = options(), .weights = state_->weights}));
+}
 
 void StereoMatcher::match(const ConstView& left, const ConstView& right, const View& disparity) {
   match(left, right, StereoOutputs{disparity, {}, {}});

@@ -30,7 +30,7 @@ inline Candidates seen_from(Side side, Candidates candidates) {
 }
 
 /// The right view is matched like the left, with the images exchanged and the range negated.
-/// The fast preset matches only the even rows, and goes to full height before the sub-pixel stage.
+/// Where only the even rows are matched, it goes to full height before the sub-pixel stage.
 template <class Backend>
 class Pipeline {
  public:
@@ -85,12 +85,16 @@ class Pipeline {
   }
 
   void find_winners(Side side, const PathPenalties& penalties, const Matches& matches) const {
+    sum_columns(side, penalties.columns);
+    sum_rows(side, penalties.rows, matches);
+  }
+
+  void sum_columns(Side side, const Penalties& penalties) const {
     const auto [own, other, candidates, sign] = view(side);
-    const auto guide = own.colour.every(settings_.stages.row_step);
-    const Penalties downward = sign > 0 ? penalties.columns : penalties.columns.reversed();
+    const Penalties downward = sign > 0 ? penalties : penalties.reversed();
     const auto aggregate_columns = [&](const CostSource& cost) {
       stereo::aggregate_columns(backend_,
-                                {&cost, guide, downward, memory_.volume, memory_.scratch});
+                                {&cost, guide(side), downward, memory_.volume, memory_.scratch});
     };
     if (settings_.is_census()) {
       aggregate_columns(
@@ -101,7 +105,10 @@ class Pipeline {
           StoredCost({memory_.costs, candidates, sign < 0, settings_.cost_scale.outside}));
     }
     done("cost_and_columns");
-    aggregate_rows(backend_, {memory_.volume, guide, penalties.rows, matches, memory_.scratch});
+  }
+
+  void sum_rows(Side side, const Penalties& penalties, const Matches& matches) const {
+    aggregate_rows(backend_, {memory_.volume, guide(side), penalties, matches, memory_.scratch});
     done("rows_and_winners");
   }
 
@@ -190,6 +197,10 @@ class Pipeline {
   }
 
  private:
+  Raster<const Colour> guide(Side side) const {
+    return view(side).own.colour.every(settings_.stages.row_step);
+  }
+
   Features matched_rows(const Features& features) const {
     return {features.census, features.gradient.every(settings_.stages.row_step)};
   }

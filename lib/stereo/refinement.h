@@ -31,8 +31,8 @@ class Refinement {
     const auto [own, other, candidates, sign] = pipeline.view(side);
     const Raster<const Winner> rough = memory_.rough_matches.winners;
     pipeline.find_winners(other_side, settings_.rough_penalties, memory_.rough_matches);
-    project_winners(
-        backend_, {size_, pipeline.view(other_side).candidates, rough, memory_.projected_winners});
+    project_winners(backend_, {memory_.volume.size, pipeline.view(other_side).candidates, rough,
+                               memory_.projected_winners});
 
     const network::Clues& clues = network_.clues;
     const auto opinion = [](const network::Field& field) {

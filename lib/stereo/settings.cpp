@@ -1,7 +1,6 @@
 #include "stereo/settings.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "costvol/image_size.h"
 #include "kernels/stereo/census_cost.h"
@@ -20,11 +19,10 @@ struct Share {
   int of(int whole) const { return whole * numerator / denominator; }
 };
 
-struct Effort {
-  Stages stages;
-  // The penalties along a column, as shares of those along a row. Floors, roads and tables change
-  // disparity from row to row, and get nearer downward. So steps along a column are cheap, that
-  // step is cheapest, and all the more so if rows are skipped.
+// The penalties along a column, as shares of those along a row. Floors, roads and tables change
+// disparity from row to row, and get nearer downward. So steps along a column are cheap, that step
+// is cheapest, and all the more so if rows are skipped.
+struct ColumnShares {
   Share rise;
   Share fall;
   Share jump;
@@ -35,18 +33,25 @@ struct Effort {
   }
 };
 
+struct Effort {
+  Stages stages;
+  ColumnShares columns;
+  Share default_jump = {1, 1};  ///< Of the one that suits the cost.
+};
+
+constexpr ColumnShares kRoughColumns{{1, 12}, {1, 4}, {12, 25}};
+
 constexpr matching::PerPreset<Effort> kEfforts{
-    .fast = {.stages = {.row_step = 2, .matches_both_views = false, .filters_along_edges = false},
-             .rise = {1, 14},
-             .fall = {5, 28},
-             .jump = {7, 16}},
-    .accurate = {.stages = {.row_step = 1,
-                            .matches_both_views = false,
-                            .filters_along_edges = false,
-                            .has_refiner = true},
-                 .rise = {1, 7},
-                 .fall = {2, 7},
-                 .jump = {11, 16}}};
+    .fast = {.stages = {.row_step = 2}, .columns = {{1, 14}, {5, 28}, {7, 16}}},
+    .accurate = {.stages = {.row_step = 2, .has_refiner = true},
+                 .columns = {{1, 14}, {5, 28}, {1, 3}},
+                 .default_jump = {3, 4}}};
+
+// The refiner would overrule a caller's costs with its own view of the images.
+constexpr matching::PerPreset<Effort> kEffortsOnVolumes{
+    .fast = kEfforts.fast,
+    .accurate = {.stages = {.row_step = 1, .matches_both_views = true, .filters_along_edges = true},
+                 .columns = {{1, 7}, {2, 7}, {11, 16}}}};
 
 // How a cost becomes bytes, and the smoothing that suits those.
 struct Recipe {
@@ -86,9 +91,9 @@ Candidates possible_candidates(DisparityRange range, int width) {
 
 Settings settings_with(const StereoOptions& options, Size frame, std::optional<MatchingCost> cost,
                        const Recipe& recipe) {
+  const Effort& effort = (cost ? kEfforts : kEffortsOnVolumes)[options.preset];
   const int step = options.step_penalty.value_or(recipe.step_penalty);
-  const int jump = options.jump_penalty.value_or(recipe.jump_penalty);
-  const Effort& effort = kEfforts[options.preset];
+  const int jump = options.jump_penalty.value_or(effort.default_jump.of(recipe.jump_penalty));
   const int row_step = effort.stages.row_step;
   const auto speckle_size = std::min<std::int64_t>(
       options.speckle_size, std::min<std::int64_t>(frame.area(), 1 << 30) / 16);
@@ -96,8 +101,9 @@ Settings settings_with(const StereoOptions& options, Size frame, std::optional<M
           .cost = cost,
           .cost_scale = recipe.scale,
           .candidates = possible_candidates(options.range, frame.width),
-          .penalties = effort.penalties(step, jump),
-          .rough_penalties = effort.penalties(recipe.step_penalty / 4, recipe.jump_penalty / 5),
+          .penalties = effort.columns.penalties(step, jump),
+          .rough_penalties =
+              kRoughColumns.penalties(recipe.step_penalty * 3 / 7, recipe.jump_penalty * 5 / 16),
           .uniqueness_percent = options.uniqueness_percent,
           .left_right_tolerance = options.left_right_tolerance,
           .speckle_size = static_cast<int>(speckle_size / row_step),
@@ -129,12 +135,8 @@ Settings resolve_settings(const StereoOptions& options, const MatchingVolume& vo
       .perfect = volume.perfect.value_or(0),
       .cap = 63,
       .outside = kOutsideCostCap};
-  Settings settings = settings_with(
-      options, {static_cast<int>(shape[2]), static_cast<int>(shape[1])}, std::nullopt, recipe);
-  // The refiner would overrule a caller's costs with its own view of the images.
-  if (std::exchange(settings.stages.has_refiner, false))
-    settings.stages.matches_both_views = settings.stages.filters_along_edges = true;
-  return settings;
+  return settings_with(options, {static_cast<int>(shape[2]), static_cast<int>(shape[1])},
+                       std::nullopt, recipe);
 }
 
 Settings near_search_settings(const Settings& settings, Size tile) {

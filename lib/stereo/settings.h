@@ -11,10 +11,10 @@ namespace costvol::stereo {
 struct Stages {
   int row_step;  ///< 2 if only the even rows are matched, else 1.
   /// Otherwise the left-right check has only what the left view's winners say of the right.
-  bool matches_both_views;
-  bool filters_along_edges;
-  bool polishes = true;  ///< The sub-pixel step and the smoothing.
-  bool has_refiner = false;
+  bool matches_both_views = false;
+  bool filters_along_edges = false;
+  bool polishes = true;      ///< The sub-pixel step and the smoothing.
+  bool has_refiner = false;  ///< It takes a `row_step` of 2.
 };
 
 struct PathPenalties {

@@ -102,8 +102,8 @@ Workspace::Workspace(Arena& arena, const WorkspaceShape& shape)
       maps{take_raster<std::int32_t>(arena, size), take_raster<std::int32_t>(arena, size),
            take_raster<std::int32_t>(arena, size)},
       cells(take_raster<CellEvidence>(arena, cells_for(size))),
-      rough_matches{take_raster<Winner>(arena, shape.has_refiner ? size : Size{}),
-                    take_raster<Rivals>(arena, shape.has_refiner ? size : Size{})},
+      rough_matches{take_raster<Winner>(arena, shape.has_refiner ? shape.matched_size : Size{}),
+                    take_raster<Rivals>(arena, shape.has_refiner ? shape.matched_size : Size{})},
       volume{arena.take<std::uint8_t>(volume_bytes(shape)), shape.matched_size, shape.pitch},
       scratch{arena.take<std::uint8_t>(shape.scratch_bytes), shape.scratch_bytes} {}
 

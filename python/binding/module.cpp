@@ -72,6 +72,8 @@ NB_MODULE(_core, module) {
   bind_operators(module);
   bind_matchers(module);
   bind_geometry(module);
+  bind_motion(module);
+  bind_queues(module);
   bind_files(module);
   bind_datasets(module);
 }

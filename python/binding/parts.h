@@ -21,6 +21,8 @@ void bind_context(nb::module_& module);
 void bind_operators(nb::module_& module);
 void bind_matchers(nb::module_& module);
 void bind_geometry(nb::module_& module);
+void bind_motion(nb::module_& module);
+void bind_queues(nb::module_& module);
 void bind_files(nb::module_& module);
 void bind_datasets(nb::module_& module);
 

@@ -29,6 +29,7 @@ from costvol._files import (
 from costvol._flow import FlowMatcher, FlowResult, flow
 from costvol._frames import FramePairing, list_frames, pair_frames, read_pair
 from costvol._health import HealthRecord, StereoHealth
+from costvol._motion import CameraMotion, MotionPipeline, SceneFlow
 from costvol._rig import (
     Camera,
     ImageSize,
@@ -68,6 +69,9 @@ __all__ = [
     "DatasetPair",
     "DepthPipeline",
     "DepthResult",
+    "MotionPipeline",
+    "CameraMotion",
+    "SceneFlow",
     "DeviceError",
     "DisparityRange",
     "ErrorSums",

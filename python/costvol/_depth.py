@@ -1,14 +1,14 @@
 """From disparity, or from a rig's images, to depth in metres and to point clouds."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Generic, Literal
 
 from costvol import _core
 from costvol._arrays import ABSENT, Array, ArrayT, Exchange, device_of
 from costvol._devices import HOST, new_worker, shared_worker
-from costvol._engine import Engine
+from costvol._engine import FRAMES_IN_FLIGHT, RigEngine
 from costvol._health import HealthRecord, Recording
 from costvol._options import CloudOptions, DepthLimits, DepthOptions, PipelineOptions, Unpack
 from costvol._rig import Rectification, RectifiedRig, StereoRig, rectification_for
@@ -40,7 +40,7 @@ def _checked(floats_per_point: int) -> int:
     return int(floats_per_point)
 
 
-class DepthPipeline(Engine[_core.DepthPipeline]):
+class DepthPipeline(RigEngine[_core.DepthPipeline]):
     """Chains rectification, matching, depth and cloud, and keeps its memory. It pickles.
 
         rig = costvol.read_rig("calib.txt")
@@ -59,18 +59,7 @@ class DepthPipeline(Engine[_core.DepthPipeline]):
         threads: int | None = None,
         **options: Unpack[PipelineOptions],
     ) -> None:
-        if not isinstance(rectification, Rectification):
-            raise TypeError(
-                f"rectification is a {type(rectification).__name__}; it must be a Rectification, "
-                "as rectification_for(rig, (width, height)) gives"
-            )
-        self._rectification = copy.deepcopy(rectification)
-        super().__init__(device, threads, options)
-
-    @property
-    def rig(self) -> RectifiedRig:
-        """The cameras of the results."""
-        return self._rectification.rig
+        super().__init__(rectification, device, threads, options)
 
     def run(
         self,
@@ -107,6 +96,22 @@ class DepthPipeline(Engine[_core.DepthPipeline]):
             core.run(*pair, *views, recording.view)
         recording.finish()
         return DepthResult(*map(arrays.finished, results))
+
+    def run_each(
+        self,
+        pairs: Iterable[tuple[ArrayT, Array]],
+        *,
+        millimetres: bool = False,
+        frames: int = FRAMES_IN_FLIGHT,
+        health: HealthRecord | None = None,
+    ) -> Iterator[ArrayT]:
+        """`run` for each (left, right) in turn, as `StereoMatcher.match_each` does.
+
+        It keeps the options that it starts with.
+        """
+        width, height = self.rig.size or (0, 0)
+        layout = (height, width), _depth_type(millimetres)
+        return self._each(pairs, frames, lambda _: layout, health)
 
     def reserve(self, left: Array, right: Array) -> None:
         """Allocates now for `run` and `run_all` with images like these, which it does not read."""
@@ -156,12 +161,6 @@ class DepthPipeline(Engine[_core.DepthPipeline]):
             strict=True,
         )
         return results, views
-
-    def _positional(self) -> tuple[object, ...]:
-        return (self._rectification,)
-
-    def _restore(self, *positional: Any) -> None:
-        (self._rectification,) = positional
 
     def _make_core(self, worker: _core.Worker) -> _core.DepthPipeline:
         return _core.DepthPipeline(worker, self._rectification, self._options)

@@ -1,15 +1,18 @@
-"""What the matchers and the depth pipeline share: a core object for each process and device."""
+"""What the matchers and the pipelines share: a core object for each process and device."""
 
 import contextlib
 import copy
 import os
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, Generic, Protocol, TypeVar
 
 from costvol import _core
-from costvol._arrays import ArrayT, Exchange, device_of
+from costvol._arrays import Array, ArrayT, Exchange, device_of
 from costvol._devices import HOST, Placement, new_worker
+from costvol._health import HealthRecord
+from costvol._in_flight import InFlight, Layout
+from costvol._rig import Rectification, RectifiedRig
 
 
 class _HoldsMemory(Protocol):
@@ -18,6 +21,8 @@ class _HoldsMemory(Protocol):
 
 Core = TypeVar("Core", bound=_HoldsMemory)
 
+FRAMES_IN_FLIGHT = 4
+
 _OURS = ("_options", "_placement", "_processes", "_rectification")
 
 
@@ -25,9 +30,13 @@ class _InProcess(Generic[Core]):
     def __init__(self) -> None:
         self.lock = threading.Lock()
         self.cores: dict[int, tuple[_core.Worker, Core]] = {}
+        self.device_in_use: int | None = None  # By an engine that remembers its frames.
+        self.batch_queues: dict[int, _core.Queue] = {}
 
 
 class Engine(Generic[Core]):
+    _image_names = "left", "right"
+
     def __init__(self, device: object, threads: int | None, options: Mapping[str, object]) -> None:
         self._placement = Placement(device, threads)
         self._options = copy.deepcopy(dict(options))  # Cores are made later too.
@@ -48,7 +57,8 @@ class Engine(Generic[Core]):
         """The working memory held."""
         state = self._here()
         with state.lock:
-            return sum(core.memory_bytes() for _, core in state.cores.values())
+            held = sum(core.memory_bytes() for _, core in state.cores.values())
+            return held + sum(queue.memory_bytes() for queue in state.batch_queues.values())
 
     def __repr__(self) -> str:
         arguments = (f"{name}={value!r}" for name, value in self._keywords().items())
@@ -99,3 +109,64 @@ class Engine(Generic[Core]):
         device = self._placement.choose(device_of(name, first))
         with self._locked(device) as (worker, core), Exchange(worker, first) as arrays:
             yield arrays, core
+
+    def _new_queue(self, core: Core, frames: int) -> _core.Queue:
+        limit: Any = self._options.get("memory_limit")
+        return _core.Queue(core, frames, int(limit or 0))
+
+    def _batch(
+        self, first: ArrayT, second: Array, pixel_shape: tuple[int, ...], out: ArrayT | None
+    ) -> ArrayT:
+        names = self._image_names
+        with self._call(names[0], first) as (arrays, core):
+            pair = arrays.view(names[0], first), arrays.view(names[1], second)
+            result, view = arrays.output((*pair[0].shape[:3], *pixel_shape), out=out)
+            queues, device = self._here().batch_queues, arrays.worker.device
+            if device not in queues:
+                queues[device] = self._new_queue(core, FRAMES_IN_FLIGHT)
+            queues[device].run_batch(*pair, view)
+        return arrays.finished(result)
+
+    def _each(
+        self,
+        pairs: Iterable[tuple[ArrayT, Array]],
+        frames: int,
+        layout_of: Callable[[_core.View], Layout],
+        health: HealthRecord | None = None,
+    ) -> Iterator[ArrayT]:
+        def open_queue(first: ArrayT) -> tuple[_core.Worker, _core.Queue]:
+            device = self._placement.choose(device_of(self._image_names[0], first))
+            with self._locked(device) as (worker, core):
+                return worker, self._new_queue(core, frames)
+
+        return InFlight(self._image_names, open_queue, layout_of, health).results(pairs)
+
+
+class RigEngine(Engine[Core]):
+    """An engine for the images of one rig."""
+
+    def __init__(
+        self,
+        rectification: Rectification,
+        device: object,
+        threads: int | None,
+        options: Mapping[str, object],
+    ) -> None:
+        if not isinstance(rectification, Rectification):
+            raise TypeError(
+                f"rectification is a {type(rectification).__name__}; it must be a Rectification, "
+                "as rectification_for(rig, (width, height)) gives"
+            )
+        self._rectification = copy.deepcopy(rectification)
+        super().__init__(device, threads, options)
+
+    @property
+    def rig(self) -> RectifiedRig:
+        """The cameras of the results."""
+        return self._rectification.rig
+
+    def _positional(self) -> tuple[object, ...]:
+        return (self._rectification,)
+
+    def _restore(self, *positional: Any) -> None:
+        (self._rectification,) = positional

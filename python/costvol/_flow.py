@@ -1,11 +1,12 @@
 """Dense optical flow between two frames."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Generic
 
 from costvol import _core
 from costvol._arrays import ABSENT, Array, ArrayT
-from costvol._engine import Engine
+from costvol._engine import FRAMES_IN_FLIGHT, Engine
 from costvol._options import FlowOptions, Unpack
 
 
@@ -31,6 +32,8 @@ class FlowMatcher(Engine[_core.FlowMatcher]):
         white_level: The value of white. By default it follows from the images.
         bayer, weights: As for StereoMatcher.
     """
+
+    _image_names = "first", "second"
 
     def __init__(
         self, *, device: object = "auto", threads: int | None = None, **options: Unpack[FlowOptions]
@@ -66,6 +69,16 @@ class FlowMatcher(Engine[_core.FlowMatcher]):
             results, views = zip(*outputs, strict=True)
             core.match(*pair, arrays.field("initial", initial), *views)
         return FlowResult(*map(arrays.finished, results))
+
+    def match_batch(self, first: ArrayT, second: Array, *, out: ArrayT | None = None) -> ArrayT:
+        """`match` for images with a first axis of pairs, several of which a GPU takes at once."""
+        return self._batch(first, second, (2,), out)
+
+    def match_each(
+        self, pairs: Iterable[tuple[ArrayT, Array]], *, frames: int = FRAMES_IN_FLIGHT
+    ) -> Iterator[ArrayT]:
+        """`match` for each (first, second) in turn, as `StereoMatcher.match_each` does."""
+        return self._each(pairs, frames, lambda first: ((*first.shape[:2], 2), "float32"))
 
     def reserve(self, height: int, width: int) -> None:
         """Allocates now for frames up to this size, as `StereoMatcher.reserve` does."""

@@ -65,3 +65,8 @@ class CloudOptions(DepthOptions, total=False):
 
 class PipelineOptions(StereoOptions, DepthOptions, total=False):
     pass
+
+
+class MotionOptions(StereoOptions, total=False):
+    flow_weights: str | os.PathLike[str] | None
+    remove_camera_motion: bool

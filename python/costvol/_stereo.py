@@ -1,13 +1,14 @@
 """Dense disparity from a rectified pair."""
 
 import warnings
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Generic, Literal, NamedTuple
 
 from costvol import _core
 from costvol._arrays import ABSENT, Array, ArrayT, Exchange, device_of
 from costvol._devices import Placement, shared_worker
-from costvol._engine import Engine
+from costvol._engine import FRAMES_IN_FLIGHT, Engine
 from costvol._errors import PairWarning
 from costvol._health import HealthRecord, Recording
 from costvol._options import BayerPattern, StereoOptions, StereoTuning, Unpack
@@ -103,6 +104,24 @@ class StereoMatcher(Engine[_core.StereoMatcher]):
             core.match(*pair, *views, recording.view)
         recording.finish()
         return StereoResult(*map(arrays.finished, results))
+
+    def match_batch(self, left: ArrayT, right: Array, *, out: ArrayT | None = None) -> ArrayT:
+        """`match` for images with a first axis of pairs, several of which a GPU takes at once."""
+        return self._batch(left, right, (), out)
+
+    def match_each(
+        self,
+        pairs: Iterable[tuple[ArrayT, Array]],
+        *,
+        frames: int = FRAMES_IN_FLIGHT,
+        health: HealthRecord | None = None,
+    ) -> Iterator[ArrayT]:
+        """`match` for each (left, right) in turn. `health` tells of the result last given.
+
+        On a GPU it reads up to `frames` pairs ahead, and overlaps their transfers and their work.
+        The source may reuse its arrays. If it or a pair raises, the earlier results come first.
+        """
+        return self._each(pairs, frames, lambda left: (left.shape[:2], "float32"), health)
 
     def match_volume(
         self,

@@ -120,14 +120,25 @@ TEST_F(Command, KeepsToAMemoryLimit) {
   EXPECT_EQ(nlohmann::json::parse(outcome.output).at("memory_bytes"), 9 << 19);
 }
 
-TEST_F(Command, DrawsAPictureOrSaysWhyNot) {
-  const std::string arguments = "disparity left.png right.png -o old.pfm --picture p.png";
-  if (COSTVOL_WITH_OPENCV == 0) {
-    EXPECT_THAT(refusal(arguments), HasSubstr("need a build with OpenCV"));
-    return;
+TEST_F(Command, DrawsAPictureAndLoadsOpenCvOnlyForARareFormat) {
+  write_calibration();
+  const auto loads_opencv = [&](const std::string& picture) {
+    const Outcome outcome =
+        run("disparity left.png right.png -o d.png --preset fast --calib calib.txt --picture " +
+                picture,
+            "export LD_DEBUG=files");
+    EXPECT_EQ(outcome.status, 0);
+    EXPECT_THAT(outcome.errors, HasSubstr("file=libc.so"));
+    return outcome.errors.find("libopencv") != std::string::npos;
+  };
+  for (const char* picture : {"p.png", "p.JPG"}) {
+    EXPECT_FALSE(loads_opencv(picture));
+    EXPECT_GT(read_image(folder / picture).shape()[0], 150);
   }
-  ASSERT_EQ(run(arguments).status, 0);
-  EXPECT_GT(read_image(folder / "p.png").shape()[0], 150);
+  if (COSTVOL_WITH_OPENCV != 0) {
+    EXPECT_TRUE(loads_opencv("p.ppm"));
+    EXPECT_EQ(to_png(read_image(folder / "p.ppm")), contents_of(folder / "p.png"));
+  }
   EXPECT_THAT(refusal("disparity left.png right.png -o old.pfm --picture p.txt"),
               HasSubstr("p.txt"));
 }
@@ -227,11 +238,10 @@ TEST_F(Command, WritesTheFlowThatTheLibraryComputes) {
               0.5);
   EXPECT_GT(report.at("ssim"), 0.85);
 
-  const std::string picture = COSTVOL_WITH_OPENCV != 0 ? " --picture p.png" : "";
-  EXPECT_THAT(run("flow left.png right.png -o f.png --initial f.flo" + picture).output,
+  EXPECT_THAT(run("flow left.png right.png -o f.png --initial f.flo --picture p.png").output,
               HasSubstr("Wrote f.png"));
   EXPECT_NEAR(read_flow(folder / "f.png").at<float>(75, 120, 0), -kBoxDisparity, 0.1);
-  EXPECT_EQ(fs::exists(folder / "p.png"), !picture.empty());
+  EXPECT_TRUE(fs::exists(folder / "p.png"));
 }
 
 TEST_F(Command, RefusesWhatFlowCannotDo) {

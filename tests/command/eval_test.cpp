@@ -83,7 +83,6 @@ TEST_F(Eval, ConvertsUnlessValuesWouldBeLost) {
   EXPECT_THAT(refusal("convert a.pfm a.pfm"), HasSubstr("would overwrite an input"));
 }
 
-#if COSTVOL_WITH_OPENCV
 TEST_F(Eval, ShowsEitherKindOfField) {
   put(folder / "a.pfm", disparity_of({{10, 20, kNone}}));
   put(folder / "b.flo", flow_of({{2, 0}}));
@@ -98,7 +97,6 @@ TEST_F(Eval, ShowsEitherKindOfField) {
   EXPECT_EQ(red_of("b.flo --max-flow 10", 0), 51);
   EXPECT_THAT(refusal("show b.flo -o q.png --max-disparity 9"), HasSubstr("--max-flow"));
 }
-#endif
 
 TEST_F(Eval, PrintsTheBenchmarksTableAndWhatIsAbsent) {
   put_kitti("kitti/training", {"000000", "000001", "000002"});

@@ -223,7 +223,7 @@ TEST_F(Input, RunningOutOfMemorySaysHowMuchWasNeeded) {
       "--force --threads 2 --memory-limit 16MiB --confidence c.npy" +
       picture;
   int failures = 0;
-  for (Outcome outcome; (outcome = run(line, memory_limit(80 + 12 * failures))).status != 0;
+  for (Outcome outcome; (outcome = run(line, memory_limit(80 + 22 * failures))).status != 0;
        ++failures) {
     ASSERT_THAT(
         outcome.errors,

@@ -5,9 +5,7 @@
 
 #include <csignal>
 
-#include "core/message.h"
-#include "tests/command/command.h"
-#include "tests/support/fields.h"
+#include "tests/command/sequences.h"
 
 namespace costvol::test {
 namespace {
@@ -15,35 +13,6 @@ namespace {
 namespace fs = std::filesystem;
 using testing::AllOf;
 using testing::HasSubstr;
-
-class Sequences : public Command {
- protected:
-  // Frame i shows the texture from column 3 i on, and the right view from 5 + i further.
-  static Array frame(int i, bool is_right) {
-    return shifted_pair(96, 48, 3 * i + (is_right ? 5 + i : 0)).right;
-  }
-
-  void put_folders(int count) const {
-    for (int i = 0; i < count; ++i) {
-      put(folder / "l" / concat("f", 8 + i, ".png"), frame(i, false));
-      put(folder / "r" / concat("f", 8 + i, ".png"), frame(i, true));
-    }
-  }
-
-  // Uncompressed, and with no colour.
-  void put_video(const char* name, int count, const std::vector<bool>& sides) const {
-    const auto width = 96 * std::ssize(sides);
-    std::string bytes = concat("YUV4MPEG2 W", width, " H48 F10:1 Ip A1:1 Cmono\n");
-    for (int i = 0; i < count; ++i) {
-      bytes += "FRAME\n";
-      const Array images[] = {frame(i, false), frame(i, true)};
-      for (int y = 0; y < 48; ++y) {
-        for (const bool is_right : sides) bytes.append(&images[is_right ? 1 : 0].at<char>(y), 96);
-      }
-    }
-    write(name, bytes);
-  }
-};
 
 TEST_F(Sequences, MatchesFoldersInTheOrderOfTheirNumbers) {
   put_folders(4);
@@ -152,7 +121,7 @@ TEST_F(Sequences, NeverReplacesTheFrames) {
 
 TEST_F(Sequences, ReadsVideoSideBySideOrInTwoFiles) {
   put_video("both.y4m", 3, {false, true});
-  if (!fs::exists(fs::read_symlink("/proc/self/exe").parent_path() / "costvol-video.so")) {
+  if (!has_video_module()) {
     EXPECT_THAT(refusal("disparity both.y4m --side-by-side -o out"),
                 HasSubstr("video needs a build with"));
     return;
@@ -210,6 +179,7 @@ TEST_F(Sequences, AnInterruptLeavesOnlyWholeFrames) {
     EXPECT_TRUE(WIFSIGNALED(status) && WTERMSIG(status) == number) << status;
     int files = 0;
     for (const fs::path& file : fs::directory_iterator(folder / "out")) {
+      if (file.filename() == ".costvol") continue;
       EXPECT_EQ(file.extension(), ".png");
       EXPECT_NO_THROW(read_disparity(file));
       ++files;

@@ -26,6 +26,8 @@ costvol::Array my_method(const std::filesystem::path& first, const std::filesyst
 
 namespace stereo_page {
 extern const costvol::StereoOptions options;
+extern const costvol::View rear_left, rear_right;
+void publish(const costvol::View& map);
 extern costvol::StereoMatcher matcher;
 }  // namespace stereo_page
 
@@ -35,6 +37,10 @@ extern costvol::StereoMatcher matcher;
 
 namespace flow_page {
 extern costvol::FlowMatcher matcher;
+}
+
+namespace motion_page {
+extern const costvol::Rectification rectification;
 }
 
 namespace robotics_page {

@@ -18,5 +18,5 @@ assert score.outlier_percent < 10
 assert 2 < depth[250, 370] < 3
 
 mapped = {line.split()[-1] for line in Path("/proc/self/maps").read_text().splitlines()}
-for library in "hwy", "png", "jpeg", "yaml-cpp", "tinyxml2", "opencv", "torch":
+for library in "hwy", "png", "jpeg", "deflate", "yaml-cpp", "tinyxml2", "opencv", "torch":
     assert not any(f"/lib{library}" in path for path in mapped), f"it uses the system's {library}"

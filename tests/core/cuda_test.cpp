@@ -7,6 +7,7 @@
 #include "core/gpu.h"
 #include "costvol/depth.h"
 #include "costvol/diagnosis.h"
+#include "costvol/queue.h"
 #include "costvol/system.h"
 #include "costvol/warp.h"
 #include "costvol/window.h"
@@ -81,6 +82,25 @@ TEST_F(CUDA, AGraphReplaysOnNewFrames) {
       EXPECT_TRUE(same_bits(to_grid(context, disparity), on_cpu(pair)));
     }
   }
+}
+
+TEST_F(CUDA, AGraphOfABatchReplaysOnNewFrames) {
+  FrameQueue queue(StereoMatcher(context, options), {.frames = 2});
+  const Array left = to_gpu(deep_pair(0, 200).left);
+  const auto new_map = [&] { return Array(DType::float32, {200, 300}, context.device()); };
+  const Array rights[] = {to_gpu(left), to_gpu(left), to_gpu(left)};
+  const Array maps[] = {new_map(), new_map(), new_map()};
+  const auto run_batch = [&] {
+    queue.run_batch({{left, rights[0], {maps[0], {}, {}}},
+                     {left, rights[1], {maps[1], {}, {}}},
+                     {left, rights[2], {maps[2], {}, {}}}});
+  };
+  run_batch();
+  const auto replay = captured(run_batch);
+  for (int i = 0; i < 3; ++i) copy(context, deep_pair(5 + i, 200).right, rights[i]);
+  ASSERT_EQ(cudaGraphLaunch(replay.get(), stream), cudaSuccess);
+  for (int i = 0; i < 3; ++i)
+    EXPECT_TRUE(same_bits(to_grid(context, maps[i]), on_cpu(deep_pair(5 + i, 200))));
 }
 
 TEST_F(CUDA, AGraphOfFlowReplaysOnNewFrames) {

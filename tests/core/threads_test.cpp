@@ -31,6 +31,35 @@ TEST(ThreadPool, RunsEachJobOnce) {
   }
 }
 
+TEST(ThreadPool, WakesItsSleepers) {
+  const Context context = Context::cpu(3);
+  for (int round = 0; round < 5; ++round) {
+    std::barrier meeting(3);
+    std::atomic<int> finished = 0;
+    // The caller has job 0, and falls asleep while it waits for the others.
+    context.executor().run(3, [&](int index) {
+      meeting.arrive_and_wait();
+      std::this_thread::sleep_for(std::chrono::milliseconds(2 * index));
+      ++finished;
+    });
+    EXPECT_EQ(finished, 3);
+  }
+}
+
+TEST(ThreadPool, SharesOutEachRangeOnce) {
+  for (const int threads : {1, 3, 70}) {
+    const Context context = Context::cpu(threads);
+    for (const auto& [count, grain] : {std::pair{0, 1}, {1, 4}, {5, 1}, {200, 1}, {1001, 7}}) {
+      std::vector<int> lengths(count);
+      Cpu(context.executor()).for_ranges(count, grain, [&](int begin, int end) {
+        lengths[begin] += end - begin;
+      });
+      for (int i = 0; i < count; ++i)
+        ASSERT_EQ(lengths[i], i % grain == 0 ? std::min(grain, count - i) : 0);
+    }
+  }
+}
+
 TEST(ThreadPool, HandsAKernelsExceptionToTheCaller) {
   const Context context = Context::cpu(4);
   const auto throwing = [](int /*y*/) { throw Error("from a row"); };

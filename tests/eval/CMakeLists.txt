@@ -1,1 +1,1 @@
-costvol_add_tests(accuracy_test.cpp dataset_test.cpp score_test.cpp)
+costvol_add_tests(pictures_test.cpp accuracy_test.cpp dataset_test.cpp score_test.cpp)

@@ -145,16 +145,16 @@ using Accuracy = BackendTest;
 TEST_P(Accuracy, OnTheSample) {
   const Samples samples = documented(samples_folder(), Task::stereo, {"Motorcycle"});
   EXPECT_LT(outlier_percent(context, samples, kOverOnePixel, Preset::fast), bound_for(8.13));
-  EXPECT_LT(outlier_percent(context, samples, kOverOnePixel, Preset::accurate), bound_for(5.11));
+  EXPECT_LT(outlier_percent(context, samples, kOverOnePixel, Preset::accurate), bound_for(5.43));
 }
 
 TEST_P(Accuracy, OnKittiWholeAndInBands) {
   if (data_root().empty()) GTEST_SKIP() << kNoData;
   const Samples samples = kitti_pairs();
-  for (const auto& [preset, figure] : {std::pair{Preset::fast, 3.99}, {Preset::accurate, 2.25}}) {
+  for (const auto& [preset, figure] : {std::pair{Preset::fast, 3.99}, {Preset::accurate, 2.32}}) {
     const double whole = outlier_percent(context, samples, {}, preset);
     EXPECT_LT(whole, bound_for(figure));
-    EXPECT_LT(outlier_percent(context, samples, {}, preset, 48 << 20), whole + 0.2);
+    EXPECT_LT(outlier_percent(context, samples, {}, preset, 64 << 20), whole + 0.2);
   }
 }
 
@@ -164,15 +164,15 @@ TEST_P(Accuracy, OnKitti2012) {
   const Samples samples = documented(benchmark_folder("kitti2012"), Task::stereo,
                                      {"000027_10", "000074_10", "000138_10"});
   EXPECT_LT(outlier_percent(context, samples, {}, Preset::fast), bound_for(4.60));
-  EXPECT_LT(outlier_percent(context, samples, {}, Preset::accurate), bound_for(3.24));
+  EXPECT_LT(outlier_percent(context, samples, {}, Preset::accurate), bound_for(3.20));
 }
 
 TEST_P(Accuracy, OfTheOtherCostsOnKitti) {
   if (data_root().empty()) GTEST_SKIP() << kNoData;
   const Samples samples = kitti_pairs();
-  for (const auto& [cost, fast, accurate] : {std::tuple{MatchingCost::abs_diff, 8.61, 3.96},
-                                             {MatchingCost::multiply, 4.27, 2.31},
-                                             {MatchingCost::subtract, 4.38, 2.37}}) {
+  for (const auto& [cost, fast, accurate] : {std::tuple{MatchingCost::abs_diff, 8.61, 3.93},
+                                             {MatchingCost::multiply, 4.27, 2.43},
+                                             {MatchingCost::subtract, 4.38, 2.58}}) {
     for (const auto& [preset, figure] :
          {std::pair{Preset::fast, fast}, {Preset::accurate, accurate}}) {
       EXPECT_LT(outlier_percent(context, samples, {}, preset, StereoOptions().memory_limit, cost),
@@ -185,7 +185,7 @@ TEST_P(Accuracy, OnMiddlebury) {
   if (data_root().empty()) GTEST_SKIP() << kNoData;
   const Samples samples = middlebury_pairs();
   EXPECT_LT(outlier_percent(context, samples, kOverOnePixel, Preset::fast), bound_for(11.74));
-  EXPECT_LT(outlier_percent(context, samples, kOverOnePixel, Preset::accurate), bound_for(9.32));
+  EXPECT_LT(outlier_percent(context, samples, kOverOnePixel, Preset::accurate), bound_for(10.06));
 }
 
 struct DenseFigures {
@@ -226,7 +226,7 @@ TEST_P(Accuracy, WithFillOnMiddleburyAndEth3d) {
     for (const char* const take : {"1l", "1s", "2l", "2s", "3l", "3s"}) names.insert(scene + take);
   }
   const Samples eth3d = documented(benchmark_folder("eth3d"), Task::stereo, names);
-  for (const auto& [samples, figure] : {std::pair{middlebury_pairs(), 8.66}, {eth3d, 4.87}}) {
+  for (const auto& [samples, figure] : {std::pair{middlebury_pairs(), 9.41}, {eth3d, 3.87}}) {
     const DenseFigures figures = dense_figures(context, samples);
     EXPECT_LT(figures.outlier_percent, bound_for(figure));
     EXPECT_LT(figures.confidence_gap, 2);

@@ -1,8 +1,8 @@
 costvol_add_tests(calibration_test.cpp files_test.cpp fuzz_inputs_test.cpp fuzz/targets.cpp
-  image_formats_test.cpp rig_formats_test.cpp sequence_test.cpp)
+  image_formats_test.cpp png_test.cpp rig_formats_test.cpp sequence_test.cpp)
 
 if(COSTVOL_BUILD_FUZZERS)
-  foreach(name calibration fields headers)
+  foreach(name calibration fields headers png poses)
     add_executable(costvol_fuzz_${name} fuzz/main.cpp fuzz/targets.cpp)
     set_target_properties(costvol_fuzz_${name} PROPERTIES OUTPUT_NAME fuzz-${name})
     costvol_compile_options(costvol_fuzz_${name})
@@ -10,5 +10,6 @@ if(COSTVOL_BUILD_FUZZERS)
     target_compile_definitions(costvol_fuzz_${name} PRIVATE COSTVOL_FUZZ_TARGET=try_${name})
     target_link_options(costvol_fuzz_${name} PRIVATE -fsanitize=fuzzer)
     costvol_import_archives(costvol_fuzz_${name} PRIVATE lib/io/calibration)
+    target_link_libraries(costvol_fuzz_${name} PRIVATE ZLIB::ZLIB)
   endforeach()
 endif()

@@ -19,15 +19,19 @@ inline std::string png_chunk(const std::string& name, const std::string& data) {
          big_endian(crc32(0, reinterpret_cast<const Bytef*>(body.data()), body.size()));
 }
 
+inline std::string deflated(const std::string& bytes) {
+  std::string packed(compressBound(bytes.size()), '\0');
+  uLongf length = packed.size();
+  compress(reinterpret_cast<Bytef*>(packed.data()), &length,
+           reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+  return packed.substr(0, length);
+}
+
 // `format` is the header's last five bytes; each row of `rows` starts with its filter byte.
 inline std::string png_file(int width, int height, const std::string& format,
                             const std::string& rows, const std::string& more_chunks = "") {
-  std::string packed(compressBound(rows.size()), '\0');
-  uLongf length = packed.size();
-  compress(reinterpret_cast<Bytef*>(packed.data()), &length,
-           reinterpret_cast<const Bytef*>(rows.data()), rows.size());
   return "\x89PNG\r\n\x1A\n" + png_chunk("IHDR", big_endian(width) + big_endian(height) + format) +
-         more_chunks + png_chunk("IDAT", packed.substr(0, length)) + png_chunk("IEND", "");
+         more_chunks + png_chunk("IDAT", deflated(rows)) + png_chunk("IEND", "");
 }
 
 inline std::string npy_file(const std::string& dictionary, const std::string& body) {

@@ -22,6 +22,8 @@ void replay(const char* name, bool (*target)(std::string_view)) {
 
 TEST(FuzzInputs, OfFieldsAreReadOrRefused) { replay("fields", try_fields); }
 TEST(FuzzInputs, OfImageHeadersAreReadOrRefused) { replay("headers", try_headers); }
+TEST(FuzzInputs, OfPngsAreReadAsLibpngReadsThem) { replay("png", try_png); }
+TEST(FuzzInputs, OfPosesAreReadOrRefused) { replay("poses", try_poses); }
 TEST(FuzzInputs, OfCalibrationsAreReadOrRefused) { replay("calibration", try_calibration); }
 
 }  // namespace

@@ -30,7 +30,7 @@ TEST_P(Portability, StereoHasTheBitsOfX86) {
   EXPECT_EQ(checksum(match(context, options_for(Preset::fast, {0, 69}), pair).disparity),
             4059045942);
   EXPECT_EQ(checksum(match(context, options_for(Preset::accurate, {0, 69}), pair).disparity),
-            2609795921);
+            1137726012);
 }
 
 TEST_P(Portability, FlowHasTheBitsOfX86) {

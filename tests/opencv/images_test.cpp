@@ -52,40 +52,5 @@ TEST_F(OpenCv, ATruncatedJpegIsAnError) {
   EXPECT_THAT(error_from<FileError>([&] { opencv::read_image(path); }), HasSubstr("Premature end"));
 }
 
-TEST_F(OpenCv, APictureRunsFromBlueToRedOverAScale) {
-  const std::vector<float> map = {-5, 20, std::nanf("")};
-  const Array picture = opencv::draw_disparity({map.data(), {1, 3}}, {-5, 20});
-  const auto colour = [&](std::int64_t x, std::int64_t y) {
-    const std::uint8_t* const pixel = &picture.at<std::uint8_t>(y, x, 0);
-    return std::vector<int>(pixel, pixel + 3);
-  };
-  EXPECT_GT(colour(0, 0)[2], colour(0, 0)[0] + 50);
-  EXPECT_GT(colour(1, 0)[0], colour(1, 0)[2] + 50);
-  EXPECT_THAT(colour(2, 0), testing::ElementsAre(0, 0, 0));
-  EXPECT_EQ(colour(24, 10), colour(0, 0));
-  EXPECT_EQ(colour(picture.shape()[1] - 25, 10), colour(1, 0));
-}
-
-TEST_F(OpenCv, AFlowPictureHasMiddleburysColoursOverAWheel) {
-  const float none = std::nanf("");
-  const std::vector<float> flow = {4, 0, 0, 4, -4, 0, 0, -4, 0, 0, 2, 0, 9, 0, none, none};
-  const Array picture = opencv::draw_flow({flow.data(), {1, 8, 2}}, 4);
-  const auto colour = [&](std::int64_t x, std::int64_t y) {
-    const std::uint8_t* const pixel = &picture.at<std::uint8_t>(y, x, 0);
-    return std::vector<int>(pixel, pixel + 3);
-  };
-  const std::vector<int> expected[] = {{255, 0, 0},  {255, 229, 0},   {0, 209, 255},
-                                       {88, 0, 255}, {255, 255, 255}, {255, 128, 128},
-                                       {191, 0, 0},  {0, 0, 0}};
-  for (int x = 0; x < 8; ++x) {
-    for (int c = 0; c < 3; ++c) EXPECT_NEAR(colour(x, 0)[c], expected[x][c], 1) << x;
-  }
-  EXPECT_EQ(colour(38 + 16, 1 + 38), colour(5, 0));
-  EXPECT_THAT(error_from([&] {
-                opencv::draw_flow({flow.data(), {1, 8, 2}}, 0);
-              }),
-              HasSubstr("max_flow is 0"));
-}
-
 }  // namespace
 }  // namespace costvol::test

@@ -10,9 +10,9 @@ TIERS = [
     "lib/core",
     "kernels/common",
     "kernels/ops",
-    "kernels/flow kernels/geometry kernels/network kernels/stereo",
+    "kernels/flow kernels/geometry kernels/motion kernels/network kernels/stereo",
     "lib/matching lib/network lib/ops",
-    "lib/flow lib/geometry lib/stereo",
+    "lib/flow lib/geometry lib/motion lib/stereo",
     "lib/eval lib/io lib/opencv lib/pipelines",
 ]
 HEIGHTS = {folder: height for height, tier in enumerate(TIERS) for folder in tier.split()}

@@ -60,7 +60,8 @@ def test_options_reach_the_matcher():
     assert not numpy.isnan(stereo(fill=True).match(*blanked)).any()
     negative = costvol.disparity(RIGHT, LEFT, min_disparity=-8, max_disparity=0, cost="abs-diff")
     assert numpy.nanmedian(negative) == pytest.approx(-5, abs=0.1)
-    too_short = {"max_disparity": 3, "fill": True, "require_evidence": False}
+    # `accurate` would trust none of the wrong matches, and refuse the pair as noise.
+    too_short = {"max_disparity": 3, "fill": True, "require_evidence": False, "preset": "fast"}
     with pytest.warns(costvol.PairWarning, match="nearer than the range"):
         assert numpy.nanmax(costvol.disparity(LEFT, RIGHT, **too_short)) <= 3.5
 

@@ -169,11 +169,12 @@ TEST_P(Matcher, ReportsEachStage) {
   const Pair pair = shifted_pair(90, 40, 3);
   Grid<float> disparity(90, 40);
   matcher.match(pair.left, pair.right, view_of(disparity));
-  EXPECT_THAT(stages, testing::ElementsAre(
-                          "features", "features", "survey", "realign", "features",
-                          "cost_and_columns", "rows_and_winners", "bars", "near_search", "checks",
-                          "speckles", "subpixel", "smooth", "cost_and_columns", "rows_and_winners",
-                          "clues", "refiner", "output", "evidence", "bars", "fill"));
+  EXPECT_THAT(stages,
+              testing::ElementsAre("features", "features", "survey", "realign", "features",
+                                   "cost_and_columns", "rows_and_winners", "bars", "near_search",
+                                   "checks", "speckles", "expand", "subpixel", "smooth",
+                                   "cost_and_columns", "rows_and_winners", "clues", "refiner",
+                                   "output", "evidence", "bars", "fill"));
 }
 
 COSTVOL_RUN_ON(Matcher, both_devices());

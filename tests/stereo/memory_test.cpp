@@ -7,6 +7,8 @@
 
 #include "costvol/depth.h"
 #include "costvol/flow.h"
+#include "costvol/motion.h"
+#include "costvol/queue.h"
 #include "stereo/tiling.h"
 #include "stereo/workspace.h"
 #include "tests/stereo/scenes.h"
@@ -112,6 +114,8 @@ TEST_P(Memory, GrowsOnlyForALargerFrame) {
 }
 
 #if !COSTVOL_SANITIZED
+std::size_t heap() { return mallinfo2().uordblks + mallinfo2().hblkhd; }
+
 TEST_P(Memory, ALaterFrameAllocatesNothing) {
   const Array image = copy_to(
       context,
@@ -166,13 +170,45 @@ TEST_P(Memory, TenThousandDepthFramesAllocateNothing) {
   pipeline.run(left, right, {depth, cloud});
   const std::int64_t before = allocations;
   const std::int64_t held = pipeline.memory_bytes();
-  const auto heap = [] { return mallinfo2().uordblks + mallinfo2().hblkhd; };
   const std::size_t heap_before = heap();
   const int frames = shrinks_tests() ? 100 : 10'000;
   for (int frame = 0; frame < frames; ++frame) pipeline.run(left, right, {depth, cloud});
   EXPECT_EQ(allocations, before);
   EXPECT_EQ(pipeline.memory_bytes(), held);
   if (shrinks_tests()) return;  // Racecheck's own records grow on this heap.
+  EXPECT_LT(heap(), heap_before + 10'000);
+}
+
+TEST_P(Memory, ALaterMotionFrameAllocatesNothing) {
+  MotionPipeline pipeline(context, {{50, 50, 48, 24, 0.1, 0, {{96, 48}}}, {96, 48}});
+  const Pair pair = box_pair(96, 48);
+  const Array left = copy_to(context, pair.left, context.device());
+  const Array right = copy_to(context, pair.right, context.device());
+  const Array flow(DType::float32, {48, 96, 2}, context.device());
+  // A GPU loads each kernel at its first launch.
+  for (int frame = 0; frame < 2; ++frame) pipeline.run(left, right, {.flow = flow});
+  const std::int64_t before = allocations;
+  EXPECT_TRUE(pipeline.run(left, right, {.flow = flow}));
+  EXPECT_EQ(allocations, before);
+}
+
+TEST_P(Memory, FiveThousandQueuedFramesAllocateNothing) {
+  FrameQueue queue(StereoMatcher(context, options_for(Preset::fast, {0, 7})), {.frames = 2});
+  const Pair pair = box_pair(32, 12);
+  const Array maps[] = {Array(DType::float32, {12, 32}),
+                        Array::pinned(context, DType::float32, {12, 32})};
+  const auto run = [&](int frames) {
+    for (int frame = 0; frame < frames; ++frame) {
+      if (queue.is_full()) queue.pop();
+      queue.push({pair.left, pair.right, {maps[frame % 2], {}, {}}});
+    }
+  };
+  run(10);
+  const std::int64_t before = allocations;
+  const std::size_t heap_before = heap();
+  run(shrinks_tests() ? 20 : 5000);
+  EXPECT_EQ(allocations, before);
+  if (shrinks_tests()) return;
   EXPECT_LT(heap(), heap_before + 10'000);
 }
 

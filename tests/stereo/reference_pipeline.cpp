@@ -22,21 +22,22 @@ Grid<Guess> refined(const Image& own, const Image& other, Candidates candidates,
     return Displacement{-sign * 256 * (among.first + static_cast<int>(winner & 0xFFFFFF))};
   };
   const auto first = grid_like<Guess>(disparity, [&](int x, int y) {
-    const Winner winner = matches.winners(x, y);
+    const Winner winner = matches.winners(x, y / 2);
     if (disparity(x, y) == kNoDisparity)
       return Guess{displacement(winner, candidates), own.colour(x, y), 0};
-    const auto lead = static_cast<int>((matches.rivals(x, y) >> 16) - (winner >> 24));
+    const auto lead = static_cast<int>((matches.rivals(x, y / 2) >> 16) - (winner >> 24));
     return Guess{{-sign * disparity(x, y)}, own.colour(x, y), 64 + std::clamp(lead, 0, 63)};
   });
   const Grid<Winner> projected = project_winners(rough, candidates.reversed());
   const auto second = grid_like<Guess>(disparity, [&](int x, int y) {
-    const Winner winner = projected(x, y);
+    const Winner winner = projected(x, y / 2);
     if (winner == ~Winner{0}) return Guess{first(x, y).value, own.colour(x, y), 0};
     return Guess{displacement(winner, candidates), own.colour(x, y),
                  std::max(127 - 2 * static_cast<int>(winner >> 24), 32)};
   });
-  const auto way_back = grid_like<Displacement>(
-      rough, [&](int x, int y) { return displacement(rough(x, y), candidates.reversed()); });
+  const auto way_back = grid_like<Displacement>(disparity, [&](int x, int y) {
+    return displacement(rough(x, y / 2), candidates.reversed());
+  });
   const RefinerClues clues{as_left_view(look_at(own.grey, own.colour), sign),
                            as_left_view(look_at(other.grey, other.colour), sign),
                            as_left_view(way_back, sign), as_left_view(first, sign),

@@ -84,7 +84,9 @@ TEST_P(SafeguardStages, Evidence) {
       return std::array{count, agreement, disagreement, repeats ? 1 : 0, is_saturated ? 1 : 0};
     });
   };
-  for (const Size size : kStageSizes) {
+  std::vector<Size> sizes(std::begin(kStageSizes), std::end(kStageSizes));
+  sizes.push_back({850, 9});  // More windows than the CPU takes at once.
+  for (const Size size : sizes) {
     const auto own = reference::make_grid<Gradient>(size.width, size.height, [&](int x, int y) {
       return x % (5 + y / 8 * 7) * 7 + random(1, 1 + x / 5);
     });
@@ -143,6 +145,87 @@ TEST_P(SafeguardStages, Verdict) {
     EXPECT_TRUE(same_bits(download(disparity, size), expected(7, stereo::no_value())));
     EXPECT_TRUE(same_bits(download(confidence, size), expected(1, 0)));
   }
+}
+
+template <class T>
+Raster<T> on_host(Grid<T>& grid) {
+  return {grid.values.data(), grid.width};
+}
+
+FloatMap map_of(Raster<float> values) { return {values.data, values.stride, 1}; }
+
+// The CPU skips rows on which the near search has found nothing.
+TEST_P(SafeguardStages, VerdictMissesNoFindOfTheNearSearch) {
+  constexpr Size kTile{160, 208};
+  constexpr Size kReduced{kTile.width / 4, kTile.height / 4};
+  constexpr Size kMap{150, 190};
+  const Size count = stereo::cells_for(kTile);
+  Grid<CellEvidence> cells(count.width, count.height);
+  Grid<stereo::Standing> standings(count.width, count.height, stereo::Standing::anchor);
+  auto near_cells = reference::make_grid<CellEvidence>(5, 7, [](int x, int y) {
+    return CellEvidence{32, 90'000, 100, x == 0 && (y == 2 || y == 3), false};
+  });
+  for (const int sign : {1, -1}) {
+    auto finds = reference::make_grid<int>(kReduced.width, kReduced.height, [&](int, int) {
+      const int kind = random(0, 99);
+      return kind < 20 ? stereo::kNoDisparity : sign * (8 * stereo::kOnePixel + kind / 99);
+    });
+    Grid<float> expected(kMap.width, kMap.height, 7);
+    const auto disparity = upload(expected);
+    const auto args_with = [&](const auto& place, Raster<float> map) {
+      return stereo::VerdictArgs{kMap,
+                                 {8, 16},
+                                 count,
+                                 place(cells),
+                                 place(standings),
+                                 {kReduced, place(finds), place(near_cells), sign, 32, 100},
+                                 map_of(map),
+                                 {}};
+    };
+    const auto args = args_with([&](auto& grid) { return upload(grid); }, disparity);
+    run([&](const auto& backend) { apply_verdict(backend, args); });
+    const auto plain = args_with([](auto& grid) { return on_host(grid); }, on_host(expected));
+    for (int y = 0; y < kMap.height; y += 4) {
+      for (int x = 0; x < kMap.width; x += 4) plain.judge_block(x, y, plain.keeps_pixel(x, y));
+    }
+    EXPECT_TRUE(std::ranges::any_of(expected.values, [](float value) { return value > 32; }));
+    EXPECT_TRUE(same_bits(download(disparity, kMap), expected));
+  }
+}
+
+// The CPU looks at few segments, until it meets a suspect.
+TEST_P(SafeguardStages, BarsOfEveryLengthAndPlaceAreFound) {
+  constexpr Size kTile{330, 120};
+  constexpr Size kMap{280, 116};
+  constexpr Offset kOrigin{24, 4};
+  const Size segments = stereo::segments_for(kTile);
+  auto gradients = random_grid<Gradient>(kTile, 1, 255);
+  Grid<stereo::Disparity> main_match(kTile.width, kTile.height, stereo::kNoDisparity);
+  Grid<stereo::Winner> winners(segments.width, segments.height);
+  auto rivals = reference::make_grid<stereo::Rivals>(
+      segments.width, segments.height,
+      [&](int, int) { return stereo::make_rivals(0, 0, random(0, 5) == 0 ? 0 : 50); });
+  Grid<float> expected(kMap.width, kMap.height, -1);
+  const auto disparity = upload(expected);
+  const auto args_with = [&](const auto& place, Raster<float> map) {
+    return stereo::InsertBarsArgs{kMap,
+                                  kOrigin,
+                                  {0, 1},
+                                  1,
+                                  {place(winners), place(rivals)},
+                                  {kTile.width, place(gradients), place(gradients)},
+                                  place(main_match),
+                                  map_of(map),
+                                  {}};
+  };
+  const auto args = args_with([&](auto& grid) { return upload(grid); }, disparity);
+  run([&](const auto& backend) { insert_bars(backend, args); });
+  const auto plain = args_with([](auto& grid) { return on_host(grid); }, on_host(expected));
+  for (int y = 0; y < kMap.height; y += 2) {
+    for (int x = 0; x < kMap.width; x += stereo::kSegment) plain.insert(x, y);
+  }
+  EXPECT_GT(std::ranges::count(expected.values, 0.0F), kMap.area() / 4);
+  EXPECT_TRUE(same_bits(download(disparity, kMap), expected));
 }
 
 COSTVOL_RUN_ON(SafeguardStages, all_backends());

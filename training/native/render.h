@@ -71,8 +71,9 @@ COSTVOL_HOST_DEVICE inline Vec surface_colour(const Scene& scene, int view, cons
   }
   const float glint =
       powf(larger(dot(normal, unit(to_light - ray.direction)), 0.0F), 20 + 200 * material.shine);
-  // It stands for the soft light and shade that things around throw.
-  const float openness = 0.8F - 0.2F * normal.y + 0.12F * normal.x + 0.2F * noise(place * 0.7F, 7);
+  // It stands for the soft light and shade that things around throw, which move with the lamp.
+  const float shade = noise((place + light.position - scene.lights[0].position) * 0.7F, 7);
+  const float openness = 0.8F - 0.2F * normal.y + 0.12F * normal.x + 0.2F * shade;
   const float projected = scene.dots > 0 ? dot_light(scene, place) : 0;
   return paint * (scene.ambient * openness + direct * dot(normal, to_light) + all(projected)) +
          direct * (material.shine * glint);

@@ -28,7 +28,7 @@ void step_aside(Dice& dice, Scene& scene, const Layout& layout, float metres_per
   scene.row_shift = dice.around(sloppiness);
   scene.row_tilt = dice.around(sloppiness) / static_cast<float>(scene.size.width);
   if (dice.chance(0.06F)) scene.dots = dice.scale(1, 10);
-  if (dice.chance(layout.is_street ? 0.02F : 0.2F)) {
+  if (dice.chance(layout.is_street ? 0.02F : 0.3F)) {
     Light& light = scene.lights[1];
     light.position = light.position + dice.around(all(dice.between(0.1F, 0.5F) * light.reach));
     light.colour = light.colour * dice.scale(0.4F, 2.5F);

@@ -44,8 +44,9 @@ struct Job {
 
 class Evaluation {
  public:
-  Evaluation(const EvaluationFiles& files, Findings& findings)
-      : files_(files), dataset_(findings.dataset), findings_(findings) {}
+  Evaluation(const Dataset& dataset, const EvaluationFiles& files, Scoreboard& board,
+             Findings& findings)
+      : files_(files), dataset_(dataset), board_(board), findings_(findings) {}
 
   std::vector<const DatasetPair*> choose_pairs() const {
     std::vector<const DatasetPair*> chosen;
@@ -121,7 +122,7 @@ class Evaluation {
       if (files_.results.empty()) round_as_submitted(job);
       if (!files_.save.empty()) save(job);
       if (!job.pair->has_truth()) return;
-      job.found.values = findings_.board.add(*job.pair, job.truth, job.estimate);
+      job.found.values = board_.add(*job.pair, job.truth, job.estimate);
       if (files_.report.empty()) return;
       job.found.page = make_page(findings_, job.pair->name, job.image,
                                  dataset_.at_size_of(job.truth, job.estimate), job.truth);
@@ -194,14 +195,16 @@ class Evaluation {
 
   const EvaluationFiles& files_;
   const Dataset& dataset_;
+  Scoreboard& board_;
   Findings& findings_;
 };
 
 }  // namespace
 
-void evaluate(const EvaluationFiles& files, const Estimator& estimate, Findings& findings) {
-  findings.notes = findings.dataset.absences();
-  const Evaluation evaluation(files, findings);
+void evaluate(const Dataset& dataset, const EvaluationFiles& files, const Estimator& estimate,
+              Scoreboard& board, Findings& findings) {
+  findings.notes = dataset.absences();
+  const Evaluation evaluation(dataset, files, board, findings);
   const std::vector<const DatasetPair*> pairs = evaluation.choose_pairs();
   if (!files.save.empty()) evaluation.check_save_folder(pairs);
   if (!files.results.empty()) {
@@ -228,13 +231,7 @@ void evaluate(const EvaluationFiles& files, const Estimator& estimate, Findings&
         evaluation.finish(job);
         progress.advance();
       });
-
-  if (const int failed = findings.failed_pairs(); failed > 0) {
-    findings.notes.push_back(concat("INCOMPLETE: ", failed, " of ", pairs.size(), " pairs failed",
-                                    findings.withholds_totals
-                                        ? ". There are no totals while a result is missing or bad."
-                                        : ", and are not in the totals."));
-  }
+  findings.note_failures();
 }
 
 }  // namespace costvol::cli

@@ -21,6 +21,7 @@ using Estimator =
     std::function<Array(const ImageFiles& images, std::optional<int> disparity_count)>;
 
 /// Fills in the pairs and notes. A pair that fails is named at once, and the rest go on.
-void evaluate(const EvaluationFiles& files, const Estimator& estimate, Findings& findings);
+void evaluate(const Dataset& dataset, const EvaluationFiles& files, const Estimator& estimate,
+              Scoreboard& board, Findings& findings);
 
 }  // namespace costvol::cli

@@ -25,7 +25,7 @@ std::size_t place_in(std::vector<T>& entries, const T& fresh, const Matches& mat
 }
 
 Table make_table(const Findings& findings, const std::string& title) {
-  std::vector<Figure> figures = findings.board.figures();
+  std::vector<Figure> figures = findings.subject.figures;
   std::erase_if(figures, [&](const Figure& figure) { return figure.table != title; });
   std::set<int> counts;
   for (const Figure& figure : figures) counts.insert(findings.total(figure).pairs);
@@ -52,21 +52,6 @@ Table make_table(const Findings& findings, const std::string& title) {
   return table;
 }
 
-void print_table(const Table& table) {
-  std::vector<int> widths(table.rows[0].size());
-  for (const auto& row : table.rows) {
-    for (std::size_t i = 0; i < row.size(); ++i) {
-      widths[i] = std::max(widths[i], static_cast<int>(row[i].size()));
-    }
-  }
-  std::cout << '\n' << table.title << '\n';
-  for (const auto& row : table.rows) {
-    std::string line = concat("  ", std::left, std::setw(widths[0]), row[0]);
-    for (std::size_t i = 1; i < row.size(); ++i) line += concat(std::setw(widths[i] + 3), row[i]);
-    std::cout << line.substr(0, line.find_last_not_of(' ') + 1) << '\n';
-  }
-}
-
 // A spreadsheet would run a cell that starts like a formula, even in quotes.
 std::string csv_text(const std::string& text) {
   if (text.empty()) return "";
@@ -81,6 +66,19 @@ std::string csv_number(double value) {
 
 }  // namespace
 
+Subject Subject::of(const Dataset& dataset, const Scoreboard& board) {
+  const Benchmark benchmark = dataset.benchmark();
+  return {to_string(benchmark),
+          to_string(dataset.task()),
+          dataset.folder().string(),
+          board.figures(),
+          [&board](const std::string& key) { return board.total(key); },
+          dataset.downscale(),
+          board.main_rule(),
+          dataset.task() == Task::flow &&
+              (benchmark == Benchmark::sintel || benchmark == Benchmark::middlebury)};
+}
+
 int Findings::scored_pairs() const {
   return static_cast<int>(
       std::ranges::count_if(pairs, [](const PairFindings& pair) { return !pair.values.empty(); }));
@@ -91,9 +89,17 @@ int Findings::failed_pairs() const {
       std::ranges::count_if(pairs, [](const PairFindings& pair) { return !pair.error.empty(); }));
 }
 
+void Findings::note_failures() {
+  if (failed_pairs() == 0) return;
+  notes.push_back(concat("INCOMPLETE: ", failed_pairs(), " of ", pairs.size(), " pairs failed",
+                         withholds_totals
+                             ? ". There are no totals while a result is missing or bad."
+                             : ", and are not in the totals."));
+}
+
 std::string Findings::title() const {
-  return concat(to_string(dataset.benchmark()), " ", to_string(dataset.task()), ", ",
-                dataset.folder().string(), ": ", plural(scored_pairs(), "pair"), " scored");
+  return concat(subject.benchmark, " ", subject.task, ", ", subject.folder, ": ",
+                plural(scored_pairs(), "pair"), " scored");
 }
 
 std::string Findings::options_text() const {
@@ -111,11 +117,26 @@ std::vector<Table> tables_of(const Findings& findings) {
   std::vector<Table> tables;
   if (findings.withholds_totals || findings.scored_pairs() == 0) return tables;
   std::string last_title;
-  for (const Figure& figure : findings.board.figures()) {
+  for (const Figure& figure : findings.subject.figures) {
     if (std::exchange(last_title, figure.table) == figure.table) continue;
     tables.push_back(make_table(findings, figure.table));
   }
   return tables;
+}
+
+void print_table(const Table& table) {
+  std::vector<int> widths(table.rows[0].size());
+  for (const auto& row : table.rows) {
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      widths[i] = std::max(widths[i], static_cast<int>(row[i].size()));
+    }
+  }
+  std::cout << '\n' << table.title << '\n';
+  for (const auto& row : table.rows) {
+    std::string line = concat("  ", std::left, std::setw(widths[0]), row[0]);
+    for (std::size_t i = 1; i < row.size(); ++i) line += concat(std::setw(widths[i] + 3), row[i]);
+    std::cout << line.substr(0, line.find_last_not_of(' ') + 1) << '\n';
+  }
 }
 
 void print_tables(const Findings& findings) {
@@ -127,7 +148,7 @@ void print_tables(const Findings& findings) {
 }
 
 void print_csv(const Findings& findings) {
-  const std::vector<Figure>& figures = findings.board.figures();
+  const std::vector<Figure>& figures = findings.subject.figures;
   std::cout << "row,name";
   for (const Figure& figure : figures) std::cout << ',' << figure.key;
   std::cout << ",compute_ms,error,version,options\n";
@@ -155,7 +176,7 @@ void print_csv(const Findings& findings) {
 }
 
 void print_json(const Findings& findings) {
-  const std::vector<Figure>& figures = findings.board.figures();
+  const std::vector<Figure>& figures = findings.subject.figures;
   Json totals;
   Json counts;
   for (const Figure& figure : figures) {
@@ -173,10 +194,10 @@ void print_json(const Findings& findings) {
     pairs.push_back(entry);
   }
   print_json(Json{{"version", version()},
-                  {"benchmark", to_string(findings.dataset.benchmark())},
-                  {"task", to_string(findings.dataset.task())},
-                  {"folder", findings.dataset.folder().string()},
-                  {"downscale", findings.dataset.downscale()},
+                  {"benchmark", findings.subject.benchmark},
+                  {"task", findings.subject.task},
+                  {"folder", findings.subject.folder},
+                  {"downscale", findings.subject.downscale},
                   {"options", findings.options},
                   {"scored_pairs", findings.scored_pairs()},
                   {"failed_pairs", findings.failed_pairs()},

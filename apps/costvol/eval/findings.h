@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -25,9 +26,23 @@ struct PairFindings {
   std::optional<PairPage> page = std::nullopt;
 };
 
+/// What is scored, and by which figures.
+struct Subject {
+  std::string benchmark;
+  std::string task;
+  std::string folder;
+  std::vector<Figure> figures;
+  std::function<Scoreboard::Total(const std::string& key)> total;
+  int downscale = 1;
+  OutlierRule main_rule = {};
+  bool ranks_by_epe = false;
+
+  /// `board` must outlive it.
+  static Subject of(const Dataset& dataset, const Scoreboard& board);
+};
+
 struct Findings {
-  const Dataset& dataset;
-  Scoreboard board{dataset};
+  Subject subject;
   /// What made the results: the matcher's options, or the folder.
   Json options = Json::object();
   std::vector<PairFindings> pairs = {};
@@ -36,10 +51,12 @@ struct Findings {
   bool withholds_totals = false;
 
   Scoreboard::Total total(const Figure& figure) const {
-    return withholds_totals ? Scoreboard::Total{NAN, 0} : board.total(figure.key);
+    return withholds_totals ? Scoreboard::Total{NAN, 0} : subject.total(figure.key);
   }
   int scored_pairs() const;
   int failed_pairs() const;
+  /// Call it after the last pair.
+  void note_failures();
   std::string title() const;
   /// "preset=fast cost=census".
   std::string options_text() const;
@@ -53,6 +70,7 @@ struct Table {
 /// None if the totals are withheld, or nothing was scored.
 std::vector<Table> tables_of(const Findings& findings);
 
+void print_table(const Table& table);
 void print_tables(const Findings& findings);
 void print_csv(const Findings& findings);
 void print_json(const Findings& findings);

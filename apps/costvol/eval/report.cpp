@@ -103,11 +103,6 @@ class Palette {
   DisparityRange range_;
 };
 
-bool ranks_by_epe(const Dataset& dataset) {
-  return dataset.task() == Task::flow &&
-         (dataset.benchmark() == Benchmark::sintel || dataset.benchmark() == Benchmark::middlebury);
-}
-
 std::string table_html(const Table& table) {
   std::string html = "<table><caption>" + escaped(table.title) + "</caption>\n";
   for (const auto& row : table.rows) {
@@ -122,7 +117,7 @@ std::string table_html(const Table& table) {
 }
 
 std::string legends_html(const Findings& findings) {
-  const OutlierRule rule = findings.board.main_rule();
+  const OutlierRule rule = findings.subject.main_rule;
   std::string html = "<p>Errors: ";
   for (const auto& [limit, colour] : kErrorBands) {
     const bool is_dark = colour[1] < 130;
@@ -136,7 +131,7 @@ std::string legends_html(const Findings& findings) {
                  rule.share > 0 ? ". The limits grow with true values above 60 px" : "",
                  ". Holes are filled by KITTI's rule, occluded pixels are darker, and black has no "
                  "value.</p>\n");
-  if (findings.dataset.task() == Task::stereo) return html;
+  if (findings.subject.task == to_string(Task::stereo)) return html;
   constexpr int kRadius = 40;
   const Array wheel = paint(2 * kRadius + 1, 2 * kRadius + 1, [](std::int64_t x, std::int64_t y) {
     const float u = static_cast<float>(x - kRadius) / kRadius;
@@ -152,7 +147,7 @@ std::string legends_html(const Findings& findings) {
 
 PairPage make_page(const Findings& findings, const std::string& name, const ConstView& image,
                    const ConstView& estimate, const GroundTruth& truth) {
-  const OutlierRule rule = findings.board.main_rule();
+  const OutlierRule rule = findings.subject.main_rule;
   const Score result = score(estimate, truth.widest(), rule);
   const Thumbnails small(estimate);
   const Array small_truth = small.shrunk(truth.widest());
@@ -174,7 +169,7 @@ PairPage make_page(const Findings& findings, const std::string& name, const Cons
   const bool is_sparse = 2 * result.pixels < estimate.shape()[0] * estimate.shape()[1];
   html += figure(palette.picture_of(small_truth), is_sparse ? Format::png : Format::jpeg,
                  "Ground truth", palette.legend());
-  const double badness = ranks_by_epe(findings.dataset) ? result.epe() : result.outlier_percent();
+  const double badness = findings.subject.ranks_by_epe ? result.epe() : result.outlier_percent();
   return {std::isnan(badness) ? -1 : badness, html + "</div></section>\n"};
 }
 
@@ -194,7 +189,7 @@ std::string make_report(const Findings& findings) {
   }
   if (!pages.empty()) {
     html += concat("<h2>Pairs, from worst to best by ",
-                   ranks_by_epe(findings.dataset) ? "EPE" : "outliers", "</h2>\n",
+                   findings.subject.ranks_by_epe ? "EPE" : "outliers", "</h2>\n",
                    legends_html(findings));
   }
   std::ranges::sort(pages, [](const PairPage* a, const PairPage* b) {

@@ -123,10 +123,4 @@ std::string FrameOutputs::path(std::string_view option, const std::string& frame
   return has_patterns_ ? result.replace(result.rfind(kName), kName.size(), frame) : result;
 }
 
-std::vector<std::string> FrameOutputs::patterns() const {
-  std::vector<std::string> paths(outputs_.size());
-  std::ranges::transform(outputs_, paths.begin(), &OutputFile::path);
-  return paths;
-}
-
 }  // namespace costvol::cli

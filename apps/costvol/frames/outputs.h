@@ -18,7 +18,7 @@ class FrameOutputs {
   /// Empty if the option was not given.
   std::string path(std::string_view option, const std::string& frame) const;
   /// Those that were asked for, with their {}.
-  std::vector<std::string> patterns() const;
+  const std::vector<OutputFile>& files() const { return outputs_; }
 
  private:
   void spare_originals(const PairSource& source) const;

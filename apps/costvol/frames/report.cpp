@@ -25,13 +25,20 @@ void Mean::add(double value) {
   ++count_;
 }
 
+void Mean::add(const Mean& other) {
+  sum_ += other.sum_;
+  count_ += other.count_;
+}
+
 double Mean::value() const { return count_ == 0 ? NAN : sum_ / static_cast<double>(count_); }
 
-void RunReport::add(const PhotometricCheck& check) {
+void RunReport::add(double milliseconds, const std::optional<PhotometricCheck>& check) {
+  compute_ms.add(milliseconds);
+  if (!check) return;
   if (!checks) checks = Checks();
-  checks->photometric_loss.add(check.photometric_loss);
-  checks->ssim.add(check.ssim);
-  checks->checked_share.add(check.checked_share);
+  checks->photometric_loss.add(check->photometric_loss);
+  checks->ssim.add(check->ssim);
+  checks->checked_share.add(check->checked_share);
 }
 
 void RunReport::print_json(const Context& context, const Json& own_keys) const {
@@ -40,6 +47,7 @@ void RunReport::print_json(const Context& context, const Json& own_keys) const {
                {"height", size.height},
                {"frames", frames.value_or(1)},
                {"failed_frames", failed_frames},
+               {"skipped_frames", skipped_frames},
                {"preset", word_for(preset)},
                {"cost", word_for(cost)},
                {"device", to_string(context.device())},
@@ -60,6 +68,11 @@ void RunReport::print_json(const Context& context, const Json& own_keys) const {
 
 void RunReport::print_text(const Context& context, const std::string& remark) const {
   for (const std::string& warning : warnings) print_warning(warning);
+  if (skipped_frames > 0) std::cout << "Skipped " << skipped_frames << " complete frames\n";
+  if (frames == 0) {
+    std::cout << "Wrote no frames\n";
+    return throw_failures(*this);
+  }
   std::cout << "Matched " << (frames ? concat(*frames, " frames of ") : "") << to_string(size)
             << " in " << std::fixed << std::setprecision(2) << compute_ms.value()
             << (frames ? " ms each on " : " ms on ") << to_string(context.device()) << " ("

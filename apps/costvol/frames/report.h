@@ -20,6 +20,7 @@ inline constexpr const char* kCheckHelp =
 class Mean {
  public:
   void add(double value);
+  void add(const Mean& other);
   double value() const;
 
  private:
@@ -27,7 +28,7 @@ class Mean {
   std::int64_t count_ = 0;
 };
 
-/// Each figure is the mean over the frames.
+/// Each figure is the mean over the frames that this run has written.
 struct RunReport {
   Preset preset;
   MatchingCost cost;
@@ -35,6 +36,7 @@ struct RunReport {
   std::optional<std::int64_t> frames =
       std::nullopt;  ///< Those that were written, if there are many.
   std::int64_t failed_frames = 0;
+  std::int64_t skipped_frames = 0;  ///< An earlier run had completed them.
   std::int64_t memory_bytes = 0;
   Mean compute_ms = {};
   struct Checks {
@@ -46,7 +48,7 @@ struct RunReport {
   std::vector<std::string> warnings = {};
   std::vector<std::string> files = {};
 
-  void add(const PhotometricCheck& check);
+  void add(double milliseconds, const std::optional<PhotometricCheck>& check);
 
   /// Both print the warnings too, and then throw if frames have failed. `own_keys` and `remark` are
   /// what only one command has to say.

@@ -2,18 +2,12 @@
 
 #include "console.h"
 #include "costvol/message.h"
+#include "frames/writing.h"
 #include "images.h"
-#include "overlap.h"
-#include "saving.h"
 #include "spelling.h"
 
 namespace costvol::cli {
 namespace {
-
-struct FrameJob {
-  FramePair pair;
-  Saver save = {};
-};
 
 // A long video could warn about every frame.
 class FirstWarnings {
@@ -35,6 +29,151 @@ class FirstWarnings {
   std::int64_t count_ = 0;
 };
 
+class FrameLoop {
+  using Memory = FrameMatcher::Memory;
+
+ public:
+  /// `record` is null for a single pair.
+  FrameLoop(PairSource& source, const FrameOutputs& outputs, Shard shard, RunRecord* record,
+            FrameMatcher& matcher, RunReport& report)
+      : source_(source),
+        shard_(shard),
+        record_(record),
+        matcher_(matcher),
+        report_(report),
+        writer_(outputs, record) {
+    if (source.is_single_pair()) return;
+    const std::optional<std::int64_t> count = source.count();
+    progress_.emplace(count ? std::optional(shard.share_of(*count)) : std::nullopt, "frames");
+  }
+
+  /// For all frames, written or not, since each result depends on them.
+  bool matches_all() const {
+    return matcher_.memory() == Memory::all_frames ||
+           (matcher_.memory() == Memory::last_output && shard_.count > 1);
+  }
+
+  void run() {
+    while (true) {
+      read_ahead(/*is_matching=*/false);
+      Job job = std::move(reading_.front());
+      reading_.pop_front();
+      const std::optional<FramePair> pair = job.pair.get();
+      if (!pair) break;
+      read_ahead(/*is_matching=*/true);
+      match(job, *pair);
+      while (writer_.busy_count() > frames_at_once_ || writer_.has_finished_one()) finish_one();
+    }
+    while (writer_.busy_count() > 0) finish_one();
+
+    if (!has_sound_frame_) {
+      fail<FileError>(source_.paths().front(),
+                      ": it has no pair of frames that can be read and matched");
+    }
+    if (!source_.is_single_pair()) report_.frames = written_;
+    warnings_.add(source_.warnings());
+    warnings_.move_to(report_.warnings);
+  }
+
+ private:
+  struct Job {
+    FuturePair pair;
+    bool is_wanted;
+    std::string inputs;
+    std::string last_skipped;  // A complete frame since the last job.
+  };
+
+  void read_ahead(bool is_matching) {
+    std::string last_skipped;
+    while (std::ssize(reading_) < frames_at_once_) {
+      // Whether a frame that is not wanted must be matched all the same, the one before it shows.
+      const bool is_undecided = !has_sound_frame_ && (is_matching || !reading_.empty());
+      const bool is_own = shard_.has(next_);
+      const bool is_end = source_.ends_before(next_);
+      const std::string inputs = record_ != nullptr && !is_end ? inputs_of(next_, is_own) : "";
+      const bool is_complete =
+          is_own && !inputs.empty() && record_->has_complete(source_.name_of(next_), inputs);
+      const bool is_wanted = is_end || (is_own && !is_complete);
+      if (!is_wanted && is_undecided) return;
+
+      if (is_wanted || !has_sound_frame_ || matches_all()) {
+        reading_.push_back(
+            {source_.read(next_), is_wanted, inputs, std::exchange(last_skipped, "")});
+      } else if (is_complete) {
+        last_skipped = source_.name_of(next_);
+      }
+      if (is_complete) {
+        ++report_.skipped_frames;
+        progress_->leave_one_out();
+      }
+      last_inputs_ = inputs;
+      ++next_;
+    }
+  }
+
+  // What the frame's files must have been made from. With a memory, that is all frames so far.
+  std::string inputs_of(std::int64_t index, bool is_own) const {
+    if (matcher_.memory() == Memory::none) return is_own ? source_.sizes_of(index) : "";
+    return concat(source_.sizes_of(index), " after ", checksum_of(last_inputs_));
+  }
+
+  void match(const Job& job, const FramePair& pair) {
+    if (!job.last_skipped.empty() && matcher_.memory() == Memory::last_output)
+      matcher_.take_up(job.last_skipped);
+    std::optional<FrameResult> result;
+    std::string error = pair.error;
+    try {
+      if (error.empty()) result = matcher_.compute(pair);
+    } catch (const InvalidArgument& refusal) {
+      // What the first frame is refused for, all would be, unless it is for what it shows.
+      const bool is_its_own =
+          !source_.is_single_pair() && std::string_view(refusal.option()) == "force";
+      if (!has_sound_frame_ && !is_its_own) throw;
+      error = explain(refusal);
+    }
+    if (result && !has_sound_frame_) accept_first(pair);
+    if (!job.is_wanted) return;
+    if (result) return writer_.start(pair.name, job.inputs, std::move(*result));
+    if (source_.is_single_pair()) fail<FileError>(error);
+    print_error(pair.name + ": " + error);
+    ++report_.failed_frames;
+    progress_->advance();
+  }
+
+  void accept_first(const FramePair& pair) {
+    has_sound_frame_ = true;
+    if (record_ != nullptr) record_->set_first_pair(pair, matcher_.describe_set_up(pair));
+    // Enough to keep each core decoding or encoding while a GPU matches, within a bound on memory.
+    constexpr std::int64_t kMostPixels = 16 << 20;
+    frames_at_once_ =
+        std::clamp<std::int64_t>(kMostPixels / (pair.first.shape()[0] * pair.first.shape()[1]), 1,
+                                 matcher_.context().executor().concurrency());
+  }
+
+  void finish_one() {
+    const FrameWriter::Written written = writer_.finish_one();
+    written.tally();
+    warnings_.add(written.warnings);
+    ++written_;
+    if (progress_) progress_->advance();
+  }
+
+  PairSource& source_;
+  Shard shard_;
+  RunRecord* record_;
+  FrameMatcher& matcher_;
+  RunReport& report_;
+  std::optional<Progress> progress_;
+  FirstWarnings warnings_;
+  FrameWriter writer_;
+  std::deque<Job> reading_;
+  std::int64_t frames_at_once_ = 1;  // So many are being read, and so many written.
+  std::int64_t next_ = 0;
+  std::string last_inputs_;
+  std::int64_t written_ = 0;
+  bool has_sound_frame_ = false;
+};
+
 }  // namespace
 
 FramePair in_colour(const Context& context, FramePair pair, std::optional<BayerPattern> pattern) {
@@ -43,51 +182,22 @@ FramePair in_colour(const Context& context, FramePair pair, std::optional<BayerP
   return pair;
 }
 
-void run_frames(PairSource& source, const FrameOutputs& outputs,
-                const std::function<Saver(const FramePair& pair)>& compute, RunReport& report) {
-  std::optional<Progress> progress;
-  if (!source.is_single_pair()) progress.emplace(source.count(), "frames");
-  FirstWarnings warnings;
-  bool has_computed = false;
-  std::int64_t written = 0;
-  run_overlapped(
-      [&]() -> std::optional<FrameJob> {
-        std::optional<FramePair> pair = source.next();
-        return pair ? std::optional(FrameJob{std::move(*pair)}) : std::nullopt;
-      },
-      [&](FrameJob& job) {
-        try {
-          if (job.pair.error.empty()) job.save = compute(job.pair);
-        } catch (const InvalidArgument& error) {
-          // What the first frame is refused for, all would be, unless it is for what it shows.
-          const bool is_its_own =
-              !source.is_single_pair() && std::string_view(error.option()) == "force";
-          if (!has_computed && !is_its_own) throw;
-          job.pair.error = explain(error);
-        }
-        has_computed = has_computed || job.save;
-        if (job.save) return;
-        if (source.is_single_pair()) fail<FileError>(job.pair.error);
-        print_error(job.pair.name + ": " + job.pair.error);
-        ++report.failed_frames;
-      },
-      [&](const FrameJob& job) {
-        if (job.save) {
-          std::vector<std::string> own;
-          write_together([&](FileBatch& batch) { job.save(batch, own); });
-          warnings.add(own);
-          ++written;
-        }
-        if (progress) progress->advance();
-      });
-
-  if (written == 0)
-    fail<FileError>(source.paths().front(),
-                    ": it has no pair of frames that can be read and matched");
-  if (!source.is_single_pair()) report.frames = written;
-  warnings.add(source.warnings());
-  warnings.move_to(report.warnings);
-  report.files = outputs.patterns();
+void run_frames(PairSource& source, const FrameOutputs& outputs, const FrameSelection& selection,
+                const CLI::App& command, FrameMatcher& matcher, RunReport& report) {
+  std::optional<RunRecord> record;
+  if (!source.is_single_pair()) {
+    record.emplace(source, outputs, selection, recipe_of(command));
+  } else if (selection.resumes || command.count("--shard") > 0) {
+    fail<UsageError>("--shard and --resume are for folders and videos");
+  }
+  FrameLoop loop(source, outputs, selection.shard, record ? &*record : nullptr, matcher, report);
+  if (loop.matches_all() && (selection.resumes || selection.shard.count > 1)) {
+    print_warning(
+        "each result depends on the one before, so this run matches the frames that it does not "
+        "write too");
+  }
+  loop.run();
+  for (const OutputFile& output : outputs.files()) report.files.push_back(output.path);
 }
 
 }  // namespace costvol::cli

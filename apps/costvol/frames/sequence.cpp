@@ -1,10 +1,10 @@
 #include "frames/sequence.h"
 
-#include <dlfcn.h>
-
 #include "costvol/message.h"
 #include "costvol/sequence.h"
 #include "images.h"
+#include "modules/loading.h"
+#include "overlap.h"
 
 namespace costvol::cli {
 namespace {
@@ -15,16 +15,9 @@ std::unique_ptr<VideoReader> open_video(const std::string& path) {
   std::error_code error;
   const fs::path file = fs::canonical(path, error);
   if (error) fail<FileError>(path, ": cannot read: ", error.message());
-  const fs::path folder = fs::read_symlink("/proc/self/exe", error).parent_path();
-  fs::path module = folder / "costvol-video.so";
-  if (!fs::exists(module, error)) module = folder / COSTVOL_MODULE_DIR / module.filename();
-  if (!fs::exists(module, error))
-    fail<FileError>(path, ": video needs a build with OpenCV's videoio");
-  void* const library = dlopen(module.c_str(), RTLD_LAZY);
-  void* const symbol = library != nullptr ? dlsym(library, "costvol_open_video") : nullptr;
-  if (symbol == nullptr) fail<FileError>(path, ": cannot load the video module: ", dlerror());
+  if (!has_module("video")) fail<FileError>(path, ": video needs a build with OpenCV's videoio");
   std::unique_ptr<VideoReader> reader(
-      reinterpret_cast<decltype(&costvol_open_video)>(symbol)(file.c_str()));
+      reinterpret_cast<decltype(&costvol_video_module)>(load_module("video", path))(file.c_str()));
   if (!reader) fail<FileError>(path, ": it is not a video, or it is damaged");
   return reader;
 }
@@ -36,25 +29,65 @@ Sequence::Sequence(const std::string& path, bool reads_pairs)
   std::error_code unreadable;
   is_folder_ = fs::is_directory(path, unreadable);
   files_ = is_folder_ ? list_frames(path) : std::vector<fs::path>{path};
-  if (!is_folder_ && names_video(path)) video_ = open_video(path);
+  if (is_folder_ || !names_video(path)) return;
+  video_ = open_video(path);
+  claimed_frames_ = video_->frame_count();
 }
 
 std::optional<std::int64_t> Sequence::count() const {
   if (!video_) return std::ssize(files_);
-  return video_->frame_count() > 0 ? std::optional(video_->frame_count()) : std::nullopt;
+  return claimed_frames_ > 0 ? std::optional(claimed_frames_) : std::nullopt;
 }
 
-std::optional<Frame> Sequence::next() {
-  if (video_) {
-    const auto [pixels, height, width, row_bytes] = video_->next();
-    if (pixels == nullptr) return std::nullopt;
-    const ConstView rgb(pixels + 2, {height, width, 3}, {row_bytes, 3, -1});
-    const std::string name = concat(std::setfill('0'), std::setw(6), position_++);
-    return Frame{name, path_, copy_to(Context::cpu(1), rgb, Device::cpu())};
+std::string Sequence::name_of(std::int64_t index) const {
+  return video_ ? concat(std::setfill('0'), std::setw(6), index) : files_[index].stem().string();
+}
+
+FutureFrame Sequence::read(std::int64_t index) {
+  if (std::exchange(last_index_, index) == index) return last_;
+  last_ = in_background([this, index, before = video_ ? last_ : FutureFrame()] {
+    if (before.valid()) before.wait();
+    return video_ ? read_video(index) : read_file(index);
+  });
+  return last_;
+}
+
+std::int64_t Sequence::known_length() const {
+  if (!video_) return std::ssize(files_);
+  if (last_.valid()) last_.wait();
+  return video_frames_;
+}
+
+std::optional<Frame> Sequence::read_video(std::int64_t index) {
+  // Seeking is not exact in every format, so the frames between are decoded too.
+  while (!has_video_ended_ && video_frames_ <= index) {
+    has_video_ended_ = !video_->advance();
+    if (!has_video_ended_) ++video_frames_;
   }
-  if (position_ == std::ssize(files_)) return std::nullopt;
-  const fs::path& file = files_[position_++];
-  Frame frame{file.stem().string(), file.string()};
+  if (has_video_ended_) return std::nullopt;
+  Frame frame{name_of(index), path_};
+  const auto [pixels, height, width, row_bytes] = video_->current();
+  if (pixels == nullptr) {
+    frame.error = path_ + ": the frame cannot be decoded";
+    return frame;
+  }
+  frame.image = Array(DType::uint8, {height, width, 3});
+  for (std::int64_t y = 0; y < height; ++y) {
+    const std::uint8_t* bgr = pixels + y * row_bytes;
+    std::uint8_t* rgb = &frame.image.at<std::uint8_t>(y);
+    for (std::int64_t x = 0; x < width; ++x, bgr += 3, rgb += 3) {
+      rgb[0] = bgr[2];
+      rgb[1] = bgr[1];
+      rgb[2] = bgr[0];
+    }
+  }
+  return frame;
+}
+
+std::optional<Frame> Sequence::read_file(std::int64_t index) const {
+  if (ends_before(index)) return std::nullopt;
+  const fs::path& file = files_[index];
+  Frame frame{name_of(index), file.string()};
   try {
     const ImagePair images =
         reads_pairs_ && names_pair(file) ? read_pair(file) : ImagePair{load_image(file), {}};
@@ -68,9 +101,9 @@ std::optional<Frame> Sequence::next() {
 
 std::string Sequence::warning() const {
   // Many formats only estimate their count.
-  const std::int64_t claimed = count().value_or(0);
-  if (!video_ || position_ + 1 + claimed / 100 >= claimed) return "";
-  return concat(path_, " ended after ", position_, " of the ", claimed,
+  const std::int64_t length = known_length();
+  if (length + 1 + claimed_frames_ / 100 >= claimed_frames_) return "";
+  return concat(path_, " ended after ", length, " of the ", claimed_frames_,
                 " frames that it claims; it may be damaged");
 }
 

@@ -7,6 +7,7 @@
 #include "costvol/sequence.h"
 #include "images.h"
 #include "options.h"
+#include "overlap.h"
 
 namespace costvol::cli {
 namespace {
@@ -98,28 +99,41 @@ std::vector<std::string> PairSource::names() const {
 
 std::optional<std::int64_t> PairSource::count() const {
   const std::optional<std::int64_t> frames = first_.count();
-  return frames && !second_ && lone_.is_consecutive ? *frames - 1 : frames;
+  return frames && pairs_with_next() ? *frames - 1 : frames;
 }
 
 std::vector<std::string> PairSource::paths() const {
   return {first_.path(), second_ ? second_->path() : ""};
 }
 
-std::optional<FramePair> PairSource::next() {
-  const std::optional<Frame> frame = first_.next();
-  if (second_) {
-    const std::optional<Frame> other = second_->next();
-    has_ended_unevenly_ = frame.has_value() != other.has_value();
-    return frame && other ? std::optional(joined(*frame, *other)) : std::nullopt;
-  }
-  if (!frame) return std::nullopt;
-  if (!lone_.is_consecutive) return halved(*frame);
-  const std::optional<Frame> before = std::exchange(previous_, frame);
-  return before ? joined(*before, *frame) : next();
+bool PairSource::ends_before(std::int64_t index) const {
+  return first_.ends_before(pairs_with_next() ? index + 1 : index) ||
+         (second_ && second_->ends_before(index));
+}
+
+std::string PairSource::sizes_of(std::int64_t index) const {
+  const auto size = [](const std::filesystem::path& file) {
+    std::error_code unreadable;
+    return std::filesystem::file_size(file, unreadable);
+  };
+  const std::string first = concat(size(first_.file_of(index)));
+  if (second_) return concat(first, " and ", size(second_->file_of(index)));
+  return pairs_with_next() ? concat(first, " and ", size(first_.file_of(index + 1))) : first;
+}
+
+FuturePair PairSource::read(std::int64_t index) {
+  const FutureFrame frame = first_.read(index);
+  const FutureFrame other = second_             ? second_->read(index)
+                            : pairs_with_next() ? first_.read(index + 1)
+                                                : FutureFrame();
+  return in_background([this, frame, other]() -> std::optional<FramePair> {
+    if (!frame.get() || (other.valid() && !other.get())) return std::nullopt;
+    return other.valid() ? joined(*frame.get(), *other.get()) : halved(*frame.get());
+  });
 }
 
 std::vector<std::string> PairSource::warnings() const {
-  if (has_ended_unevenly_) {
+  if (second_ && first_.known_length() != second_->known_length()) {
     return {first_.path() + " and " + second_->path() +
             " differ in length; the longer one's last frames were left out"};
   }

@@ -13,6 +13,9 @@ struct FramePair {
   std::vector<std::string> origins = {};  ///< The files that it came from.
 };
 
+/// Nothing, beyond the end.
+using FuturePair = std::future<std::optional<FramePair>>;
+
 /// What a lone argument holds.
 struct LoneInput {
   bool is_consecutive = false;  ///< Frames, of which each pairs with the next.
@@ -35,21 +38,28 @@ class PairSource {
   std::optional<std::int64_t> count() const;
   std::vector<std::string> paths() const;
 
-  /// Nothing at the end.
-  std::optional<FramePair> next();
+  std::int64_t file_count() const { return std::ssize(first_.files()); }
+
+  /// Only reading finds a video's end.
+  bool ends_before(std::int64_t index) const;
+  std::string name_of(std::int64_t index) const { return first_.name_of(index); }
+  /// Of the pair's files, in words.
+  std::string sizes_of(std::int64_t index) const;
+
+  /// Starts reading on other threads. Each index must be above the last one.
+  FuturePair read(std::int64_t index);
   /// For after the end.
   std::vector<std::string> warnings() const;
 
  private:
   void check_lone_input() const;
+  bool pairs_with_next() const { return !second_ && lone_.is_consecutive; }
   FramePair halved(const Frame& frame) const;
 
   Sequence first_;
   std::optional<Sequence> second_;
   LoneInput lone_;
   std::vector<std::filesystem::path> unpaired_;
-  std::optional<Frame> previous_;
-  bool has_ended_unevenly_ = false;
 };
 
 }  // namespace costvol::cli

@@ -8,7 +8,7 @@
 #define HWY_TARGET_INCLUDE "kernels/common/cpu/image.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/common/cpu/simd-inl.h"
+#include "kernels/common/cpu/blocks-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace costvol::HWY_NAMESPACE {
@@ -47,6 +47,31 @@ Extremes row_extremes(const SourceImage& image, int y) {
   return extremes;
 }
 
+// Converts most of a row of three bytes a pixel, which compilers vectorise badly. Gives how many.
+HWY_INLINE int convert_triples([[maybe_unused]] const std::uint8_t* pixels,
+                               [[maybe_unused]] int width, [[maybe_unused]] Grey* grey,
+                               [[maybe_unused]] Colour* colour) {
+  int x = 0;
+#if HWY_TARGET != HWY_SCALAR
+  alignas(16) static constexpr std::uint8_t kSpread[] = {0, 1, 2, 128, 3, 4,  5,  128,
+                                                         6, 7, 8, 128, 9, 10, 11, 128};
+  const auto convert = [&](std::ptrdiff_t first) {
+    const Bytes triples =
+        load_blocks(kU8, [&](std::ptrdiff_t block) { return pixels + 3 * (first + 4 * block); });
+    const Ints colours =
+        hn::BitCast(kI32, hn::TableLookupBytesOr0(triples, hn::LoadDup128(kU8, kSpread)));
+    hn::StoreU(hn::BitCast(kU32, colours), kU32, colour + first);
+    const Ints greys = dot_halves(colours & ints(0xFF00FF), ints(64 * 0x10001)) +
+                       (hn::ShiftRight<1>(colours) & ints(255 * 128));
+    const hn::Rebind<Grey, decltype(kI32)> narrow;
+    hn::StoreU(hn::DemoteTo(narrow, greys), narrow, grey + first);
+  };
+  // A block's load reaches into the second pixel after its four.
+  for (; x + kIntLanes + 2 <= width; x += kIntLanes) convert(x);
+#endif
+  return x;
+}
+
 template <class T>
 void convert_typed_row(const ConvertImageArgs& args, GreyScale scale, int y) {
   const T* HWY_RESTRICT const pixels = args.image.pixel<T>(0, y);
@@ -56,7 +81,9 @@ void convert_typed_row(const ConvertImageArgs& args, GreyScale scale, int y) {
   with_layout(args.image, [&](auto pixel_stride, auto channel_stride) {
     if constexpr (std::is_same_v<T, std::uint8_t>) {
       if (scale.black == 0 && scale.factor == 256) {
-        for (int x = 0; x < width; ++x) {
+        const bool has_triples = pixel_stride == 3 && channel_stride == 1;
+        for (int x = has_triples ? convert_triples(pixels, width, grey, colour) : 0; x < width;
+             ++x) {
           const T* const pixel = pixels + x * pixel_stride;
           const Colour first = pixel[0];
           const Colour second = pixel[channel_stride];
@@ -94,9 +121,15 @@ void find_extremes(const Cpu& cpu, const ExtremesArgs& args) {
   const auto extremes_of_row = HWY_DYNAMIC_DISPATCH(row_extremes);
   std::mutex mutex;
   *args.extremes = {};
-  cpu.for_rows(witnessed_size(args.first.size).height, [&](int y) {
-    Extremes both = extremes_of_row(args.first, y);
-    both.include(extremes_of_row(args.second, y));
+  // In bands, as threads would queue for the lock after every row.
+  constexpr int kMostRows = 32;
+  const int height = witnessed_size(args.first.size).height;
+  cpu.for_ranges(height, cpu.even_grain(height, kMostRows), [&](int top, int bottom) {
+    Extremes both{};
+    for (int y = top; y < bottom; ++y) {
+      both.include(extremes_of_row(args.first, y));
+      both.include(extremes_of_row(args.second, y));
+    }
     const std::scoped_lock lock(mutex);
     args.extremes->include(both);
   });

@@ -89,6 +89,12 @@ template <class Mask>
 HWY_INLINE Floats where(Mask mask, Floats a, Floats b) {
   return hn::IfThenElse(hn::RebindMask(kF32, mask), a, b);
 }
+/// `sum` must not be -0, as adding a zero is quicker than choosing, unless there are mask
+/// registers.
+HWY_INLINE Floats added_where(IntMask mask, Floats sum, Floats term) {
+  if constexpr (kByteLanes == kMaxLanes) return where(mask, sum + term, sum);
+  return sum + hn::IfThenElseZero(hn::RebindMask(kF32, mask), term);
+}
 
 HWY_INLINE Floats repeated(float value) { return floats(value); }
 HWY_INLINE Ints repeated(int value) { return ints(value); }
@@ -152,13 +158,20 @@ HWY_INLINE Ints gather_in_row(const std::int32_t* from, Ints index) {
     return values;
   }
 #elif HWY_ARCH_X86 && HWY_TARGET == HWY_AVX2
-  const int first = hn::GetLane(index) - 2;
+  constexpr int kWindow = (kStep + 1) * kIntLanes;
+  const int first = hn::GetLane(index) - (kStep + 3);
   const Ints place = index - first;
-  if (kStep == 1 && !any((place & -2 * kIntLanes) != ints(0))) {
-    const auto pick = [&](const std::int32_t* run) {
-      return Ints{_mm256_permutevar8x32_epi32(load_ints(run).raw, place.raw)};
+  // With longer steps, missing the window would cost more than hitting it saves.
+  if (kStep <= 2 &&
+      hn::AllTrue(kU32, hn::Min(hn::BitCast(kU32, place), hn::Set(kU32, kWindow - 1)) ==
+                            hn::BitCast(kU32, place))) {
+    const auto pick = [&](int start) {
+      return Ints{_mm256_permutevar8x32_epi32(load_ints(from + first + start).raw, place.raw)};
     };
-    return where(place < kIntLanes, pick(from + first), pick(from + first + kIntLanes));
+    Ints values = pick(0);
+    for (int start = kIntLanes; start < kWindow; start += kIntLanes)
+      values = where(place > start - 1, pick(start), values);
+    return values;
   }
 #endif
   return gather(from, index);

@@ -16,6 +16,8 @@
 
 #include "kernels/common/raster.h"
 
+#define COSTVOL_INLINE_LAMBDA __attribute__((always_inline))
+
 HWY_BEFORE_NAMESPACE();
 namespace costvol::HWY_NAMESPACE {
 
@@ -95,8 +97,58 @@ HWY_INLINE Ints dot_halves(Ints a, Ints b) {
   Ints unused = ints(0);  // x86 puts both products in the first sum.
   return hn::ReorderWidenMulAccumulate(kI32, hn::BitCast(kI16, a), hn::BitCast(kI16, b), ints(0),
                                        unused);
+#elif HWY_ARCH_ARM_A64 && HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
+  const int16x8_t first = vreinterpretq_s16_s32(a.raw);
+  const int16x8_t second = vreinterpretq_s16_s32(b.raw);
+  return Ints(vpaddq_s32(vmull_s16(vget_low_s16(first), vget_low_s16(second)),
+                         vmull_high_s16(first, second)));
 #else
   return low_half(a) * low_half(b) + high_half(a) * high_half(b);
+#endif
+}
+
+HWY_INLINE Ints join_halves(Ints low, Ints high) {
+  return hn::ShiftLeft<16>(high) | (low & ints(0xFFFF));
+}
+
+/// Each half by itself, without a borrow.
+HWY_INLINE Ints subtract_halves(Ints a, Ints b) {
+#if HWY_TARGET == HWY_SCALAR
+  return join_halves(a - b, high_half(a) - high_half(b));
+#else
+  return hn::BitCast(kI32, hn::BitCast(kI16, a) - hn::BitCast(kI16, b));
+#endif
+}
+
+HWY_INLINE Ints multiply_halves(Ints a, Ints b) {
+#if HWY_TARGET == HWY_SCALAR
+  return join_halves(low_half(a) * low_half(b), high_half(a) * high_half(b));
+#else
+  return hn::BitCast(kI32, hn::BitCast(kI16, a) * hn::BitCast(kI16, b));
+#endif
+}
+
+/// Two consecutive elements in each lane's halves.
+HWY_INLINE Ints load_halves(const std::uint16_t* from) {
+#if HWY_TARGET == HWY_SCALAR
+  return join_halves(ints(from[0]), ints(from[1]));
+#else
+  return hn::BitCast(kI32, hn::LoadU(kU16, from));
+#endif
+}
+
+/// Bytes `kIndex` and `kIndex` + 1 of each lane, in its halves.
+template <int kIndex>
+HWY_INLINE Ints byte_pair(Ints packed) {
+#if HWY_TARGET == HWY_SCALAR
+  return join_halves(byte_of<kIndex>(packed), byte_of<kIndex + 1>(packed));
+#else
+  constexpr std::uint32_t kFirst = 0x80018000U + kIndex * 0x10001U;  // 0x80 gives a zero.
+  alignas(16) static constexpr std::uint32_t kPlaces[] = {kFirst, kFirst + 0x40004,
+                                                          kFirst + 0x80008, kFirst + 0xC000C};
+  return hn::BitCast(kI32,
+                     hn::TableLookupBytesOr0(hn::BitCast(kU8, packed),
+                                             hn::BitCast(kU8, hn::LoadDup128(kU32, kPlaces))));
 #endif
 }
 
@@ -116,14 +168,6 @@ HWY_INLINE std::uint64_t mask_bits(Tag tag, hn::Mask<Tag> mask) {
   hn::StoreMaskBits(tag, mask, reinterpret_cast<std::uint8_t*>(&bits));
   return bits;
 }
-
-/// A byte, repeated four times so that a plain 32-bit load can broadcast it without a shuffle.
-struct RepeatedByte {
-  std::uint32_t bits;
-
-  static RepeatedByte of(int value) { return {static_cast<std::uint32_t>(value) * 0x01010101U}; }
-  HWY_INLINE Bytes broadcast() const { return hn::BitCast(kU8, hn::Set(kU32, bits)); }
-};
 
 HWY_INLINE Bytes byte_distance(Bytes a, Bytes b) {
   return hn::SaturatedSub(a, b) | hn::SaturatedSub(b, a);
@@ -154,16 +198,17 @@ HWY_INLINE Ints colour_distances(Ints a, Ints b) {
 #endif
 }
 
-/// Calls `work(pitch)`, with a constant if a pixel has few enough vectors for loops to unroll.
-template <int kVectors = 1, class Work>
-HWY_INLINE void with_pitch(int pitch, const Work& work) {
-  constexpr int kPitch = kVectors * kByteLanes;
-  if constexpr (kByteLanes < 32 || kVectors > 4) {
-    work(std::ptrdiff_t{pitch});
-  } else if (pitch == kPitch) {
-    work(std::integral_constant<std::ptrdiff_t, kPitch>());
+/// Calls `work(count)` with the number of vectors that cover `bytes`. From `kLeast` to 4 wide ones,
+/// that is a constant, so loops unroll.
+template <int kLeast, class Work>
+HWY_INLINE void with_vector_count(int bytes, const Work& work) {
+  const std::ptrdiff_t count = divide_up(bytes, kByteLanes);
+  if constexpr (kByteLanes < 32 || kLeast > 4) {
+    work(count);
+  } else if (count == kLeast) {
+    work(std::integral_constant<std::ptrdiff_t, kLeast>());
   } else {
-    with_pitch<kVectors + 1>(pitch, work);
+    with_vector_count<kLeast + 1>(bytes, work);
   }
 }
 
@@ -215,43 +260,6 @@ HWY_INLINE Bytes lowest_byte(Bytes values) {
   const auto pairs = hn::BitCast(kU16, values);
   const auto lower = hn::Min(pairs & hn::Set(kU16, 255), hn::ShiftRight<8>(pairs));
   return hn::Set(kU8, static_cast<std::uint8_t>(hn::GetLane(hn::MinOfLanes(kU16, lower))));
-#endif
-}
-
-#if HWY_TARGET != HWY_SCALAR
-/// The 128-bit blocks of `low` then `high`, from block `kFirst` on.
-template <int kFirst>
-HWY_INLINE Bytes blocks_from(Bytes low, Bytes high) {
-  if constexpr (kFirst == 0) {
-    return low;
-  } else if constexpr (kFirst == kByteLanes / 16) {
-    return high;
-  } else {
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
-    return Bytes{_mm512_alignr_epi64(high.raw, low.raw, 2 * kFirst)};
-#else
-    return hn::ConcatLowerUpper(kU8, high, low);
-#endif
-  }
-}
-#endif
-
-/// Of two consecutive vectors, the lanes one before `current`'s.
-HWY_INLINE Bytes lanes_before(Bytes previous, [[maybe_unused]] Bytes current) {
-#if HWY_TARGET == HWY_SCALAR
-  return previous;
-#else
-  return hn::CombineShiftRightBytes<15>(kU8, current,
-                                        blocks_from<kByteLanes / 16 - 1>(previous, current));
-#endif
-}
-
-/// Of two consecutive vectors, the lanes one after `current`'s.
-HWY_INLINE Bytes lanes_after([[maybe_unused]] Bytes current, Bytes next) {
-#if HWY_TARGET == HWY_SCALAR
-  return next;
-#else
-  return hn::CombineShiftRightBytes<1>(kU8, blocks_from<1>(current, next), current);
 #endif
 }
 

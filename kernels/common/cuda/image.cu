@@ -1,6 +1,6 @@
 #include "kernels/common/image.h"
 
-#include "kernels/common/cuda/launch.cuh"
+#include "kernels/common/cuda/chain.cuh"
 
 namespace costvol {
 namespace {
@@ -25,6 +25,7 @@ __global__ void extremes_kernel(ExtremesArgs args) {
 
 template <class T>
 __global__ void convert_kernel(ConvertImageArgs args) {
+  take_turn();
   const auto [x, y] = this_pixel();
   if (!args.image.size.contains(x, y)) return;
   const GreyScale scale = args.white.scale(args.image.dtype);
@@ -45,7 +46,7 @@ void find_extremes(const Cuda& cuda, const ExtremesArgs& args) {
 
 void convert_image(const Cuda& cuda, const ConvertImageArgs& args) {
   with_element_type(args.image.dtype, [&](auto zero) {
-    launch_per_pixel(cuda, convert_kernel<decltype(zero)>, args.image.size, args);
+    chain_per_pixel(cuda, convert_kernel<decltype(zero)>, args.image.size, args);
   });
 }
 

@@ -34,6 +34,9 @@ COSTVOL_LANES bool either(bool a, bool b) { return a || b; }
 COSTVOL_LANES bool any(bool mask) { return mask; }
 COSTVOL_LANES int where(bool mask, int a, int b) { return mask ? a : b; }
 COSTVOL_LANES float where(bool mask, float a, float b) { return mask ? a : b; }
+COSTVOL_LANES float added_where(bool mask, float sum, float term) {
+  return mask ? sum + term : sum;
+}
 
 COSTVOL_LANES float load_lanes(const float* from) { return *from; }
 template <class Integer>

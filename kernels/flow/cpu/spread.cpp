@@ -19,7 +19,7 @@ void spread_models(const Cpu& cpu, const SpreadModels& spread) {
       for (int x = 1; x < width; ++x) offer(x, y, x - 1, y);
       for (int x = width - 2; x >= 0; --x) offer(x, y, x + 1, y);
     });
-    cpu.for_ranges(width, kStripWidth, [&](int begin, int end) {
+    cpu.for_ranges(width, cpu.even_grain(width, kStripWidth), [&](int begin, int end) {
       for (int y = 1; y < height; ++y) {
         for (int x = begin; x < end; ++x) offer(x, y, x, y - 1);
       }

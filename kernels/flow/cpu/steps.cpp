@@ -37,12 +37,8 @@ void compute_row(const BothWays<Step>& step, int row) {
   compute_row(row < height ? step.forward : step.backward, row % height);
 }
 
-void compute_rows(const FlowStep& any_step, int begin, int end) {
-  std::visit(
-      [&](const auto& step) {
-        for (int row = begin; row < end; ++row) compute_row(step, row);
-      },
-      any_step);
+void compute_any_row(const FlowStep& any_step, int row) {
+  std::visit([row](const auto& step) { compute_row(step, row); }, any_step);
 }
 
 HWY_FLATTEN void relax_row(const Relax& shared, int half_sweep, int y) {
@@ -58,15 +54,13 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace costvol::flow {
 
-HWY_EXPORT(compute_rows);
+HWY_EXPORT(compute_any_row);
 HWY_EXPORT(relax_row);
 
 void run(const Cpu& cpu, const FlowStep& step) {
-  constexpr int kMostRowsPerTask = 8;
   const int rows = std::visit([](const auto& each) { return extent_of(each).height; }, step);
-  const auto kernel = HWY_DYNAMIC_DISPATCH(compute_rows);
-  cpu.for_ranges(rows, clamped(rows / (4 * cpu.threads()), 1, kMostRowsPerTask),
-                 [&](int begin, int end) { kernel(step, begin, end); });
+  const auto kernel = HWY_DYNAMIC_DISPATCH(compute_any_row);
+  cpu.for_rows(rows, [&](int row) { kernel(step, row); });
 }
 
 // All sweeps pass through a band together, each a row behind the one before, while its rows are in

@@ -24,6 +24,7 @@ HWY_BEFORE_NAMESPACE();
 #include "kernels/network/resampling-inl.h"
 #include "kernels/network/cpu/activation-inl.h"
 #include "kernels/network/cpu/dot_products-inl.h"
+#include "kernels/network/cpu/prefetch-inl.h"
 // clang-format on
 
 namespace costvol::network::HWY_NAMESPACE {
@@ -32,7 +33,6 @@ namespace {
 constexpr int kRunVectors = 2;
 constexpr int kRun = kRunVectors * kIntLanes;
 static_assert(kRun <= kLongestRun);
-constexpr int kLineCells = kCacheLine / sizeof(std::int32_t);
 // AVX-512 and NEON have 32 registers, and the others 16.
 constexpr int kOutputsAtOnce = HWY_ARCH_X86 && kIntLanes < 16 ? 4 : 8;
 
@@ -110,30 +110,12 @@ void close_row(const Sheets& sheets, int y) {
 void convolve_row(const Layer& layer, const Sheets& input, const Sheets& output, int y) {
   const auto multiply = multiplier_for<3>(layer);
   const Window window{y > 0 ? 0 : 1, y + 1 < input.size.height ? 3 : 2, input.stride};
-  for (int x = 0; x < input.size.width; x += kRun)
+  for (int x = 0; x < input.size.width; x += kRun) {
+    prefetch_run(input, x, kRun, y + 2);
+    prefetch_run(output, x, kRun, y + 1);
     multiply(layer, run_at(input, x, y), window, run_at(output, x, y));
+  }
   close_row(output, y);
-}
-
-// A step reads more rows at once than the processor's own prefetcher follows.
-void prefetch_next_row(const Sheets& sheets, int x, int y) {
-  for (int sheet = 0; sheet < sheets.count; ++sheet)
-    prefetch_far(&sheets[sheet](x, smaller(y + 1, sheets.size.height - 1)));
-}
-
-template <class Kind>
-void prefetch(const Kind& /*step*/, int /*x*/, int /*y*/) {}
-
-template <int kComponents>
-void prefetch(const Weigh<kComponents, 0>& step, int x, int y) {
-  prefetch_next_row(step.clues.all, x, y);
-}
-
-template <int kComponents>
-void prefetch(const Choose<kComponents, 0>& step, int x, int y) {
-  for (const Sheets& sheets : {step.candidates.sources[kFirst].sheets,
-                               step.candidates.sources[kSecond].sheets, step.chosen.sheets})
-    prefetch_next_row(sheets, x, y);
 }
 
 template <class Kind>
@@ -147,9 +129,10 @@ HWY_NOINLINE HWY_FLATTEN void encode_cells(const Kind& shared, const Layer& laye
     COSTVOL_KEEP_LOOP
     for (int lane = 0; lane < kRun; lane += kIntLanes) {
       if (x + lane >= size.width) break;
-      if ((x + lane) % kLineCells == 0) prefetch(supplier, x + lane, y);
+      if ((x + lane) % kLineCells == 0) prefetch(shared, x + lane, y + 1);
       supply(supplier, Cells{size, x + lane, y}, Channels(quads + lane, kRun));
     }
+    prefetch_run(output, x, kRun, y + 1);
     multiply(layer, {quads, kRun}, {}, run_at(output, x, y));
   }
   close_row(output, y);
@@ -167,11 +150,12 @@ HWY_NOINLINE HWY_FLATTEN void decode_cells(const Sheets& input, const Layer& lay
   const auto multiply = multiplier_for<1>(layer);
   HWY_ALIGN std::int32_t quads[kMostChannels / kQuad * kRun];
   for (int x = 0; x < size.width; x += kRun) {
+    prefetch_run(input, x, kRun, y + 1);
     multiply(layer, run_at(input, x, y), {}, {quads, kRun});
     COSTVOL_KEEP_LOOP
     for (int lane = 0; lane < kRun; lane += kIntLanes) {
       if (x + lane >= size.width) break;
-      if ((x + lane) % kLineCells == 0) prefetch(consumer, x + lane, y);
+      if ((x + lane) % kLineCells == 0) prefetch(shared, x + lane, y + 1);
       consume(consumer, Cells{size, x + lane, y}, Channels(quads + lane, kRun));
     }
   }
@@ -187,19 +171,6 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace costvol::network {
-namespace {
-
-// The coarsest sheets have few rows, which must still reach every thread.
-template <class Work>
-void share_rows(const Cpu& cpu, int rows, const Work& work) {
-  constexpr int kMostRowsPerTask = 8;
-  cpu.for_ranges(rows, clamped(rows / (4 * cpu.threads()), 1, kMostRowsPerTask),
-                 [&](int begin, int end) {
-                   for (int y = begin; y < end; ++y) work(y);
-                 });
-}
-
-}  // namespace
 
 HWY_EXPORT(convolve_row);
 HWY_EXPORT(encode_row);
@@ -207,17 +178,17 @@ HWY_EXPORT(decode_row);
 
 void convolve(const Cpu& cpu, const Layer& layer, const Sheets& input, const Sheets& output) {
   const auto kernel = HWY_DYNAMIC_DISPATCH(convolve_row);
-  share_rows(cpu, input.size.height, [&](int y) { kernel(layer, input, output, y); });
+  cpu.for_rows(input.size.height, [&](int y) { kernel(layer, input, output, y); });
 }
 
 void encode(const Cpu& cpu, const Supplier& supplier, const Layer& layer, const Sheets& output) {
   const auto kernel = HWY_DYNAMIC_DISPATCH(encode_row);
-  share_rows(cpu, output.size.height, [&](int y) { kernel(supplier, layer, output, y); });
+  cpu.for_rows(output.size.height, [&](int y) { kernel(supplier, layer, output, y); });
 }
 
 void decode(const Cpu& cpu, const Sheets& input, const Layer& layer, const Consumer& consumer) {
   const auto kernel = HWY_DYNAMIC_DISPATCH(decode_row);
-  share_rows(cpu, input.size.height, [&](int y) { kernel(input, layer, consumer, y); });
+  cpu.for_rows(input.size.height, [&](int y) { kernel(input, layer, consumer, y); });
 }
 
 }  // namespace costvol::network

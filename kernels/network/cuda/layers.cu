@@ -1,5 +1,7 @@
 // Layers on the int8 tensor cores. A warp multiplies 32 cells of a row by a group of outputs. Quads
 // are the very registers that the instruction takes, so they go through shared memory unchanged.
+#include <cuda_pipeline_primitives.h>
+
 #include "kernels/common/cuda/chain.cuh"
 #include "kernels/network/cuda/lane_steps.cuh"
 
@@ -27,18 +29,59 @@ __device__ void add_products(int upper, int lower, int weights, int (&sums)[4]) 
 #endif
 }
 
+/// A layer's numbers at the start of shared memory. On a small level nothing would hide the wait
+/// for each from global memory. They never change, so they may start on their way before the
+/// kernel's turn.
+class SharedLayer : public LayerShape {
+ public:
+  COSTVOL_HOST_DEVICE static int words(const LayerShape& shape) {
+    return shape.groups() * shape.quads_per_group() + 2 * shape.outputs;
+  }
+
+  __device__ explicit SharedLayer(const Layer& layer) : LayerShape(layer) {
+    // A thread receives columns 2 quad and 2 quad + 1 of each half of a group. With the outputs
+    // dealt to the halves in pairs, those are one whole quad.
+    const int output = thread_index() % kGroup;
+    const int taker = (output / kQuad * 2 + output % 2) * 4 + thread_index() / kGroup % 4;
+    const int place = 2 * taker + output / 2 % 2 - thread_index() % kFragment;
+    for (int i = thread_index(); i < words(layer) - 2 * outputs; i += thread_count())
+      __pipeline_memcpy_async(start() + 2 * outputs + i + place, layer.weights + i, 4);
+    for (int i = thread_index(); i < outputs; i += thread_count()) {
+      __pipeline_memcpy_async(start() + i, layer.biases + i, 4);
+      __pipeline_memcpy_async(start() + outputs + i, layer.scales + i, 4);
+    }
+    __pipeline_commit();
+  }
+
+  /// It is a barrier too.
+  __device__ static void await() {
+    __pipeline_wait_prior(0);
+    __syncthreads();
+  }
+
+  __device__ std::int32_t* rest_of_memory() const { return start() + words(*this); }
+  __device__ static int bias(int output) { return start()[output]; }
+  __device__ float scale(int output) const { return __int_as_float(start()[outputs + output]); }
+  /// This thread's weights for both halves of a group, and for four quads from `first` on.
+  __device__ int2 halves(int group, int first) const {
+    const auto* const own = start() + 2 * outputs + group * quads_per_group() + first * kGroup;
+    return reinterpret_cast<const int2*>(own)[lane_index()];
+  }
+
+ private:
+  static constexpr int kFragment = 4 * kGroup;
+
+  __device__ static std::int32_t* start() { return shared_memory<std::int32_t>(); }
+};
+
 /// `input` is the first cell's first quad. Calls `store(cell, sheet, quad)` for each result.
 template <int kSide, class Store>
-__device__ void multiply(const Layer& layer, int group, const std::int32_t* input,
+__device__ void multiply(const SharedLayer& layer, int group, const std::int32_t* input,
                          const Store& store) {
   constexpr int kPitch = kSide == 1 ? kRowPitch : kHaloPitch;
   const int cell = lane_index() / 4;
   const int quad = lane_index() % 4;
   const int quads = layer.input_quads();
-  // A thread receives columns 2 quad and 2 quad + 1 of each half of the group. With the outputs
-  // dealt to the halves in pairs, those are one whole quad.
-  const std::int32_t* weights =
-      layer.weights + group * layer.quads_per_group() + quad * kGroup + cell / 2 * kQuad + cell % 2;
   input += quad * kPitch + cell;
 
   int sums[2][2][4] = {};
@@ -46,8 +89,8 @@ __device__ void multiply(const Layer& layer, int group, const std::int32_t* inpu
   for (int first = 0; first < quads; first += 4) {
 #pragma unroll
     for (int tap = 0; tap < kSide * kSide; ++tap) {
-      const std::int32_t* const own = weights + (tap * quads + first) * kGroup;
-      const int halves[2] = {__ldg(own), __ldg(own + 2)};
+      const int2 own = layer.halves(group, tap * quads + first);
+      const int halves[2] = {own.x, own.y};
       const std::int32_t* const cells =
           input + first * kPitch + (tap / kSide - kSide / 2) * kHaloWidth + tap % kSide - kSide / 2;
 #pragma unroll
@@ -64,9 +107,8 @@ __device__ void multiply(const Layer& layer, int group, const std::int32_t* inpu
 #pragma unroll
     for (int i = 0; i < kQuad; ++i) {
       const int sum =
-          sums[set / 2][i / 2][set % 2 * 2 + i % 2] + __ldg(layer.biases + first_output + i);
-      const int value =
-          __float2int_rn(static_cast<float>(sum) * __ldg(layer.scales + first_output + i));
+          sums[set / 2][i / 2][set % 2 * 2 + i % 2] + SharedLayer::bias(first_output + i);
+      const int value = __float2int_rn(static_cast<float>(sum) * layer.scale(first_output + i));
       packed |= clamped(value + (skip >> 8 * i & 255), 0, kMostActive) << 8 * i;
     }
     store(8 * set + cell, first_output / kQuad, packed);
@@ -78,9 +120,10 @@ class TileGrid {
   explicit TileGrid(Size size)
       : down_(divide_up(size.height, kTileRows)), across_(divide_up(size.width, kWarp)) {}
 
-  LaunchShape shape(int warps, int shared_quads) const {
+  LaunchShape shape(int warps, const Layer& layer, int shared_quads) const {
     LaunchShape result = chained(std::int64_t{across_.value()} * down_, warps * kWarp);
-    result.shared_bytes = shared_quads * static_cast<int>(sizeof(std::int32_t));
+    result.shared_bytes =
+        (SharedLayer::words(layer) + shared_quads) * static_cast<int>(sizeof(std::int32_t));
     return result;
   }
   __device__ Offset corner() const {
@@ -99,11 +142,12 @@ __device__ void store_inside(const Sheets& sheets, int sheet, int x, int y, int 
 }
 
 // A warp for each row and group.
-__global__ void convolve_kernel(const __grid_constant__ Layer layer,
+__global__ void convolve_kernel(const __grid_constant__ Layer given,
                                 const __grid_constant__ Sheets input,
                                 const __grid_constant__ Sheets output, TileGrid grid) {
+  const SharedLayer layer(given);
   take_turn();
-  auto* const tile = shared_memory<std::int32_t>();
+  auto* const tile = layer.rest_of_memory();
   const Offset corner = grid.corner();
   const int row = warp_index() % kTileRows;
   const int group = warp_index() / kTileRows;
@@ -119,7 +163,7 @@ __global__ void convolve_kernel(const __grid_constant__ Layer layer,
       tile[sheet * kHaloPitch + place] = input.size.contains(x, y) ? input[sheet](x, y) : 0;
     }
   }
-  __syncthreads();
+  SharedLayer::await();
   multiply<3>(layer, group, tile + (row + 1) * kHaloWidth + 1, [&](int cell, int sheet, int quad) {
     store_inside(output, sheet, corner.x + cell, corner.y + row, quad);
   });
@@ -129,17 +173,18 @@ __global__ void convolve_kernel(const __grid_constant__ Layer layer,
 // last cell.
 template <class Kind>
 __global__ void __launch_bounds__(kTileRows* kWarp)
-    encode_kernel(const __grid_constant__ Kind supplier, const __grid_constant__ Layer layer,
+    encode_kernel(const __grid_constant__ Kind supplier, const __grid_constant__ Layer given,
                   const __grid_constant__ Sheets output, TileGrid grid) {
+  const SharedLayer layer(given);
   take_turn();
-  auto* const quads =
-      shared_memory<std::int32_t>() + warp_index() * layer.input_quads() * kRowPitch;
+  auto* const quads = layer.rest_of_memory() + warp_index() * layer.input_quads() * kRowPitch;
   const Offset corner = grid.corner();
   const on_gpu::Cells at{output.size, smaller(corner.x + lane_index(), output.size.width - 1),
                          corner.y + warp_index()};
-  if (at.y >= at.size.height) return;
-  on_gpu::supply(supplier, at, on_gpu::Channels(quads + lane_index(), kRowPitch));
-  __syncwarp();
+  const bool exists = at.y < at.size.height;
+  if (exists) on_gpu::supply(supplier, at, on_gpu::Channels(quads + lane_index(), kRowPitch));
+  SharedLayer::await();
+  if (!exists) return;
   for (int group = 0; group < layer.groups(); ++group) {
     multiply<1>(layer, group, quads, [&](int cell, int sheet, int quad) {
       store_inside(output, sheet, corner.x + cell, at.y, quad);
@@ -147,24 +192,27 @@ __global__ void __launch_bounds__(kTileRows* kWarp)
   }
 }
 
-COSTVOL_HOST_DEVICE int quads_in_and_out(const Layer& layer) {
+COSTVOL_HOST_DEVICE int quads_in_and_out(const LayerShape& layer) {
   return (layer.inputs + layer.outputs) / kQuad;
 }
 
 template <class Kind>
 __global__ void __launch_bounds__(kTileRows* kWarp)
-    decode_kernel(const __grid_constant__ Sheets input, const __grid_constant__ Layer layer,
+    decode_kernel(const __grid_constant__ Sheets input, const __grid_constant__ Layer given,
                   const __grid_constant__ Kind consumer, TileGrid grid) {
+  const SharedLayer layer(given);
   take_turn();
-  auto* const quads =
-      shared_memory<std::int32_t>() + warp_index() * quads_in_and_out(layer) * kRowPitch;
+  auto* const quads = layer.rest_of_memory() + warp_index() * quads_in_and_out(layer) * kRowPitch;
   auto* const results = quads + layer.input_quads() * kRowPitch;
   const Offset corner = grid.corner();
   const on_gpu::Cells at{input.size, corner.x + lane_index(), corner.y + warp_index()};
-  if (at.y >= at.size.height) return;
-  on_gpu::Channels(quads + lane_index(), kRowPitch)
-      .append(input, on_gpu::Columns(at).moved(0, at.size.width), at.y);
-  __syncwarp();
+  const bool exists = at.y < at.size.height;
+  if (exists) {
+    on_gpu::Channels(quads + lane_index(), kRowPitch)
+        .append(input, on_gpu::Columns(at).moved(0, at.size.width), at.y);
+  }
+  SharedLayer::await();
+  if (!exists) return;
   for (int group = 0; group < layer.groups(); ++group) {
     multiply<1>(layer, group, quads,
                 [&](int cell, int sheet, int quad) { results[sheet * kRowPitch + cell] = quad; });
@@ -179,13 +227,14 @@ __global__ void __launch_bounds__(kTileRows* kWarp)
 void convolve(const Cuda& cuda, const Layer& layer, const Sheets& input, const Sheets& output) {
   const TileGrid grid(input.size);
   launch(cuda, convolve_kernel,
-         grid.shape(kTileRows * layer.groups(), layer.input_quads() * kHaloPitch), layer, input,
-         output, grid);
+         grid.shape(kTileRows * layer.groups(), layer, layer.input_quads() * kHaloPitch), layer,
+         input, output, grid);
 }
 
 void encode(const Cuda& cuda, const Supplier& supplier, const Layer& layer, const Sheets& output) {
   const TileGrid grid(output.size);
-  const LaunchShape shape = grid.shape(kTileRows, kTileRows * layer.input_quads() * kRowPitch);
+  const LaunchShape shape =
+      grid.shape(kTileRows, layer, kTileRows * layer.input_quads() * kRowPitch);
   std::visit(
       [&](const auto& each) {
         launch(cuda, encode_kernel<std::decay_t<decltype(each)>>, shape, each, layer, output, grid);
@@ -195,7 +244,8 @@ void encode(const Cuda& cuda, const Supplier& supplier, const Layer& layer, cons
 
 void decode(const Cuda& cuda, const Sheets& input, const Layer& layer, const Consumer& consumer) {
   const TileGrid grid(input.size);
-  const LaunchShape shape = grid.shape(kTileRows, kTileRows * quads_in_and_out(layer) * kRowPitch);
+  const LaunchShape shape =
+      grid.shape(kTileRows, layer, kTileRows * quads_in_and_out(layer) * kRowPitch);
   std::visit(
       [&](const auto& each) {
         launch(cuda, decode_kernel<std::decay_t<decltype(each)>>, shape, input, layer, each, grid);

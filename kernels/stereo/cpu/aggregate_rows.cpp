@@ -1,9 +1,10 @@
 // Each step of a path waits for the one before, so a row's two paths run in one loop and hide each
-// other's latency. Until they meet they store messages; after that they turn them into sums.
+// other's latency. Until they meet they store messages; after that they turn them into sums, which
+// stay in the first cache level until a batch of them has its winners. Pixels that share a vector
+// come from neighbouring rows.
 #include "kernels/stereo/aggregate.h"
 
 #include <algorithm>
-#include <bit>
 #include <cstring>
 
 #include "kernels/stereo/cpu/aggregate_memory.h"
@@ -12,7 +13,7 @@
 #define HWY_TARGET_INCLUDE "kernels/stereo/cpu/aggregate_rows.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/stereo/cpu/path-inl.h"
+#include "kernels/stereo/cpu/winners-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace costvol::stereo::HWY_NAMESPACE {
@@ -20,126 +21,85 @@ namespace {
 
 using namespace costvol::HWY_NAMESPACE;
 
-// Main memory delivers a row about as fast as it is worked through, so the next one is requested
-// evenly, half during the paths and half during the winners. It goes to the second cache level,
-// leaving the first to this row.
-class NextRow {
- public:
-  explicit NextRow(const std::uint8_t* costs) : next_(costs) {}
+template <class Packing>
+void aggregate_together(Packing packing, const AggregateRowsArgs& args,
+                        const PenaltyTable& penalties, int top, const RowMemory memory) {
+  constexpr int kRows = Packing::kPixels;
+  using Batch = SumBatch<Packing>;
+  const auto [width, height] = args.costs.size;
+  const std::ptrdiff_t pitch = packing.pitch();
+  const std::ptrdiff_t column_bytes = packing.vectors * kByteLanes;
 
-  HWY_INLINE void request(std::ptrdiff_t bytes) {
-    for (std::ptrdiff_t k = 0; k < bytes; k += kCacheLine) prefetch_far(next_ + k);
-    next_ += bytes;
+  int rows[kRows];
+  const std::uint8_t* costs[kRows];
+  for (int i = 0; i < kRows; ++i) {
+    rows[i] = std::min(top + i, height - 1);
+    costs[i] = args.costs.at(0, rows[i]);
+    std::uint8_t* const edges = memory.edges.row(i);
+    measure_edges(&args.guide(1, rows[i]), &args.guide(0, rows[i]), width - 1, edges + 1);
+    edges[0] = edges[width] = 0;
   }
-
- private:
-  const std::uint8_t* next_;
-};
-
-template <class Pitch>
-HWY_INLINE void sum_row(Pitch pitch, int width, const std::uint8_t* costs, NextRow& next_row,
-                        const PenaltyTable& penalties, const RowMemory& memory) {
-  struct Path {
-    std::uint8_t* totals;
-    Bytes floor;
-  };
-  std::memset(memory.totals, 0, 2 * pitch);
-  Path rightward{memory.totals, hn::Zero(kU8)};
-  Path leftward{memory.totals + pitch, hn::Zero(kU8)};
-  std::uint8_t* const all_sums = memory.sums;
-  const std::uint8_t* const edges = memory.edges;
-
-  const auto step = [&](Path& path, int x, const StepPenalties& step_penalties, auto has_met) {
-    std::uint8_t* const sums = all_sums + x * pitch;
-    path.floor = advance_path(
-        pitch, path.totals, path.floor, step_penalties, costs + x * pitch,
-        [&](std::ptrdiff_t k, Bytes cost, Bytes message) {
-          hn::Store(
-              has_met ? add_messages<kRowShift>(cost, message, hn::Load(kU8, sums + k)) : message,
-              kU8, sums + k);
-        });
-  };
-  const auto step_both = [&](int x, auto rightward_has_met, auto leftward_has_met) {
-    next_row.request(pitch / 2);
-    step(rightward, x, penalties.forward(edges[x]), rightward_has_met);
-    step(leftward, width - 1 - x, penalties.backward(edges[width - x]), leftward_has_met);
+  // Main memory delivers rows about as fast as they are worked through, so the next ones are
+  // requested evenly. They go to the second cache level, leaving the first to these.
+  const std::uint8_t* const next_rows = args.costs.at(0, top + kRows < height ? top + kRows : top);
+  const auto request = [&](int step) {
+    for (std::ptrdiff_t k = 0; k < column_bytes; k += kCacheLine)
+      prefetch_far(next_rows + step * column_bytes + k);
   };
 
-  int x = 0;
-  for (; x < width / 2; ++x) step_both(x, std::false_type(), std::false_type());
-  if (width % 2 == 1) step_both(x++, std::false_type(), std::true_type());
-  for (; x < width; ++x) step_both(x, std::true_type(), std::true_type());
-}
-
-// The first lane that holds `value`. Which vector that is in cannot be predicted, so no branches.
-template <class Pitch>
-HWY_INLINE std::ptrdiff_t find_byte(Pitch pitch, const std::uint8_t* bytes, Bytes value) {
-  std::ptrdiff_t first = pitch;
-#pragma GCC unroll 4
-  for (std::ptrdiff_t k = 0; k < pitch; k += kByteLanes) {
-    const std::uint64_t bits = mask_bits(kU8, hn::Load(kU8, bytes + k) == value);
-    const std::ptrdiff_t if_absent = -static_cast<std::ptrdiff_t>(bits == 0) & pitch;
-    first = std::min(first, k + std::countr_zero(bits) + if_absent);
-  }
-  return first;
-}
-
-// Two loops, as each pixel's chain of steps would be too long for the core to overlap with the
-// next.
-template <class Pitch>
-HWY_INLINE void pick_winners(Pitch pitch, int width, const RowMemory& memory, NextRow& next_row,
-                             Winner* HWY_RESTRICT winners, Rivals* HWY_RESTRICT rivals) {
-  const auto lowest_of = [&](const auto& vector_at) {
-    Bytes lowest = vector_at(0);
-#pragma GCC unroll 4
-    for (std::ptrdiff_t k = kByteLanes; k < pitch; k += kByteLanes) {
-      lowest = hn::Min(lowest, vector_at(k));
-    }
-    return lowest_byte(lowest);
+  std::memset(memory.totals, 0, 2 * column_bytes);
+  Bytes floors[2] = {hn::Zero(kU8), hn::Zero(kU8)};
+  const auto step = [&](auto is_leftward, std::ptrdiff_t x, const auto& use) COSTVOL_INLINE_LAMBDA {
+    const StepPenalties rightward =
+        Packing::penalties(penalties, [&](int i) { return memory.edges.row(i)[x + is_leftward]; });
+    floors[is_leftward] = advance_paths(
+        packing, memory.totals + is_leftward * column_bytes, floors[is_leftward],
+        is_leftward ? rightward.reversed() : rightward, [&](int i) { return costs[i] + x * pitch; },
+        use);
   };
-  const std::uint8_t* sums = memory.sums;
-  for (int x = 0; x < width; ++x, sums += pitch) {
-    if (x % 2 == 0) next_row.request(pitch / 2);
-    const Bytes best = lowest_of([&](std::ptrdiff_t k) { return hn::Load(kU8, sums + k); });
-    winners[x] =
-        make_winner(hn::GetLane(best), static_cast<unsigned>(find_byte(pitch, sums, best)));
-  }
-
-  const std::uint8_t* const near_winner = memory.near_winner + pitch;
-  sums = memory.sums;
-  for (int x = 0; x < width; ++x, sums += pitch) {
-    if (x % 2 == 0) next_row.request(pitch / 2);
-    const std::ptrdiff_t winner = winners[x] & kWinnerCandidateMask;
-    const Bytes other = lowest_of([&](std::ptrdiff_t k) {
-      return hn::Load(kU8, sums + k) | hn::LoadU(kU8, near_winner - winner + k);
+  const auto leave_messages = [&](auto is_leftward, int x) COSTVOL_INLINE_LAMBDA {
+    step(is_leftward, x, [&](std::ptrdiff_t vector, Bytes /*cost*/, Bytes message) {
+      hn::Store(message, kU8, memory.messages + x * column_bytes + vector * kByteLanes);
     });
-    rivals[x] = make_rivals(winner > 0 ? sums[winner - 1] : kWorstCost,
-                            winner + 1 < pitch ? sums[winner + 1] : kWorstCost, hn::GetLane(other));
+  };
+  const auto make_sums = [&](auto is_leftward, int x, std::uint8_t* sums) COSTVOL_INLINE_LAMBDA {
+    step(is_leftward, x, [&](std::ptrdiff_t vector, Bytes cost, Bytes message) {
+      const Bytes opposite =
+          hn::Load(kU8, memory.messages + x * column_bytes + vector * kByteLanes);
+      hn::Store(add_messages<kRowShift>(cost, message, opposite), kU8, sums + vector * kByteLanes);
+    });
+  };
+  constexpr std::integral_constant<int, 0> kRightward;
+  constexpr std::integral_constant<int, 1> kLeftward;
+
+  // An odd row's middle column is the leftward path's first.
+  const int middle = width / 2;
+  for (int i = 0; i < width - middle; ++i) {
+    request(i);
+    if (i < middle) leave_messages(kRightward, i);
+    leave_messages(kLeftward, width - 1 - i);
+  }
+  const Batch right(packing, memory.right_batch);
+  const Batch left(packing, memory.left_batch);
+  for (int done = 0; done < width - middle; done += Batch::kColumns) {
+    const int right_count = std::min(Batch::kColumns, width - middle - done);
+    const int left_count = std::min(Batch::kColumns, middle - done);
+    for (int i = 0; i < right_count; ++i) {
+      request(middle + done + i);
+      make_sums(kRightward, middle + done + i, right.column(i));
+      if (i < left_count)
+        make_sums(kLeftward, middle - 1 - done - i, left.column(left_count - 1 - i));
+    }
+    right.pick(args.matches, middle + done, rows, right_count);
+    left.pick(args.matches, middle - done - left_count, rows, left_count);
   }
 }
 
-template <class Pitch>
-void aggregate_band_with(Pitch pitch, const AggregateRowsArgs& args, int begin, int end,
-                         const RowMemory memory) {
-  const int width = args.costs.size.width;
-  const PenaltyTable penalties(args.penalties);
-  std::memset(memory.near_winner, 0, 2 * pitch + 2);
-  std::memset(memory.near_winner + pitch - 1, kWorstCost, 3);
-
-  for (int y = begin; y < end; ++y) {
-    measure_edges(&args.guide(1, y), &args.guide(0, y), width - 1, memory.edges + 1);
-    memory.edges[0] = memory.edges[width] = 0;
-    NextRow next_row(args.costs.at(0, std::min(y + 1, args.costs.size.height - 1)));
-    sum_row(pitch, width, args.costs.at(0, y), next_row, penalties, memory);
-    pick_winners(pitch, width, memory, next_row, args.matches.winners.row(y),
-                 args.matches.rivals.row(y));
-  }
-}
-
-void aggregate_band(const AggregateRowsArgs& args, int begin, int end, Arena arena) {
-  const RowMemory memory(arena, args.costs.size, args.costs.pitch);
-  with_pitch(args.costs.pitch,
-             [&](auto pitch) { aggregate_band_with(pitch, args, begin, end, memory); });
+void aggregate_rows_from(const AggregateRowsArgs& args, const PenaltyTable& penalties, int top,
+                         const RowMemory& memory) {
+  with_packing<kShortPitch / kByteLanes + 1>(
+      args.costs.pitch, rows_per_vector(args.costs.pitch, kByteLanes),
+      [&](auto packing) { aggregate_together(packing, args, penalties, top, memory); });
 }
 
 }  // namespace
@@ -149,14 +109,19 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace costvol::stereo {
 
-HWY_EXPORT(aggregate_band);
+HWY_EXPORT(aggregate_rows_from);
 
 void aggregate_rows(const Cpu& cpu, const AggregateRowsArgs& args) {
-  constexpr int kRowsPerTask = 6;
-  const auto kernel = HWY_DYNAMIC_DISPATCH(aggregate_band);
-  cpu.for_ranges(args.costs.size.height, kRowsPerTask, args.scratch,
-                 bytes_for<RowMemory>(args.costs.size, args.costs.pitch),
-                 [&](int begin, int end, Arena arena) { kernel(args, begin, end, arena); });
+  const auto kernel = HWY_DYNAMIC_DISPATCH(aggregate_rows_from);
+  const PenaltyTable penalties(args.penalties);
+  const int width = args.costs.size.width;
+  const int pitch = args.costs.pitch;
+  const int rows = rows_per_vector(pitch, vector_bytes(cpu));
+  cpu.for_ranges(args.costs.size.height, rows, args.scratch,
+                 bytes_for<RowMemory>(width, pitch, rows),
+                 [&](int top, int /*bottom*/, Arena arena) {
+                   kernel(args, penalties, top, RowMemory(arena, width, pitch, rows));
+                 });
 }
 
 }  // namespace costvol::stereo

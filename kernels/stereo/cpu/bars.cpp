@@ -26,13 +26,14 @@ HWY_INLINE Bytes segment_distances(const Gradient* segment, const Gradient* matc
   std::uint64_t bits = 0;
   std::memcpy(&bits, segment, sizeof bits);
   const Bytes own = hn::BitCast(kU8, hn::Set(kU64, bits));
-  auto costs = hn::Zero(kU64);
-#pragma GCC unroll 8
-  for (int i = kSegment - 1; i >= 0; --i) {
-    costs = hn::ShiftLeft<8>(costs) |
-            hn::ShiftRight<kSegmentCostShift>(distances_of_eight(own, hn::LoadU(kU8, matches + i)));
-  }
-  return hn::BitCast(kU8, costs);
+  // The sums have more than 8 bits, so the even and the odd candidates come together last.
+  const auto every_other = [&](const Gradient* from) {
+    const auto at = [&](int i) { return distances_of_eight(own, hn::LoadU(kU8, from + i)); };
+    const auto sums =
+        at(0) | hn::ShiftLeft<16>(at(2)) | hn::ShiftLeft<32>(at(4)) | hn::ShiftLeft<48>(at(6));
+    return hn::ShiftRight<kSegmentCostShift>(hn::BitCast(kU16, sums));
+  };
+  return hn::BitCast(kU8, every_other(matches) | hn::ShiftLeft<8>(every_other(matches + 1)));
 #endif
 }
 
@@ -56,10 +57,18 @@ void segment_cost_row(const SegmentCostArgs& given, int row) {
       if (k + kByteLanes > args.candidates.count)
         costs =
             hn::IfThenElse(lanes_below(args.candidates.count - k), costs, hn::Set(kU8, kWorstCost));
-      hn::Stream(costs, kU8, args.costs.at(segment, row) + k);
+      // What reaches into the next segment is overwritten, but the next row is another thread's.
+      std::uint8_t* const to = args.costs.at(segment, row) + k;
+      const std::ptrdiff_t room = args.costs.at(0, row + 1) - to;
+      if (room >= kByteLanes) {
+        hn::StoreU(costs, kU8, to);
+      } else {
+        HWY_ALIGN std::uint8_t lanes[kByteLanes];
+        hn::Store(costs, kU8, lanes);
+        std::memcpy(to, lanes, room);
+      }
     }
   }
-  hwy::FlushStream();
 }
 
 }  // namespace
@@ -79,9 +88,23 @@ void segment_costs(const Cpu& cpu, const SegmentCostArgs& args) {
 
 void insert_bars(const Cpu& cpu, const InsertBarsArgs& args) {
   const Size segments = segments_for(args.size);
+  const int first = args.origin.x / kSegment;
+  const int count = args.gradients.width / kSegment;
   cpu.for_rows(segments.height, [&](int row) {
-    for (int segment = 0; segment < segments.width; ++segment)
-      args.insert(segment * kSegment, 2 * row);
+    const auto is_suspect = [&](int segment) {
+      return segment >= 0 && segment < count && args.is_suspect(segment, args.origin.y / 2 + row);
+    };
+    // A bar lies in a run of suspects, which steps of its least length cannot miss.
+    constexpr int kLeastRun = InsertBarsArgs::kLeastRun;
+    for (int end = kLeastRun - 1; end < count; end += kLeastRun) {
+      if (!is_suspect(end)) continue;
+      int begin = end++;
+      while (is_suspect(begin - 1)) --begin;
+      while (is_suspect(end)) ++end;
+      if (end - begin < kLeastRun) continue;
+      for (int i = std::max(begin - first, 0); i < std::min(end - first, segments.width); ++i)
+        args.insert(i * kSegment, 2 * row);
+    }
   });
 }
 

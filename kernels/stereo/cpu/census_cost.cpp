@@ -21,6 +21,8 @@ namespace {
 using namespace costvol::HWY_NAMESPACE;
 
 constexpr int kNibbles = kCensusBits / 4;
+// Flipping it makes gradients signed, and their capped distance takes one operation less.
+constexpr int kSignBit = 0x80;
 
 alignas(16) constexpr auto kNibbleCosts = [] {
   std::array<std::array<std::uint8_t, 16>, 16> costs{};
@@ -59,7 +61,8 @@ void build_lookup_rows(const CensusCostArgs& args, int y) {
     });
   }
   mirror(kNibbles, [&](int x) {
-    return hn::PromoteTo(kU16, hn::LoadU(hn::Rebind<Gradient, decltype(kU16)>(), gradients + x));
+    return hn::PromoteTo(kU16, hn::LoadU(hn::Rebind<Gradient, decltype(kU16)>(), gradients + x)) ^
+           hn::Set(kU16, kSignBit);
   });
 }
 
@@ -71,108 +74,111 @@ HWY_INLINE void prefetch_row(const CensusCostArgs& args, const StripRow& strip, 
     const std::uint8_t* const start = &args.lookup(first, kLookupRows * y + part);
     for (int offset = 0; offset < length; offset += kCacheLine) prefetch_far(start + offset);
   }
-  hwy::Prefetch(&args.own.census(strip.first_column, y));
-  hwy::Prefetch(&args.own.gradient(strip.first_column, y));
+  for (const int x : {strip.first_column - 1, strip.first_column + strip.columns}) {
+    hwy::Prefetch(&args.own.census(x, y));
+    hwy::Prefetch(&args.own.gradient(x, y));
+  }
 }
 
-// The strip's columns and one more on each side, before blurring.
-template <class Pitch>
-HWY_INLINE void raw_costs(Pitch pitch, const CensusCostArgs& args, const StripRow& strip, int y,
+// The strip's columns and one more on each side, before blurring. A pixel's last vector may reach
+// into the next pixel, which then overwrites it.
+template <class Count>
+HWY_INLINE void raw_costs(Count vectors, const CensusCostArgs& args, const StripRow& strip, int y,
                           std::uint8_t* HWY_RESTRICT out) {
+  constexpr hn::ScalableTag<std::int8_t> kI8;
   const int width = args.size.width;
   const int end = strip.first_column + strip.columns;
+  const std::ptrdiff_t pitch = strip.pitch;
   const std::int64_t stride = args.lookup.stride;
-  const std::uint8_t* const lookup = args.lookup.row(kLookupRows * y);
+  const std::uint8_t* lookup = &args.lookup(width - strip.first_column + 1, kLookupRows * y);
   const Census* const censuses = args.own.census.row(y);
   const Gradient* const gradients = args.own.gradient.row(y);
   const Bytes cap = hn::Set(kU8, kGradientCostCap);
 
-  for (int x = strip.first_column - 1; x <= end; ++x, out += pitch) {
+  for (int x = strip.first_column - 1; x <= end; ++x, --lookup, out += pitch) {
     const int own = std::clamp(x, 0, width - 1);
     const auto table = [census = std::size_t{censuses[own]}](int part) {
       return NibbleTable(kNibbleCosts[census >> (4 * part) & 15].data());
     };
     const NibbleTable tables[kNibbles] = {table(0), table(1), table(2), table(3)};
-    const Bytes gradient = hn::Set(kU8, gradients[own]);
-    for (std::ptrdiff_t k = 0; k < pitch; k += kByteLanes) {
-      const auto other = [&](int part) {
-        return hn::LoadU(kU8, lookup + part * stride + (width - x) + k);
-      };
-      Bytes cost = hn::Min(byte_distance(gradient, other(kNibbles)), cap);
+    const auto gradient = hn::BitCast(kI8, hn::Set(kU8, gradients[own]) ^ hn::Set(kU8, kSignBit));
+    for (std::ptrdiff_t k = 0; k < vectors * kByteLanes; k += kByteLanes) {
+      const auto other = [&](int part) { return hn::LoadU(kU8, lookup + part * stride + k); };
+      const auto difference = hn::SaturatedSub(gradient, hn::BitCast(kI8, other(kNibbles)));
+      Bytes cost = hn::Min(hn::BitCast(kU8, hn::Abs(difference)), cap);
       for (int part = 0; part < kNibbles; ++part) cost = cost + tables[part][other(part)];
-      hn::Store(cost, kU8, out + k);
+      hn::StoreU(cost, kU8, out + k);
     }
   }
+}
+
+HWY_NOINLINE void raw_costs(const CensusCostArgs& args, const StripRow& strip, int y,
+                            std::uint8_t* out) {
+  with_vector_count<1>(strip.pitch, [&](auto vectors) { raw_costs(vectors, args, strip, y, out); });
 }
 
 HWY_INLINE Bytes blur(Bytes before, Bytes centre, Bytes after) {
   return hn::AverageRound(hn::AverageRound(before, after), centre);
 }
 
-// Passes a pixel's candidates [begin, end) through `change`.
-template <class Change>
-HWY_INLINE void change_costs(std::uint8_t* pixel, int begin, int end, const Change& change) {
-  if (begin >= end) return;
-  for (int k = begin / kByteLanes * kByteLanes; k < end; k += kByteLanes) {
-    const auto below = [&](int limit) {
-      return hn::FirstN(kU8, std::clamp(limit - k, 0, kByteLanes));
-    };
-    const Bytes costs = hn::Load(kU8, pixel + k);
-    hn::Store(hn::IfThenElse(hn::AndNot(below(begin), below(end)), change(costs), costs), kU8,
-              pixel + k);
-  }
+bool has_unreal_candidates(const CensusCostArgs& args, const StripRow& strip) {
+  return strip.first_column < args.candidates.last() || args.candidates.count < strip.pitch ||
+         strip.first_column + strip.columns - args.candidates.first > args.size.width;
 }
 
-HWY_INLINE void mark_unreal_candidates(const CensusCostArgs& args, const StripRow& strip) {
+// The most that each candidate of a strip's rows may cost. kWorstCost marks the padding.
+void write_limits(const CensusCostArgs& args, const StripRow& strip, std::uint8_t* limits) {
   const auto [first, count] = args.candidates;
-  const int width = args.size.width;
-  const int end = strip.first_column + strip.columns;
-  const bool all_inside = strip.first_column >= args.candidates.last() && end - first <= width;
-  if (all_inside && count == strip.pitch) return;
-  const auto cap = [](Bytes costs) { return hn::Min(costs, hn::Set(kU8, kOutsideCostCap)); };
-  const auto pad = [](Bytes /*costs*/) { return hn::Set(kU8, kWorstCost); };
-  std::uint8_t* pixel = strip.costs;
-  for (int x = strip.first_column; x < end; ++x, pixel += strip.pitch) {
-    change_costs(pixel, 0, std::min(x - first - (width - 1), count), cap);
-    change_costs(pixel, std::max(x - first + 1, 0), count, cap);
-    change_costs(pixel, count, strip.pitch, pad);
+  for (int x = strip.first_column; x < strip.first_column + strip.columns; ++x) {
+    const int begin = std::clamp(x - first - (args.size.width - 1), 0, count);
+    const int end = std::clamp(x - first + 1, begin, count);
+    limits = std::fill_n(limits, begin, kOutsideCostCap);
+    limits = std::fill_n(limits, end - begin, kWorstCost - 1);
+    limits = std::fill_n(limits, count - end, kOutsideCostCap);
+    limits = std::fill_n(limits, strip.pitch - count, kWorstCost);
   }
 }
 
-template <class Pitch>
-void fill_strip_row_with(Pitch pitch, const CensusCostArgs& args, const StripRow& strip) {
-  const std::ptrdiff_t bytes = strip.columns * pitch;
+void fill_strip_row(const CensusCostArgs& args, const StripRow& strip) {
+  const std::ptrdiff_t pitch = strip.pitch;
+  const auto bytes = round_up<std::ptrdiff_t>(strip.columns * pitch, kByteLanes);
   const int last_row = args.size.height - 1;
   // The state holds the two latest rows, blurred sideways. The new row replaces the older one.
   std::uint8_t* HWY_RESTRICT const above = strip.state + strip.y % 2 * bytes;
   std::uint8_t* HWY_RESTRICT const centre = strip.state + (1 - strip.y % 2) * bytes;
-  std::uint8_t* HWY_RESTRICT const raw = strip.state + 2 * bytes;
+  std::uint8_t* HWY_RESTRICT const limits = strip.state + 2 * bytes;
+  std::uint8_t* HWY_RESTRICT const raw = strip.state + 3 * bytes;
   std::uint8_t* HWY_RESTRICT const costs = strip.costs;
   const auto blurred_sideways = [&](std::ptrdiff_t i) {
-    return blur(hn::Load(kU8, raw + i), hn::Load(kU8, raw + i + pitch),
-                hn::Load(kU8, raw + i + 2 * pitch));
+    return blur(hn::Load(kU8, raw + i), hn::LoadU(kU8, raw + i + pitch),
+                hn::LoadU(kU8, raw + i + 2 * pitch));
   };
 
+  const bool is_limited = has_unreal_candidates(args, strip);
   if (strip.y == 0) {
-    raw_costs(pitch, args, strip, 0, raw);
+    if (is_limited) write_limits(args, strip, limits);
+    raw_costs(args, strip, 0, raw);
     for (std::ptrdiff_t i = 0; i < bytes; i += kByteLanes) {
       hn::Store(blurred_sideways(i), kU8, centre + i);
     }
     std::memcpy(above, centre, bytes);
   }
   prefetch_row(args, strip, std::min(strip.y + 3, last_row));
-  raw_costs(pitch, args, strip, std::min(strip.y + 1, last_row), raw);
-  for (std::ptrdiff_t i = 0; i < bytes; i += kByteLanes) {
-    const Bytes below = blurred_sideways(i);
-    const Bytes cost = blur(hn::Load(kU8, above + i), hn::Load(kU8, centre + i), below);
-    hn::Store(hn::ShiftRight<kCostShift>(cost), kU8, costs + i);
-    hn::Store(below, kU8, above + i);
-  }
-  mark_unreal_candidates(args, strip);
-}
-
-void fill_strip_row(const CensusCostArgs& args, const StripRow& strip) {
-  with_pitch(strip.pitch, [&](auto pitch) { fill_strip_row_with(pitch, args, strip); });
+  raw_costs(args, strip, std::min(strip.y + 1, last_row), raw);
+  const auto finish = [&](const auto& limited) {
+#pragma GCC unroll 2
+    for (std::ptrdiff_t i = 0; i < bytes; i += kByteLanes) {
+      const Bytes below = blurred_sideways(i);
+      const Bytes cost = blur(hn::Load(kU8, above + i), hn::Load(kU8, centre + i), below);
+      hn::Store(limited(hn::ShiftRight<kCostShift>(cost), i), kU8, costs + i);
+      hn::Store(below, kU8, above + i);
+    }
+  };
+  if (!is_limited) return finish([](Bytes cost, std::ptrdiff_t /*i*/) { return cost; });
+  finish([&](Bytes cost, std::ptrdiff_t i) {
+    const Bytes limit = hn::Load(kU8, limits + i);
+    return hn::Min(cost, limit) | hn::VecFromMask(kU8, limit == hn::Set(kU8, kWorstCost));
+  });
 }
 
 }  // namespace

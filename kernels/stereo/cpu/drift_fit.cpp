@@ -1,5 +1,7 @@
 #include "kernels/stereo/drift_fit.h"
 
+#include <algorithm>
+
 namespace costvol::stereo {
 namespace {
 
@@ -15,13 +17,14 @@ Sums sum_over(int count, const TermsOf& terms_of) {
 
 }  // namespace
 
-void fit_drift(const Cpu& /*cpu*/, const DriftFitArgs& args) {
+void fit_drift(const Cpu& cpu, const DriftFitArgs& args) {
   DropSample samples[kMostProbes] = {};
   for (int i = 0; i < args.count; ++i) samples[i] = args.sample(args.probes[i]);
-  int rank = 0;
-  for (int i = 0; i < args.count; ++i)
-    rank =
-        larger(rank, rank_guess(i, support_of(guess_plane(samples, args.count, i), samples, 0, 1)));
+  int ranks[kMostProbes] = {};
+  cpu.for_rows(args.count, [&](int i) {
+    ranks[i] = rank_guess(i, support_of(guess_plane(samples, args.count, i), samples, 0, 1));
+  });
+  const int rank = std::ranges::max(ranks);
   DropField field =
       args.count > 0 ? guess_plane(samples, args.count, guess_ranked(rank)) : DropField{};
   DropMoments moments{};

@@ -16,60 +16,69 @@ namespace {
 using namespace costvol::HWY_NAMESPACE;
 
 constexpr int kPairWidth = 2 * kCellSide;
-constexpr int kPairsAtOnce = 32;
+// Their windows cover one more, which makes whole vectors.
+constexpr int kPairsAtOnce = 47;
 
-// Each 8 pixels' distances to those a period further on, at every other place of `groups`.
-HWY_INLINE void measure_groups(const Gradient* upper, const Gradient* lower, int period, int pixels,
-                               int* groups) {
+// A lane gets the distances of a pair's 16 pixels in two rows to those a period further on. Beyond
+// `pixels`, no more than a vector is read.
+HWY_INLINE Ints measure_pairs(const Gradient* upper, const Gradient* lower, int period,
+                              [[maybe_unused]] int pixels) {
 #if HWY_TARGET == HWY_SCALAR
-  std::fill_n(groups, pixels / 4, 0);
-  for (int x = 0; x < pixels; ++x) {
-    const int group = x / 8 * 2;
-    groups[group] +=
-        magnitude(upper[x] - upper[x + period]) + magnitude(lower[x] - lower[x + period]);
-  }
+  int sum = 0;
+  for (int x = 0; x < kPairWidth; ++x)
+    sum += magnitude(upper[x] - upper[x + period]) + magnitude(lower[x] - lower[x + period]);
+  return ints(sum);
 #else
-  for (int x = 0; x < pixels; x += kByteLanes) {
+  const auto eights = [&](int vector) {
+    const int x = vector * kByteLanes < pixels ? vector * kByteLanes : 0;
     const auto in = [&](const Gradient* line) {
       return distances_of_eight(hn::LoadU(kU8, line + x), hn::LoadU(kU8, line + x + period));
     };
-    hn::Store(hn::BitCast(kI32, in(upper) + in(lower)), kI32, groups + x / 4);
-  }
+    return hn::BitCast(kI32, in(upper) + in(lower));
+  };
+  const Ints low = hn::ConcatEven(kI32, eights(1), eights(0));
+  const Ints high = hn::ConcatEven(kI32, eights(3), eights(2));
+  return hn::ConcatEven(kI32, high, low) + hn::ConcatOdd(kI32, high, low);
 #endif
 }
 
-// Whether some pairs' windows repeat. Lanes stand for places 4 pixels apart, of which every fourth
-// starts a window.
+// Whether some pairs' windows repeat. Lanes are pairs, and a window is as wide as two.
 class Repeats {
  public:
+  static_assert(kRepeatWidth == 2 * kPairWidth);
+
   Repeats(const EvidenceArgs& args, int row, int first_pair, int pairs) : first_pair_(first_pair) {
-    HWY_ALIGN int groups[kPlaces + kMaxLanes] = {};
-    HWY_ALIGN int worst[kPlaces] = {};
-    for (int period = 1; period <= args.periods(); ++period) {
-      measure_groups(args.repeat_window(first_pair, row, 0, period),
-                     args.repeat_window(first_pair, row, 1, period), period,
-                     (pairs - 1) * kPairWidth + kRepeatWidth, groups);
-      for (int i = 0; i < pairs * kPlacesPerPair; i += kIntLanes) {
-        const Ints mismatch = load_ints(groups + i) + load_ints(groups + i + 2) +
-                              load_ints(groups + i + 4) + load_ints(groups + i + 6);
-        const Ints highest = hn::Max(load_ints(worst + i), mismatch);
-        hn::Store(highest, kI32, worst + i);
-        const Ints padded = mismatch + ints(kLeastMismatch);
-        const IntMask is_period = hn::ShiftLeft<3>(padded) + padded < highest + highest;
-        hn::Store(load_ints(found_ + i) | hn::VecFromMask(kI32, is_period), kI32, found_ + i);
+    const int periods = args.periods();
+    HWY_ALIGN int halves[kLongestPeriod][kPairsAtOnce + 1 + kIntLanes];
+    for (int period = 1; period <= periods; ++period) {
+      const Gradient* const upper = args.repeat_window(first_pair, row, 0, period);
+      const Gradient* const lower = args.repeat_window(first_pair, row, 1, period);
+      int* const sums = halves[period - 1];
+      sums[round_up(pairs, kIntLanes)] = 0;
+      for (int i = 0; i <= pairs; i += kIntLanes) {
+        const int x = i * kPairWidth;
+        hn::StoreU(measure_pairs(upper + x, lower + x, period, (pairs + 1) * kPairWidth - x), kI32,
+                   sums + i);
       }
+    }
+    for (int i = 0; i < pairs; i += kIntLanes) {
+      Ints highest = ints(0);
+      Ints found = ints(0);
+      for (int period = 0; period < periods; ++period) {
+        const Ints mismatch = load_ints(halves[period] + i) + load_ints(halves[period] + i + 1);
+        highest = hn::Max(highest, mismatch);
+        const Ints padded = mismatch + ints(kLeastMismatch);
+        found =
+            found | hn::VecFromMask(kI32, hn::ShiftLeft<3>(padded) + padded < highest + highest);
+      }
+      hn::StoreU(found, kI32, found_ + i);
     }
   }
 
-  bool at(int pair) const {
-    return found_[std::ptrdiff_t{pair - first_pair_} * kPlacesPerPair] != 0;
-  }
+  bool at(int pair) const { return found_[pair - first_pair_] != 0; }
 
  private:
-  static constexpr int kPlacesPerPair = kPairWidth / 4;
-  static constexpr int kPlaces = kPairsAtOnce * kPlacesPerPair;
-
-  HWY_ALIGN int found_[kPlaces] = {};
+  int found_[kPairsAtOnce + 1] = {};
   int first_pair_;
 };
 

@@ -14,7 +14,8 @@ namespace {
 
 using namespace costvol::HWY_NAMESPACE;
 
-void expand_row(const ExpandRowsArgs& args, int y) {
+void expand_row(const ExpandRowsArgs& given, int y) {
+  const ExpandRowsArgs args = given;  // Stores cannot change a copy, so it stays in registers.
   const int top = ExpandRowsArgs::row_above(y);
   const int bottom = args.row_below(y);
   if (top == bottom) {

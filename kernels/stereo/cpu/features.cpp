@@ -15,7 +15,7 @@ namespace {
 
 using namespace costvol::HWY_NAMESPACE;
 
-void describe_row(const DescribeArgs& args, int y) {
+HWY_FLATTEN void describe_row(const DescribeArgs& args, int y) {
   const Grey* rows[2 * kCensusRadius + 1];
   for (int dy = -kCensusRadius; dy <= kCensusRadius; ++dy) {
     rows[dy + kCensusRadius] = args.grey.row(std::clamp(y + dy, 0, args.size.height - 1));
@@ -50,7 +50,12 @@ void describe_row(const DescribeArgs& args, int y) {
 
   for (int i = 0; i < std::min(kCensusRadius, width); ++i) {
     for (const int x : {i, width - 1 - i}) {
-      describe_pixel(args, x, y, [&](int dx, int dy) { return args.clamped_grey(x + dx, y + dy); });
+      int columns[2 * kCensusRadius + 1];
+      for (int dx = -kCensusRadius; dx <= kCensusRadius; ++dx)
+        columns[dx + kCensusRadius] = std::clamp(x + dx, 0, width - 1);
+      describe_pixel(args, x, y, [&](int dx, int dy) -> int {
+        return rows[dy + kCensusRadius][columns[dx + kCensusRadius]];
+      });
     }
   }
 }

@@ -19,11 +19,34 @@ Ints levels_at(const Grey* greys) {
   return hn::ShiftRight<kProbeShift>(hn::PromoteTo(kI32, hn::LoadU(narrow, greys)));
 }
 
-// Each lane tries a shift. The right image's rows are widened once, and then read many times.
+// The sums of differences and of their squares, which come two to a lane.
+struct Differences {
+  Ints sum;
+  Ints squares;
+
+  HWY_INLINE void add(Ints right, Ints left) {
+    const Ints pair = subtract_halves(right, left);
+    sum = sum + dot_halves(pair, ints(0x10001));
+    squares = squares + dot_halves(pair, pair);
+  }
+};
+
+// Each lane tries a shift, with a row in its low half and the next in its high half. The right
+// image's rows are put together like that once, and then read many times.
 PatchPlace find_patch(const ProbeArgs& args, Offset patch) {
   constexpr int kRun = 64;
-  constexpr int kRows = kPatchSide + 2 * kPatchRise;
+  constexpr int kRows = kPatchSide + 2 * kPatchRise - 1;
   constexpr int kDrops = 2 * kPatchRise + 1;
+  const auto row_pair = [&](int side, int x, int y) {
+    return join_halves(levels_at(&args.reduced[side](x, y)),
+                       levels_at(&args.reduced[side](x, y + 1)));
+  };
+  HWY_ALIGN int left[kPatchSide / 2][kMaxLanes / 4];
+  for (int j = 0; j < kPatchSide / 2; ++j) {
+    for (int i = 0; i < kPatchSide; i += kIntLanes)
+      hn::Store(row_pair(0, patch.x + i, patch.y + 2 * j), kI32, left[j] + i);
+  }
+
   const Candidates shifts = args.shifts(patch);
   float least = INFINITY;
   PatchPlace best{};
@@ -32,33 +55,29 @@ PatchPlace find_patch(const ProbeArgs& args, Offset patch) {
     HWY_ALIGN int right[kRows][kRun + kMaxLanes / 4];
     for (int j = 0; j < kRows; ++j) {
       for (int i = 0; i < round_up(count, kIntLanes) + kPatchSide; i += kIntLanes)
-        hn::Store(levels_at(&args.reduced[1](patch.x - last + i, patch.y - kPatchRise + j)), kI32,
-                  right[j] + i);
+        hn::Store(row_pair(1, patch.x - last + i, patch.y - kPatchRise + j), kI32, right[j] + i);
     }
-    HWY_ALIGN int sums[kDrops][kRun];
-    HWY_ALIGN int squares[kDrops][kRun];
+    float costs[kDrops][kRun];
     for (int row = 0; row < kDrops; ++row) {
+      HWY_ALIGN int sums[kRun];
+      HWY_ALIGN int squares[kRun];
       for (int k = 0; k < count; k += kIntLanes) {
-        Ints sum = ints(0);
-        Ints square = ints(0);
-        for (int j = 0; j < kPatchSide; ++j) {
-          const Grey* const left = &args.reduced[0](patch.x, patch.y + j);
-          for (int i = 0; i < kPatchSide; ++i) {
-            const Ints difference =
-                load_ints(&right[row + j][k + i]) - ints(left[i] >> kProbeShift);
-            sum = sum + difference;
-            square = square + difference * difference;
-          }
+        Differences differences{ints(0), ints(0)};
+#pragma GCC unroll 1
+        for (int j = 0; j < kPatchSide / 2; ++j) {
+          for (int i = 0; i < kPatchSide; ++i)
+            differences.add(load_ints(&right[row + 2 * j][k + i]), ints(left[j][i]));
         }
-        hn::Store(sum, kI32, sums[row] + k);
-        hn::Store(square, kI32, squares[row] + k);
+        hn::Store(differences.sum, kI32, sums + k);
+        hn::Store(differences.squares, kI32, squares + k);
       }
+      for (int k = 0; k < round_up(count, kIntLanes); ++k)
+        costs[row][k] = ProbeArgs::patch_cost(sums[k], squares[k], row - kPatchRise);
     }
     for (int k = 0; k < count; ++k) {
       for (int row = 0; row < kDrops; ++row) {
-        const float cost = ProbeArgs::patch_cost(sums[row][k], squares[row][k], row - kPatchRise);
-        if (cost >= least) continue;
-        least = cost;
+        if (costs[row][k] >= least) continue;
+        least = costs[row][k];
         best = {last - k, row - kPatchRise};
       }
     }
@@ -66,19 +85,21 @@ PatchPlace find_patch(const ProbeArgs& args, Offset patch) {
   return best;
 }
 
-float window_cost(const ProbeArgs& args, Offset window, Offset step) {
-  Ints sum = ints(0);
-  Ints squares = ints(0);
+HWY_NOINLINE float window_cost(const ProbeArgs& args, Offset window, Offset step) {
+  const auto level_pairs = [&](int side, int x, int y) {
+    constexpr int kHighest = 0xFFFF >> kProbeShift;
+    return hn::ShiftRight<kProbeShift>(load_halves(&args.full[side](x, y))) &
+           ints(kHighest * 0x10001);
+  };
+  Differences differences{ints(0), ints(0)};
   for (int y = window.y; y < window.y + kWindowHeight; ++y) {
-    for (int i = 0; i < kWindowWidth; i += kIntLanes) {
-      const Ints difference = levels_at(&args.full[1](window.x + step.x + i, y + step.y)) -
-                              levels_at(&args.full[0](window.x + i, y));
-      sum = sum + difference;
-      squares = squares + difference * difference;
-    }
+    for (int i = 0; i < kWindowWidth; i += 2 * kIntLanes)
+      differences.add(level_pairs(1, window.x + step.x + i, y + step.y),
+                      level_pairs(0, window.x + i, y));
   }
-  return centred_cost(hn::GetLane(hn::SumOfLanes(kI32, sum)),
-                      hn::GetLane(hn::SumOfLanes(kI32, squares)), kWindowWidth * kWindowHeight);
+  return centred_cost(hn::GetLane(hn::SumOfLanes(kI32, differences.sum)),
+                      hn::GetLane(hn::SumOfLanes(kI32, differences.squares)),
+                      kWindowWidth * kWindowHeight);
 }
 
 Roughness roughness_of(const ProbeArgs& args, int side, Offset window) {

@@ -35,13 +35,33 @@ HWY_INLINE void store_greys(Floats values, Grey* to) {
   hn::StoreU(hn::DemoteTo(kGreys, truncated(greys)), kGreys, to);
 }
 
-void move_rows(const RealignArgs& args, int y) {
+// The taps of many runs are worked out first, in a loop that the compiler vectorises.
+HWY_INLINE void move_rows(const RealignArgs& args, int y) {
+  constexpr int kRuns = 16;
   const Drift drift = args.survey->drift;
-  for (int x = 0; x < args.size.width; x += kRealignRun) {
-    const auto [u, v] = args.run_middle(x, y);
-    const Taps down = Taps::at(drift.down(u, v), false);
-    for (int i = x; i < x + kRealignRun; i += kIntLanes)
-      store_greys(mix_rows(args, 1, down, i, y), &args.grey[1](i, y));
+  const int width = args.size.width;
+  for (int start = 0; start < width; start += kRuns * kRealignRun) {
+    int firsts[kRuns];
+    float weights[4][kRuns];
+#pragma GCC unroll 1
+    for (int run = 0; run < kRuns; ++run) {
+      const auto [u, v] = args.run_middle(start + run * kRealignRun, y);
+      const Taps down = Taps::at(drift.down(u, v), false);
+      firsts[run] = down.first;
+      for (int j = 0; j < 4; ++j) weights[j][run] = down.weights[j];
+    }
+    const int runs = std::min(kRuns, divide_up(width - start, kRealignRun));
+    for (int run = 0; run < runs;) {
+      const int first = firsts[run];
+      for (; run < runs && firsts[run] == first; ++run) {
+        const Taps down{first,
+                        {weights[0][run], weights[1][run], weights[2][run], weights[3][run]}};
+        for (int i = 0; i < kRealignRun; i += kIntLanes) {
+          const int x = start + run * kRealignRun + i;
+          store_greys(mix_rows(args, 1, down, x, y), &args.grey[1](x, y));
+        }
+      }
+    }
   }
 }
 

@@ -1,7 +1,9 @@
-// The window sums stay below 2^24, so floats hold them exactly and multiply faster than integers.
+// Pairs of 16-bit numbers share a lane, so one multiplication does two products and their sum. A
+// band's windows slide down: each row enters the column sums once, and leaves them once.
 #include "kernels/stereo/refine.h"
 
 #include <algorithm>
+#include <utility>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/stereo/cpu/refine.cpp"
@@ -19,79 +21,108 @@ void measure_residuals(const RefineArgs& args, int y) {
   const int width = args.size.width;
   const Gradient* const own = args.own.row(y);
   const auto* const other = reinterpret_cast<const std::int32_t*>(args.other.row(y));
-  for (int x = 0; x < width; x += kIntLanes) {
-    const IntMask own_inside = columns_inside(x - 1, width - 2);
-    const Ints disparity = hn::IfThenElseZero(own_inside, load_ints(&args.disparity(x, y)));
-    const Ints match = hn::ShiftLeft<kSubpixelBits>(columns_from(x)) - disparity;
+  const Disparity* const disparities = args.disparity.row(y);
+  Residual* const residuals = args.residuals.row(y);
+  Ints columns = columns_from(0);
+  for (int x = 0; x < width; x += kIntLanes, columns = columns + ints(kIntLanes)) {
+    const Ints match = hn::ShiftLeft<kSubpixelBits>(columns) - load_ints(disparities + x);
     const Ints first = hn::ShiftRight<kSubpixelBits>(match) - ints(1);
-    const Ints fraction = match & ints(kOnePixel - 1);
-    const IntMask usable = hn::And(own_inside, hn::And(first > ints(-1), first < ints(width - 3)));
+    IntMask usable = hn::And(first > ints(-1), first < ints(width - 3));
+    if (x == 0 || x + kIntLanes >= width)
+      usable = hn::And(usable, columns_inside(x - 1, width - 2));
 
     // One gather fetches the four gradients around the match.
     const Ints samples = hn::GatherOffset(kI32, other, hn::IfThenElseZero(usable, first));
-    const auto between = [&](Ints from, Ints to) {
-      return from + hn::ShiftRight<kSubpixelBits>((to - from) * fraction + ints(kOnePixel / 2));
+    const Ints fraction = match & ints(kOnePixel - 1);
+    const Ints weights = hn::ShiftLeft<16>(fraction) + (ints(kOnePixel) - fraction);
+    const auto between = [&](Ints ends) {
+      return hn::ShiftRight<kSubpixelBits>(dot_halves(ends, weights) + ints(kOnePixel / 2));
     };
-    const Ints error = between(byte_of<1>(samples), byte_of<2>(samples)) - load_ints(own + x);
-    const Ints rate = between(byte_of<2>(samples) - byte_of<0>(samples),
-                              byte_of<3>(samples) - byte_of<1>(samples)) +
+    const Ints error = between(byte_pair<1>(samples)) - load_ints(own + x);
+    const Ints rate = between(subtract_halves(byte_pair<2>(samples), byte_pair<0>(samples))) +
                       load_ints(own + x + 1) - load_ints(own + x - 1);
-    // The rate goes above the error, whose sign the mask keeps out of the high half.
-    const Ints residual = hn::ShiftLeft<16>(rate) | (error & ints(0xFFFF));
-    hn::Store(hn::IfThenElseZero(usable, residual), kI32, &args.residuals(x, y));
+    hn::Store(hn::IfThenElseZero(usable, join_halves(error, rate)), kI32, residuals + x);
   }
 }
 
-void apply_steps(const RefineArgs& args, int y) {
-  constexpr int kRun = 256;
-  constexpr int kCapacity = kRun + 2 * kMaxLanes;
-  const int width = args.size.width;
-  const int top = std::max(y - kRefineRadius, 0);
-  const int bottom = std::min(y + kRefineRadius, args.size.height - 1);
-  // Sums down the window's columns, for a run of pixels and the radius on both sides.
-  HWY_ALIGN float error_rates[kCapacity];
-  HWY_ALIGN float rate_squares[kCapacity];
-  HWY_ALIGN float error_squares[kCapacity];
+// Sums down the windows' columns, for a run of pixels and the radius on both sides.
+class ColumnSums {
+ public:
+  static constexpr int kRun = 256;
 
-  for (int start = 0; start < width; start += kRun) {
-    const int count = round_up(std::min(kRun, width - start), kIntLanes);
-    for (int i = 0; i < count + 2 * kRefineRadius; i += kIntLanes) {
-      const int x = start + i - kRefineRadius;
-      const IntMask inside = columns_inside(x, width);
-      Floats error_rate = hn::Zero(kF32);
-      Floats rate_square = hn::Zero(kF32);
-      Floats error_square = hn::Zero(kF32);
-      for (int row = top; row <= bottom; ++row) {
-        const Ints residual = hn::IfThenElseZero(inside, load_ints(&args.residuals(x, row)));
-        const Floats error = to_floats(low_half(residual));
-        const Floats rate = to_floats(high_half(residual));
-        error_rate = hn::MulAdd(error, rate, error_rate);
-        rate_square = hn::MulAdd(rate, rate, rate_square);
-        error_square = hn::MulAdd(error, error, error_square);
+  ColumnSums(const RefineArgs& args, int start)
+      : size_(args.size), residuals_(args.residuals), start_(start) {}
+
+  int count() const { return std::min(kRun, size_.width - start_); }
+
+  // Rows outside the image count as zeros.
+  HWY_INLINE void slide(int entering, int leaving) {
+    const auto row_or_zeros = [&](int y) {
+      alignas(kMaxLanes) static constexpr Residual kZeros[kCapacity] = {};
+      return y >= 0 && y < size_.height ? &residuals_(start_ - kRefineRadius, y) : kZeros;
+    };
+    const Residual* const added = row_or_zeros(entering);
+    const Residual* const removed = row_or_zeros(leaving);
+    const int end = count() + 2 * kRefineRadius;
+    const auto [width, first] = std::pair{size_.width, start_ - kRefineRadius};
+    for (int i = 0; i < end; i += kIntLanes) {
+      Ints in = load_ints(added + i);
+      Ints out = load_ints(removed + i);
+      if (first + i < 0 || first + i + kIntLanes > width) {
+        in = hn::IfThenElseZero(columns_inside(first + i, width), in);
+        out = hn::IfThenElseZero(columns_inside(first + i, width), out);
       }
-      hn::Store(error_rate, kF32, error_rates + i);
-      hn::Store(rate_square, kF32, rate_squares + i);
-      hn::Store(error_square, kF32, error_squares + i);
+      hn::Store(load_ints(pulls_ + i) + pull(in) - pull(out), kI32, pulls_ + i);
+      hn::Store(load_ints(stiffnesses_ + i) + stiffness(in) - stiffness(out), kI32,
+                stiffnesses_ + i);
     }
+  }
 
-    for (int i = 0; i < count; i += kIntLanes) {
-      const auto window = [&](const float* columns) {
-        Floats sum = hn::Load(kF32, columns + i);
-        for (int dx = 1; dx <= 2 * kRefineRadius; ++dx) {
-          sum = sum + hn::LoadU(kF32, columns + i + dx);
-        }
-        return sum;
-      };
-      const Floats stiffness = hn::MulAdd(window(error_squares), hn::Set(kF32, kRefineMisfitWeight),
-                                          window(rate_squares) + hn::Set(kF32, kRefineDamping));
-      const Ints step =
-          rounded_quotient(window(error_rates) * hn::Set(kF32, 4 * kOnePixel), stiffness);
-      Disparity* const pixels = &args.disparity(start + i, y);
-      const Ints before = load_ints(pixels);
-      const Ints after =
-          hn::Clamp(before + hn::Clamp(step, ints(-kMaxRefineStep), ints(kMaxRefineStep)),
-                    ints(args.candidates.lowest()), ints(args.candidates.highest()));
-      hn::Store(hn::IfThenElse(before == ints(kNoDisparity), before, after), kI32, pixels);
+  // Of the windows from pixel `i` of the run on.
+  HWY_INLINE Ints steps(int i) const {
+    const auto window = [&](const int* columns) {
+      Ints sum = load_ints(columns + i);
+      for (int dx = 1; dx <= 2 * kRefineRadius; ++dx) sum = sum + load_ints(columns + i + dx);
+      return sum;
+    };
+    return rounded_quotient(to_floats(window(pulls_)) * hn::Set(kF32, 4 * kOnePixel),
+                            to_floats(window(stiffnesses_) + ints(kRefineDamping)));
+  }
+
+ private:
+  static constexpr int kCapacity = kRun + kMaxLanes;
+
+  static HWY_INLINE Ints pull(Ints residual) {
+    return dot_halves(residual, hn::ShiftLeft<16>(residual));
+  }
+  static HWY_INLINE Ints stiffness(Ints residual) {
+    return dot_halves(residual, multiply_halves(residual, ints(1 << 16 | kRefineMisfitWeight)));
+  }
+
+  HWY_ALIGN int pulls_[kCapacity] = {};
+  HWY_ALIGN int stiffnesses_[kCapacity] = {};
+  Size size_;
+  Raster<const Residual> residuals_;
+  int start_;
+};
+
+void apply_steps(const RefineArgs& args, int top, int bottom) {
+  constexpr int kNoRow = -1;
+  const Ints lowest = ints(args.candidates.lowest());
+  const Ints highest = ints(args.candidates.highest());
+  for (int start = 0; start < args.size.width; start += ColumnSums::kRun) {
+    ColumnSums sums(args, start);
+    const int count = sums.count();
+    for (int y = top - 2 * kRefineRadius; y < bottom; ++y) {
+      sums.slide(y + kRefineRadius, y > top ? y - kRefineRadius - 1 : kNoRow);
+      if (y < top) continue;
+      Disparity* const pixels = &args.disparity(start, y);
+      for (int i = 0; i < count; i += kIntLanes) {
+        const Ints step = hn::Clamp(sums.steps(i), ints(-kMaxRefineStep), ints(kMaxRefineStep));
+        const Ints before = load_ints(pixels + i);
+        const Ints after = hn::Clamp(before + step, lowest, highest);
+        hn::Store(hn::IfThenElse(before == ints(kNoDisparity), before, after), kI32, pixels + i);
+      }
     }
   }
 }
@@ -107,10 +138,13 @@ HWY_EXPORT(measure_residuals);
 HWY_EXPORT(apply_steps);
 
 void refine_subpixel(const Cpu& cpu, const RefineArgs& args) {
-  for (const auto pass :
-       {HWY_DYNAMIC_DISPATCH(measure_residuals), HWY_DYNAMIC_DISPATCH(apply_steps)}) {
-    cpu.for_rows(args.size.height, [&](int y) { pass(args, y); });
-  }
+  constexpr int kMostBandRows = 32;
+  const auto measure = HWY_DYNAMIC_DISPATCH(measure_residuals);
+  const auto apply = HWY_DYNAMIC_DISPATCH(apply_steps);
+  const int height = args.size.height;
+  cpu.for_rows(height, [&](int y) { measure(args, y); });
+  cpu.for_ranges(height, cpu.even_grain(height, kMostBandRows),
+                 [&](int top, int bottom) { apply(args, top, bottom); });
 }
 
 }  // namespace costvol::stereo

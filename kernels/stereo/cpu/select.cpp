@@ -14,7 +14,8 @@ namespace {
 
 using namespace costvol::HWY_NAMESPACE;
 
-void select_row(const SelectArgs& args, int y) {
+void select_row(const SelectArgs& given, int y) {
+  const SelectArgs args = given;  // Stores cannot change a copy, so it stays in registers.
   const int width = args.size.width;
   const Ints last_candidate = ints(args.candidates.count - 1);
   const Ints candidate_mask = ints(kWinnerCandidateMask);

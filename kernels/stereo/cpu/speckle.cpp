@@ -4,6 +4,8 @@
 #include "kernels/stereo/speckle.h"
 
 #include <algorithm>
+#include <array>
+#include <atomic>
 #include <bit>
 #include <numeric>
 #include <utility>
@@ -131,13 +133,26 @@ HWY_EXPORT(join_with_row_above);
 HWY_EXPORT(clear_small_patches);
 
 void remove_speckles(const Cpu& cpu, const SpeckleArgs& args) {
-  constexpr int kBandRows = 16;
+  constexpr int kMostBands = 256;
   const auto label = HWY_DYNAMIC_DISPATCH(label_band);
   const auto join_seam = HWY_DYNAMIC_DISPATCH(join_with_row_above);
   const auto clear = HWY_DYNAMIC_DISPATCH(clear_small_patches);
-  cpu.for_ranges(args.size.height, kBandRows,
-                 [&](int top, int bottom) { label(args, top, bottom); });
-  for (int y = kBandRows; y < args.size.height; y += kBandRows) join_seam(args, y);
+  const int bands = std::min({4 * cpu.threads(), args.size.height, kMostBands});
+  const auto top_of = [&](std::int64_t band) {
+    return static_cast<int>(args.size.height * band / bands);
+  };
+  // Bands merge in pairs, then in fours, and so on. Whoever finishes the second half joins the two,
+  // so nobody waits, and no two threads ever share a tree.
+  std::array<std::atomic<bool>, kMostBands> has_one_side{};
+  cpu.for_rows(bands, [&](int band) {
+    label(args, top_of(band), top_of(band + 1));
+    for (int half = 1; half < bands; half *= 2) {
+      const int seam = band / (2 * half) * (2 * half) + half;
+      if (seam >= bands) continue;
+      if (!has_one_side[seam].exchange(true)) return;
+      join_seam(args, top_of(seam));
+    }
+  });
   cpu.for_rows(args.size.height, [&](int y) { clear(args, y); });
 }
 

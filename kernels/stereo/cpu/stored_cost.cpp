@@ -82,7 +82,7 @@ void fill_strip_row(const StoredCostArgs& args, const StripRow& row) {
   constexpr int kSide = 16;
   static_assert(kStripColumns == kSide);
   constexpr hn::Full128<std::uint8_t> kLine;
-  for (; row.columns == kSide && first + kSide <= row.pitch; first += kSide) {
+  for (; first + kSide <= row.pitch; first += kSide) {
     hn::Vec<decltype(kLine)> lines[2][kSide];
     for (int i = 0; i < kSide; ++i) {
       const int k = first + i;
@@ -93,8 +93,8 @@ void fill_strip_row(const StoredCostArgs& args, const StripRow& row) {
         lines[0][i] = hn::LoadU(kLine, args.row(row.y, k) + column);
         if (row.y + 1 < args.costs.size.height) hwy::Prefetch(args.row(row.y + 1, k) + column);
       } else {
-        std::uint8_t line[kSide];
-        for (int x = 0; x < kSide; ++x) line[x] = args.at(row.first_column + x, row.y, k);
+        std::uint8_t line[kSide] = {};
+        for (int x = 0; x < row.columns; ++x) line[x] = args.at(row.first_column + x, row.y, k);
         lines[0][i] = hn::LoadU(kLine, line);
       }
     }
@@ -106,7 +106,7 @@ void fill_strip_row(const StoredCostArgs& args, const StripRow& row) {
       to[2 * i] = hn::InterleaveLower(kLine, from[i], from[i + 8]);
       to[2 * i + 1] = hn::InterleaveUpper(kLine, from[i], from[i + 8]);
     }
-    for (int x = 0; x < kSide; ++x) {
+    for (int x = 0; x < row.columns; ++x) {
       hn::StoreU(lines[0][x], kLine, row.costs + std::ptrdiff_t{x} * row.pitch + first);
     }
   }

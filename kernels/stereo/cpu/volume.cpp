@@ -23,8 +23,14 @@ namespace costvol::stereo {
 
 HWY_EXPORT(byte_lanes);
 
-int volume_pitch(const Cpu& /*cpu*/, int candidates) {
-  return round_up(candidates, HWY_DYNAMIC_DISPATCH(byte_lanes)());
+int vector_bytes(const Cpu& /*cpu*/) { return HWY_DYNAMIC_DISPATCH(byte_lanes)(); }
+
+int volume_pitch(const Cpu& cpu, int candidates) {
+  const int lanes = vector_bytes(cpu);
+  const int whole = round_up(candidates, lanes);
+  const int tight = round_up(candidates, smaller(lanes, 16));
+  // Pixels that share a vector take longer to load, and more of the cache.
+  return 6 * (whole - tight) >= whole ? tight : whole;
 }
 
 }  // namespace costvol::stereo

@@ -1,4 +1,4 @@
-// A block covers 32 columns, 16 rows and 128 candidates, with both images' features in shared
+// A block covers 32 columns, up to 16 rows and 128 candidates, with both images' features in shared
 // memory. A warp walks down 8 of the columns. Each lane has 4 candidates, packed in a word, so the
 // blur works on 4 bytes at once and stays in registers, and each store is one full line.
 #include "kernels/stereo/census_cost.h"
@@ -11,7 +11,7 @@ namespace {
 constexpr int kWarpColumns = 8;
 constexpr int kWarps = 4;
 constexpr int kColumns = kWarps * kWarpColumns;
-constexpr int kRows = 16;
+constexpr int kMostRows = 16;
 constexpr int kCandidates = 4 * kWarp;
 constexpr int kOtherColumns = kColumns + kCandidates + 8;
 constexpr unsigned kEachByte = 0x01010101;
@@ -73,16 +73,16 @@ __device__ unsigned raw_costs(unsigned own, const unsigned* others) {
 }
 
 __global__ void __launch_bounds__(kWarp* kWarps)
-    census_cost_kernel(CensusCostArgs args, Volume volume) {
-  __shared__ unsigned own[kRows + 2][kColumns + 2];
+    census_cost_kernel(CensusCostArgs args, Volume volume, int block_rows) {
+  __shared__ unsigned own[kMostRows + 2][kColumns + 2];
   // Mirrored: the block's column c, from -1 on, finds its candidates from kColumns - c on.
-  __shared__ alignas(16) unsigned other[kRows + 2][kOtherColumns];
+  __shared__ alignas(16) unsigned other[kMostRows + 2][kOtherColumns];
   const int left = tile_column() * kColumns;
-  const int top = tile_row() * kRows;
+  const int top = tile_row() * block_rows;
   const int first_candidate = static_cast<int>(blockIdx.z) * kCandidates;
   const int mirror = left + kColumns - args.candidates.first - first_candidate;
 
-  for (int row = warp_in_block(); row < kRows + 2; row += kWarps) {
+  for (int row = warp_in_block(); row < block_rows + 2; row += kWarps) {
 #pragma unroll
     for (int first = 0; first < kOtherColumns; first += kWarp) {
       const int i = first + lane();
@@ -108,7 +108,7 @@ __global__ void __launch_bounds__(kWarp* kWarps)
     outside[i] = (bytes_from(match + 1) | ~bytes_from(match + 1 - args.size.width)) & kTopBits;
   }
   const int columns = args.size.width - left - column;
-  const int rows = min(kRows, args.size.height - top);
+  const int rows = min(block_rows, args.size.height - top);
 
   unsigned above[kWarpColumns] = {};
   unsigned centre[kWarpColumns] = {};
@@ -146,9 +146,17 @@ __global__ void __launch_bounds__(kWarp* kWarps)
 }  // namespace
 
 void census_cost(const Cuda& cuda, const CensusCostArgs& args, const Volume& volume) {
-  dim3 grid = tile_grid(args.size, {kColumns, kRows});
-  grid.z = divide_up(volume.pitch, kCandidates);
-  launch(cuda, census_cost_kernel, grid, dim3(kWarp, kWarps), args, volume);
+  // A small image gets shorter blocks, so that they still spread over the GPU.
+  constexpr int kLeastRows = 4;
+  const int layers = divide_up(volume.pitch, kCandidates);
+  int rows = kMostRows;
+  while (rows > kLeastRows &&
+         tiles_for(args.size, {kColumns, rows}).area() * layers < gpu::capacity().multiprocessors) {
+    rows /= 2;
+  }
+  dim3 grid = tile_grid(args.size, {kColumns, rows});
+  grid.z = layers;
+  launch(cuda, census_cost_kernel, grid, dim3(kWarp, kWarps), args, volume, rows);
 }
 
 }  // namespace costvol::stereo

@@ -1,7 +1,7 @@
 // A warp for two cells. A lane takes a period, and then a pixel of each cell.
 #include "kernels/stereo/evidence.h"
 
-#include "kernels/common/cuda/launch.cuh"
+#include "kernels/common/cuda/chain.cuh"
 
 namespace costvol::stereo {
 namespace {
@@ -25,6 +25,7 @@ __device__ bool repeats_at(const EvidenceArgs& args, int pair, int row) {
 }
 
 __global__ void evidence_kernel(EvidenceArgs args) {
+  take_turn();
   const int pair = tile_column();
   const int row = this_pixel().y;
   const Size cells = cells_for(args.size);
@@ -48,8 +49,8 @@ __global__ void evidence_kernel(EvidenceArgs args) {
 }  // namespace
 
 void gather_evidence(const Cuda& cuda, const EvidenceArgs& args) {
-  launch(cuda, evidence_kernel, tile_grid(cells_for(args.size), {2, kBlockRows}),
-         dim3(kWarp, kBlockRows), args);
+  launch_chained(cuda, evidence_kernel, tile_grid(cells_for(args.size), {2, kBlockRows}),
+                 dim3(kWarp, kBlockRows), args);
 }
 
 }  // namespace costvol::stereo

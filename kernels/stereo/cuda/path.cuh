@@ -53,8 +53,8 @@ class WarpPath {
       const unsigned before = __byte_perm(i > 0 ? totals_[i - 1].odd : before_lane, odd, 0x5432);
       const unsigned after =
           __byte_perm(even, i + 1 < kWords ? totals_[i + 1].even : after_lane, 0x5432);
-      const unsigned first_rise = penalties.rise | (i == 0 ? no_lower_ : 0);
-      const unsigned last_fall = penalties.fall | (i + 1 == kWords ? no_higher_ : 0);
+      const unsigned first_rise = penalties.rise + (i == 0 ? no_lower_ : 0);
+      const unsigned last_fall = penalties.fall + (i + 1 == kWords ? no_higher_ : 0);
       const unsigned best_even =
           __viaddmin_u16x2(before, first_rise, __viaddmin_u16x2(odd, penalties.fall, even));
       const unsigned best_odd =
@@ -78,8 +78,8 @@ class WarpPath {
   CandidateQuad totals_[kWords];
   unsigned floor_ = 0;
   // The two ends of the range have no neighbour, so whatever is shuffled in gets a ruinous penalty.
-  unsigned no_lower_ = lane() == 0 ? kWorstCost : 0;
-  unsigned no_higher_ = lane() == kWarp - 1 ? kWorstCost << 16 : 0;
+  unsigned no_lower_ = lane_index() == 0 ? kWorstCost : 0;
+  unsigned no_higher_ = lane_index() == kWarp - 1 ? kWorstCost << 16 : 0;
 };
 
 /// A pass's result for four candidates, as bytes.

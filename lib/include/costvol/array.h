@@ -17,7 +17,13 @@ class Array : public View {
   /// The elements start uninitialised.
   Array(DType dtype, const Dims& shape, Device device = {});
 
+  /// In host memory that the context's GPU reads and writes with no help from the CPU. For a CPU
+  /// context it is ordinary memory.
+  static Array pinned(const Context& context, DType dtype, const Dims& shape);
+
  private:
+  Array(std::shared_ptr<void> memory, DType dtype, const Dims& shape, Device device);
+
   std::shared_ptr<void> memory_;
 };
 

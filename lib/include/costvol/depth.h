@@ -127,11 +127,15 @@ RangeChoice choose_range(const Context& context, const Rectification& rectificat
 /// it after `reserve`. Host views are copied for you, and then the call waits.
 class DepthPipeline {
  public:
+  using Outputs = DepthOutputs;
+
   DepthPipeline(Context context, const Rectification& rectification,
                 const StereoOptions& matching = {}, const DepthOptions& options = {});
   ~DepthPipeline();
   DepthPipeline(DepthPipeline&& other) noexcept;
   DepthPipeline& operator=(DepthPipeline&& other) noexcept;
+  /// One like this, with working memory of its own, and on a GPU with a stream of its own.
+  DepthPipeline twin() const;
 
   /// A left pixel gets no value if it, or its match, lies outside the raw image.
   void run(const ConstView& left, const ConstView& right, const DepthOutputs& outputs);
@@ -153,6 +157,8 @@ class DepthPipeline {
 
  private:
   struct State;
+  explicit DepthPipeline(std::unique_ptr<State> state);
+
   std::unique_ptr<State> state_;
 };
 

@@ -59,10 +59,14 @@ struct FlowOutputs {
 /// can capture it after `reserve`. Host views are copied for you, and then the call waits.
 class FlowMatcher {
  public:
+  using Outputs = FlowOutputs;
+
   explicit FlowMatcher(Context context, const FlowOptions& options = {});
   ~FlowMatcher();
   FlowMatcher(FlowMatcher&& other) noexcept;
   FlowMatcher& operator=(FlowMatcher&& other) noexcept;
+  /// One like this, with working memory of its own, and on a GPU with a stream of its own.
+  FlowMatcher twin() const;
 
   /// `initial` is a guess like the result, such as the previous frame's flow, and may be the very
   /// view that is written. It is tried beside the usual candidates, so a wrong one does little harm
@@ -86,6 +90,8 @@ class FlowMatcher {
 
  private:
   struct State;
+  explicit FlowMatcher(std::unique_ptr<State> state);
+
   std::unique_ptr<State> state_;
 };
 

@@ -43,6 +43,8 @@ class FileBatch {
 /// float32 (height, width, channels): grey, grey and alpha, RGB or RGBA. EXIF rotation is ignored,
 /// as it would undo rectification.
 Array read_image(const std::filesystem::path& path);
+/// Whether it is a regular file that starts as one of those formats does.
+bool has_built_in_format(const std::filesystem::path& path);
 
 /// Takes the integer images that `read_image` gives, or (height, width).
 void write_png(const std::filesystem::path& path, const ConstView& image,

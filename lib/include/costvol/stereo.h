@@ -35,7 +35,7 @@ struct StereoOptions {
   static constexpr int kMaxStepPenalty = 63;
   static constexpr int kMaxJumpPenalty = 192;
 
-  /// `accurate` matches every row, and then a small network refines the result.
+  /// `accurate` also matches the other view, and then a small network refines the result.
   Preset preset = Preset::accurate;
   DisparityRange range;
   MatchingCost cost = MatchingCost::census;
@@ -155,10 +155,14 @@ constexpr auto names_of(MatchingVolume::Kind /*any*/) { return std::array{"cost"
 /// can capture it after `reserve`. Host views are copied for you, and then the call waits.
 class StereoMatcher {
  public:
+  using Outputs = StereoOutputs;
+
   explicit StereoMatcher(Context context, const StereoOptions& options = {});
   ~StereoMatcher();
   StereoMatcher(StereoMatcher&& other) noexcept;
   StereoMatcher& operator=(StereoMatcher&& other) noexcept;
+  /// One like this, with working memory of its own, and on a GPU with a stream of its own.
+  StereoMatcher twin() const;
 
   void match(const ConstView& left, const ConstView& right, const View& disparity);
   void match(const ConstView& left, const ConstView& right, const StereoOutputs& outputs);
@@ -189,6 +193,8 @@ class StereoMatcher {
 
  private:
   struct State;
+  explicit StereoMatcher(std::unique_ptr<State> state);
+
   std::unique_ptr<State> state_;
 };
 

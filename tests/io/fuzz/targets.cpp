@@ -9,6 +9,8 @@
 #include "io/calibration/read_rig.h"
 #include "io/codecs.h"
 #include "io/jpeg_segments.h"
+#include "io/pose_files.h"
+#include "tests/io/file_formats.h"
 
 namespace costvol::test {
 namespace {
@@ -45,7 +47,44 @@ void check_rig(const StereoRig& rig) {
           "rotations are finite");
 }
 
+// Chance never gets past a checksum.
+std::string with_right_sums(std::string_view png, bool packs_rows) {
+  std::string mended(png.substr(0, 8));
+  for (std::size_t at = 8; at + 8 <= png.size();) {
+    const std::size_t length = static_cast<unsigned char>(png[at + 3]);
+    const std::string name(png.substr(at + 4, 4));
+    const std::string data(png.substr(at + 8, length));
+    mended += png_chunk(name, packs_rows && name == "IDAT" ? deflated(data) : data);
+    at += length + 12;
+  }
+  return mended;
+}
+
 }  // namespace
+
+bool is_same_png_to_both_readers(std::string_view bytes) {
+  io::Source source = io::Source::in_memory(bytes);
+  std::optional<Array> own;
+  is_read([&] { own = io::decode_plain_png(source); });
+  if (!own) return true;
+  source.seek(0);
+  Array theirs;
+  return is_read([&] { theirs = io::decode_any_png(source); }) && theirs.dtype() == own->dtype() &&
+         theirs.shape() == own->shape() &&
+         std::memcmp(theirs.data(), own->data(),
+                     element_count(own->shape()) * size_of(own->dtype())) == 0;
+}
+
+bool try_png(std::string_view bytes) {
+  bool is_any_read = false;
+  for (const std::string& file :
+       {std::string(bytes), with_right_sums(bytes, false), with_right_sums(bytes, true)}) {
+    require(is_same_png_to_both_readers(file), "a PNG reads as it does with libpng");
+    io::Source source = io::Source::in_memory(file);
+    is_any_read = is_read([&] { io::decode_png(source); }) || is_any_read;
+  }
+  return is_any_read;
+}
 
 bool try_fields(std::string_view bytes) {
   Array field;
@@ -72,6 +111,13 @@ bool try_headers(std::string_view bytes) {
     is_read([&] { io::jps_layout(bytes); });
     for (const std::string_view view : io::mpo_views(bytes))
       require(bytes.ends_with(view), "a view is in its file");
+  });
+}
+
+bool try_poses(std::string_view bytes) {
+  return is_read([&] {
+    for (const CameraMotion::Transform& pose : io::parse_poses(bytes))
+      require(std::abs(pose.linear().determinant() - 1) < 0.1, "a pose has a rotation");
   });
 }
 

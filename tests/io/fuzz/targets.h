@@ -15,4 +15,13 @@ bool try_headers(std::string_view bytes);
 /// One calibration file, or two with a form feed between them.
 bool try_calibration(std::string_view bytes);
 
+/// Rows of KITTI's or TUM's.
+bool try_poses(std::string_view bytes);
+
+/// As it is, with its checksums mended, and with its data taken for rows that are not yet packed.
+bool try_png(std::string_view bytes);
+
+/// False if our own reader takes the file, and libpng refuses it or gives other pixels.
+bool is_same_png_to_both_readers(std::string_view bytes);
+
 }  // namespace costvol::test

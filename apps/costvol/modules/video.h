@@ -1,5 +1,4 @@
-// The module that reads video. The command loads it on demand, as its libraries would add a quarter
-// of a second to every start.
+// The module that reads video.
 #pragma once
 
 #include <cstdint>
@@ -19,12 +18,14 @@ class VideoReader {
   virtual ~VideoReader() = default;
   /// What the file claims, or 0.
   virtual std::int64_t frame_count() const = 0;
-  /// Its pixels are null at the end.
-  virtual Frame next() = 0;
+  /// Goes to the next frame. False at the end.
+  virtual bool advance() = 0;
+  /// Its pixels are null if it cannot be had.
+  virtual Frame current() = 0;
 };
 
 }  // namespace costvol::cli
 
 /// Null if the file cannot be read as a video. The caller owns the reader.
-extern "C" [[gnu::visibility("default")]] costvol::cli::VideoReader* costvol_open_video(
+extern "C" [[gnu::visibility("default")]] costvol::cli::VideoReader* costvol_video_module(
     const char* absolute_path);

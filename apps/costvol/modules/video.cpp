@@ -1,4 +1,4 @@
-#include "video_module.h"
+#include "video.h"
 
 #include <cstdlib>
 #include <memory>
@@ -23,8 +23,10 @@ class Capture final : public costvol::cli::VideoReader {
     return count > 0 && count < 1e12 ? static_cast<std::int64_t>(count) : 0;
   }
 
-  Frame next() override {
-    if (!capture_.read(frame_) || frame_.type() != CV_8UC3) return {};
+  bool advance() override { return capture_.grab(); }
+
+  Frame current() override {
+    if (!capture_.retrieve(frame_) || frame_.type() != CV_8UC3) return {};
     return {frame_.data, frame_.rows, frame_.cols, static_cast<std::int64_t>(frame_.step)};
   }
 
@@ -35,7 +37,7 @@ class Capture final : public costvol::cli::VideoReader {
 
 }  // namespace
 
-costvol::cli::VideoReader* costvol_open_video(const char* absolute_path) {
+costvol::cli::VideoReader* costvol_video_module(const char* absolute_path) {
   setenv("OPENCV_FFMPEG_LOGLEVEL", "-8", 0);  // Quiet, unless the user has set it.
   auto capture = std::make_unique<Capture>(absolute_path);
   return capture->is_open() ? capture.release() : nullptr;

@@ -1,0 +1,3 @@
+costvol_add_archive(
+  SOURCES cpu/steps.cpp cuda/steps.cu
+  IMPORTS kernels/common)

@@ -1,0 +1,3 @@
+costvol_add_archive(
+  SOURCES camera_motion.cpp
+  IMPORTS kernels/motion)
