@@ -2,12 +2,13 @@ find_package(CLI11 2.1 REQUIRED)
 find_package(nlohmann_json 3.10 REQUIRED)
 
 add_executable(costvol_command
-  console.cpp convert.cpp depth_options.cpp disparity.cpp eval.cpp flow.cpp
-  health_report.cpp heap.cpp images.cpp info.cpp
+  console.cpp convert.cpp depth_options.cpp disparity.cpp disparity_maps.cpp eval.cpp flow.cpp
+  ground_report.cpp health_report.cpp heap.cpp images.cpp info.cpp obstacle_options.cpp
   interrupts.cpp main.cpp matcher_options.cpp motion.cpp options.cpp run_options.cpp saving.cpp score.cpp
   show.cpp spelling.cpp ssim.cpp tracking.cpp
   frames/outputs.cpp frames/recipe.cpp frames/record.cpp frames/report.cpp frames/run.cpp
-  frames/selection.cpp frames/sequence.cpp frames/source.cpp frames/writing.cpp modules/loading.cpp
+  frames/selection.cpp frames/sequence.cpp frames/source.cpp frames/writing.cpp
+  frames/yuv_file.cpp modules/loading.cpp
   eval/evaluation.cpp eval/findings.cpp eval/odometry.cpp eval/report.cpp
   eval/scene_flow.cpp eval/thumbnails.cpp)
 target_include_directories(costvol_command PRIVATE .)

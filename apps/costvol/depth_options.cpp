@@ -24,16 +24,9 @@ void DepthArguments::add_calibration_to(CLI::App& command) {
       ->type_name("UNIT");
   add_choice<Lens>(command, "--lens", rig.lens,
                    "If the calibration names none, and the images do not tell");
-  command
-      .add_option_function<std::pair<int, int>>(
-          "--calib-size",
-          [this](std::pair<int, int> size) {
-            rig.size = {size.first, size.second};
-          },
-          "The size that was calibrated, if the file does not say")
-      ->delimiter('x')
-      ->transform(whole_number(1, kMaxImageSide).description(""))
-      ->type_name("WxH");
+  add_size(
+      command, "--calib-size", [this](ImageSize size) { rig.size = size; },
+      "The size that was calibrated, if the file does not say");
   command.add_flag("--scale-calib", scales, "The images are the calibrated ones, resized");
   command.add_flag_function(
       "--rectified,!--raw", [this](std::int64_t count) { fit.rectified = count > 0; },
@@ -65,7 +58,7 @@ void DepthArguments::check(bool gives_depth) const {
   if (calibration.empty()) {
     if (gives_depth || rig.cameras || rig.metres_per_unit || rig.lens || rig.size || scales ||
         fit.rectified || fit.view.zoom != 1 || min_depth || max_depth || min_confidence > 0) {
-      fail<UsageError>("depth, clouds and their options need --calib");
+      fail<UsageError>("depth, clouds, obstacles and their options need --calib");
     }
     return;
   }

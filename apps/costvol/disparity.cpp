@@ -7,10 +7,13 @@
 #include "costvol/sequence.h"
 #include "depth_options.h"
 #include "device_arrays.h"
+#include "disparity_maps.h"
 #include "frames/run.h"
+#include "ground_report.h"
 #include "health_report.h"
 #include "images.h"
 #include "matcher_options.h"
+#include "obstacle_options.h"
 #include "run_options.h"
 
 namespace costvol::cli {
@@ -27,22 +30,14 @@ struct DisparityArguments {
   std::string cloud;
   bool check = false;
   LoneInput lone;
+  YuvInput yuv;
   StereoArguments matcher;
   DepthArguments geometry;
+  ObstacleArguments obstacles;
   FrameSelection selection;
   RunOptions run;
 
-  bool gives_depth() const { return !depth.empty() || !cloud.empty(); }
-};
-
-struct DisparityMaps {
-  Array depth;
-  Array cloud;
-  Array disparity;
-  Array confidence;
-  Array right_disparity;
-  Array left;
-  Array right;
+  bool gives_depth() const { return !depth.empty() || !cloud.empty() || obstacles.has_output(); }
 };
 
 double density_of(const Array& disparity) {
@@ -85,19 +80,6 @@ std::string remark_on_exif(const FramePair& pair) {
   return "";
 }
 
-std::map<std::string, FrameResult::Saver> savers_for(const DisparityMaps& maps,
-                                                     DisparityRange picture_range) {
-  return {{"--output", saver_of(save_field, maps.disparity)},
-          {"--right-disparity", saver_of(save_field, maps.right_disparity)},
-          {"--depth", saver_of(save_depth, maps.depth)},
-          {"--confidence", saver_of(write_confidence, maps.confidence)},
-          {"--cloud", saver_of(write_cloud, maps.cloud)},
-          {"--picture", [disparity = maps.disparity, picture_range](
-                            const std::string& path, FileBatch& batch, auto& /*warnings*/) {
-             save_disparity_picture(path, disparity, picture_range, batch);
-           }}};
-}
-
 // Sets itself up from the first sound pair, and then serves all.
 class DisparityRun final : public FrameMatcher {
  public:
@@ -115,10 +97,7 @@ class DisparityRun final : public FrameMatcher {
     const Array right = arrays_.upload(pair.second);
     DisparityMaps result = make_result(pair);
     const Array record = arrays_.make(DType::uint8, {sizeof(StereoHealth)});
-    const DepthOutputs outputs{result.depth,           result.cloud,
-                               result.disparity,       result.confidence,
-                               result.right_disparity, result.left,
-                               result.right,           static_cast<StereoHealth*>(record.data())};
+    const DepthOutputs outputs = result.outputs(static_cast<StereoHealth*>(record.data()));
     pipeline_ ? pipeline_->reserve(left, right, outputs)
               : matcher_->reserve(left.shape()[0], left.shape()[1]);
     const double milliseconds = arguments_.run.median_milliseconds(context_, [&] {
@@ -130,10 +109,7 @@ class DisparityRun final : public FrameMatcher {
     const StereoHealth health =
         *static_cast<const StereoHealth*>(moved_to(context_, record, Device::cpu()).data());
     accept(health);
-    for (Array* array : {&result.depth, &result.cloud, &result.disparity, &result.confidence,
-                         &result.right_disparity, &result.left, &result.right}) {
-      *array = moved_to(context_, *array, Device::cpu());
-    }
+    result.move_to_host(context_);
 
     report_.size = image_size(result.disparity);
     report_.memory_bytes = pipeline_ ? pipeline_->memory_bytes() : matcher_->memory_bytes();
@@ -146,14 +122,17 @@ class DisparityRun final : public FrameMatcher {
                                turned(pipeline_ ? result.right : pair.second),
                                turned(result.disparity), options_.white_level);
     }
-    const auto measure = [=, this, disparity = result.disparity]() -> FrameResult::Tally {
+    const auto measure = [=, this, disparity = result.disparity,
+                          ground = result.ground]() -> FrameResult::Tally {
       return [=, this, density = density_of(disparity)] {
         report_.add(milliseconds, check);
         density_.add(density);
         health_.add(health);
+        if (ground) ground_.add(ground);
       };
     };
-    return {savers_for(result, picture_range()), measure};
+    return {result.savers(picture_range(), pipeline_ ? pipeline_->scan_layout() : ScanLayout{}),
+            measure};
   }
 
   std::string describe_set_up(const FramePair& /*first_sound*/) const override {
@@ -167,6 +146,7 @@ class DisparityRun final : public FrameMatcher {
 
   void print_report() const {
     health_.warn(first_look_, report_.warnings);
+    ground_.warn(report_.warnings);
     if (report_.warnings.empty() && density_.value() < 0.01) {
       report_.warnings.emplace_back(
           "hardly any pixel has a value; check --white-level and the range");
@@ -199,7 +179,9 @@ class DisparityRun final : public FrameMatcher {
           arguments_.geometry.fit_to(context_, pair.first, pair.second, arguments_.gives_depth());
       const Rectification& rectification = cameras_->fit.rectification;
       adopt(choose_range(context_, rectification, pair.first, pair.second, request));
-      pipeline_.emplace(context_, rectification, options_, arguments_.geometry.options());
+      DepthOptions depth = arguments_.geometry.options();
+      depth.obstacles = arguments_.obstacles.options;
+      pipeline_.emplace(context_, rectification, options_, depth);
     } catch (const InvalidArgument& error) {
       if (std::string_view(error.option()) != "force") throw;
       fail_naming("force", remark_on_exif(pair), error.cause());
@@ -237,14 +219,19 @@ class DisparityRun final : public FrameMatcher {
       if (!pipeline_ || !arguments_.check) return Array();
       return arrays_.make(image.dtype(), {size.height, size.width, image.shape()[2]});
     };
-    return {
-        map_if(!arguments_.depth.empty()),
-        arguments_.cloud.empty() ? Array() : arrays_.make(DType::float32, pipeline_->cloud_shape()),
-        map_if(true),
-        map_if(!arguments_.confidence.empty()),
-        map_if(!arguments_.right_disparity.empty()),
-        rectified(pair.first),
-        rectified(pair.second)};
+    const ObstacleArguments& obstacles = arguments_.obstacles;
+    const auto floats = [&](const Dims& shape) { return arrays_.make(DType::float32, shape); };
+    return {map_if(!arguments_.depth.empty()),
+            arguments_.cloud.empty() ? Array() : floats(pipeline_->cloud_shape()),
+            map_if(true),
+            map_if(!arguments_.confidence.empty()),
+            map_if(!arguments_.right_disparity.empty()),
+            rectified(pair.first),
+            rectified(pair.second),
+            obstacles.voxels.empty() ? Array() : floats(pipeline_->voxels_shape()),
+            obstacles.needs_ground() ? floats({4}) : Array(),
+            map_if(!obstacles.height.empty()),
+            obstacles.scan.empty() ? Array() : floats({pipeline_->scan_layout().bearings})};
   }
 
   void print_json() const {
@@ -253,6 +240,7 @@ class DisparityRun final : public FrameMatcher {
                  {"range_estimated", range_origin_ != RangeChoice::Origin::given},
                  {"density", density_.value()}};
     keys.update(health_.keys());
+    keys.update(ground_.keys());
     if (pipeline_) {
       const RectifiedRig& rig = pipeline_->rig();
       keys.update({{"baseline", cameras_->is_in_metres ? rig.baseline : NAN},
@@ -277,7 +265,7 @@ class DisparityRun final : public FrameMatcher {
     }
     std::cout << "Disparity range " << range().min << " to " << range().max
               << remark_on(range_origin_) << '\n'
-              << health_.remark_on_drift();
+              << health_.remark_on_drift() << ground_.remark();
     report_.print_text(context_, concat(std::fixed, std::setprecision(1), 100 * density_.value(),
                                         " % of the pixels have a value"));
   }
@@ -293,6 +281,7 @@ class DisparityRun final : public FrameMatcher {
   Mean density_;
   PairDiagnosis first_look_{};
   HealthReport health_;
+  GroundReport ground_;
   bool has_sound_frame_ = false;
   std::optional<StereoMatcher> matcher_;
   std::optional<DepthPipeline> pipeline_;
@@ -301,16 +290,20 @@ class DisparityRun final : public FrameMatcher {
 void run(const DisparityArguments& arguments, const CLI::App& command) {
   using Kind = OutputFile::Kind;
   if (arguments.output.empty() && !arguments.gives_depth())
-    fail<UsageError>("--output, --depth or --cloud is required");
+    fail<UsageError>("--output, --depth, --cloud, --voxels, --height or --scan is required");
   arguments.matcher.check();
   arguments.geometry.check(arguments.gives_depth());
-  PairSource source(arguments.left, arguments.right, arguments.lone);
+  arguments.obstacles.check(command);
+  PairSource source(arguments.left, arguments.right, arguments.lone, arguments.yuv);
   const FrameOutputs outputs(source, arguments.geometry.calibration,
                              {{"--output", arguments.output, Kind::map},
                               {"--right-disparity", arguments.right_disparity, Kind::map},
                               {"--confidence", arguments.confidence, Kind::map},
                               {"--depth", arguments.depth, Kind::map},
                               {"--cloud", arguments.cloud, Kind::cloud},
+                              {"--voxels", arguments.obstacles.voxels, Kind::cloud},
+                              {"--height", arguments.obstacles.height, Kind::height},
+                              {"--scan", arguments.obstacles.scan, Kind::scan},
                               {"--picture", arguments.picture, Kind::picture}});
 
   RunReport report{arguments.matcher.options.preset, arguments.matcher.options.cost};
@@ -336,6 +329,7 @@ void add_disparity(CLI::App& parent) {
            "or has {} for the frame's name");
   arguments->matcher.add_to(command,
                             "The highest disparity, inclusive; by default a coarse match finds it");
+  add_yuv_options(command, arguments->yuv);
   command.add_flag("--check", arguments->check, kCheckHelp);
   add_path(command, "--picture", arguments->picture,
            "A colour picture of the disparity, with a scale");
@@ -346,6 +340,7 @@ void add_disparity(CLI::App& parent) {
            "Depth: .pfm or .npy in metres, or .png in millimetres");
   add_path(command, "--cloud", arguments->cloud, "A coloured point cloud in metres: .ply or .pcd");
   arguments->geometry.add_to(command);
+  arguments->obstacles.add_to(command);
   arguments->selection.add_to(command);
   arguments->run.add_to(command);
   command.callback([arguments, &command] { run(*arguments, command); });

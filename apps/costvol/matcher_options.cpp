@@ -31,6 +31,16 @@ void add_lone_options(CLI::App& command, LoneInput& lone) {
   command.add_flag("--right-first", lone.is_right_first, "The right view comes first in it");
 }
 
+void add_yuv_options(CLI::App& command, YuvInput& yuv) {
+  add_choice<YuvFormat>(
+      command, "--yuv", yuv.format,
+      "Each input is a file of raw frames in this format, as a driver gives them");
+  CLI::Option* const size = add_size(
+      command, "--yuv-size", [&yuv](ImageSize given) { yuv.size = given; },
+      "The size of those frames");
+  size->needs(command.get_option("--yuv")->needs(size)->excludes("--bayer"));
+}
+
 void add_flow_options(CLI::App& command, FlowOptions& options) {
   add_shared(command, options, MatchingCost::abs_diff);
 }

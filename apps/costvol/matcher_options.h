@@ -20,6 +20,8 @@ Options without_bayer(Options options) {
 }
 
 void add_lone_options(CLI::App& command, LoneInput& lone);
+/// After the matcher's options.
+void add_yuv_options(CLI::App& command, YuvInput& yuv);
 void add_flow_options(CLI::App& command, FlowOptions& options);
 
 struct StereoArguments {

@@ -29,6 +29,7 @@ struct MotionArguments {
   std::string picture;
   bool json = false;
   LoneInput lone;
+  YuvInput yuv;
   StereoArguments matcher;
   DepthArguments geometry;
   DeviceOptions device;
@@ -109,7 +110,7 @@ void run(const MotionArguments& arguments) {
   using Kind = OutputFile::Kind;
   arguments.matcher.check();
   arguments.geometry.check(true);
-  PairSource source(arguments.left, arguments.right, arguments.lone);
+  PairSource source(arguments.left, arguments.right, arguments.lone, arguments.yuv);
   if (source.is_single_pair()) fail<UsageError>("motion needs folders or videos, not one pair");
   std::vector<std::string> inputs = arguments.geometry.calibration;
   for (const std::filesystem::path& file : source.files()) inputs.push_back(file);
@@ -168,6 +169,7 @@ void add_motion(CLI::App& parent) {
   command.add_flag("--force", arguments->matcher.range.force,
                    "Start on images that look blank, equal, swapped, unrelated or unrectified");
   arguments->matcher.add_to(command, "The highest disparity; by default a coarse match finds it");
+  add_yuv_options(command, arguments->yuv);
   arguments->geometry.add_calibration_to(command);
   command.get_option("--calib")->required();
   arguments->device.add_to(command);

@@ -46,4 +46,15 @@ CLI::Validator byte_size() {
   return {to_bytes, "SIZE"};
 }
 
+CLI::Option* add_size(CLI::App& command, const char* name, std::function<void(ImageSize)> take,
+                      const char* help) {
+  const auto take_pair = [take = std::move(take)](std::pair<int, int> size) {
+    take({size.first, size.second});
+  };
+  return command.add_option_function<std::pair<int, int>>(name, take_pair, help)
+      ->delimiter('x')
+      ->transform(whole_number(1, kMaxImageSide).description(""))
+      ->type_name("WxH");
+}
+
 }  // namespace costvol::cli

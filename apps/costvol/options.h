@@ -6,6 +6,7 @@
 #include <stdexcept>
 #include <string>
 
+#include "costvol/image_size.h"
 #include "costvol/names.h"
 #include "spelling.h"
 
@@ -22,6 +23,10 @@ CLI::Validator whole_number(int low, int high);
 CLI::Validator positive_number();
 /// Bytes, or a number with a unit such as M, MB or MiB, which all mean 2^20.
 CLI::Validator byte_size();
+
+/// An option such as 640x480.
+CLI::Option* add_size(CLI::App& command, const char* name, std::function<void(ImageSize)> take,
+                      const char* help);
 
 /// `value` is a string, or a vector of them.
 template <class Value>

@@ -103,6 +103,10 @@ void check_format(const OutputFile& output) {
       return check_flow_extension(output.path);
     case OutputFile::Kind::cloud:
       return check_cloud_extension(output.path);
+    case OutputFile::Kind::height:
+      return check_height_extension(output.path);
+    case OutputFile::Kind::scan:
+      return check_scan_extension(output.path);
     case OutputFile::Kind::page:
       if (extension_of(output.path).starts_with(".htm")) return;
       fail<FileError>(output.path, ": cannot write: the extension must be .html");

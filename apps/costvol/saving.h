@@ -36,7 +36,7 @@ void save_flow_picture(const std::string& path, const ConstView& flow,
                        std::optional<float> max_flow, FileBatch& batch);
 
 struct OutputFile {
-  enum class Kind { map, flow, mask, cloud, picture, page, text };
+  enum class Kind { map, flow, mask, cloud, height, scan, picture, page, text };
   const char* option;
   std::string path;  ///< Empty if it was not asked for.
   Kind kind;

@@ -1,3 +1,3 @@
 costvol_add_archive(
-  SOURCES lens.cpp rectification.cpp rectifier.cpp reproject.cpp resizing.cpp rig.cpp
+  SOURCES lens.cpp obstacles.cpp rectification.cpp rectifier.cpp reproject.cpp resizing.cpp rig.cpp
   IMPORTS lib/matching kernels/geometry)

@@ -7,19 +7,17 @@
 #include "matching/white_level.h"
 
 namespace costvol {
-namespace {
+namespace geometry {
 
 static_assert(kPointXyzRgb == kColouredPointWords);
 
-// The kernel writes to its inputs only if it is given the cameras' places.
 FloatMap as_map(const ConstView& view) {
   if (!view) return {};
   return {const_cast<float*>(static_cast<const float*>(view.data())), view.strides()[0],
           view.strides()[1]};
 }
 
-// For images as `along_rows` turns them. The transform turns the points back.
-geometry::Projection projection_of(RectifiedRig rig, DepthOptions options, std::int64_t height) {
+Projection projection_of(RectifiedRig rig, DepthOptions options, std::int64_t height) {
   if (rig.mounting != Mounting::right) {
     std::swap(rig.fx, rig.fy);
     std::swap(rig.cx, rig.cy);
@@ -30,38 +28,38 @@ geometry::Projection projection_of(RectifiedRig rig, DepthOptions options, std::
     options.transform.matrix().col(0) *= -1;
   }
   const auto narrow = [](double value) { return static_cast<float>(value); };
-  geometry::Projection projection{narrow(rig.fx * rig.baseline),
-                                  narrow(rig.doffs),
-                                  narrow(rig.cx),
-                                  narrow(rig.cy),
-                                  narrow(1 / rig.fx),
-                                  narrow(1 / rig.fy),
-                                  std::max(options.min_depth, FLT_MIN),
-                                  std::min(options.max_depth, FLT_MAX),
-                                  {}};
+  Projection projection{narrow(rig.fx * rig.baseline),
+                        narrow(rig.doffs),
+                        narrow(rig.cx),
+                        narrow(rig.cy),
+                        narrow(1 / rig.fx),
+                        narrow(1 / rig.fy),
+                        std::max(options.min_depth, FLT_MIN),
+                        std::min(options.max_depth, FLT_MAX),
+                        {}};
   for (int i = 0; i < 12; ++i) projection.transform[i / 4][i % 4] = options.transform(i / 4, i % 4);
   return projection;
 }
 
-void check_inputs(const Context& context, const DepthInputs& inputs, bool needs_confidence,
-                  bool needs_image) {
-  require_reachable("reproject: disparity", inputs.disparity, context);
+void check_inputs(const char* caller, const Context& context, const RectifiedRig& rig,
+                  const DepthInputs& inputs, const DepthOptions& options,
+                  std::initializer_list<ConstView> outputs) {
+  rig.validate();
+  options.validate();
+  require_float_map("depth: disparity", inputs.disparity);
+  require_reachable("depth: disparity", inputs.disparity, context);
+  check_calibrated_size(rig.size, image_size(inputs.disparity));
   const Dims& shape = inputs.disparity.shape();
-  matching::check_image_size("reproject", shape[0], shape[1]);
-  if (needs_confidence)
-    matching::check_field(context, {"reproject: confidence", inputs.confidence}, DType::float32,
-                          shape);
-  if (needs_image && !inputs.image)
-    fail("reproject: image is missing, and a coloured cloud needs it");
-  if (needs_image)
-    matching::check_pair("reproject", context, {"disparity", inputs.disparity},
-                         {"image", inputs.image});
-  matching::check_white_level("reproject", inputs.white_level);
+  matching::check_image_size(caller, shape[0], shape[1]);
+  if (options.min_confidence > 0)
+    matching::check_field(context, {"depth: confidence", inputs.confidence}, DType::float32, shape);
+  matching::check_white_level(caller, inputs.white_level);
+  const auto is_elsewhere = [&](const ConstView& view) {
+    return view && view.device() != inputs.disparity.device();
+  };
+  if (is_elsewhere(inputs.confidence) || std::ranges::any_of(outputs, is_elsewhere))
+    fail(caller, ": all views must be on one device");
 }
-
-}  // namespace
-
-namespace geometry {
 
 void check_depth_and_cloud(const Context& context, ImageSize size, const View& depth,
                            const View& cloud) {
@@ -116,20 +114,19 @@ void DepthOptions::validate() const {
     fail("depth: min_confidence is ", min_confidence, "; it must be from 0 to 1");
   }
   if (!transform.matrix().allFinite()) fail("depth: transform is not finite");
+  obstacles.validate();
 }
 
 void reproject(const Context& context, const RectifiedRig& rig, const DepthInputs& inputs,
                const View& depth, const View& cloud, const DepthOptions& options) {
-  rig.validate();
-  options.validate();
-  require_float_map("reproject: disparity", inputs.disparity);
-  geometry::check_calibrated_size(rig.size, image_size(inputs.disparity));
+  geometry::check_inputs("reproject", context, rig, inputs, options, {depth, cloud});
   geometry::check_depth_and_cloud(context, image_size(inputs.disparity), depth, cloud);
-  check_inputs(context, inputs, options.min_confidence > 0, geometry::has_colour(cloud));
-  const Device device = inputs.disparity.device();
-  for (const ConstView& view : {inputs.confidence, ConstView(depth), ConstView(cloud)}) {
-    if (view && view.device() != device) fail("reproject: all views must be on one device");
+  if (geometry::has_colour(cloud)) {
+    if (!inputs.image) fail("reproject: image is missing, and a coloured cloud needs it");
+    matching::check_pair("reproject", context, {"disparity", inputs.disparity},
+                         {"image", inputs.image});
   }
+  const Device device = inputs.disparity.device();
   matching::check_separate({{"reproject: depth", depth}, {"reproject: cloud", cloud}},
                            {{"an input", inputs.disparity},
                             {"an input", inputs.confidence},

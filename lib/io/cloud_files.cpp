@@ -67,6 +67,11 @@ std::string encode_ply(const ConstView& cloud, bool has_colour) {
 }  // namespace
 
 void write_cloud(const std::filesystem::path& path, const ConstView& cloud, FileBatch* batch) {
+  if (cloud.rank() == 2) {
+    const ConstView row(cloud.data(), cloud.dtype(), {1, cloud.shape()[0], cloud.shape()[1]},
+                        {0, cloud.strides()[0], cloud.strides()[1]}, cloud.device());
+    return write_cloud(path, row, batch);
+  }
   require_cloud("write_cloud: cloud", cloud);
   require_host("write_cloud: cloud", cloud);
   check_cloud_extension(path);

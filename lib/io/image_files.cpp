@@ -22,6 +22,14 @@ ImageDecoder decoder_for(const io::Source& source) {
   return nullptr;
 }
 
+Array decode_any_image(io::Source& source) {
+  if (const std::optional<Array> image = io::decode_own_image(source)) return *image;
+  constexpr const char* kReadable = "a PNG, JPEG, PGM, PPM, PAM, PFM or NPY image";
+  const std::optional<io::ImageFormat> format = io::image_format_of(source.start());
+  if (!format) fail<FileError>("it is not ", kReadable);
+  fail<FileError>("its format is ", format->name, "; this reader takes ", kReadable);
+}
+
 }  // namespace
 
 std::optional<Array> io::decode_own_image(Source& source) {
@@ -35,13 +43,12 @@ bool has_built_in_format(const std::filesystem::path& path) {
 }
 
 Array read_image(const std::filesystem::path& path) {
-  return io::decode_file(path, [](io::Source& source) {
-    if (const std::optional<Array> image = io::decode_own_image(source)) return *image;
-    constexpr const char* kReadable = "a PNG, JPEG, PGM, PPM, PAM, PFM or NPY image";
-    const std::optional<io::ImageFormat> format = io::image_format_of(source.start());
-    if (!format) fail<FileError>("it is not ", kReadable);
-    fail<FileError>("its format is ", format->name, "; this reader takes ", kReadable);
-  });
+  return io::decode_file(path, decode_any_image);
+}
+
+Array decode_image(std::string_view bytes) {
+  io::Source source = io::Source::in_memory(bytes);
+  return decode_any_image(source);
 }
 
 Array read_mask(const std::filesystem::path& path) {

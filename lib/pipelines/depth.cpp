@@ -4,14 +4,17 @@
 #include <utility>
 
 #include "core/message.h"
+#include "geometry/obstacles.h"
 #include "geometry/rectifier.h"
 #include "geometry/reproject.h"
 #include "geometry/rig_checks.h"
 #include "kernels/stereo/health.h"
 #include "matching/checks.h"
+#include "matching/raw_format.h"
 #include "matching/staging.h"
 #include "matching/white_level.h"
 #include "matching/working_memory.h"
+#include "pipelines/outputs.h"
 
 namespace costvol {
 namespace {
@@ -20,11 +23,6 @@ Dims resized(Dims shape, ImageSize size) {
   shape[0] = size.height;
   shape[1] = size.width;
   return shape;
-}
-
-// The shape of a raw image after any interpolation of its mosaic.
-Dims coloured(const ConstView& image, bool is_mosaic) {
-  return is_mosaic ? Dims{image.shape()[0], image.shape()[1], 3} : image.shape();
 }
 
 // A mosaic cannot be resampled, so the pipeline interpolates it before the matcher sees it.
@@ -39,17 +37,17 @@ struct Call {
   const ConstView& right;
   const DepthOutputs& outputs;
 
-  View health() const {
-    if (outputs.health == nullptr) return {};
-    return {reinterpret_cast<std::uint8_t*>(outputs.health), {sizeof(StereoHealth)}, left.device()};
-  }
+  View health() const { return pipelines::view_of(outputs.health, left.device()); }
 };
 
 struct Needs {
+  const Context& context;
+  const RectifiedRig& rig;
+  const DepthOptions& options;
   ImageSize size;
   bool has_maps;
-  bool uses_confidence;
   std::optional<BayerPattern> bayer;
+  matching::RawFormat format{bayer, options.yuv};
 };
 
 // What the stages read and write. All of it is on the device.
@@ -58,41 +56,45 @@ struct Workspace {
       : extremes(staging.take(DType::uint8, {sizeof(Extremes)})),
         health(staging.stand_in(call.health())),
         left(staging.upload(call.left)),
-        right(staging.upload(call.right)) {
-    const auto or_own = [&](const View& given, bool is_needed, DType dtype, const Dims& shape) {
-      return !given && is_needed ? staging.take(dtype, shape) : staging.stand_in(given);
+        right(staging.upload(call.right)),
+        obstacles(staging.take(DType::uint8,
+                               {geometry::obstacle_bytes(needs.context, needs.rig, needs.options,
+                                                         call.outputs.obstacles)})),
+        written(call.outputs) {
+    for (View* view : pipelines::views_of(written)) *view = staging.stand_in(*view);
+    const auto provide = [&](View& view, DType dtype, const Dims& shape) {
+      if (!view) view = staging.take(dtype, resized(shape, needs.size));
     };
-    const DepthOutputs& given = call.outputs;
-    const Dims map_shape{needs.size.height, needs.size.width};
-    const bool rectifies = needs.has_maps || given.left || given.right;
-    const Dims left_shape = coloured(left, needs.bayer.has_value());
-    const Dims right_shape = coloured(right, needs.bayer.has_value());
-    if (needs.bayer)
+    provide(written.disparity, DType::float32, {0, 0});
+    if (needs.options.min_confidence > 0) provide(written.confidence, DType::float32, {0, 0});
+    const Dims left_shape = needs.format.shape_of(left);
+    const Dims right_shape = needs.format.shape_of(right);
+    if (needs.format)
       colours = {staging.take(left.dtype(), left_shape), staging.take(right.dtype(), right_shape)};
-    written = {staging.stand_in(given.depth),
-               staging.stand_in(given.cloud),
-               or_own(given.disparity, true, DType::float32, map_shape),
-               or_own(given.confidence, needs.uses_confidence, DType::float32, map_shape),
-               staging.stand_in(given.right_disparity),
-               or_own(given.left, rectifies, left.dtype(), resized(left_shape, needs.size)),
-               or_own(given.right, rectifies, right.dtype(), resized(right_shape, needs.size))};
+    if (!needs.has_maps && !written.left && !written.right) return;
+    provide(written.left, left.dtype(), left_shape);
+    provide(written.right, right.dtype(), right_shape);
   }
 
   View extremes;
   View health;
   ConstView left;
   ConstView right;
-  std::array<View, 2> colours;  ///< Of mosaics.
+  View obstacles;
+  std::array<View, 2> colours;  ///< Of mosaics and YUV.
   DepthOutputs written;
 };
 
-void check_call(const Context& context, const Call& call, ImageSize raw_size, const Needs& needs) {
+void check_call(const Call& call, ImageSize raw_size, const Needs& needs) {
+  const Context& context = needs.context;
   const ImageSize size = needs.size;
   const auto& [left, right, outputs] = call;
   matching::check_pair("depth", context, {"left", left}, {"right", right});
   matching::check_bayer("depth", needs.bayer, {left, right});
-  geometry::check_calibrated_size(raw_size, image_size(left));
+  const Dims left_shape = needs.format.shape_of(left);
+  geometry::check_calibrated_size(raw_size, image_size(left.slice(0, 0, left_shape[0])));
   geometry::check_depth_and_cloud(context, size, outputs.depth, outputs.cloud);
+  geometry::check_obstacle_outputs(context, needs.rig, needs.options, outputs.obstacles);
   const auto checked = [&](const char* name, const View& view, DType dtype, const Dims& shape) {
     if (view) matching::check_field(context, {name, view}, dtype, shape);
     return matching::NamedView{name, view};
@@ -104,10 +106,13 @@ void check_call(const Context& context, const Call& call, ImageSize raw_size, co
        checked("depth: disparity", outputs.disparity, DType::float32, shape),
        checked("depth: confidence", outputs.confidence, DType::float32, shape),
        checked("depth: right_disparity", outputs.right_disparity, DType::float32, shape),
-       checked("depth: the left output", outputs.left, left.dtype(),
-               resized(coloured(left, needs.bayer.has_value()), size)),
+       checked("depth: the left output", outputs.left, left.dtype(), resized(left_shape, size)),
        checked("depth: the right output", outputs.right, right.dtype(),
-               resized(coloured(right, needs.bayer.has_value()), size))},
+               resized(needs.format.shape_of(right), size)),
+       {"depth: voxels", outputs.obstacles.voxels},
+       {"depth: ground", outputs.obstacles.ground},
+       {"depth: height", outputs.obstacles.height},
+       {"depth: scan", outputs.obstacles.scan}},
       {{"an image", left}, {"an image", right}});
 }
 
@@ -123,9 +128,14 @@ struct DepthPipeline::State {
   matching::WorkingMemory memory{};
 
   Needs needs() const {
-    return {*rig.size, static_cast<bool>(rectifier.state_->memory), options.min_confidence > 0,
+    return {matcher.context(),
+            rig,
+            options,
+            *rig.size,
+            static_cast<bool>(rectifier.state_->memory),
             bayer};
   }
+  int reach() const { return matcher.options().highest_reported(); }
 };
 
 DepthPipeline::DepthPipeline(Context context, const Rectification& rectification,
@@ -155,7 +165,7 @@ void DepthPipeline::reserve(const ConstView& left, const ConstView& right,
                             const DepthOutputs& outputs) {
   const Rectifier::State& maps = *state_->rectifier.state_;
   const Call call{left, right, outputs};
-  check_call(context(), call, maps.raw_size, state_->needs());
+  check_call(call, maps.raw_size, state_->needs());
   matching::Staging measure(context(), nullptr);
   const Workspace unplaced(measure, call, state_->needs());
   state_->memory.grow(context(), measure.used(), measure.used());
@@ -168,15 +178,15 @@ void DepthPipeline::run(const ConstView& left, const ConstView& right,
   reserve(left, right, outputs);
   const Rectifier::State& maps = *state_->rectifier.state_;
   matching::Staging staging(context(), state_->memory.data());
-  const Workspace memory(staging, {left, right, outputs}, state_->needs());
-  const DepthOutputs& written = memory.written;
+  const Needs needs = state_->needs();
+  Workspace memory(staging, {left, right, outputs}, needs);
+  DepthOutputs& written = memory.written;
 
   ConstView first = memory.left;
   ConstView second = memory.right;
-  if (state_->bayer) {
-    demosaic(context(), std::exchange(first, memory.colours[0]), *state_->bayer, memory.colours[0]);
-    demosaic(context(), std::exchange(second, memory.colours[1]), *state_->bayer,
-             memory.colours[1]);
+  if (needs.format) {
+    needs.format.convert(context(), std::exchange(first, memory.colours[0]), memory.colours[0]);
+    needs.format.convert(context(), std::exchange(second, memory.colours[1]), memory.colours[1]);
   }
   if (written.left) {
     state_->rectifier.rectify(first, second, written.left, written.right);
@@ -189,7 +199,11 @@ void DepthPipeline::run(const ConstView& left, const ConstView& right,
       {turned(written.disparity), turned(written.confidence), turned(written.right_disparity),
        static_cast<StereoHealth*>(memory.health.data())});
   if (memory.health && left.dtype() == right.dtype()) {
-    const stereo::DuplicateArgs raw{as_source_image(memory.left), as_source_image(memory.right),
+    // The first channel of UYVY has no brightness.
+    const auto unrectified = [&](const ConstView& raw, int side) {
+      return as_source_image(options().yuv ? memory.colours[side] : raw);
+    };
+    const stereo::DuplicateArgs raw{unrectified(memory.left, 0), unrectified(memory.right, 1),
                                     static_cast<int>(size_of(left.dtype())),
                                     static_cast<StereoHealth*>(memory.health.data())};
     with_backend(context(), context().device(),
@@ -205,18 +219,21 @@ void DepthPipeline::run(const ConstView& left, const ConstView& right,
   geometry::ReprojectArgs args = geometry::reproject_args(
       rig(), state_->options, {written.disparity, written.confidence, first}, white, written.depth,
       written.cloud);
-  args.is_bgr = args.is_bgr && !state_->bayer;
+  args.is_bgr = args.is_bgr && !needs.format;
   args.left_places = maps.left.x;
   args.right_places = maps.right.x;
   args.unseen_rows = maps.unseen_rows;
-  with_backend(context(), context().device(),
-               [&](const auto& backend) { geometry::reproject(backend, args); });
-
-  for (const auto output : {&DepthOutputs::depth, &DepthOutputs::cloud, &DepthOutputs::disparity,
-                            &DepthOutputs::confidence, &DepthOutputs::right_disparity,
-                            &DepthOutputs::left, &DepthOutputs::right}) {
-    staging.deliver(written.*output, outputs.*output);
+  if (written.depth || written.cloud || needs.has_maps) {
+    with_backend(context(), context().device(),
+                 [&](const auto& backend) { geometry::reproject(backend, args); });
   }
+  geometry::write_obstacles(context(), rig(), options(), {written.disparity, written.confidence},
+                            state_->reach(), written.obstacles, memory.obstacles.data());
+
+  DepthOutputs given = outputs;
+  const auto from = pipelines::views_of(written);
+  const auto to = pipelines::views_of(given);
+  for (std::size_t i = 0; i < from.size(); ++i) staging.deliver(*from[i], *to[i]);
   staging.deliver(memory.health, Call{left, right, outputs}.health());
 }
 
@@ -229,18 +246,22 @@ std::int64_t DepthPipeline::memory_bytes() const {
 void DepthPipeline::set_options(const DepthOptions& options) {
   options.validate();
   state_->options = options;
-  const double focal_length = rig().mounting == Mounting::right ? rig().fx : rig().fy;
   const double nearest = options.min_depth > 0
-                             ? focal_length * rig().baseline / options.min_depth - rig().doffs
+                             ? geometry::focal_baseline(rig()) / options.min_depth - rig().doffs
                              : -kMaxImageSide;
   state_->matcher.set_reach(
       static_cast<int>(std::clamp<double>(std::ceil(nearest), state_->own_reach, kMaxImageSide)));
 }
 
+const DepthOptions& DepthPipeline::options() const { return state_->options; }
 const RectifiedRig& DepthPipeline::rig() const { return state_->rig; }
 Dims DepthPipeline::map_shape() const { return {rig().size->height, rig().size->width}; }
 Dims DepthPipeline::cloud_shape(int floats_per_point) const {
   return {rig().size->height, rig().size->width, floats_per_point};
+}
+Dims DepthPipeline::voxels_shape() const { return {most_voxels(rig(), options()), kPackedXyz}; }
+ScanLayout DepthPipeline::scan_layout() const {
+  return geometry::scan_layout(rig(), options(), state_->reach());
 }
 const Context& DepthPipeline::context() const { return state_->matcher.context(); }
 

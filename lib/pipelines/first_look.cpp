@@ -7,6 +7,7 @@
 #include "costvol/field.h"
 #include "costvol/names.h"
 #include "matching/checks.h"
+#include "matching/raw_format.h"
 #include "stereo/image_signs.h"
 #include "stereo/row_offset.h"
 
@@ -155,6 +156,10 @@ RigFit fit_raw_rig(const Context& context, const StereoRig& rig, const ConstView
 RigFit fit_rig(const Context& context, const StereoRig& rig, const ConstView& left,
                const ConstView& right, const FitOptions& options) {
   matching::check_pair("fit_rig", context, {"left", left}, {"right", right});
+  if (const matching::RawFormat format(options.bayer, options.yuv); format) {
+    return fit_rig(context, rig, format.converted(context, left), format.converted(context, right),
+                   {options.view, options.rectified});
+  }
   const ImageSize images = image_size(left);
   if (options.rectified == true) {
     return {opencv::rectification_for(without_raw_cameras(rig), images, options.view),
@@ -166,9 +171,7 @@ RigFit fit_rig(const Context& context, const StereoRig& rig, const ConstView& le
     return {opencv::rectification_for(rig, images, options.view),
             "the images were taken as rectified, as the calibration says"};
   }
-  if (!options.bayer) return fit_raw_rig(context, rig, left, right, options);
-  return fit_raw_rig(context, rig, demosaiced(context, left, *options.bayer),
-                     demosaiced(context, right, *options.bayer), options);
+  return fit_raw_rig(context, rig, left, right, options);
 }
 
 RangeChoice choose_range(const Context& context, const Rectification& rectification,
@@ -176,9 +179,11 @@ RangeChoice choose_range(const Context& context, const Rectification& rectificat
                          const RangeRequest& request) {
   matching::check_pair("choose_range", context, {"left", left}, {"right", right});
   RangeRequest lenient = request;
-  if (const auto pattern = std::exchange(lenient.bayer, std::nullopt)) {
-    return choose_range(context, rectification, demosaiced(context, left, *pattern),
-                        demosaiced(context, right, *pattern), lenient);
+  if (const matching::RawFormat format(std::exchange(lenient.bayer, {}),
+                                       std::exchange(lenient.yuv, {}));
+      format) {
+    return choose_range(context, rectification, format.converted(context, left),
+                        format.converted(context, right), lenient);
   }
   if (rectification.left_map && !request.force) refuse_mosaics(context, left, right);
   lenient.force = true;

@@ -3,14 +3,15 @@
 
 #include <utility>
 
-#include "costvol/depth.h"
 #include "kernels/motion/steps.h"
 #include "kernels/network/steps.h"
 #include "matching/checks.h"
+#include "matching/raw_format.h"
 #include "matching/staging.h"
 #include "matching/white_level.h"
 #include "matching/working_memory.h"
 #include "motion/camera_motion.h"
+#include "pipelines/outputs.h"
 
 namespace costvol {
 namespace {
@@ -75,6 +76,7 @@ struct StagedCall {
              const MotionOutputs& given)
       : left(staging.upload(given_left)), right(staging.upload(given_right)) {
     for (const auto map : kMaps) outputs.*map = staging.stand_in(given.*map);
+    outputs.frame = given.frame;
   }
 
   ConstView left;
@@ -120,7 +122,7 @@ struct MotionPipeline::State {
   State(Context given, const Rectification& rectification, MotionOptions chosen)
       : context(std::move(given)),
         options(std::move(chosen)),
-        stereo(context, rectification, options.stereo),
+        stereo(context, rectification, options.stereo, options.depth),
         flow(context, for_rectified_images(options)) {}
 
   View view_of(Raster<float> raster) const {
@@ -134,7 +136,7 @@ struct MotionPipeline::State {
 
   // Where the rectified left image of frame `which` goes.
   View image_for(int which, const ConstView& raw) {
-    Dims shape = options.stereo.bayer ? Dims{0, 0, 3} : raw.shape();
+    Dims shape = matching::RawFormat(options.stereo.bayer, stereo.options().yuv).shape_of(raw);
     shape[0] = size.height;
     shape[1] = size.width;
     for (Array* image : {&images[which], &images[1 - which]}) {
@@ -146,15 +148,23 @@ struct MotionPipeline::State {
   }
 
   template <class Backend>
-  void take_frame(const Backend& backend, const StagedCall& call, int which) {
+  void take_frame(const Backend& backend, const StagedCall& call, const View& health, int which) {
     const MotionMemory all = memory();
     const FrameMemory& frame = all.frames[which];
     const View image = image_for(which, call.left);
-    stereo.run(call.left, call.right,
-               {.disparity = view_of(frame.disparity),
-                .confidence = view_of(frame.confidence),
-                .left = image,
-                .health = frame.health});
+    const DepthOutputs& asked = call.outputs.frame;
+    stereo.reserve(call.left, call.right, asked);  // This checks the views that are only copied to.
+    DepthOutputs kept = asked;
+    kept.disparity = view_of(frame.disparity);
+    kept.confidence = view_of(frame.confidence);
+    kept.left = image;
+    kept.health = frame.health;
+    stereo.run(call.left, call.right, kept);
+    for (const auto map :
+         {&DepthOutputs::disparity, &DepthOutputs::confidence, &DepthOutputs::left}) {
+      if (asked.*map) copy(context, kept.*map, asked.*map);
+    }
+    if (health) copy(context, pipelines::view_of(frame.health, context.device()), health);
     const WhiteLevel white = matching::find_white_levels(
         context, image, image, options.stereo.white_level, all.extremes)[0];
     convert_image(backend, {as_source_image(image), white, all.grey, all.colour});
@@ -228,7 +238,7 @@ bool MotionPipeline::run(const ConstView& left, const ConstView& right,
   const bool is_first = state.frames == 0;
   const auto which = static_cast<int>(state.frames % 2);
   with_backend(context(), context().device(), [&](const auto& backend) {
-    state.take_frame(backend, call, which);
+    state.take_frame(backend, call, pipelines::view_of(outputs.frame.health, left.device()), which);
     if (is_first) return motion::run(backend, motion::StartTrack{state.memory().fit});
     state.take_step(backend, call.outputs, which);
   });
@@ -250,6 +260,11 @@ CameraMotion MotionPipeline::camera() const {
 }
 
 void MotionPipeline::reset() { state_->frames = 0; }
+
+void MotionPipeline::set_options(const DepthOptions& options) {
+  state_->stereo.set_options(options);
+}
+const DepthPipeline& MotionPipeline::depth() const { return state_->stereo; }
 
 std::int64_t MotionPipeline::memory_bytes() const {
   std::int64_t bytes = state_->stereo.memory_bytes() + state_->flow.memory_bytes() +

@@ -8,27 +8,12 @@
 
 #include "core/message.h"
 #include "core/view_checks.h"
-#include "costvol/depth.h"
-#include "costvol/flow.h"
 #include "matching/checks.h"
+#include "pipelines/outputs.h"
 #include "pipelines/slot.h"
 
 namespace costvol {
 namespace {
-
-auto views_of(const StereoOutputs& /*any*/) {
-  return std::array{&StereoOutputs::disparity, &StereoOutputs::confidence,
-                    &StereoOutputs::right_disparity};
-}
-auto views_of(const FlowOutputs& /*any*/) {
-  return std::array{&FlowOutputs::flow, &FlowOutputs::confidence, &FlowOutputs::occlusion};
-}
-auto views_of(const DepthOutputs& /*any*/) {
-  return std::array{
-      &DepthOutputs::depth,      &DepthOutputs::cloud,           &DepthOutputs::disparity,
-      &DepthOutputs::confidence, &DepthOutputs::right_disparity, &DepthOutputs::left,
-      &DepthOutputs::right};
-}
 
 Device device_of_health(const FrameQueue<StereoMatcher>::Frame& frame) {
   return frame.outputs.disparity.device();
@@ -48,30 +33,27 @@ void run_frame(Engine& engine, const Frame& frame) {
 
 // The engine sees only stand-ins, so it cannot tell where the views themselves lie.
 template <class Frame>
-void check_places(const Context& context, const Frame& frame) {
+void check_places(const Context& context, Frame frame) {
   matching::check_pair("queue", context, {"first", frame.first}, {"second", frame.second});
-  const auto views = views_of(frame.outputs);
-  for (const auto view : views) {
-    const matching::NamedView output{"queue: an output", frame.outputs.*view};
-    require_reachable(output.name, output.view, context);
-    for (const auto other : views) {
-      matching::check_separate(
-          {output, {output.name, other == view ? View() : frame.outputs.*other}},
-          {{"an image", frame.first}, {"an image", frame.second}});
-    }
+  constexpr const char* kName = "queue: an output";
+  const auto views = pipelines::views_of(frame.outputs);
+  for (std::size_t i = 0; i < views.size(); ++i) {
+    if (!*views[i]) continue;
+    require_reachable(kName, *views[i], context);
+    matching::check_separate({{kName, *views[i]}},
+                             {{"an image", frame.first}, {"an image", frame.second}});
+    for (std::size_t j = 0; j < i; ++j)
+      matching::check_separate({{kName, *views[i]}, {kName, *views[j]}}, {});
   }
 }
 
 template <class Frame>
 Frame stand_in_for(const Frame& frame, pipelines::Slot& slot, bool may_borrow) {
-  Frame seen{
-      slot.take_input(frame.first, may_borrow), slot.take_input(frame.second, may_borrow), {}};
-  for (const auto view : views_of(frame.outputs))
-    seen.outputs.*view = slot.take_output(frame.outputs.*view);
+  Frame seen{slot.take_input(frame.first, may_borrow), slot.take_input(frame.second, may_borrow),
+             frame.outputs};
+  for (View* view : pipelines::views_of(seen.outputs)) *view = slot.take_output(*view);
   if constexpr (requires { frame.outputs.health; }) {
-    auto* const bytes = reinterpret_cast<std::uint8_t*>(frame.outputs.health);
-    const View health =
-        bytes != nullptr ? View(bytes, {sizeof(StereoHealth)}, device_of_health(frame)) : View();
+    const View health = pipelines::view_of(frame.outputs.health, device_of_health(frame));
     seen.outputs.health = static_cast<StereoHealth*>(slot.take_output(health).data());
   }
   return seen;

@@ -3,7 +3,7 @@
 
 #include "costvol/diagnosis.h"
 #include "costvol/image_size.h"
-#include "costvol/message.h"
+#include "matching/raw_format.h"
 
 namespace costvol {
 
@@ -29,10 +29,10 @@ RangeChoice choose_range(const Context& context, const ConstView& left, const Co
   std::optional<DisparityRange> expected = given;
   // A minimum says where the scene is, which may be beyond the coarse match's own reach.
   if (!given && request.min) expected = {*request.min, kMaxImageSide};
-  const PairDiagnosis diagnosis =
-      request.bayer ? diagnose_pair(context, demosaiced(context, left, *request.bayer),
-                                    demosaiced(context, right, *request.bayer), expected)
-                    : diagnose_pair(context, left, right, expected);
+  const matching::RawFormat format(request.bayer, request.yuv);
+  const PairDiagnosis diagnosis = format ? diagnose_pair(context, format.converted(context, left),
+                                                         format.converted(context, right), expected)
+                                         : diagnose_pair(context, left, right, expected);
   if (!request.force) diagnosis.refuse_grave_problems();
   if (given) return {*given, Origin::given, diagnosis, given->max};
 

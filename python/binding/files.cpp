@@ -6,6 +6,7 @@
 
 #include "arrays.h"
 #include "costvol/io.h"
+#include "costvol/pictures.h"
 #include "costvol/score.h"
 #include "costvol/sequence.h"
 
@@ -56,6 +57,10 @@ void bind_files(nb::module_& module) {
   bind_reader(module, "read_field", read_field);
   bind_reader(module, "read_disparity", read_disparity);
   bind_reader(module, "read_flow", read_flow);
+  module.def("decode_image", [](const Tensor& bytes) {
+    const std::string_view text(static_cast<const char*>(bytes.data()), bytes.shape()[0]);
+    return to_numpy(without_gil([&] { return decode_image(text); }));
+  });
   module.def("read_pair", read_both_views);
   module.def("list_frames", list_frames, WithoutGil());
   module.def("pair_frames", pair_folders, WithoutGil());
@@ -65,6 +70,16 @@ void bind_files(nb::module_& module) {
   bind_writer(module, "write_confidence", write_confidence);
   bind_writer(module, "write_depth", write_depth);
   bind_writer(module, "write_cloud", write_cloud);
+  bind_writer(module, "write_height", write_height);
+  module.def("write_scan",
+             [](const path& file, const Tensor& scan, int bearings, float first, float step) {
+               write_scan(file, scan, {bearings, first, step, 0, 0});
+             });
+  module.def("draw_disparity", [](const Tensor& disparity, int lowest, int highest) {
+    return to_numpy(without_gil([&] {
+      return opencv::draw_disparity(disparity, {lowest, highest});
+    }));
+  });
   module.def("score", sums_of, WithoutGil());
   module.def("fill_like_kitti", [](const Tensor& estimate) {
     return to_numpy(without_gil([&] { return fill_like_kitti(estimate); }));

@@ -1,14 +1,14 @@
 // Calibration files, rectification, depth and clouds.
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
 #include "context.h"
 #include "costvol/depth.h"
 #include "costvol/opencv_rectification.h"
-#include "rig_values.h"
-#include "stereo_options.h"
+#include "depth_values.h"
 
 namespace costvol {
 
@@ -25,14 +25,7 @@ void fields(auto& visit, FitOptions& options) {
   visit("zoom", options.view.zoom);
   visit("rectified", options.rectified);
   visit("bayer", options.bayer);
-}
-
-void fields(auto& visit, DepthOptions& options) {
-  visit("min_depth", options.min_depth);
-  visit("max_depth", options.max_depth);
-  visit("min_confidence", options.min_confidence);
-  visit("transform", options.transform);
-  visit("channel_order", options.channel_order);
+  visit("yuv", options.yuv);
 }
 
 namespace python {
@@ -46,6 +39,16 @@ nb::object read_rig_files(const std::vector<std::filesystem::path>& files,
     return files.size() == 1 ? read_rig(files[0], options)
                              : read_rig(files.at(0), files.at(1), options);
   }));
+}
+
+nb::object parse_rig_texts(const std::vector<std::pair<std::string, std::string>>& named,
+                           const nb::dict& keywords) {
+  RigOptions options;
+  read_keywords("parse_rig", keywords, options);
+  std::vector<RigText> texts;
+  texts.reserve(named.size());
+  for (const auto& [name, bytes] : named) texts.push_back({name, bytes});
+  return to_python(parse_rig(texts, options));
 }
 
 nb::object rectification_for(nb::handle rig, const nb::tuple& view) {
@@ -92,6 +95,27 @@ void reproject_map(const Worker& worker, nb::handle rig, const Tensor& disparity
   without_gil([&] { reproject(worker.context(), rectified, inputs, depth, cloud, options); });
 }
 
+void find_in_map(const Worker& worker, nb::handle rig, const Tensor& disparity,
+                 const Tensor& confidence, const nb::dict& views, const nb::dict& keywords) {
+  const auto rectified = from_python<RectifiedRig>({"obstacles", "rig"}, rig);
+  const ObstacleOutputs outputs = depth_outputs(views).obstacles;
+  const DepthOptions options = depth_options(keywords);
+  without_gil([&] {
+    find_obstacles(worker.context(), rectified, {disparity, confidence}, outputs, options);
+  });
+}
+
+nb::tuple obstacle_shapes(nb::handle rig, const nb::dict& keywords) {
+  const auto rectified = from_python<RectifiedRig>({"obstacles", "rig"}, rig);
+  const DepthOptions options = depth_options(keywords);
+  return nb::make_tuple(most_voxels(rectified, options), to_tuple(scan_layout(rectified, options)));
+}
+
+nb::object pose_of_scan(nb::handle ground, const nb::dict& keywords) {
+  const auto plane = from_python<GroundPlane>({"scan_pose", "ground"}, ground);
+  return matrix_to_numpy(scan_pose(plane, depth_options(keywords)).matrix());
+}
+
 void make_pipeline(DepthPipeline* self, const Worker& worker, nb::handle rectification,
                    const nb::dict& keywords) {
   const auto maps = from_python<Rectification>({"depth", "rectification"}, rectification);
@@ -102,37 +126,35 @@ void make_pipeline(DepthPipeline* self, const Worker& worker, nb::handle rectifi
   without_gil([&] { new (self) DepthPipeline(worker.context(), maps, matching, options); });
 }
 
-void set_options(DepthPipeline& pipeline, const nb::dict& keywords) {
-  StereoOptions unchanged;
-  DepthOptions options;
-  read_keywords("depth", keywords, unchanged, options);
-  pipeline.set_options(options);
-}
-
 template <auto kMethod>
 void call_pipeline(DepthPipeline& pipeline, const Tensor& left, const Tensor& right,
-                   const Tensor& depth, const Tensor& cloud, const Tensor& disparity,
-                   const Tensor& confidence, const Tensor& right_disparity, const Tensor& new_left,
-                   const Tensor& new_right, const Tensor& health) {
-  (pipeline.*kMethod)(left, right,
-                      {depth, cloud, disparity, confidence, right_disparity, new_left, new_right,
-                       health_in(health)});
+                   const nb::dict& views) {
+  const DepthOutputs outputs = depth_outputs(views);
+  without_gil([&] { (pipeline.*kMethod)(left, right, outputs); });
 }
 
 }  // namespace
 
 void bind_geometry(nb::module_& module) {
   module.def("read_rig", read_rig_files);
+  module.def("parse_rig", parse_rig_texts);
   module.def("rectification_for", rectification_for, nb::arg("rig").none(), nb::arg("view"));
   module.def("fit_rig", fit_to_pair);
   module.def("scaled", scaled);
   module.def("cropped", cropped);
   module.def("reproject", reproject_map);
+  module.def("find_obstacles", find_in_map);
+  module.def("obstacle_shapes", obstacle_shapes);
+  module.def("scan_pose", pose_of_scan);
   nb::class_<DepthPipeline>(module, "DepthPipeline")
       .def("__init__", make_pipeline, nb::keep_alive<1, 2>())
-      .def("run", call_pipeline<&DepthPipeline::run>, WithoutGil())
-      .def("reserve", call_pipeline<&DepthPipeline::reserve>, WithoutGil())
-      .def("set_options", set_options)
+      .def("run", call_pipeline<&DepthPipeline::run>)
+      .def("reserve", call_pipeline<&DepthPipeline::reserve>)
+      .def("set_options",
+           [](DepthPipeline& self, const nb::dict& keywords) {
+             self.set_options(depth_options(keywords));
+           })
+      .def("scan_layout", [](const DepthPipeline& self) { return to_tuple(self.scan_layout()); })
       .def("map_shape", [](const DepthPipeline& self) { return to_tuple(self.map_shape()); })
       .def("memory_bytes", &DepthPipeline::memory_bytes);
 }

@@ -12,8 +12,8 @@
 #include "costvol/diagnosis.h"
 #include "costvol/flow.h"
 #include "costvol/message.h"
+#include "rig_values.h"
 #include "stereo_options.h"
-#include "values.h"
 
 namespace costvol {
 
@@ -22,6 +22,8 @@ void fields(auto& visit, RangeRequest& request) {
   visit("max_disparity", request.max);
   visit("force", request.force);
   visit("bayer", request.bayer);
+  visit("yuv", request.yuv);
+  visit("for_sequence", request.is_for_sequence);
 }
 
 void fields(auto& visit, FlowOptions& options) {
@@ -95,10 +97,14 @@ void match_flow(FlowMatcher& matcher, const Tensor& first, const Tensor& second,
 
 // Gives the range to match with, the scene's own, each problem's kind and message, and the reach.
 auto look_at_pair(const Worker& worker, const Tensor& left, const Tensor& right,
-                  const nb::tuple& asked) {
+                  const nb::tuple& asked, nb::handle rectification) {
   const auto request = from_tuple<RangeRequest>("stereo", asked);
-  const RangeChoice choice =
-      without_gil([&] { return choose_range(worker.context(), left, right, request); });
+  const auto maps =
+      from_python<std::optional<Rectification>>({"stereo", "rectification"}, rectification);
+  const RangeChoice choice = without_gil([&] {
+    return maps ? choose_range(worker.context(), *maps, left, right, request)
+                : choose_range(worker.context(), left, right, request);
+  });
   std::vector<std::pair<std::string, std::string>> problems;
   problems.reserve(choice.diagnosis.problems.size());
   for (const PairProblem& problem : choice.diagnosis.problems)
@@ -122,6 +128,15 @@ void demosaic_image(const Worker& worker, const Tensor& mosaic, nb::handle name,
   without_gil([&] { demosaic(worker.context(), mosaic, pattern, rgb); });
 }
 
+nb::tuple shape_in_colour(const Tensor& yuv, nb::handle name) {
+  return to_tuple(rgb_shape(yuv, from_python<YuvFormat>({"yuv_to_rgb", "format"}, name)));
+}
+
+void convert_to_rgb(const Worker& worker, const Tensor& yuv, nb::handle name, const Tensor& rgb) {
+  const auto format = from_python<YuvFormat>({"yuv_to_rgb", "format"}, name);
+  without_gil([&] { yuv_to_rgb(worker.context(), yuv, format, rgb); });
+}
+
 }  // namespace
 
 void bind_matchers(nb::module_& module) {
@@ -130,10 +145,13 @@ void bind_matchers(nb::module_& module) {
       .def("match_volume", match_volume);
   bind_matcher<FlowMatcher, FlowOptions>(module, "FlowMatcher", "flow")
       .def("match", match_flow, WithoutGil());
-  module.def("choose_range", look_at_pair);
+  module.def("choose_range", look_at_pair, nb::arg(), nb::arg(), nb::arg(), nb::arg(),
+             nb::arg().none());
   module.def("read_health", read_health);
   module.attr("HEALTH_BYTES") = sizeof(StereoHealth);
   module.def("demosaic", demosaic_image);
+  module.def("rgb_shape", shape_in_colour);
+  module.def("yuv_to_rgb", convert_to_rgb);
   module.def("fill_holes", fill_copy, WithoutGil());
 }
 

@@ -3,8 +3,7 @@
 
 #include "arrays.h"
 #include "context.h"
-#include "rig_values.h"
-#include "stereo_options.h"
+#include "depth_values.h"
 
 namespace costvol::python {
 namespace {
@@ -15,6 +14,7 @@ void make_motion(MotionPipeline* self, const Worker& worker, nb::handle rectific
   MotionOptions options;
   Keywords given("motion", keywords);
   fields(given, options.stereo);
+  fields(given, options.depth);
   given("flow_weights", options.flow.weights);
   given("remove_camera_motion", options.remove_camera_motion);
   given.finish();
@@ -24,25 +24,18 @@ void make_motion(MotionPipeline* self, const Worker& worker, nb::handle rectific
 }
 
 bool run_motion(MotionPipeline& pipeline, const Tensor& left, const Tensor& right,
-                const Tensor& disparity, const Tensor& flow, const Tensor& next_disparity,
-                const Tensor& motion, const Tensor& moving) {
-  return pipeline.run(left, right, {disparity, flow, next_disparity, motion, moving});
-}
-
-template <class Matrix>
-nb::object as_numpy(const Matrix& matrix) {
-  const Array array(DType::float64, {matrix.rows(), matrix.cols()});
-  for (Eigen::Index i = 0; i < matrix.size(); ++i)
-    array.at<double>(i / matrix.cols(), i % matrix.cols()) =
-        matrix(i / matrix.cols(), i % matrix.cols());
-  return to_numpy(array);
+                const nb::dict& frame, const Tensor& disparity, const Tensor& flow,
+                const Tensor& next_disparity, const Tensor& motion, const Tensor& moving) {
+  const MotionOutputs outputs{disparity, flow,   next_disparity,
+                              motion,    moving, depth_outputs(frame)};
+  return without_gil([&] { return pipeline.run(left, right, outputs); });
 }
 
 nb::tuple read_camera(const MotionPipeline& pipeline) {
   const CameraMotion camera = without_gil([&] { return pipeline.camera(); });
-  return nb::make_tuple(as_numpy(camera.stored_step.matrix()),
-                        as_numpy(camera.stored_pose.matrix()), as_numpy(camera.covariance),
-                        camera.inlier_share,
+  return nb::make_tuple(matrix_to_numpy(camera.stored_step.matrix()),
+                        matrix_to_numpy(camera.stored_pose.matrix()),
+                        matrix_to_numpy(camera.covariance), camera.inlier_share,
                         camera.is_known() ? nb::none() : to_python(camera.fault));
 }
 
@@ -51,7 +44,13 @@ nb::tuple read_camera(const MotionPipeline& pipeline) {
 void bind_motion(nb::module_& module) {
   nb::class_<MotionPipeline>(module, "MotionPipeline")
       .def("__init__", make_motion, nb::keep_alive<1, 2>())
-      .def("run", run_motion, WithoutGil())
+      .def("run", run_motion)
+      .def("set_options",
+           [](MotionPipeline& self, const nb::dict& keywords) {
+             self.set_options(depth_options(keywords));
+           })
+      .def("scan_layout",
+           [](const MotionPipeline& self) { return to_tuple(self.depth().scan_layout()); })
       .def("camera", read_camera)
       .def("reset", &MotionPipeline::reset)
       .def("map_shape", [](const MotionPipeline& self) { return to_tuple(self.map_shape()); })

@@ -1,17 +1,18 @@
 """From disparity, or from a rig's images, to depth in metres and to point clouds."""
 
-import copy
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Generic, Literal
 
 from costvol import _core
 from costvol._arrays import ABSENT, Array, ArrayT, Exchange, device_of
-from costvol._devices import HOST, new_worker, shared_worker
-from costvol._engine import FRAMES_IN_FLIGHT, RigEngine
+from costvol._devices import shared_worker
+from costvol._engine import FRAMES_IN_FLIGHT
 from costvol._health import HealthRecord, Recording
-from costvol._options import CloudOptions, DepthLimits, DepthOptions, PipelineOptions, Unpack
-from costvol._rig import Rectification, RectifiedRig, StereoRig, rectification_for
+from costvol._obstacles import ObstacleArrays, Obstacles, ScanLayout, obstacle_shapes
+from costvol._options import CloudOptions, DepthLimits, PipelineOptions, Unpack, refuse_others
+from costvol._rig import Rectification, RectifiedRig, StereoRig, rig_of_map
+from costvol._rig_engine import RigEngine, output_views
 
 FloatsPerPoint = Literal[3, 4, 8]
 
@@ -26,7 +27,7 @@ class DepthResult(Generic[ArrayT]):
     confidence: ArrayT
     right_disparity: ArrayT
     left: ArrayT
-    """The rectified image, with the type and channels of the raw one. A mosaic gives RGB."""
+    """The rectified image, with the type and channels of the raw one. Mosaics and YUV give RGB."""
     right: ArrayT
 
 
@@ -41,14 +42,14 @@ def _checked(floats_per_point: int) -> int:
 
 
 class DepthPipeline(RigEngine[_core.DepthPipeline]):
-    """Chains rectification, matching, depth and cloud, and keeps its memory. It pickles.
+    """Chains rectification, matching, depth, cloud and obstacles, and keeps its memory. It pickles.
 
         rig = costvol.read_rig("calib.txt")
         pipeline = costvol.DepthPipeline(costvol.fit_rig(rig, left, right).rectification)
         metres = pipeline.run(left, right)
 
-    It takes the arguments of StereoMatcher, and the limits, `transform` and `channel_order` of
-    `cloud`.
+    It takes the arguments of StereoMatcher and the options of `cloud` and `obstacles`. With `yuv`,
+    the images are in that format of `yuv_to_rgb`.
     """
 
     def __init__(
@@ -75,7 +76,7 @@ class DepthPipeline(RigEngine[_core.DepthPipeline]):
             pair = arrays.view("left", left), arrays.view("right", right)
             result, view = arrays.output(core.map_shape(), _depth_type(millimetres), out)
             recording = Recording(arrays, health)
-            core.run(*pair, view, *[ABSENT] * 6, recording.view)
+            core.run(*pair, {"depth": view, "health": recording.view})
         recording.finish()
         return arrays.finished(result)
 
@@ -93,9 +94,37 @@ class DepthPipeline(RigEngine[_core.DepthPipeline]):
             pair = arrays.view("left", left), arrays.view("right", right)
             results, views = self._all_outputs(arrays, core, pair, millimetres, floats_per_point)
             recording = Recording(arrays, health)
-            core.run(*pair, *views, recording.view)
+            core.run(*pair, {**views, "health": recording.view})
         recording.finish()
         return DepthResult(*map(arrays.finished, results))
+
+    def run_obstacles(
+        self, left: ArrayT, right: Array, *, health: HealthRecord | None = None
+    ) -> Obstacles[ArrayT]:
+        """What a planner needs, as from `obstacles`. It waits for a GPU."""
+        with self._call("left", left) as (arrays, core):
+            pair = arrays.view("left", left), arrays.view("right", right)
+            options = self._depth_options()
+            shapes, _ = obstacle_shapes(self.rig, options)
+            outputs = ObstacleArrays(arrays, shapes, ScanLayout(*core.scan_layout()))
+            recording = Recording(arrays, health)
+            core.run(*pair, {**outputs.views, "health": recording.view})
+        recording.finish()
+        return outputs.finished(options)
+
+    def run_into(
+        self, left: Array, right: Array, /, *, health: HealthRecord | None = None, **outputs: Array
+    ) -> None:
+        """Computes just the `outputs` that are given, into those arrays.
+
+        Their names are those of DepthResult, and `voxels`, `ground`, `height` and `scan`. `voxels`
+        has `voxels_shape`, and gets NaN after the last point.
+        """
+        with self._call("left", left) as (arrays, core):
+            pair = arrays.view("left", left), arrays.view("right", right)
+            recording = Recording(arrays, health)
+            core.run(*pair, output_views(arrays, outputs, recording))
+        recording.finish()
 
     def run_each(
         self,
@@ -119,25 +148,11 @@ class DepthPipeline(RigEngine[_core.DepthPipeline]):
             pair = arrays.view("left", left), arrays.view("right", right)
             _, depth_only = arrays.output(core.map_shape())
             recording = Recording(arrays, HealthRecord())
-            core.reserve(*pair, depth_only, *[ABSENT] * 6, recording.view)
-            core.reserve(*pair, *self._all_outputs(arrays, core, pair, False, 8)[1], recording.view)
-
-    def set_options(self, **options: Unpack[DepthOptions]) -> None:
-        """Changes the limits, `transform` or `channel_order`, and keeps those that are not given.
-
-        A CUDA graph that was captured before keeps the options that it had.
-        """
-        if others := sorted(options.keys() - DepthOptions.__annotations__.keys()):
-            raise TypeError(f"set_options: {others[0]} is not an option that can be changed")
-        state = self._here()
-        with state.lock:
-            changed = {**self._options, **copy.deepcopy(options)}
-            if not state.cores:  # After a fork or a pickle. A core checks the options.
-                worker = new_worker(HOST, self._placement.threads)
-                state.cores[HOST] = worker, self._make_core(worker)
-            for _, core in state.cores.values():
-                core.set_options(changed)
-            self._options = changed
+            for views in (
+                {"depth": depth_only},
+                self._all_outputs(arrays, core, pair, False, 8)[1],
+            ):
+                core.reserve(*pair, {**views, "health": recording.view})
 
     def _all_outputs(
         self,
@@ -146,21 +161,21 @@ class DepthPipeline(RigEngine[_core.DepthPipeline]):
         images: tuple[_core.View, _core.View],
         millimetres: bool,
         floats_per_point: int,
-    ) -> tuple[tuple[Any, ...], tuple[_core.View, ...]]:
+    ) -> tuple[tuple[Any, ...], dict[str, _core.View]]:
         """New arrays for the fields of DepthResult, and their views."""
         size = core.map_shape()
-        is_mosaic = self._options.get("bayer") is not None
+        gives_rgb = self._options.get("bayer") or self._options.get("yuv")
         results, views = zip(
             arrays.output(size, _depth_type(millimetres)),
             arrays.output((*size, _checked(floats_per_point))),
             *(arrays.output(size) for _ in range(3)),
             *(
-                arrays.output((*size, *((3,) if is_mosaic else image.shape[2:])), image.dtype)
+                arrays.output((*size, *((3,) if gives_rgb else image.shape[2:])), image.dtype)
                 for image in images
             ),
             strict=True,
         )
-        return results, views
+        return results, dict(zip(DepthResult.__annotations__, views, strict=True))
 
     def _make_core(self, worker: _core.Worker) -> _core.DepthPipeline:
         return _core.DepthPipeline(worker, self._rectification, self._options)
@@ -175,14 +190,10 @@ def _reproject(
     dtype: str,
     options: Mapping[str, object],
 ) -> ArrayT:
-    if isinstance(rig, StereoRig) and rig.rectified is None:
-        raise ValueError("rig has only raw cameras; use the rig of its rectification_for")
     worker = shared_worker(device_of("disparity", disparity))
     with Exchange(worker, disparity) as arrays:
         source = arrays.field("disparity", disparity)
-        if isinstance(rig, StereoRig):
-            height, width = (*source.shape, 1, 1)[:2]
-            rig = rectification_for(rig, (width, height), rectified=True).rig
+        rig = rig_of_map(rig, source.shape)
         extras = arrays.field("confidence", confidence), arrays.optional("image", image)
         result, view = arrays.output((*source.shape[:2], *point_shape), dtype)
         outputs = (ABSENT, view) if point_shape else (view, ABSENT)
@@ -209,8 +220,7 @@ def depth(
         min_depth, max_depth: Pixels beyond these are too near or too far.
         min_confidence: Less confident pixels get no value.
     """
-    if others := sorted(options.keys() - DepthLimits.__annotations__.keys()):
-        raise TypeError(f"depth: there is no option {others[0]}")
+    refuse_others("depth", options, DepthLimits)
     return _reproject(disparity, rig, confidence, None, (), _depth_type(millimetres), options)
 
 
@@ -235,6 +245,7 @@ def cloud(
         channel_order: "rgb" (the default) or "bgr".
         white_level: As for StereoMatcher.
     """
+    refuse_others("cloud", options, CloudOptions)
     if floats_per_point is None:
         floats_per_point = 3 if image is None else 8
     point_shape = (_checked(floats_per_point),)

@@ -12,7 +12,6 @@ from costvol._arrays import Array, ArrayT, Exchange, device_of
 from costvol._devices import HOST, Placement, new_worker
 from costvol._health import HealthRecord
 from costvol._in_flight import InFlight, Layout
-from costvol._rig import Rectification, RectifiedRig
 
 
 class _HoldsMemory(Protocol):
@@ -22,8 +21,6 @@ class _HoldsMemory(Protocol):
 Core = TypeVar("Core", bound=_HoldsMemory)
 
 FRAMES_IN_FLIGHT = 4
-
-_OURS = ("_options", "_placement", "_processes", "_rectification")
 
 
 class _InProcess(Generic[Core]):
@@ -36,6 +33,7 @@ class _InProcess(Generic[Core]):
 
 class Engine(Generic[Core]):
     _image_names = "left", "right"
+    _OURS: tuple[str, ...] = ("_options", "_placement", "_processes")
 
     def __init__(self, device: object, threads: int | None, options: Mapping[str, object]) -> None:
         self._placement = Placement(device, threads)
@@ -66,7 +64,7 @@ class Engine(Generic[Core]):
 
     # A pickle has the constructor's arguments, which no later version may rename.
     def __getstate__(self) -> dict[str, Any]:
-        own = {name: value for name, value in vars(self).items() if name not in _OURS}
+        own = {name: value for name, value in vars(self).items() if name not in self._OURS}
         return {"positional": self._positional(), "keywords": self._keywords(), "attributes": own}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -140,33 +138,3 @@ class Engine(Generic[Core]):
                 return worker, self._new_queue(core, frames)
 
         return InFlight(self._image_names, open_queue, layout_of, health).results(pairs)
-
-
-class RigEngine(Engine[Core]):
-    """An engine for the images of one rig."""
-
-    def __init__(
-        self,
-        rectification: Rectification,
-        device: object,
-        threads: int | None,
-        options: Mapping[str, object],
-    ) -> None:
-        if not isinstance(rectification, Rectification):
-            raise TypeError(
-                f"rectification is a {type(rectification).__name__}; it must be a Rectification, "
-                "as rectification_for(rig, (width, height)) gives"
-            )
-        self._rectification = copy.deepcopy(rectification)
-        super().__init__(device, threads, options)
-
-    @property
-    def rig(self) -> RectifiedRig:
-        """The cameras of the results."""
-        return self._rectification.rig
-
-    def _positional(self) -> tuple[object, ...]:
-        return (self._rectification,)
-
-    def _restore(self, *positional: Any) -> None:
-        (self._rectification,) = positional

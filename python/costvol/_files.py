@@ -33,6 +33,11 @@ def read_image(path: Path) -> NDArray[Any]:
     return _core.read_image(path_text(path))
 
 
+def decode_image(data: bytes | memoryview | NDArray[numpy.uint8]) -> NDArray[Any]:
+    """`read_image` for a file's bytes, such as a compressed camera message has."""
+    return _core.decode_image(_core.View("data", numpy.frombuffer(data, numpy.uint8)))
+
+
 def read_mask(path: Path) -> NDArray[numpy.uint8]:
     """(height, width), with 1 where the image is not 0. Middlebury's 128 for occlusions gives 0."""
     return _core.read_mask(path_text(path))
@@ -104,5 +109,8 @@ def write_depth(path: Path, depth: Array) -> int:
 
 
 def write_cloud(path: Path, cloud: Array) -> None:
-    """Writes a binary .pcd, which stays organised, or a binary .ply of the points that exist."""
+    """Writes a binary .pcd, which stays organised, or a binary .ply of the points that exist.
+
+    The cloud is (height, width, floats), or (points, floats).
+    """
     _core.write_cloud(path_text(path), field_view("cloud", cloud))

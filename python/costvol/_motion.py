@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 
 from costvol import _core
 from costvol._arrays import ABSENT, Array, ArrayT, device_of
-from costvol._engine import RigEngine
+from costvol._health import HealthRecord, Recording
 from costvol._options import MotionOptions, Unpack
 from costvol._rig import Rectification
+from costvol._rig_engine import RigEngine, output_views
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +51,7 @@ class SceneFlow(Generic[ArrayT]):
 class MotionPipeline(RigEngine[_core.MotionPipeline]):
     """Odometry from frame to frame, and scene flow. A pickle or a fork starts a new track.
 
-    It takes the arguments of StereoMatcher, whose `preset` serves the flow too.
+    It takes the arguments of DepthPipeline, whose `preset` serves the flow too.
 
     Args:
         remove_camera_motion: `SceneFlow.motion` is then 0 for all that stands still.
@@ -75,15 +76,24 @@ class MotionPipeline(RigEngine[_core.MotionPipeline]):
             shapes = size, (*size, 2), size, (*size, 3)
             outputs = *map(arrays.output, shapes), arrays.output(size, "uint8")
             results, views = zip(*outputs, strict=True)
-            has_step = core.run(arrays.view("left", left), arrays.view("right", right), *views)
+            has_step = core.run(arrays.view("left", left), arrays.view("right", right), {}, *views)
         return SceneFlow(*map(arrays.finished, results)) if has_step else None
 
-    def track(self, left: Array, right: Array) -> CameraMotion:
-        """Takes the next frame for the camera's motion alone, which is quicker."""
+    def track(
+        self, left: Array, right: Array, /, *, health: HealthRecord | None = None, **outputs: Array
+    ) -> CameraMotion:
+        """Takes the next frame for the camera's motion, without scene flow, which is quicker.
+
+        It writes this frame's `outputs` as `DepthPipeline.run_into` does, from the same match.
+        """
         self._stay_with(left)
         with self._call("left", left) as (arrays, core):
-            core.run(arrays.view("left", left), arrays.view("right", right), *[ABSENT] * 5)
-            return CameraMotion(*core.camera())
+            pair = arrays.view("left", left), arrays.view("right", right)
+            recording = Recording(arrays, health)
+            core.run(*pair, output_views(arrays, outputs, recording), *[ABSENT] * 5)
+            camera = CameraMotion(*core.camera())
+        recording.finish()
+        return camera
 
     def camera(self) -> CameraMotion:
         """The camera's motion up to the last frame. It waits for a GPU."""

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Literal, TypedDict
 
 from numpy.typing import ArrayLike
@@ -15,6 +16,7 @@ else:
 
 Preset = Literal["fast", "accurate"]
 BayerPattern = Literal["rggb", "bggr", "grbg", "gbrg"]
+YuvFormat = Literal["yuyv", "uyvy", "nv12", "nv21"]
 
 
 class FlowOptions(TypedDict, total=False):
@@ -54,12 +56,30 @@ class DepthLimits(TypedDict, total=False):
     min_confidence: float
 
 
-class DepthOptions(DepthLimits, total=False):
+class PointOptions(DepthLimits, total=False):
     transform: ArrayLike
+
+
+class ObstacleOptions(PointOptions, total=False):
+    voxel_size: float
+    min_voxel_points: int
+    ground_plane: ArrayLike | None
+    up: ArrayLike | None
+    max_tilt_degrees: float
+    min_height: float
+    max_height: float
+    max_range: float | None
+    bearing_degrees: float
+    min_scan_points: int
+
+
+class DepthOptions(ObstacleOptions, total=False):
     channel_order: Literal["rgb", "bgr"]
+    yuv: YuvFormat | None
 
 
-class CloudOptions(DepthOptions, total=False):
+class CloudOptions(PointOptions, total=False):
+    channel_order: Literal["rgb", "bgr"]
     white_level: float | None
 
 
@@ -67,6 +87,12 @@ class PipelineOptions(StereoOptions, DepthOptions, total=False):
     pass
 
 
-class MotionOptions(StereoOptions, total=False):
+class MotionOptions(PipelineOptions, total=False):
     flow_weights: str | os.PathLike[str] | None
     remove_camera_motion: bool
+
+
+def refuse_others(caller: str, options: Mapping[str, object], allowed: type) -> None:
+    """For a caller that takes fewer options than the library's struct has."""
+    if others := sorted(options.keys() - allowed.__annotations__.keys()):
+        raise TypeError(f"{caller}: there is no option {others[0]}")

@@ -5,6 +5,7 @@ lie at whole numbers.
 """
 
 import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, cast
 
@@ -16,7 +17,7 @@ from costvol._arrays import Array, Exchange, device_of
 from costvol._devices import Placement, shared_worker
 from costvol._errors import RigWarning
 from costvol._files import Path, path_text
-from costvol._options import BayerPattern
+from costvol._options import BayerPattern, YuvFormat
 
 Lens = Literal["pinhole", "fisheye"]
 Numbers = NDArray[numpy.float64]
@@ -150,6 +151,11 @@ def read_rig(
     return _core.read_rig(paths, {**options, "size": size, "images": images})
 
 
+def parse_rig(texts: Mapping[str, str], *, metres_per_unit: float | None = None) -> StereoRig:
+    """`read_rig` for one or two texts, by the names that errors are to call them."""
+    return _core.parse_rig(list(texts.items()), {"metres_per_unit": metres_per_unit})
+
+
 def _whole(rig: StereoRig | RawRig | RectifiedRig) -> StereoRig:
     if isinstance(rig, RawRig):
         return StereoRig(raw=rig)
@@ -177,6 +183,16 @@ def rectification_for(
     return _core.rectification_for(cameras, (images, size, zoom))
 
 
+def rig_of_map(rig: StereoRig | RectifiedRig, shape: tuple[int, ...]) -> RectifiedRig:
+    """The cameras of a disparity map with this shape."""
+    if not isinstance(rig, StereoRig):
+        return rig
+    if rig.rectified is None:
+        raise ValueError("rig has only raw cameras; use the rig of its rectification_for")
+    height, width = (*shape, 1, 1)[:2]
+    return rectification_for(rig, (width, height), rectified=True).rig
+
+
 def fit_rig(
     rig: StereoRig | RawRig | RectifiedRig,
     left: Array,
@@ -186,6 +202,7 @@ def fit_rig(
     zoom: float = 1,
     rectified: bool | None = None,
     bayer: BayerPattern | None = None,
+    yuv: YuvFormat | None = None,
     device: object = "auto",
     threads: int | None = None,
 ) -> RigFit:
@@ -199,7 +216,7 @@ def fit_rig(
     worker = shared_worker(placement.choose(device_of("left", left)), placement.threads)
     with Exchange(worker, left) as arrays:
         pair = arrays.view("left", left), arrays.view("right", right)
-        options = (size, zoom, rectified, bayer)
+        options = (size, zoom, rectified, bayer, yuv)
         rectification, remark, is_evident = _core.fit_rig(worker, _whole(rig), *pair, options)
     if not is_evident:
         warnings.warn(remark, RigWarning, stacklevel=2)

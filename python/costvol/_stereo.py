@@ -11,7 +11,8 @@ from costvol._devices import Placement, shared_worker
 from costvol._engine import FRAMES_IN_FLIGHT, Engine
 from costvol._errors import PairWarning
 from costvol._health import HealthRecord, Recording
-from costvol._options import BayerPattern, StereoOptions, StereoTuning, Unpack
+from costvol._options import BayerPattern, StereoOptions, StereoTuning, Unpack, YuvFormat
+from costvol._rig import Rectification
 
 
 class DisparityRange(NamedTuple):
@@ -30,6 +31,16 @@ class PairDiagnosis:
     applies. It is empty for a good pair."""
     scene_range: DisparityRange
     """What `estimate_range` gives."""
+
+
+@dataclass(frozen=True)
+class RangeChoice:
+    """What `choose_range` gives."""
+
+    range: DisparityRange
+    diagnosis: PairDiagnosis
+    reach: int
+    """For a matcher. It sets no limit unless a maximum was given."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -162,15 +173,35 @@ class StereoMatcher(Engine[_core.StereoMatcher]):
         return _core.StereoMatcher(worker, self._options)
 
 
-def _choose_range(
-    left: Array, right: Array, request: tuple[object, ...], device: object, threads: int | None
-) -> tuple[DisparityRange, PairDiagnosis, int]:
+def choose_range(
+    left: Array,
+    right: Array,
+    rectification: Rectification | None = None,
+    *,
+    min_disparity: int | None = None,
+    max_disparity: int | None = None,
+    for_sequence: bool = False,
+    force: bool = False,
+    bayer: BayerPattern | None = None,
+    yuv: YuvFormat | None = None,
+    device: object = "auto",
+    threads: int | None = None,
+) -> RangeChoice:
+    """Diagnoses a pair and completes the range from it, by the rule that the command follows.
+
+    Args:
+        rectification: For a rig's own images, which are then rectified first.
+        for_sequence: Leaves room for nearer things in later frames.
+        force: Goes on in spite of a grave problem, which otherwise raises ValueError.
+    """
+    request = (min_disparity, max_disparity, force, bayer, yuv, for_sequence)
     placement = Placement(device, threads)
     worker = shared_worker(placement.choose(device_of("left", left)), placement.threads)
     with Exchange(worker, left) as arrays:
         pair = arrays.view("left", left), arrays.view("right", right)
-        chosen, scene, problems, reach = _core.choose_range(worker, *pair, request)
-    return DisparityRange(*chosen), PairDiagnosis(dict(problems), DisparityRange(*scene)), reach
+        chosen, scene, problems, reach = _core.choose_range(worker, *pair, request, rectification)
+    diagnosis = PairDiagnosis(dict(problems), DisparityRange(*scene))
+    return RangeChoice(DisparityRange(*chosen), diagnosis, reach)
 
 
 def diagnose_pair(
@@ -187,8 +218,16 @@ def diagnose_pair(
 
     It waits for the GPU if the images are there.
     """
-    request = (min_disparity, max_disparity, True, bayer)
-    return _choose_range(left, right, request, device, threads)[1]
+    return choose_range(
+        left,
+        right,
+        min_disparity=min_disparity,
+        max_disparity=max_disparity,
+        force=True,
+        bayer=bayer,
+        device=device,
+        threads=threads,
+    ).diagnosis
 
 
 def estimate_range(
@@ -216,12 +255,21 @@ def disparity(
     `max_disparity` does. It raises ValueError if the images are blank, equal, swapped, unrelated,
     far from rectified, or raw mosaics without `bayer`. With `force` that is a PairWarning.
     """
-    request = (min_disparity, max_disparity, force, options.get("bayer"))
-    chosen, diagnosis, reach = _choose_range(left, right, request, device, threads)
+    choice = choose_range(
+        left,
+        right,
+        min_disparity=min_disparity,
+        max_disparity=max_disparity,
+        force=force,
+        bayer=options.get("bayer"),
+        device=device,
+        threads=threads,
+    )
+    chosen, diagnosis = choice.range, choice.diagnosis
     for message in diagnosis.problems.values():
         warnings.warn(message, PairWarning, stacklevel=2)
     if options.get("reach") is None:
-        options["reach"] = reach
+        options["reach"] = choice.reach
     matcher = StereoMatcher(
         device=device,
         threads=threads,

@@ -2,6 +2,8 @@
 #include "core/message.h"
 #include "tests/command/command.h"
 #include "tests/geometry/rigs.h"
+#include "tests/motion/street.h"
+#include "tests/support/fields.h"
 
 namespace costvol::test {
 namespace {
@@ -28,6 +30,53 @@ TEST_F(Robotics, WritesDepthAndACloud) {
   const Array millimetres = read_image(folder / "d.png");
   EXPECT_NEAR(millimetres.at<std::uint16_t>(75, 120), 1000, 5);
   EXPECT_EQ(millimetres.at<std::uint16_t>(20, 30), 0);
+}
+
+TEST_F(Robotics, WritesWhatAPlannerNeeds) {
+  const Pair street = Street{Eigen::Vector3d(0, 0, 6)}.photograph(Street::pose(0, 0));
+  write_png(folder / "a.png", street.left);
+  write_png(folder / "b.png", street.right);
+  write("street.txt",
+        "cam0=[160 0 127.5; 0 160 63.5; 0 0 1]\ncam1=[160 0 127.5; 0 160 63.5; 0 0 1]\n"
+        "baseline=500\nwidth=256\nheight=128\n");
+  const std::string start = "disparity a.png b.png --preset fast --calib street.txt ";
+  const auto report =
+      report_of(start + "--scan s.csv --height h.pfm --voxels v.pcd --voxel-size 0.2");
+  EXPECT_NEAR(report.at("ground_plane")[3].get<double>(), 1.6, 0.05);
+  EXPECT_THAT(contents_of(folder / "s.csv"), testing::ContainsRegex("\n0,(5.9|6.0)"));
+  EXPECT_NEAR(map_in("h.pfm")(128, 64), 1.6, 0.1);
+  EXPECT_THAT(contents_of(folder / "v.pcd"), HasSubstr("HEIGHT 1\n"));
+  EXPECT_THAT(run(start + "--height h.npy --ground-plane 0,-1,0,1").output,
+              HasSubstr("is 1.000 m above"));
+  EXPECT_THAT(run(start + "--scan s.csv --up 0,1,0 --max-tilt-degrees 5").errors,
+              HasSubstr("no ground is seen"));
+
+  EXPECT_THAT(refusal(start + "--height h.png"), HasSubstr(".pfm or .npy"));
+  EXPECT_THAT(refusal(start + "--scan old.pfm"), HasSubstr("must be .csv"));
+  EXPECT_THAT(refusal(start + "--depth old.pfm --up 0,1,0"), HasSubstr("--up needs"));
+  EXPECT_THAT(refusal(start + "--depth old.pfm --min-height 1"), HasSubstr("--scan"));
+  EXPECT_THAT(refusal(start + "--scan s.csv --max-height nan"), HasSubstr("max_height"));
+}
+
+TEST_F(Robotics, ReadsRawYuvFrames) {
+  for (const auto& [name, image] : {std::pair{"left", pair.left}, {"right", pair.right}}) {
+    const Array yuv = yuv_of(image, YuvFormat::nv12);
+    const std::string frame = bytes_of(Context::cpu(1), yuv);
+    write(concat(name, ".yuv"), frame);
+    write(concat(name, ".raw"), frame + frame);
+    write_png(folder / concat(name, ".png"), rgb_of(Context::cpu(1), yuv, YuvFormat::nv12));
+  }
+  const std::string options = " --preset fast --max-disparity 31 --calib calib.txt ";
+  const std::string yuv = options + "--yuv nv12 --yuv-size 240x150 ";
+  ASSERT_EQ(run("disparity left.png right.png --cloud png.ply" + options).status, 0);
+  ASSERT_EQ(run("disparity left.yuv right.yuv --cloud one.ply" + yuv).status, 0);
+  ASSERT_EQ(run("disparity left.raw right.raw --cloud many" + yuv).status, 0);
+  EXPECT_TRUE(contents_of(folder / "one.ply") == contents_of(folder / "png.ply"));
+  EXPECT_TRUE(contents_of(folder / "many/000001.ply") == contents_of(folder / "png.ply"));
+
+  const std::string start = "disparity left.yuv right.yuv -o old.pfm --yuv ";
+  EXPECT_THAT(refusal(start + "yuyv --yuv-size 240x150"), HasSubstr("not a whole number"));
+  EXPECT_THAT(refusal(start + "nv12"), HasSubstr("--yuv-size"));
 }
 
 TEST_F(Robotics, RefusesWhatCannotGiveDepth) {

@@ -43,6 +43,10 @@ namespace motion_page {
 extern const costvol::Rectification rectification;
 }
 
+namespace obstacles_page {
+extern costvol::DepthPipeline pipeline;
+}
+
 namespace robotics_page {
 extern const Eigen::Isometry3f base_from_left_camera;
 extern costvol::DepthPipeline pipeline;

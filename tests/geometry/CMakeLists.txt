@@ -1,1 +1,1 @@
-costvol_add_tests(rectification_test.cpp rigs.cpp)
+costvol_add_tests(obstacles_test.cpp rectification_test.cpp rigs.cpp)

@@ -1,1 +1,1 @@
-costvol_add_tests(bayer_test.cpp portability_test.cpp)
+costvol_add_tests(bayer_test.cpp portability_test.cpp yuv_test.cpp)

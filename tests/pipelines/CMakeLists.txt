@@ -1,1 +1,1 @@
-costvol_add_tests(depth_test.cpp first_look_test.cpp queue_test.cpp)
+costvol_add_tests(depth_test.cpp first_look_test.cpp planner_test.cpp queue_test.cpp)

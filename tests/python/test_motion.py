@@ -63,5 +63,5 @@ def test_a_copy_or_a_reset_starts_anew():
     assert copy.run(*frame(2)).motion[48, 64].tolist() == [0, 0, 0]
     motion.reset()
     assert motion.run(*frame(1)) is None
-    with pytest.raises(TypeError, match="min_depth"):
-        pipeline(min_depth=1)
+    with pytest.raises(TypeError, match="min_speed"):
+        pipeline(min_speed=1)

@@ -167,12 +167,16 @@ TEST_P(Memory, TenThousandDepthFramesAllocateNothing) {
   const Array right = copy_to(context, pair.right, context.device());
   const Array depth(DType::uint16, pipeline.map_shape());
   const Array cloud(DType::float32, pipeline.cloud_shape(), context.device());
-  pipeline.run(left, right, {depth, cloud});
+  const Array voxels(DType::float32, pipeline.voxels_shape(), context.device());
+  const Array scan(DType::float32, {pipeline.scan_layout().bearings}, context.device());
+  const DepthOutputs outputs{
+      .depth = depth, .cloud = cloud, .obstacles = {.voxels = voxels, .scan = scan}};
+  pipeline.run(left, right, outputs);
   const std::int64_t before = allocations;
   const std::int64_t held = pipeline.memory_bytes();
   const std::size_t heap_before = heap();
   const int frames = shrinks_tests() ? 100 : 10'000;
-  for (int frame = 0; frame < frames; ++frame) pipeline.run(left, right, {depth, cloud});
+  for (int frame = 0; frame < frames; ++frame) pipeline.run(left, right, outputs);
   EXPECT_EQ(allocations, before);
   EXPECT_EQ(pipeline.memory_bytes(), held);
   if (shrinks_tests()) return;  // Racecheck's own records grow on this heap.

@@ -48,6 +48,25 @@ Array mosaic_of(const ConstView& rgb, BayerPattern pattern) {
   });
 }
 
+Array yuv_image(YuvFormat format, ImageSize size, const std::function<int(int, int, int)>& sample) {
+  if (format == YuvFormat::yuyv || format == YuvFormat::uyvy) {
+    return render(size.width, size.height, 2, DType::uint8, [&](int x, int y, int byte) {
+      return (byte == 0) == (format == YuvFormat::yuyv) ? sample(x, y, 0)
+                                                        : sample(x / 2, y, 1 + x % 2);
+    });
+  }
+  return render(size.width, size.height / 2 * 3, 1, DType::uint8, [&](int x, int y, int) {
+    if (y < size.height) return sample(x, y, 0);
+    return sample(x / 2, y - size.height, format == YuvFormat::nv12 ? 1 + x % 2 : 2 - x % 2);
+  });
+}
+
+Array yuv_of(const ConstView& image, YuvFormat format) {
+  return yuv_image(format, image_size(image), [&](int x, int y, int plane) {
+    return plane == 0 ? image.at<std::uint8_t>(y, x) : 110 + 15 * plane;
+  });
+}
+
 StereoOptions options_for(Preset preset, DisparityRange range) {
   StereoOptions options;
   options.preset = preset;

@@ -5,7 +5,9 @@
 #include <functional>
 
 #include "costvol/array.h"
+#include "costvol/image_size.h"
 #include "costvol/stereo.h"
+#include "costvol/yuv.h"
 #include "tests/stereo/hazards/drawing.h"
 #include "tests/stereo/reference.h"
 
@@ -35,6 +37,11 @@ Pair motorcycle_pair();
 
 /// What a sensor with that pattern records of an RGB image.
 Array mosaic_of(const ConstView& rgb, BayerPattern pattern);
+
+/// `sample(x, y, plane)` gives Y, U and V, of which the last two count their own columns and rows.
+Array yuv_image(YuvFormat format, ImageSize size, const std::function<int(int, int, int)>& sample);
+/// With the first channel for Y, and a tint.
+Array yuv_of(const ConstView& image, YuvFormat format);
 
 StereoOptions options_for(Preset preset, DisparityRange range);
 

@@ -20,7 +20,8 @@ constexpr std::string_view kName = "{}";
 // One that loses nothing.
 const char* usual_extension(OutputFile::Kind kind) {
   using Kind = OutputFile::Kind;
-  if (kind == Kind::map) return ".pfm";
+  if (kind == Kind::map || kind == Kind::height) return ".pfm";
+  if (kind == Kind::scan) return ".csv";
   if (kind == Kind::flow) return ".flo";
   return kind == Kind::cloud ? ".ply" : ".png";
 }

@@ -13,9 +13,9 @@ namespace {
 
 // Any other option counts, so that a new one is safe from the start.
 constexpr std::string_view kWithoutEffect[] = {
-    "--check",  "--cloud",  "--confidence", "--depth",           "--device",
-    "--help",   "--json",   "--occlusion",  "--output",          "--picture",
-    "--repeat", "--resume", "--shard",      "--right-disparity", "--threads"};
+    "--check", "--cloud",           "--confidence", "--depth",   "--device", "--help",
+    "--json",  "--occlusion",       "--output",     "--picture", "--repeat", "--resume",
+    "--shard", "--right-disparity", "--threads",    "--height",  "--scan",   "--voxels"};
 
 constexpr const char* kSetUp = "the set-up";
 constexpr std::string_view kPixelsOf = "the images of frame ";

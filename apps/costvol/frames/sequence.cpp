@@ -24,14 +24,17 @@ std::unique_ptr<VideoReader> open_video(const std::string& path) {
 
 }  // namespace
 
-Sequence::Sequence(const std::string& path, bool reads_pairs)
+Sequence::Sequence(const std::string& path, bool reads_pairs, const YuvInput& yuv)
     : path_(path), reads_pairs_(reads_pairs) {
   std::error_code unreadable;
   is_folder_ = fs::is_directory(path, unreadable);
+  if (is_folder_ && yuv.format)
+    fail<FileError>(path, ": --yuv takes one file with all of a camera's frames, not a folder");
   files_ = is_folder_ ? list_frames(path) : std::vector<fs::path>{path};
-  if (is_folder_ || !names_video(path)) return;
-  video_ = open_video(path);
+  if (is_folder_ || !(yuv.format || names_video(path))) return;
+  video_ = yuv.format ? open_yuv_file(path, *yuv.format, yuv.size) : open_video(path);
   claimed_frames_ = video_->frame_count();
+  is_one_raw_frame_ = yuv.format && claimed_frames_ == 1;
 }
 
 std::optional<std::int64_t> Sequence::count() const {
@@ -66,19 +69,19 @@ std::optional<Frame> Sequence::read_video(std::int64_t index) {
   }
   if (has_video_ended_) return std::nullopt;
   Frame frame{name_of(index), path_};
-  const auto [pixels, height, width, row_bytes] = video_->current();
+  const auto [pixels, height, width, row_bytes, is_bgr] = video_->current();
   if (pixels == nullptr) {
     frame.error = path_ + ": the frame cannot be decoded";
     return frame;
   }
   frame.image = Array(DType::uint8, {height, width, 3});
   for (std::int64_t y = 0; y < height; ++y) {
-    const std::uint8_t* bgr = pixels + y * row_bytes;
+    const std::uint8_t* from = pixels + y * row_bytes;
     std::uint8_t* rgb = &frame.image.at<std::uint8_t>(y);
-    for (std::int64_t x = 0; x < width; ++x, bgr += 3, rgb += 3) {
-      rgb[0] = bgr[2];
-      rgb[1] = bgr[1];
-      rgb[2] = bgr[0];
+    for (std::int64_t x = 0; x < width; ++x, from += 3, rgb += 3) {
+      rgb[0] = from[is_bgr ? 2 : 0];
+      rgb[1] = from[1];
+      rgb[2] = from[is_bgr ? 0 : 2];
     }
   }
   return frame;

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "costvol/array.h"
-#include "modules/video.h"
+#include "frames/yuv_file.h"
 
 namespace costvol::cli {
 
@@ -27,12 +27,12 @@ using FutureFrame = std::shared_future<std::optional<Frame>>;
 class Sequence {
  public:
   /// With `reads_pairs`, a file that says that it has both views gives both.
-  Sequence(const std::string& path, bool reads_pairs);
+  Sequence(const std::string& path, bool reads_pairs, const YuvInput& yuv);
   Sequence(const Sequence&) = delete;
   Sequence& operator=(const Sequence&) = delete;
 
   const std::string& path() const { return path_; }
-  bool is_single_image() const { return !video_ && !is_folder_; }
+  bool is_single_image() const { return !is_folder_ && (!video_ || is_one_raw_frame_); }
   bool is_folder() const { return is_folder_; }
   const std::vector<std::filesystem::path>& files() const { return files_; }
   /// Before the first frame is read: these of a folder's images, in this order.
@@ -41,7 +41,9 @@ class Sequence {
   std::optional<std::int64_t> count() const;
 
   /// Only reading finds a video's end.
-  bool ends_before(std::int64_t index) const { return !video_ && index >= std::ssize(files_); }
+  bool ends_before(std::int64_t index) const {
+    return (!video_ || is_one_raw_frame_) && index >= std::ssize(files_);
+  }
   std::string name_of(std::int64_t index) const;
   const std::filesystem::path& file_of(std::int64_t index) const {
     return files_[video_ ? 0 : index];
@@ -61,6 +63,7 @@ class Sequence {
   std::string path_;
   bool reads_pairs_;
   bool is_folder_;
+  bool is_one_raw_frame_ = false;
   std::vector<std::filesystem::path> files_;
   std::unique_ptr<VideoReader> video_;
   std::int64_t claimed_frames_ = 0;

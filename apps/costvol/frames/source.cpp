@@ -25,8 +25,9 @@ FramePair joined(const Frame& first, const Frame& second) {
 
 }  // namespace
 
-PairSource::PairSource(const std::string& first, const std::string& second, LoneInput lone)
-    : first_(first, second.empty() && !lone.is_consecutive), lone_(lone) {
+PairSource::PairSource(const std::string& first, const std::string& second, LoneInput lone,
+                       const YuvInput& yuv)
+    : first_(first, second.empty() && !lone.is_consecutive, yuv), lone_(lone) {
   if (second.empty()) {
     check_lone_input();
     return;
@@ -34,7 +35,7 @@ PairSource::PairSource(const std::string& first, const std::string& second, Lone
   if (lone.is_side_by_side || lone.is_top_bottom || lone.is_right_first) {
     fail<UsageError>("--side-by-side, --top-bottom and --right-first are for a lone input");
   }
-  second_.emplace(second, false);
+  second_.emplace(second, false, yuv);
   if (first_.is_single_image() != second_->is_single_image()) {
     const auto& [many, one] =
         is_single_pair() ? std::pair(second, first) : std::pair(first, second);

@@ -27,7 +27,8 @@ struct LoneInput {
 class PairSource {
  public:
   /// `second` may be empty.
-  PairSource(const std::string& first, const std::string& second, LoneInput lone);
+  PairSource(const std::string& first, const std::string& second, LoneInput lone,
+             const YuvInput& yuv = {});
 
   bool is_lone() const { return !second_; }
   /// Of both arguments. A video is one.

@@ -7,12 +7,13 @@ namespace costvol::cli {
 
 class VideoReader {
  public:
-  /// 8-bit BGR, valid until the next frame is read.
+  /// 8-bit colour, valid until the next frame is read.
   struct Frame {
     const std::uint8_t* pixels;
     std::int64_t height;
     std::int64_t width;
     std::int64_t row_bytes;
+    bool is_bgr = true;
   };
 
   virtual ~VideoReader() = default;

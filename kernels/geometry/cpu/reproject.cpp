@@ -10,7 +10,7 @@
 #define HWY_TARGET_INCLUDE "kernels/geometry/cpu/reproject.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/common/cpu/simd-inl.h"
+#include "kernels/geometry/cpu/runs-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace costvol::geometry::HWY_NAMESPACE {
@@ -18,25 +18,7 @@ namespace {
 
 using namespace costvol::HWY_NAMESPACE;
 
-constexpr int kRun = 256;
 constexpr std::int64_t kLeastUncachedBytes = 4 << 20;
-
-struct Run {
-  int first;
-  int count;
-  int y;
-};
-
-// Inlined, the copy would become a string instruction, which is slow to start.
-template <class T>
-HWY_NOINLINE void copy_run(const T* from, std::int64_t from_stride, T* to, std::int64_t to_stride,
-                           int count) {
-  if (from_stride == 1 && to_stride == 1) {
-    std::memcpy(to, from, count * sizeof(T));
-    return;
-  }
-  for (int i = 0; i < count; ++i) to[i * to_stride] = from[i * from_stride];
-}
 
 // The same run of the next row. The hardware loses track of rows that are read in pieces.
 void prefetch_below(const FloatMap& map, Run run) {
@@ -53,13 +35,12 @@ void forget_unseen(const ReprojectArgs& args, int y) {
 
 void find_depths(const ReprojectArgs& args, Run run, float* HWY_RESTRICT depths) {
   const Projection projection = args.projection;
-  copy_run(&args.disparity(run.first, run.y), args.disparity.column_stride, depths, 1, run.count);
+  load_run(args.disparity, run, depths);
   for (int i = 0; i < run.count; ++i) depths[i] = projection.depth(depths[i]);
   const float least = args.min_confidence;
   if (least == 0) return;
   HWY_ALIGN float confidences[kRun];
-  copy_run(&args.confidence(run.first, run.y), args.confidence.column_stride, confidences, 1,
-           run.count);
+  load_run(args.confidence, run, confidences);
   for (int i = 0; i < run.count; ++i)
     depths[i] = confidences[i] >= least ? depths[i] : Projection::doubted(depths[i]);
 }

@@ -11,9 +11,11 @@
 #include <memory>
 
 #include "costvol/diagnosis.h"
+#include "costvol/obstacles.h"
 #include "costvol/opencv_rectification.h"
 #include "costvol/rig.h"
 #include "costvol/stereo.h"
+#include "costvol/yuv.h"
 
 #pragma GCC visibility push(default)
 namespace costvol {
@@ -34,6 +36,9 @@ struct DepthOptions {
   /// camera's frame.
   Pose transform = Pose::Identity();
   ChannelOrder channel_order = ChannelOrder::rgb;  ///< Of colour images.
+  /// Of a pipeline's images, if they are not grey, colour or mosaics.
+  std::optional<YuvFormat> yuv = std::nullopt;
+  ObstacleOptions obstacles = {};
 
   /// Throws InvalidArgument naming the field that is out of bounds.
   void validate() const;
@@ -56,11 +61,12 @@ struct DepthOutputs {
   View disparity = {};
   View confidence = {};
   View right_disparity = {};
-  /// The rectified images, with the type and channels of the raw ones. Mosaics give RGB.
+  /// The rectified images, with the type and channels of the raw ones. Mosaics and YUV give RGB.
   View left = {};
   View right = {};
   /// It must be on the same device as the left image.
   StereoHealth* health = nullptr;
+  ObstacleOutputs obstacles = {};
 };
 
 /// Rectifies images by bilinear sampling, to 1/128 pixel. What lies outside the raw image is 0.
@@ -94,12 +100,25 @@ struct DepthInputs {
 void reproject(const Context& context, const RectifiedRig& rig, const DepthInputs& inputs,
                const View& depth, const View& cloud = {}, const DepthOptions& options = {});
 
+/// The same for what a planner needs. It takes temporary memory from the context's allocator.
+void find_obstacles(const Context& context, const RectifiedRig& rig, const DepthInputs& inputs,
+                    const ObstacleOutputs& outputs, const DepthOptions& options = {});
+
+/// The scan covers the camera's view. Here and below, `rig` has its size.
+ScanLayout scan_layout(const RectifiedRig& rig, const DepthOptions& options = {});
+/// The rows of `ObstacleOutputs::voxels`, which no scene can exceed.
+std::int64_t most_voxels(const RectifiedRig& rig, const DepthOptions& options = {});
+/// From a scan's frame to the cloud's, for the `ground` of the same call. The scan's is at the
+/// camera, with x forward, y to the left and z up.
+Pose scan_pose(const GroundPlane& ground, const DepthOptions& options = {});
+
 struct FitOptions {
   opencv::RectifyOptions view = {};
   /// Whether the images are rectified already. Unset, they decide.
   std::optional<bool> rectified = std::nullopt;
   /// As in StereoOptions.
   std::optional<BayerPattern> bayer = std::nullopt;
+  std::optional<YuvFormat> yuv = std::nullopt;  ///< As in DepthOptions.
 };
 
 struct RigFit {
@@ -120,7 +139,7 @@ RangeChoice choose_range(const Context& context, const Rectification& rectificat
                          const ConstView& left, const ConstView& right,
                          const RangeRequest& request = {});
 
-/// Chains rectification, matching, depth and cloud. Use it from one thread at a time.
+/// Chains rectification, matching, depth, cloud and obstacles. Use it from one thread at a time.
 ///
 /// It allocates only for the first frame, and for one with more outputs or deeper images. On a CUDA
 /// context, a call whose views are all on the GPU only enqueues work, and a CUDA graph can capture
@@ -149,10 +168,13 @@ class DepthPipeline {
   /// For a camera that moves on the robot. A captured graph keeps the options that it had.
   void set_options(const DepthOptions& options);
 
+  const DepthOptions& options() const;
   const RectifiedRig& rig() const;
   /// (height, width) of the outputs.
   Dims map_shape() const;
   Dims cloud_shape(int floats_per_point = kPointXyzRgb) const;
+  Dims voxels_shape() const;
+  ScanLayout scan_layout() const;
   const Context& context() const;
 
  private:

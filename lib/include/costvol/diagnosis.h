@@ -10,6 +10,7 @@
 #include "costvol/context.h"
 #include "costvol/stereo.h"
 #include "costvol/view.h"
+#include "costvol/yuv.h"
 
 #pragma GCC visibility push(default)
 namespace costvol {
@@ -62,6 +63,7 @@ struct RangeRequest {
   bool force = false;
   /// As in StereoOptions.
   std::optional<BayerPattern> bayer = std::nullopt;
+  std::optional<YuvFormat> yuv = std::nullopt;  ///< As in DepthOptions.
 
   /// The range, if the images need no look. Throws InvalidArgument if it is reversed.
   std::optional<DisparityRange> given() const;

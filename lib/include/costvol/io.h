@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "costvol/array.h"
+#include "costvol/obstacles.h"
 
 #pragma GCC visibility push(default)
 namespace costvol {
@@ -43,6 +44,8 @@ class FileBatch {
 /// float32 (height, width, channels): grey, grey and alpha, RGB or RGBA. EXIF rotation is ignored,
 /// as it would undo rectification.
 Array read_image(const std::filesystem::path& path);
+/// The same for a file's bytes, such as a compressed camera message has.
+Array decode_image(std::string_view bytes);
 /// Whether it is a regular file that starts as one of those formats does.
 bool has_built_in_format(const std::filesystem::path& path);
 
@@ -85,10 +88,19 @@ void write_confidence(const std::filesystem::path& path, const ConstView& confid
 [[nodiscard]] std::int64_t write_depth(const std::filesystem::path& path, const ConstView& depth,
                                        FileBatch* batch = nullptr);
 
-/// Takes a cloud as in DepthOutputs. Writes a binary `.pcd`, which stays organised, or a binary
+/// Takes a cloud as in DepthOutputs, or one of (points, floats). Writes a binary `.pcd`, which
+/// stays organised, or a binary
 /// `.ply`, which has only the points that exist.
 void write_cloud(const std::filesystem::path& path, const ConstView& cloud,
                  FileBatch* batch = nullptr);
+
+/// Writes heights above the ground as `.pfm` or `.npy`, in metres, with NaN for no value.
+void write_height(const std::filesystem::path& path, const ConstView& height,
+                  FileBatch* batch = nullptr);
+
+/// Writes a `.csv` with a row for each bearing: its degrees, and its range, -inf, inf or nan.
+void write_scan(const std::filesystem::path& path, const ConstView& scan, const ScanLayout& layout,
+                FileBatch* batch = nullptr);
 
 /// With the dot, in lower case.
 std::string extension_of(const std::filesystem::path& path);
@@ -97,9 +109,11 @@ std::string extension_of(const std::filesystem::path& path);
 void check_writable(const std::filesystem::path& path);
 /// Throws now unless the extension is one that disparity and confidence can be written with.
 void check_map_extension(const std::filesystem::path& path);
-/// The same for flow, and for clouds.
+/// The same for flow, clouds, heights and scans.
 void check_flow_extension(const std::filesystem::path& path);
 void check_cloud_extension(const std::filesystem::path& path);
+void check_height_extension(const std::filesystem::path& path);
+void check_scan_extension(const std::filesystem::path& path);
 
 }  // namespace costvol
 #pragma GCC visibility pop

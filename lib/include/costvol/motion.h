@@ -9,9 +9,8 @@
 #include <Eigen/Geometry>
 #include <memory>
 
+#include "costvol/depth.h"
 #include "costvol/flow.h"
-#include "costvol/rig.h"
-#include "costvol/stereo.h"
 
 #pragma GCC visibility push(default)
 namespace costvol {
@@ -22,6 +21,8 @@ struct MotionOptions {
   FlowOptions flow = {};
   /// `MotionOutputs::motion` is then 0 for all that stands still.
   bool remove_camera_motion = false;
+  /// For `MotionOutputs::frame`, and the images' `yuv` format.
+  DepthOptions depth = {};
 };
 
 /// Each is at the pixels of the previous frame's rectified left image, with any strides. Leave out
@@ -40,6 +41,8 @@ struct MotionOutputs {
   View motion = {};
   /// Uint8 (height, width): 255 where something moves on its own, else 0.
   View moving = {};
+  /// What a DepthPipeline gives for the new frame, without matching it again.
+  DepthOutputs frame = {};
 };
 
 /// In the optical frames of the rectified left camera.
@@ -88,8 +91,8 @@ class MotionPipeline {
   MotionPipeline(MotionPipeline&& other) noexcept;
   MotionPipeline& operator=(MotionPipeline&& other) noexcept;
 
-  /// Takes the next frame, as DepthPipeline does. For the first it writes nothing, and gives false.
-  /// A frame that it throws InvalidArgument for is left out.
+  /// Takes the next frame, as DepthPipeline does. For the first it writes only `frame`, and gives
+  /// false. A frame that it throws InvalidArgument for is left out.
   ///
   /// Where the step is unknown, the maps have only what the matchers found, and nothing is marked
   /// as moving.
@@ -100,6 +103,11 @@ class MotionPipeline {
 
   /// The next frame is the first again.
   void reset();
+
+  /// As `DepthPipeline::set_options`. The track goes on.
+  void set_options(const DepthOptions& options);
+  /// The one inside, for the shapes of `MotionOutputs::frame`.
+  const DepthPipeline& depth() const;
 
   /// The memory held, in bytes.
   std::int64_t memory_bytes() const;

@@ -8,6 +8,7 @@
 #include <array>
 #include <filesystem>
 #include <optional>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -143,6 +144,14 @@ StereoRig read_rig(const std::filesystem::path& file, const RigOptions& options 
 /// For a file of each camera, or OpenCV's intrinsics and extrinsics, in either order.
 StereoRig read_rig(const std::filesystem::path& file, const std::filesystem::path& other_file,
                    const RigOptions& options = {});
+
+/// The contents of a calibration file, or of a message. Errors start with its name.
+struct RigText {
+  std::string name;
+  std::string bytes;
+};
+/// `read_rig` for one or two that are in memory.
+StereoRig parse_rig(const std::vector<RigText>& texts, const RigOptions& options = {});
 
 }  // namespace costvol
 #pragma GCC visibility pop

@@ -146,12 +146,12 @@ StereoRig completed(StereoRig rig, const RigOptions& options) {
 
 }  // namespace
 
-StereoRig parse_rig(const std::vector<RigFile>& files, const RigOptions& options,
+StereoRig parse_rig(const std::vector<RigText>& files, const RigOptions& options,
                     const std::function<std::string(const std::string& name)>& beside) {
   validate(options);
   std::vector<Entries> entries;
   std::vector<const Format*> formats;
-  for (const RigFile& file : files) {
+  for (const RigText& file : files) {
     entries.push_back(about(file.name, [&] { return parse_entries(file.bytes); }));
     formats.push_back(about(file.name, [&] { return &format_of(entries.back()); }));
   }
@@ -185,7 +185,7 @@ std::string load_calibration(const fs::path& path) {
 }
 
 StereoRig read_files(const std::vector<fs::path>& paths, const RigOptions& options) {
-  std::vector<calibration::RigFile> files;
+  std::vector<RigText> files;
   files.reserve(paths.size());
   for (const fs::path& path : paths) files.push_back({path.string(), load_calibration(path)});
   return calibration::parse_rig(files, options, [&](const std::string& name) {
@@ -197,6 +197,14 @@ StereoRig read_files(const std::vector<fs::path>& paths, const RigOptions& optio
 }
 
 }  // namespace
+
+StereoRig parse_rig(const std::vector<RigText>& texts, const RigOptions& options) {
+  if (texts.empty() || texts.size() > 2)
+    fail("parse_rig: there are ", texts.size(), " texts; there must be one or two");
+  return calibration::parse_rig(texts, options, [](const std::string& /*name*/) -> std::string {
+    fail("it is another file, which only read_rig can open");
+  });
+}
 
 StereoRig read_rig(const fs::path& file, const RigOptions& options) {
   return read_files({file}, options);

@@ -1,4 +1,4 @@
-// `read_rig` for files that are already in memory.
+// `parse_rig` for files that may name others.
 #pragma once
 
 #include <functional>
@@ -8,13 +8,8 @@
 
 namespace costvol::calibration {
 
-struct RigFile {
-  std::string name;
-  std::string bytes;
-};
-
 /// There are one or two `files`. `beside` gives the bytes of another file that they name.
-StereoRig parse_rig(const std::vector<RigFile>& files, const RigOptions& options,
+StereoRig parse_rig(const std::vector<RigText>& files, const RigOptions& options,
                     const std::function<std::string(const std::string& name)>& beside);
 
 }  // namespace costvol::calibration

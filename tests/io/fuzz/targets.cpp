@@ -124,7 +124,7 @@ bool try_poses(std::string_view bytes) {
 bool try_calibration(std::string_view bytes) {
   // A form feed parts two files. The second also stands for any file that the first names.
   const std::size_t middle = bytes.starts_with("PK") ? std::string_view::npos : bytes.find('\f');
-  std::vector<calibration::RigFile> files = {{"first", std::string(bytes.substr(0, middle))}};
+  std::vector<RigText> files = {{"first", std::string(bytes.substr(0, middle))}};
   const std::string rest(middle == std::string_view::npos ? "" : bytes.substr(middle + 1));
   if (!rest.empty() && files[0].bytes.find("_calib") == std::string::npos)
     files.push_back({"second", rest});

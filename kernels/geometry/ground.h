@@ -1,0 +1,253 @@
+// The ground plane, and heights above it.
+//
+// A plane's disparity is linear in the pixel's ray, and stereo errs in disparity, so the fit works
+// there. The ground is the level plane with the most on it and the least under it, which tells a
+// floor from a table. Sums have a fixed order, so every back end has the same bits.
+#pragma once
+
+#include "kernels/geometry/measured_map.h"
+
+namespace costvol::geometry {
+
+/// The frame of a scan, at the camera: its axes in the camera's frame.
+struct Level {
+  Point forward;
+  Point left;
+  Point up;
+  float camera_height;  ///< NaN if there is no ground, and `up` is only what was expected.
+
+  COSTVOL_HOST_DEVICE static Level facing(Point up, float camera_height) {
+    // For a camera that looks straight down, forward is the top of its image.
+    const Point beside =
+        cross(up, length(cross(up, {0, 0, 1})) > 0.02F ? Point{0, 0, 1} : Point{0, -1, 0});
+    const Point left = 1 / length(beside) * beside;
+    return {cross(left, up), left, up, camera_height};
+  }
+
+  COSTVOL_HOST_DEVICE bool has_ground() const { return camera_height > 0; }
+  COSTVOL_HOST_DEVICE float height_of(Point ray, float depth) const {
+    const float height = camera_height + dot(up, ray) * depth;
+    return height == height ? height : NAN;  // Devices give a NaN different bits.
+  }
+};
+
+/// An odd width spreads the rows over a GPU's banks of shared memory.
+inline constexpr int kGroundColumns = 49;
+inline constexpr int kGroundRows = 32;
+inline constexpr int kGroundSamples = kGroundColumns * kGroundRows;
+inline constexpr int kGroundGuesses = 192;
+
+/// It fits a GPU block's shared memory.
+struct GroundMemory {
+  /// The upper triangle of the normal equations, their right side, and the support.
+  static constexpr int kSums = 10;
+
+  float across[kGroundSamples];
+  float down[kGroundSamples];
+  float disparity[kGroundSamples];  ///< With doffs, or NaN.
+  /// A plane's disparity is its dot product with the ray. NaN is no plane.
+  Point guesses[kGroundGuesses];
+  std::int8_t on[kGroundGuesses][kGroundRows];
+  std::uint8_t under[kGroundGuesses][kGroundRows];
+  int scores[kGroundGuesses];
+  double sums[kGroundRows][kSums];
+  Point plane;
+};
+
+struct GroundArgs {
+  MeasuredMap map;
+  Level prior;  ///< If it has a ground, that is the result.
+  float least_cosine;
+  Level* level;
+  float* plane;  ///< In the cloud's frame. It may be null.
+  std::int64_t plane_stride;
+};
+
+class GroundFit {
+ public:
+  COSTVOL_HOST_DEVICE GroundFit(const GroundArgs& args, GroundMemory& memory)
+      : args_(args), memory_(memory) {}
+
+  /// `each(count, work)` calls `work` for all items, which are independent, and then waits for
+  /// them.
+  template <class Each>
+  COSTVOL_HOST_DEVICE void run(const Each& each) const {
+    if (args_.prior.has_ground()) return each(1, [&](int /*only*/) { publish(args_.prior); });
+    each(kGroundSamples, [&](int sample) { take_sample(sample); });
+    each(kGroundGuesses, [&](int guess) { make_guess(guess); });
+    each(kGroundGuesses * kGroundRows, [&](int i) { vote(i / kGroundRows, i % kGroundRows); });
+    each(kGroundGuesses, [&](int guess) { add_votes(guess); });
+    each(1, [&](int /*only*/) { pick_guess(); });
+    for (int round = 0; round < kRounds; ++round) {
+      each(kGroundRows, [&](int row) { add_equations(row); });
+      each(1, [&](int /*only*/) { solve(); });
+    }
+    each(1, [&](int /*only*/) { conclude(); });
+  }
+
+ private:
+  static constexpr int kRounds = 4;
+  static constexpr int kLeastSupport = kGroundSamples / 25;
+
+  // The matcher's error, and an unevenness of 3 % of the camera's height.
+  COSTVOL_HOST_DEVICE static float tolerance(float disparity) { return 0.3F + 0.03F * disparity; }
+
+  // A plane that only cuts through a surface has a strip of it too, but as much just under it.
+  COSTVOL_HOST_DEVICE static int support(float above, float limit) {
+    return (fabsf(above) < limit ? 1 : 0) - (fabsf(above + 2 * limit) <= limit ? 1 : 0);
+  }
+
+  COSTVOL_HOST_DEVICE Point ray(int sample) const {
+    return {memory_.across[sample], memory_.down[sample], 1};
+  }
+
+  COSTVOL_HOST_DEVICE Point if_level(Point plane) const {
+    const bool is_level = -dot(plane, args_.prior.up) >= args_.least_cosine * length(plane);
+    return is_level ? plane : Point{NAN, NAN, NAN};
+  }
+
+  COSTVOL_HOST_DEVICE void take_sample(int sample) const {
+    const MeasuredMap& map = args_.map;
+    const int x = (2 * (sample % kGroundColumns) + 1) * map.size.width / (2 * kGroundColumns);
+    const int y = (2 * (sample / kGroundColumns) + 1) * map.size.height / (2 * kGroundRows);
+    const float d = map.at(x, y) + map.projection.doffs;
+    memory_.across[sample] = map.ray(x, y).x;
+    memory_.down[sample] = map.ray(x, y).y;
+    // What lies at the horizon is on every plane.
+    memory_.disparity[sample] = d >= 2 && d <= FLT_MAX ? d : NAN;
+  }
+
+  // Through three samples near each other, as the ground may be a small part of the image. Most
+  // triples are of no level surface, so a guess has several tries.
+  COSTVOL_HOST_DEVICE void make_guess(int guess) const {
+    std::uint32_t state = 2654435761U * static_cast<std::uint32_t>(guess + 1);
+    const auto below = [&](int limit) {
+      state = state * 1664525U + 1013904223U;
+      return static_cast<int>((state >> 16) * static_cast<std::uint32_t>(limit) >> 16);
+    };
+    Point plane{NAN, NAN, NAN};
+    for (int attempt = 0; attempt < 4 && !(plane.x == plane.x); ++attempt) {
+      const int columns = 3 + below(10);
+      const int rows = 2 + below(6);
+      const int top = below(kGroundRows - rows) * kGroundColumns;
+      const int a = top + below(kGroundColumns - columns) + rows * kGroundColumns;
+      const int b = a + columns;
+      const int c = a - rows * kGroundColumns + columns / 2;
+      const auto point = [&](int sample) {
+        return Point{memory_.across[sample], memory_.down[sample], memory_.disparity[sample]};
+      };
+      const Point normal = cross(point(b) - point(a), point(c) - point(a));
+      plane = if_level(1 / normal.z * Point{-normal.x, -normal.y, dot(normal, point(a))});
+    }
+    memory_.guesses[guess] = plane;
+  }
+
+  COSTVOL_HOST_DEVICE void vote(int guess, int row) const {
+    const Point plane = memory_.guesses[guess];
+    int on = 0;
+    int under = 0;
+    if (plane.x == plane.x) {
+      for (int i = row * kGroundColumns; i < (row + 1) * kGroundColumns; ++i) {
+        const float above = memory_.disparity[i] - dot(plane, ray(i));
+        const float limit = tolerance(memory_.disparity[i]);
+        on += support(above, limit);
+        under += above < -3 * limit ? 1 : 0;
+      }
+    }
+    memory_.on[guess][row] = static_cast<std::int8_t>(on);
+    memory_.under[guess][row] = static_cast<std::uint8_t>(under);
+  }
+
+  // The penalty has a limit, as a road may run along a slope.
+  COSTVOL_HOST_DEVICE void add_votes(int guess) const {
+    int on = 0;
+    int under = 0;
+    for (const int votes : memory_.on[guess]) on += votes;
+    for (const int votes : memory_.under[guess]) under += votes;
+    memory_.scores[guess] = larger(4 * on - 8 * under, on);
+  }
+
+  COSTVOL_HOST_DEVICE void pick_guess() const {
+    int best = 0;
+    for (int guess = 1; guess < kGroundGuesses; ++guess)
+      best = memory_.scores[guess] > memory_.scores[best] ? guess : best;
+    memory_.plane = memory_.scores[best] > 0 ? memory_.guesses[best] : Point{NAN, NAN, NAN};
+  }
+
+  // With Tukey's weights.
+  COSTVOL_HOST_DEVICE void add_equations(int row) const {
+    double sums[GroundMemory::kSums] = {};
+    for (int i = row * kGroundColumns; i < (row + 1) * kGroundColumns; ++i) {
+      const float d = memory_.disparity[i];
+      const float error = (d - dot(memory_.plane, ray(i))) / tolerance(d);
+      sums[GroundMemory::kSums - 1] += support(error, 1);
+      if (!(fabsf(error) < 1)) continue;
+      const double root = (1 - error * error) / tolerance(d);
+      const double u = root * memory_.across[i];
+      const double v = root * memory_.down[i];
+      const double side = root * d;
+      const double terms[] = {u * u,       u * v,    u * root, v * v,      v * root,
+                              root * root, u * side, v * side, root * side};
+      for (int k = 0; k < GroundMemory::kSums - 1; ++k) sums[k] += terms[k];
+    }
+    for (int k = 0; k < GroundMemory::kSums; ++k) memory_.sums[row][k] = sums[k];
+  }
+
+  // By Cramer's rule.
+  COSTVOL_HOST_DEVICE void solve() const {
+    double sums[GroundMemory::kSums] = {};
+    for (const auto& row : memory_.sums) {
+      for (int k = 0; k < GroundMemory::kSums; ++k) sums[k] += row[k];
+    }
+    const auto [uu, uv, u, vv, v, one, ud, vd, d, supported] = sums;
+    const double minors[] = {vv * one - v * v, u * v - uv * one, uv * v - u * vv,
+                             uu * one - u * u, uv * u - uu * v,  uu * vv - uv * uv};
+    const double determinant = uu * minors[0] + uv * minors[1] + u * minors[2];
+    const Point plane{
+        static_cast<float>((minors[0] * ud + minors[1] * vd + minors[2] * d) / determinant),
+        static_cast<float>((minors[1] * ud + minors[3] * vd + minors[4] * d) / determinant),
+        static_cast<float>((minors[2] * ud + minors[4] * vd + minors[5] * d) / determinant)};
+    memory_.plane = plane;
+    memory_.scores[0] = static_cast<int>(supported);
+  }
+
+  COSTVOL_HOST_DEVICE void conclude() const {
+    const Point plane = if_level(memory_.plane);
+    const float steepness = length(plane);
+    const bool is_found =
+        memory_.scores[0] >= kLeastSupport && steepness > 0 && steepness <= FLT_MAX;
+    publish(is_found ? Level::facing(-1 / steepness * plane,
+                                     args_.map.projection.focal_baseline / steepness)
+                     : args_.prior);
+  }
+
+  COSTVOL_HOST_DEVICE void publish(const Level& level) const {
+    *args_.level = level;
+    if (args_.plane == nullptr) return;
+    float offset = level.camera_height;
+    for (int axis = 0; axis < 3; ++axis) {
+      const float* const row = args_.map.projection.transform[axis];
+      const float normal = dot({row[0], row[1], row[2]}, level.up);
+      args_.plane[axis * args_.plane_stride] = level.has_ground() ? normal : NAN;
+      offset -= normal * row[3];
+    }
+    args_.plane[3 * args_.plane_stride] = level.has_ground() ? offset : NAN;
+  }
+
+  const GroundArgs& args_;
+  GroundMemory& memory_;
+};
+
+void find_ground(const Cpu& cpu, const GroundArgs& args);
+void find_ground(const Cuda& cuda, const GroundArgs& args);
+
+struct HeightArgs {
+  MeasuredMap map;
+  const Level* level;
+  FloatMap heights;
+};
+
+void find_heights(const Cpu& cpu, const HeightArgs& args);
+void find_heights(const Cuda& cuda, const HeightArgs& args);
+
+}  // namespace costvol::geometry
