@@ -19,6 +19,17 @@
   <depend>tinyxml2</depend>
   <depend>yaml-cpp</depend>
 
+  <!-- The ROS 2 node. It also needs nanobind 2.10, which only pip has. -->
+  <build_depend condition="$ROS_VERSION == 2">python3-dev</build_depend>
+  <exec_depend condition="$ROS_VERSION == 2">diagnostic_msgs</exec_depend>
+  <exec_depend condition="$ROS_VERSION == 2">launch_ros</exec_depend>
+  <exec_depend condition="$ROS_VERSION == 2">nav_msgs</exec_depend>
+  <exec_depend condition="$ROS_VERSION == 2">python3-numpy</exec_depend>
+  <exec_depend condition="$ROS_VERSION == 2">rclpy</exec_depend>
+  <exec_depend condition="$ROS_VERSION == 2">sensor_msgs</exec_depend>
+  <exec_depend condition="$ROS_VERSION == 2">stereo_msgs</exec_depend>
+  <exec_depend condition="$ROS_VERSION == 2">tf2_msgs</exec_depend>
+
   <export>
     <build_type>cmake</build_type>
   </export>

@@ -34,6 +34,7 @@ write_basic_package_version_file(costvol-config-version.cmake COMPATIBILITY AnyN
 install(FILES cmake/find_libraries.cmake ${PROJECT_BINARY_DIR}/costvol-config.cmake
   ${PROJECT_BINARY_DIR}/costvol-config-version.cmake DESTINATION ${package_dir})
 install(FILES package.xml DESTINATION ${CMAKE_INSTALL_DATADIR}/costvol)
+install(FILES ros/ament_prefix_path.sh DESTINATION ${CMAKE_INSTALL_DATADIR}/costvol/hook)
 
 if(NOT PROJECT_IS_TOP_LEVEL)
   return()

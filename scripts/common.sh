@@ -61,9 +61,24 @@ prepare_training() {
   install_python_package
 }
 
+# Makes build/ros-venv.
+prepare_ros() {
+  install_packages python3-venv iproute2
+  cmp -s tests/ros/requirements.txt build/ros-venv/requirements.txt && return
+  python3 -m venv build/ros-venv
+  build/ros-venv/bin/python -m pip install --quiet --disable-pip-version-check -r tests/ros/requirements.txt
+  cp tests/ros/requirements.txt build/ros-venv
+}
+
+# in_own_network COMMAND...
+# That network has only the loopback.
+in_own_network() { unshare -n --map-root-user sh -c 'ip link set lo up && exec "$@"' sh "$@"; }
+
+# install_python_package [VENV]
+# shellcheck disable=SC2120
 install_python_package() {
   local site
-  site=$(build/venv/bin/python -c 'import sysconfig; print(sysconfig.get_path("platlib"))')
+  site=$("${1:-build/venv}/bin/python" -c 'import sysconfig; print(sysconfig.get_path("platlib"))')
   rm -rf "$site/costvol"
   cmake --install build --component python --prefix "$site" >/dev/null
 }

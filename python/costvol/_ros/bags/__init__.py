@@ -1,0 +1,1 @@
+"""costvol-bag. Only this part needs the rosbags library."""
