@@ -27,7 +27,7 @@ struct Level {
   COSTVOL_HOST_DEVICE bool has_ground() const { return camera_height > 0; }
   COSTVOL_HOST_DEVICE float height_of(Point ray, float depth) const {
     const float height = camera_height + dot(up, ray) * depth;
-    return height == height ? height : NAN;  // Devices give a NaN different bits.
+    return fabsf(height) <= FLT_MAX ? height : NAN;  // Devices give a NaN different bits.
   }
 };
 
@@ -47,7 +47,7 @@ struct GroundMemory {
   float disparity[kGroundSamples];  ///< With doffs, or NaN.
   /// A plane's disparity is its dot product with the ray. NaN is no plane.
   Point guesses[kGroundGuesses];
-  std::int8_t on[kGroundGuesses][kGroundRows];
+  std::int16_t on[kGroundGuesses][kGroundRows];
   std::uint8_t under[kGroundGuesses][kGroundRows];
   int scores[kGroundGuesses];
   double sums[kGroundRows][kSums];
@@ -97,6 +97,8 @@ class GroundFit {
     return (fabsf(above) < limit ? 1 : 0) - (fabsf(above + 2 * limit) <= limit ? 1 : 0);
   }
 
+  COSTVOL_HOST_DEVICE static bool exists(Point plane) { return fabsf(plane.x) <= FLT_MAX; }
+
   COSTVOL_HOST_DEVICE Point ray(int sample) const {
     return {memory_.across[sample], memory_.down[sample], 1};
   }
@@ -126,7 +128,7 @@ class GroundFit {
       return static_cast<int>((state >> 16) * static_cast<std::uint32_t>(limit) >> 16);
     };
     Point plane{NAN, NAN, NAN};
-    for (int attempt = 0; attempt < 4 && !(plane.x == plane.x); ++attempt) {
+    for (int attempt = 0; attempt < 4 && !exists(plane); ++attempt) {
       const int columns = 3 + below(10);
       const int rows = 2 + below(6);
       const int top = below(kGroundRows - rows) * kGroundColumns;
@@ -146,7 +148,7 @@ class GroundFit {
     const Point plane = memory_.guesses[guess];
     int on = 0;
     int under = 0;
-    if (plane.x == plane.x) {
+    if (exists(plane)) {
       for (int i = row * kGroundColumns; i < (row + 1) * kGroundColumns; ++i) {
         const float above = memory_.disparity[i] - dot(plane, ray(i));
         const float limit = tolerance(memory_.disparity[i]);
@@ -154,7 +156,7 @@ class GroundFit {
         under += above < -3 * limit ? 1 : 0;
       }
     }
-    memory_.on[guess][row] = static_cast<std::int8_t>(on);
+    memory_.on[guess][row] = static_cast<std::int16_t>(on);
     memory_.under[guess][row] = static_cast<std::uint8_t>(under);
   }
 

@@ -17,6 +17,15 @@ COSTVOL_HOST_DEVICE inline Point operator-(Point a, Point b) {
 }
 COSTVOL_HOST_DEVICE inline float length(Point a) { return sqrtf(dot(a, a)); }
 
+/// Without the branches of && and ||, which would keep a loop from being vectorised.
+template <class... Conditions>
+COSTVOL_HOST_DEVICE bool all_hold(Conditions... conditions) {
+  return (static_cast<int>(conditions) & ...) != 0;
+}
+COSTVOL_HOST_DEVICE inline bool either_holds(bool first, bool second) {
+  return (static_cast<int>(first) | static_cast<int>(second)) != 0;
+}
+
 /// It is upright, also for a stacked rig.
 struct MeasuredMap {
   Size size;
@@ -35,7 +44,7 @@ struct MeasuredMap {
   /// NaN beyond the limits too.
   COSTVOL_HOST_DEVICE float depth(float d) const {
     const float z = projection.focal_baseline / (d + projection.doffs);
-    return (z >= projection.min_depth) & (z <= projection.max_depth) ? z : NAN;
+    return all_hold(z >= projection.min_depth, z <= projection.max_depth) ? z : NAN;
   }
 
   /// To the pixel's point at a depth of 1, in the camera's frame.

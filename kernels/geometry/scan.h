@@ -72,9 +72,10 @@ struct ScanArgs {
                                         : map.projection.focal_baseline / parallax;
     const float range = run * depth;
     const float height = rise * depth;
-    const bool is_obstacle = (range <= max_range) & (height >= lowest) & (height <= highest);
-    const bool is_too_near = is_unmeasured | (depth < map.projection.min_depth);
-    const bool is_clear = (range > max_range) | ((height < lowest) & !is_unmeasured);
+    const bool is_obstacle = all_hold(range <= max_range, height >= lowest, height <= highest);
+    const bool is_too_near = either_holds(is_unmeasured, depth < map.projection.min_depth);
+    const bool is_clear =
+        either_holds(range > max_range, all_hold(height < lowest, !is_unmeasured));
 
     constexpr float kLastPlace = kRangeBins * kPlacesInBin - 1;
     const float place = sqrtf(is_obstacle ? range / max_range : 0) * kLastPlace;
@@ -85,7 +86,7 @@ struct ScanArgs {
                     : is_too_near ? kTooNear * kPlacesInBin
                                   : static_cast<int>(place);
     const bool is_in_fan =
-        (forward > 0) & (bearing >= 0) & (bearing < static_cast<float>(bearings));
+        all_hold(forward > 0, bearing >= 0, bearing < static_cast<float>(bearings));
     const int first = static_cast<int>(is_in_fan ? bearing : 0) * kTalliesOfBearing * kPlacesInBin;
     return is_in_fan ? first + own : kIgnored * kPlacesInBin;
   }

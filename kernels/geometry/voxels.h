@@ -83,8 +83,9 @@ struct VoxelArgs {
 
   COSTVOL_HOST_DEVICE Places places_of(int x, int y, float disparity) const {
     const Point point = per_place_size * map.projection.point(x, y, map.depth(disparity));
-    const bool exists = (fabsf(point.x) < kOriginPlace) & (fabsf(point.y) < kOriginPlace) &
-                        (fabsf(point.z) < kOriginPlace);
+    constexpr auto kLimit = static_cast<float>(kOriginPlace);
+    const bool exists =
+        all_hold(fabsf(point.x) < kLimit, fabsf(point.y) < kLimit, fabsf(point.z) < kLimit);
     const auto place = [&](float along) {
       return static_cast<int>(floorf(exists ? along : 0)) + (exists ? kOriginPlace : -1);
     };
