@@ -11,6 +11,7 @@ from costvol._engine import FRAMES_IN_FLIGHT
 from costvol._health import HealthRecord, Recording
 from costvol._obstacles import ObstacleArrays, Obstacles, ScanLayout, obstacle_shapes
 from costvol._options import CloudOptions, DepthLimits, PipelineOptions, Unpack, refuse_others
+from costvol._results import Arrays
 from costvol._rig import Rectification, RectifiedRig, StereoRig, rig_of_map
 from costvol._rig_engine import RigEngine, output_views
 
@@ -18,7 +19,7 @@ FloatsPerPoint = Literal[3, 4, 8]
 
 
 @dataclass(frozen=True, eq=False)
-class DepthResult(Generic[ArrayT]):
+class DepthResult(Arrays, Generic[ArrayT]):
     """What `DepthPipeline.run_all` gives. Each has the rectified size."""
 
     depth: ArrayT

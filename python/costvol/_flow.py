@@ -7,11 +7,13 @@ from typing import Generic
 from costvol import _core
 from costvol._arrays import ABSENT, Array, ArrayT
 from costvol._engine import FRAMES_IN_FLIGHT, Engine
+from costvol._layouts import Layout, items_of, stacked
 from costvol._options import FlowOptions, Unpack
+from costvol._results import Arrays
 
 
 @dataclass(frozen=True, eq=False)
-class FlowResult(Generic[ArrayT]):
+class FlowResult(Arrays, Generic[ArrayT]):
     """What `FlowMatcher.match_all` gives."""
 
     flow: ArrayT
@@ -100,7 +102,18 @@ def flow(
 ) -> ArrayT:
     """Float32 (height, width, 2): pixel (x, y) of `first` moves to (x + u, y + v) of `second`.
 
-    The arguments are those of FlowMatcher, which is quicker for many frames.
+    The arguments are those of FlowMatcher, which is quicker for many frames. The images may also be
+    a batch, or have their channels first. The result and `initial` are then so too.
     """
     matcher = FlowMatcher(device=device, threads=threads, **options)
-    return matcher.match(first, second, initial=initial)
+    layout = Layout.of("first", first)
+    first, second, initial = map(layout.channels_last, (first, second, initial))
+    if not layout.is_batch:
+        found = matcher.match(first, second, initial=initial)
+    elif initial is None:
+        found = matcher.match_batch(first, second)
+    else:
+        items = items_of(first=first, second=second, initial=initial)
+        found = stacked([matcher.match(a, b, initial=guess) for a, b, guess in items])
+    result: ArrayT = layout.as_given(found)
+    return result

@@ -10,6 +10,7 @@ from costvol import _core
 from costvol._arrays import ABSENT, Array, ArrayT, device_of
 from costvol._health import HealthRecord, Recording
 from costvol._options import MotionOptions, Unpack
+from costvol._results import Arrays
 from costvol._rig import Rectification
 from costvol._rig_engine import RigEngine, output_views
 
@@ -35,7 +36,7 @@ class CameraMotion:
 
 
 @dataclass(frozen=True, eq=False)
-class SceneFlow(Generic[ArrayT]):
+class SceneFlow(Arrays, Generic[ArrayT]):
     """Each is at the pixels of the previous frame's rectified left image."""
 
     disparity: ArrayT

@@ -11,7 +11,9 @@ from costvol._devices import Placement, shared_worker
 from costvol._engine import FRAMES_IN_FLIGHT, Engine
 from costvol._errors import PairWarning
 from costvol._health import HealthRecord, Recording
+from costvol._layouts import Layout, items_of, stacked
 from costvol._options import BayerPattern, StereoOptions, StereoTuning, Unpack, YuvFormat
+from costvol._results import Arrays
 from costvol._rig import Rectification
 
 
@@ -44,7 +46,7 @@ class RangeChoice:
 
 
 @dataclass(frozen=True, eq=False)
-class StereoResult(Generic[ArrayT]):
+class StereoResult(Arrays, Generic[ArrayT]):
     """Each is float32 (height, width)."""
 
     disparity: ArrayT
@@ -254,7 +256,40 @@ def disparity(
     for a GPU. This function first makes a coarse match, which gives the range unless
     `max_disparity` does. It raises ValueError if the images are blank, equal, swapped, unrelated,
     far from rectified, or raw mosaics without `bayer`. With `force` that is a PairWarning.
+
+    The images may also be a batch, whose pairs each get their own range, or have their channels
+    first. (N, 3, H, W) gives (N, 1, H, W), and (N, H, W, 3) gives (N, H, W).
     """
+    layout = Layout.of("left", left)
+    left, right = layout.channels_last(left), layout.channels_last(right)
+    found = []
+    for index, (one, other) in enumerate(
+        items_of(left=left, right=right) if layout.is_batch else [(left, right)]
+    ):
+        try:
+            found.append(
+                _match_once(
+                    one, other, min_disparity, max_disparity, force, device, threads, options.copy()
+                )
+            )
+        except ValueError as error:
+            if layout.is_batch:
+                error.args = (f"pair {index}: {error}",)
+            raise
+    result: ArrayT = layout.as_given(stacked(found) if layout.is_batch else found[0])
+    return result
+
+
+def _match_once(
+    left: ArrayT,
+    right: Array,
+    min_disparity: int | None,
+    max_disparity: int | None,
+    force: bool,
+    device: object,
+    threads: int | None,
+    options: StereoTuning,
+) -> ArrayT:
     choice = choose_range(
         left,
         right,
@@ -267,7 +302,7 @@ def disparity(
     )
     chosen, diagnosis = choice.range, choice.diagnosis
     for message in diagnosis.problems.values():
-        warnings.warn(message, PairWarning, stacklevel=2)
+        warnings.warn(message, PairWarning, stacklevel=3)
     if options.get("reach") is None:
         options["reach"] = choice.reach
     matcher = StereoMatcher(
@@ -283,7 +318,7 @@ def disparity(
         if not force:
             raise ValueError(f"{fault}; pass force=True to go on")
         if not diagnosis.problems:
-            warnings.warn(fault, PairWarning, stacklevel=2)
+            warnings.warn(fault, PairWarning, stacklevel=3)
     return result
 
 

@@ -247,9 +247,9 @@ OUT = numpy.empty(LEFT.shape[:2], numpy.float32)
         (lambda: costvol.disparity(LEFT, None), TypeError, "right is None"),
         (lambda: costvol.flow(LEFT.astype(int), RIGHT), TypeError, "first is int64"),
         (lambda: costvol.flow(LEFT.astype(object), RIGHT), TypeError, "first is not an array of"),
-        (lambda: costvol.flow(LEFT.T, RIGHT.T), ValueError, r"\(3, 96, 64\)"),
+        (lambda: costvol.flow(LEFT.repeat(2, 2), RIGHT), ValueError, r"\(64, 96, 6\)"),
         (lambda: costvol.flow(LEFT[:0], RIGHT[:0]), ValueError, "96x0"),
-        (lambda: costvol.flow(LEFT[None], RIGHT[None]), ValueError, r"\(1, 64, 96, 3\)"),
+        (lambda: costvol.flow(LEFT[None, None], RIGHT), ValueError, r"\(1, 1, 64, 96, 3\)"),
         (lambda: costvol.flow(torch.empty(9, 9, device="meta"), RIGHT), ValueError, "is on meta"),
         (lambda: costvol.flow(LEFT, RIGHT, cost="abs_diff"), ValueError, "cost is abs_diff"),
         (
