@@ -1,5 +1,7 @@
 """The operators in plain PyTorch: the peer in the benchmark, and the reference in the tests."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -123,3 +125,100 @@ def window_merge(windows: Tensor, height: int, width: int, size: Pair, shift: Pa
     down, across = -(-height // size[0]), -(-width // size[1])
     cut = windows.reshape(-1, down, across, *size, windows.shape[3]).transpose(2, 3)
     return cut.flatten(3, 4).flatten(1, 2).roll(shift, (1, 2))[:, :height, :width]
+
+
+def convex_upsample(values: Tensor, mask: Tensor, factor: int) -> Tensor:
+    count, channels, height, width = values.shape
+    around = functional.unfold(factor * values, 3, padding=1)
+    if mask.shape[1] == 9:
+        coarse = around.view(count, -1, height, width)
+        fine = functional.interpolate(coarse, scale_factor=factor).unflatten(1, (channels, 9))
+        mixed: Tensor = (fine * mask.softmax(1)[:, None]).sum(2)
+        return mixed
+    weights = mask.view(count, 1, 9, factor**2, height, width).softmax(2)
+    cells = (weights * around.view(count, channels, 9, 1, height, width)).sum(2)
+    return functional.pixel_shuffle(cells.flatten(1, 2), factor)
+
+
+def soft_argmin(
+    cost: Tensor,
+    size: tuple[int, int, int] | None = None,
+    align_corners: bool = False,
+    values: Tensor | None = None,
+) -> Tensor:
+    if size:
+        cost = functional.interpolate(cost[:, None], size, None, "trilinear", align_corners)[:, 0]
+    if values is None:
+        values = torch.arange(cost.shape[1], device=cost.device)[:, None, None]
+    return ((-cost).softmax(1) * values).sum(1, keepdim=True)
+
+
+def volume_lookup(volume: Tensor, position: Tensor, levels: int = 2, radius: int = 4) -> Tensor:
+    return volume_lookups(volume, levels, radius)(position)
+
+
+def volume_lookups(volume: Tensor, levels: int, radius: int) -> Callable[[Tensor], Tensor]:
+    """Pools once, for any number of positions."""
+    count, channels, depth, height, width = volume.shape
+    pyramid = [volume.permute(0, 3, 4, 1, 2).reshape(-1, channels, 1, depth)]
+    for _ in range(1, levels):
+        pyramid.append(functional.avg_pool2d(pyramid[-1], (1, 2)))
+    offsets = torch.arange(-radius, radius + 1, device=volume.device)
+
+    def look(position: Tensor) -> Tensor:
+        places = (position.reshape(-1, 1, 1) / 2**level + offsets for level in range(levels))
+        samples = [_sample(costs, x, 0 * x) for costs, x in zip(pyramid, places, strict=True)]
+        return torch.cat(samples, 1).view(count, height, width, -1).permute(0, 3, 1, 2)
+
+    return look
+
+
+def plane_sweep(
+    reference: Tensor,
+    sources: Tensor,
+    projections: Tensor,
+    depths: Tensor,
+    reduce: str = "variance",
+    groups: int = 1,
+) -> Tensor:
+    height, width = reference.shape[2:]
+    y, x = torch.meshgrid(torch.arange(height), torch.arange(width), indexing="ij")
+    pixels = torch.stack([x, y, torch.ones_like(x)]).flatten(1).to(projections)
+    rays = (projections[..., :3] @ pixels)[:, :, :, None]
+    points = (
+        rays * depths.reshape(*depths.shape[:2], -1)[:, None, None]
+        + projections[..., 3, None, None]
+    )
+    places = torch.where(points[:, :, 2:] > 0, points[:, :, :2] / points[:, :, 2:], -9)
+    own, views = reference[:, :, None], sources.shape[1]
+    others = (
+        _sample(sources[:, v], places[:, v, 0], places[:, v, 1]).unflatten(3, (height, width))
+        for v in range(views)
+    )
+    if reduce == "variance":
+        total, squares = own, own.square()
+        for other in others:
+            total, squares = total + other, squares + other.square()
+        return squares / (views + 1) - (total / (views + 1)).square()
+    terms = (own * other if reduce == "multiply" else (own - other).abs() for other in others)
+    return torch.stack([each.unflatten(1, (groups, -1)).mean(2) for each in terms]).mean(0)
+
+
+def concat_volume(left: Tensor, right: Tensor, min_disparity: int, max_disparity: int) -> Tensor:
+    planes = []
+    for d in range(min_disparity, max_disparity + 1):
+        own = functional.pad(functional.pad(left, (-d, d)), (d, -d))
+        planes.append(torch.cat([own, functional.pad(right, (d, -d))], 1))
+    return torch.stack(planes, 2)
+
+
+def census_loss(a: Tensor, b: Tensor, mask: Tensor | None = None, size: int = 7) -> Tensor:
+    def transformed(image: Tensor) -> Tensor:
+        grey = 255 * (0.2989 * image[:, :1] + 0.587 * image[:, 1:2] + 0.114 * image[:, 2:])
+        steps = functional.unfold(grey, size, padding=size // 2).unflatten(2, a.shape[2:]) - grey
+        soft: Tensor = steps * torch.rsqrt(0.81 + steps.square())
+        return soft
+
+    squares = (transformed(a) - transformed(b)).square()
+    loss = (squares / (0.1 + squares)).mean(1, keepdim=True)
+    return loss.mean() if mask is None else (mask * loss).sum() / mask.sum()

@@ -12,6 +12,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from types import ModuleType
 from typing import Any
 
 import torch
@@ -33,6 +34,8 @@ class Case:
     """With these the kernels take no time, and the overhead remains."""
     positions: Callable[[Shape], Tensor] | None = None
     """Makes the last input."""
+    variables: int = 2
+    """So many of the first inputs get gradients."""
 
     def inputs(self, shapes: list[Shape], device: str, dtype: torch.dtype) -> list[Tensor]:
         tensors = [torch.rand(shape, device=device, dtype=dtype) for shape in shapes]
@@ -52,6 +55,19 @@ def waves(shape: Shape) -> Tensor:
 
 def both(name: str, **options: object) -> tuple[Function, Function]:
     return partial(getattr(ours, name), **options), partial(getattr(plain, name), **options)
+
+
+def sweep(module: ModuleType) -> Function:
+    """MVSNet's: 192 planes, and a source to each side."""
+
+    def run(reference: Tensor, sources: Tensor) -> Tensor:
+        projections = torch.eye(3, 4, device=reference.device).repeat(len(reference), 2, 1, 1)
+        projections[:, 0, 0, 3], projections[:, 1, 0, 3] = -20, 20
+        depths = torch.linspace(1, 5, 192, device=reference.device).expand(len(reference), -1)
+        volume: Tensor = module.plane_sweep(reference, sources, projections, depths)
+        return volume
+
+    return run
 
 
 TINY: Shape = (1, 2, 16, 16)
@@ -80,15 +96,42 @@ CASES = {
     "window_merge": Case(
         *both("window_merge", height=96, width=320, **WINDOW), [(3840, 8, 8, 128)], [(480, 8, 8, 1)]
     ),
+    "convex_upsample": Case(
+        *both("convex_upsample", factor=8),
+        [(6, 2, 50, 90), (6, 576, 50, 90)],
+        [(1, 2, 2, 2), (1, 576, 2, 2)],
+    ),
+    "soft_argmin": Case(
+        *both("soft_argmin", size=(192, 256, 512)), [(4, 48, 64, 128)], [(1, 2, 2, 2)]
+    ),
+    "volume_lookup": Case(
+        *both("volume_lookup"),
+        [(4, 8, 48, 80, 184), (4, 1, 80, 184)],
+        [(1, 1, 4, 2, 2), (1, 1, 2, 2)],
+        lambda shape: 24 + waves((shape[0], 2, *shape[2:]))[:, 1:],
+        variables=1,
+    ),
+    "plane_sweep": Case(
+        sweep(ours),
+        sweep(plain),
+        [(1, 32, 128, 160), (1, 2, 32, 128, 160)],
+        [(1, 1, 2, 2), (1, 2, 1, 2, 2)],
+    ),
+    "concat_volume": Case(
+        *both("concat_volume", min_disparity=0, max_disparity=47),
+        [(4, 32, 64, 128)] * 2,
+        [TINY] * 2,
+    ),
+    "census_loss": Case(*both("census_loss"), [(4, 3, 384, 832)] * 2, [(1, 3, 8, 8)] * 2),
 }
 
 
-def passes(function: Function, inputs: Sequence[Tensor]) -> list[Callable[[], object]]:
+def passes(function: Function, inputs: Sequence[Tensor], count: int) -> list[Callable[[], object]]:
     """Forward; forward while autograd records; and forward and backward."""
-    variables = [tensor.detach().requires_grad_() for tensor in inputs[:2]]
+    variables = [tensor.detach().requires_grad_() for tensor in inputs[:count]]
 
     def recorded() -> Tensor:
-        out = function(*variables, *inputs[2:])
+        out = function(*variables, *inputs[count:])
         result: Tensor = out[0] if isinstance(out, tuple) else out
         return result
 
@@ -128,11 +171,13 @@ def report(name: str, device: str, dtype: torch.dtype, compiles: bool) -> None:
     cells = []
     for function in functions:
         try:
-            times = [microseconds(work, device) for work in passes(function, inputs)[::2]]
+            times = [
+                microseconds(work, device) for work in passes(function, inputs, case.variables)[::2]
+            ]
             cells.append("{:.0f} / {:.0f}".format(*times))
         except (torch.OutOfMemoryError, NotImplementedError) as error:
             cells.append(type(error).__name__)  # cdist has no 16-bit kernel.
-    tiny = passes(case.operator, case.inputs(case.tiny_shapes, device, dtype))[:2]
+    tiny = passes(case.operator, case.inputs(case.tiny_shapes, device, dtype), case.variables)[:2]
     overhead = "{:.0f}, {:.0f}".format(*(microseconds(work, device, waits=False) for work in tiny))
     print(f"| {name} | {' | '.join(cells)} | {overhead} |", flush=True)
 

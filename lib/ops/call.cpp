@@ -20,8 +20,8 @@ void require_finite_scale(const char* caller, double scale) {
 }
 
 void require_features(const char* caller, const char* name, const Dims& shape, const char* axes,
-                      int batch_axes) {
-  if (shape.rank() != 4) {
+                      int batch_axes, int rank) {
+  if (shape.rank() != rank) {
     fail(caller, ": ", name, " has shape ", to_string(shape), "; it must be ", axes);
   }
   for (int axis = 0; axis < shape.rank(); ++axis) {
@@ -93,9 +93,14 @@ void Call::require_separate(Operand output, Operand other) const {
 
 void Call::require_gradients(const View& grad_a, const View& grad_b,
                              std::initializer_list<Operand> inputs) const {
-  if (grad_a) require_output({"grad_a", grad_a}, inputs.begin()[0].view.shape(), inputs);
-  if (grad_b) require_output({"grad_b", grad_b}, inputs.begin()[1].view.shape(), inputs);
-  require_separate({"grad_b", grad_b}, {"grad_a", grad_a});
+  require_gradients({"grad_a", grad_a}, {"grad_b", grad_b}, inputs);
+}
+
+void Call::require_gradients(Operand first, Operand second,
+                             std::initializer_list<Operand> inputs) const {
+  if (first.view) require_output(first, inputs.begin()[0].view.shape(), inputs);
+  if (second.view) require_output(second, inputs.begin()[1].view.shape(), inputs);
+  require_separate(second, first);
 }
 
 std::shared_ptr<void> Call::allocate(std::int64_t bytes) const {

@@ -30,9 +30,9 @@ void require_finite(const char* caller, const char* name, double value);
 void require_comparison(const char* caller, Comparison comparison);
 void require_finite_scale(const char* caller, double scale);
 
-/// `shape` must have four axes, which `axes` names. Only the first `batch_axes` may be empty.
+/// `shape` must have `rank` axes, which `axes` names. Only the first `batch_axes` may be empty.
 void require_features(const char* caller, const char* name, const Dims& shape, const char* axes,
-                      int batch_axes = 1);
+                      int batch_axes = 1, int rank = 4);
 
 class Call {
  public:
@@ -54,6 +54,26 @@ class Call {
   /// Each may be absent. `inputs` starts with `a` and `b`.
   void require_gradients(const View& grad_a, const View& grad_b,
                          std::initializer_list<Operand> inputs) const;
+
+  /// The same with names of their own.
+  void require_gradients(Operand first, Operand second,
+                         std::initializer_list<Operand> inputs) const;
+
+  /// Runs the steps of an operator that is written for lanes.
+  template <class... Steps>
+  void run_steps(const Steps&... steps) const {
+    on_backend([&](const auto& backend) { (run(backend, first_.view.dtype(), steps), ...); });
+  }
+  /// Calls `work` with a `Layout` of temporary memory.
+  template <class Layout, class Work, class... Arguments>
+  void with_memory(const Work& work, const Arguments&... arguments) const {
+    on_backend([&](const auto& /*backend*/) {
+      with_scratch(bytes_for<Layout>(arguments...), [&](Scratch scratch) {
+        Arena arena(scratch.data);
+        work(Layout(arena, arguments...));
+      });
+    });
+  }
 
   template <class Work>
   void on_backend(const Work& work) const {

@@ -1,9 +1,15 @@
 // The operators. Each takes a context, its arrays, and a tuple of options in the order of `fields`.
 #include "arrays.h"
+#include "costvol/census_loss.h"
+#include "costvol/concat_volume.h"
+#include "costvol/convex_upsample.h"
 #include "costvol/correlation.h"
 #include "costvol/lookup.h"
+#include "costvol/plane_sweep.h"
 #include "costvol/row_pairs.h"
+#include "costvol/soft_argmin.h"
 #include "costvol/ssim.h"
+#include "costvol/volume_lookup.h"
 #include "costvol/warp.h"
 #include "costvol/window.h"
 #include "values.h"
@@ -64,7 +70,50 @@ void fields(auto& visit, WindowOptions& options) {
   visit("shift", options.shift);
 }
 
+void fields(auto& visit, ConvexUpsampleOptions& options) {
+  visit("factor", options.factor);
+  visit("scale", options.scale);
+}
+
+void fields(auto& visit, SoftArgminOptions& options) {
+  visit("size", options.size);
+  visit("align_corners", options.align_corners);
+  visit("similarity", options.similarity);
+}
+
+void fields(auto& visit, VolumeLookupOptions& options) {
+  visit("levels", options.levels);
+  visit("radius", options.radius);
+  visit("accumulate", options.accumulate);
+}
+
+void fields(auto& visit, PlaneSweepOptions& options) {
+  visit("reduce", options.reduce);
+  visit("groups", options.groups);
+  visit("deterministic", options.deterministic);
+}
+
+void fields(auto& visit, ConcatVolumeOptions& options) {
+  visit("min_disparity", options.min_disparity);
+  visit("max_disparity", options.max_disparity);
+  visit("mask_left", options.mask_left);
+}
+
+void fields(auto& visit, CensusLossOptions& options) {
+  visit("result", options.result);
+  visit("size", options.size);
+}
+
 namespace python {
+
+template <>
+struct Reader<std::array<int, 3>> {
+  static void read(Place place, nb::handle value, std::array<int, 3>& target) {
+    if (nb::len(value) != target.size()) place.refuse(value, "three integers");
+    for (std::size_t i = 0; i < target.size(); ++i) python::read(place, value[i], target[i]);
+  }
+};
+
 namespace {
 
 // Binds the functions of one operator, whose messages start with `owner`.
@@ -104,6 +153,15 @@ class Operator {
     return *this;
   }
 
+  Operator& shape(const char* name, Dims (*function)(const Dims&, const Dims&, const Options&)) {
+    module_.def(
+        name, [=, owner = owner_](nb::handle first, nb::handle second, const nb::tuple& values) {
+          return to_tuple(
+              function(to_dims(first), to_dims(second), from_tuple<Options>(owner, values)));
+        });
+    return *this;
+  }
+
  private:
   nb::module_& module_;
   const char* owner_;
@@ -140,6 +198,37 @@ void bind_operators(nb::module_& module) {
       .call("warp", warp, {"image", "field", "out", "inside"})
       .call("warp_backward", warp_backward,
             {"image", "field", "grad_out", "grad_image", "grad_field"});
+  Operator<ConvexUpsampleOptions>(module, "convex_upsample")
+      .shape("convex_upsample_shape", convex_upsample_shape)
+      .call("convex_upsample", convex_upsample, {"values", "mask", "out"})
+      .call("convex_upsample_backward", convex_upsample_backward,
+            {"values", "mask", "grad_out", "grad_values", "grad_mask"});
+  Operator<SoftArgminOptions>(module, "soft_argmin")
+      .shape("soft_argmin_shape", soft_argmin_shape)
+      .call("soft_argmin", soft_argmin, {"cost", "values", "out"})
+      .call("soft_argmin_backward", soft_argmin_backward,
+            {"cost", "values", "grad_out", "grad_cost"});
+  Operator<VolumeLookupOptions>(module, "volume_lookup")
+      .shape("volume_lookup_shape", volume_lookup_shape)
+      .call("volume_lookup", volume_lookup, {"volume", "position", "out"})
+      .call("volume_lookup_backward", volume_lookup_backward,
+            {"volume", "position", "grad_out", "grad_volume"});
+  Operator<PlaneSweepOptions>(module, "plane_sweep")
+      .shape("plane_sweep_shape", plane_sweep_shape)
+      .call("plane_sweep", plane_sweep, {"reference", "sources", "projections", "depths", "out"})
+      .call("plane_sweep_backward", plane_sweep_backward,
+            {"reference", "sources", "projections", "depths", "grad_out", "grad_reference",
+             "grad_sources"});
+  Operator<ConcatVolumeOptions>(module, "concat_volume")
+      .shape("concat_volume_shape", concat_volume_shape)
+      .call("concat_volume", concat_volume, {"left", "right", "out"})
+      .call("concat_volume_backward", concat_volume_backward,
+            {"left", "right", "grad_out", "grad_left", "grad_right"});
+  Operator<CensusLossOptions>(module, "census_loss")
+      .shape("census_loss_shape", census_loss_shape)
+      .call("census_loss", census_loss, {"a", "b", "mask", "out"})
+      .call("census_loss_backward", census_loss_backward,
+            {"a", "b", "mask", "grad_out", "grad_a", "grad_b"});
   Operator<WindowOptions>(module, "window")
       .shape("window_partition_shape", window_partition_shape)
       .shape("window_mask_shape", window_mask_shape)

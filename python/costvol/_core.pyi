@@ -186,6 +186,24 @@ photometric_loss_backward: _Operator
 warp_shape: _ShapeFromShapes
 warp: _Operator
 warp_backward: _Operator
+census_loss_shape: _ShapeFromOptions
+census_loss: _Operator
+census_loss_backward: _Operator
+concat_volume_shape: _ShapeFromOptions
+concat_volume: _Operator
+concat_volume_backward: _Operator
+convex_upsample_shape: _ShapeFromOptions
+convex_upsample: _Operator
+convex_upsample_backward: _Operator
+plane_sweep_shape: Callable[[Sequence[int], Sequence[int], _Values], _Shape]
+plane_sweep: _Operator
+plane_sweep_backward: _Operator
+soft_argmin_shape: _ShapeFromOptions
+soft_argmin: _Operator
+soft_argmin_backward: _Operator
+volume_lookup_shape: _ShapeFromOptions
+volume_lookup: _Operator
+volume_lookup_backward: _Operator
 window_partition_shape: _ShapeFromOptions
 window_mask_shape: _ShapeFromOptions
 window_partition: _Operator

@@ -6,10 +6,19 @@ Change the import, and nothing else.
 import torch
 from torch import Tensor, nn
 
-from costvol.torch import correlation, lookup, ssim, window_merge, window_partition
+from costvol.torch import (
+    VolumeLookup,
+    correlation,
+    lookup,
+    row_pairs,
+    ssim,
+    window_merge,
+    window_partition,
+)
 from costvol.torch._arguments import PerAxis, per_axis
 
 __all__ = [
+    "AlternateCorrBlock",
     "CorrBlock",
     "CorrBlock1D",
     "Correlation",
@@ -37,7 +46,12 @@ def spatial_correlation_sample(
     dilation: PerAxis = 1,
     dilation_patch: PerAxis = 1,
 ) -> Tensor:
-    """As in spatial-correlation-sampler: sums of products, (N, patch h, patch w, oH, oW)."""
+    """As in spatial-correlation-sampler: sums of products, (N, patch h, patch w, oH, oW).
+
+    For an even patch with a dilation, this follows that package's CPU code and its gradients. Its
+    CUDA forward pass starts at -(dilation_patch (patch_size - 1) // 2) instead; for that, pass this
+    as `first` to costvol.torch.correlation.
+    """
     step = per_axis("correlation: dilation_patch", dilation_patch)
     _require_at_least("dilation_patch", min(step), 1)
     return correlation(
@@ -162,10 +176,14 @@ class WindowProcessReverse:
         return window_merge(windows, H, W, window_size, shift_size).view(B, H, W, C)
 
 
+def _widened(samples: Tensor) -> Tensor:
+    return samples if samples.dtype == torch.float64 else samples.float()
+
+
 class CorrBlock:
     """RAFT's block. It keeps the features instead of their all-pairs volume.
 
-    Call it with coords (N, 2, H, W) that require no gradient. 16-bit results become float32.
+    Call it with coords (N, 2, H, W). 16-bit results become float32.
     """
 
     _along_rows = False
@@ -185,13 +203,31 @@ class CorrBlock:
             levels=self.num_levels,
             along_rows=self._along_rows,
         )
-        return samples if samples.dtype == torch.float64 else samples.float()
+        return _widened(samples)
+
+
+class AlternateCorrBlock(CorrBlock):
+    """RAFT's block for little memory, which gives what CorrBlock gives."""
 
 
 class CorrBlock1D(CorrBlock):
-    """RAFT-Stereo's block. It reads the x of its coords alone."""
+    """RAFT-Stereo's block. It reads the x of its coords alone.
+
+    A row's products are few, so like the original it computes them once.
+    """
 
     _along_rows = True
+
+    def __init__(self, fmap1: Tensor, fmap2: Tensor, num_levels: int = 4, radius: int = 4) -> None:
+        super().__init__(fmap1, fmap2, num_levels, radius)
+        rows = fmap1.permute(0, 2, 3, 1), fmap2.permute(0, 2, 3, 1)
+        volume = row_pairs(*rows, scale=int(fmap1.shape[1]) ** -0.5).permute(0, 3, 1, 2)
+        self._lookup = VolumeLookup(volume[:, None], levels=num_levels, radius=radius)
+
+    def __call__(self, coords: Tensor) -> Tensor:
+        if coords.requires_grad:
+            return super().__call__(coords)
+        return _widened(self._lookup(coords[:, :1]))
 
 
 class TorchvisionCorrBlock(nn.Module):
@@ -209,10 +245,13 @@ class TorchvisionCorrBlock(nn.Module):
         self._features = fmap1, fmap2
 
     def index_pyramid(self, centroids_coords: Tensor) -> Tensor:
-        """(N, out_channels, H, W), for coords that require no gradient."""
+        """(N, out_channels, H, W)."""
         if self._features is None:
             raise RuntimeError("index_pyramid: call build_pyramid first")
-        return lookup(*self._features, centroids_coords, radius=self.radius, levels=self.num_levels)
+        samples = lookup(
+            *self._features, centroids_coords, radius=self.radius, levels=self.num_levels
+        )
+        return samples.to(torch.promote_types(samples.dtype, centroids_coords.dtype))
 
     def __getstate__(self) -> dict[str, object]:
         # The last batch's features are no part of a model, and deepcopy refuses them in training.

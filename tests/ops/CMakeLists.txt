@@ -1,5 +1,5 @@
-costvol_add_tests(fixture.cpp operators_test.cpp pitfalls_test.cpp sizes_test.cpp ssim_test.cpp
-  tensors.cpp warp_test.cpp window_test.cpp)
+costvol_add_tests(fixture.cpp networks_test.cpp operators_test.cpp pitfalls_test.cpp sizes_test.cpp
+  ssim_test.cpp tensors.cpp warp_test.cpp window_test.cpp)
 
 if(NOT TARGET costvol_operator_cases)
   add_subdirectory(cases)

@@ -21,6 +21,7 @@ class Case:
     constant: int | None = None
     cancels: bool = False
     """It subtracts nearly equal numbers, so float32 is less exact."""
+    has_second_derivative: bool = False
 
     def inputs(self, device="cpu", dtype=torch.float32):
         tensors = []
@@ -49,6 +50,25 @@ def _warp(field_planes, border):
     )
 
 
+def _sweep(**options):
+    def through(module):
+        def sweep(reference, sources):
+            like = dict(
+                dtype=torch.promote_types(reference.dtype, torch.float32), device=reference.device
+            )
+            views = (
+                [[1, 0, 0, 2], [0.125, 1, 0, -1], [0, 0, 1, 0]],
+                [[1, 0.25, 0, -3], [0, 1, 0, 0], [0, 0, 1, -1.25]],
+            )
+            projections = torch.tensor(views, **like).expand(reference.shape[0], -1, -1, -1)
+            depths = torch.tensor([0.75, 2.5, 7], **like).expand(reference.shape[0], -1)
+            return module.plane_sweep(reference, sources, projections, depths, **options)
+
+        return sweep
+
+    return Case(through(ours), through(plain), [(2, 4, 6, 7), (2, 2, 4, 6, 7)])
+
+
 FEATURES = [(2, 6, 9, 11)] * 2
 ROWS = [(2, 3, 7, 5), (2, 3, 9, 5)]
 IMAGES = [(2, 2, 12, 13)] * 2
@@ -73,14 +93,12 @@ CASES = {
         [(2, 4, 5, 6), (2, 4, 7, 9), (2, 2, 5, 6)],
         dict(radius=1, levels=2),
         positions=2,
-        constant=2,
     ),
     "lookup_along_rows": _both(
         "lookup",
         [(2, 4, 5, 6), (2, 4, 5, 9), (2, 1, 5, 6)],
         dict(radius=2, levels=3, along_rows=True),
         positions=2,
-        constant=2,
     ),
     "ssim": _both("ssim", IMAGES, {}, cancels=True),
     "ssim_box": _both("ssim", IMAGES, dict(window="box", size=3, border="reflect"), cancels=True),
@@ -102,8 +120,45 @@ CASES = {
     ),
     "warp_flow": _warp(2, "zero"),
     "warp_disparity": _warp(1, "edge"),
-    "window_partition": _both("window_partition", [(2, 7, 8, 3)], WINDOWS),
-    "window_merge": _both("window_merge", [(12, 3, 4, 3)], dict(height=7, width=8, **WINDOWS)),
+    "window_partition": _both(
+        "window_partition", [(2, 7, 8, 3)], WINDOWS, has_second_derivative=True
+    ),
+    "window_merge": _both(
+        "window_merge",
+        [(12, 3, 4, 3)],
+        dict(height=7, width=8, **WINDOWS),
+        has_second_derivative=True,
+    ),
+    "convex_raft": _both("convex_upsample", [(2, 2, 4, 5), (2, 36, 4, 5)], dict(factor=2)),
+    "convex_igev": _both("convex_upsample", [(2, 1, 4, 5), (2, 9, 12, 15)], dict(factor=3)),
+    "argmin": _both("soft_argmin", [(2, 5, 3, 4)], dict(size=(20, 12, 15))),
+    "argmin_values": Case(
+        lambda cost, values: ours.soft_argmin(
+            cost, size=(7, 5, 6), align_corners=True, values=values, similarity=True
+        ),
+        lambda cost, values: plain.soft_argmin(-cost, (7, 5, 6), True, values),
+        [(2, 4, 3, 4), (2, 7, 5, 6)],
+        positions=1,
+        constant=1,
+    ),
+    "volume_lookup": _both(
+        "volume_lookup",
+        [(2, 3, 11, 4, 5), (2, 1, 4, 5)],
+        dict(levels=3, radius=2),
+        positions=1,
+        constant=1,
+    ),
+    "sweep_variance": _sweep(),
+    "sweep_groups": _sweep(reduce="multiply", groups=2),
+    "sweep_subtract": _sweep(reduce="subtract"),
+    "concat_volume": _both("concat_volume", FEATURES, dict(min_disparity=-2, max_disparity=4)),
+    "census_loss": _both(
+        "census_loss",
+        [(2, 3, 8, 9), (2, 3, 8, 9), (2, 1, 8, 9)],
+        dict(size=5),
+        constant=2,
+        cancels=True,
+    ),
 }
 
 

@@ -147,7 +147,6 @@ def test_all_of_them_compile():
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda x: compat.CorrBlock(x, x)(x.requires_grad_()), "coords requires a gradient"),
         (lambda x: compat.Correlation(kernel_size=2), "kernel_size is 2; it must be odd"),
         (lambda x: compat.Correlation(stride2=0), "stride2 is 0"),
         (lambda x: compat.spatial_correlation_sample(x, x, dilation_patch=0), "dilation_patch"),
@@ -157,3 +156,30 @@ def test_all_of_them_compile():
 def test_errors_name_the_argument(call, message):
     with pytest.raises(ValueError, match=message):
         call(torch.zeros(1, 2, 16, 16))
+
+
+@pytest.mark.parametrize("block", [compat.CorrBlock, compat.AlternateCorrBlock, compat.CorrBlock1D])
+def test_autocast_keeps_no_copy_for_each_lookup(block, device):
+    a, b = (torch.rand(1, 256, 8, 16, device=device, requires_grad=True) for _ in range(2))
+    coords, saved = 8 * torch.rand(1, 2, 8, 16, device=device), {}
+
+    def keep(tensor):
+        saved[tensor.untyped_storage().data_ptr()] = tensor.untyped_storage().nbytes()
+        return tensor
+
+    with (
+        torch.autograd.graph.saved_tensors_hooks(keep, lambda tensor: tensor),
+        torch.autocast(device, torch.bfloat16),
+    ):
+        look = block(a, b, 2, 2)
+        total = sum(look(coords).sum() for _ in range(12))
+    assert sum(saved.values()) < 1.1 * (a.nbytes + b.nbytes)
+    (expected,) = torch.autograd.grad(12 * block(a, b, 2, 2)(coords).sum(), a)
+    assert_near(torch.autograd.grad(total, a)[0], expected, 2e-2)
+
+
+def test_torchvisions_block_gives_float32_under_autocast(device):
+    block = compat.TorchvisionCorrBlock(num_levels=1)
+    with torch.autocast(device, torch.bfloat16):
+        block.build_pyramid(*torch.rand(2, 1, 4, 8, 8, device=device))
+        assert block.index_pyramid(torch.rand(1, 2, 8, 8, device=device)).dtype == torch.float32

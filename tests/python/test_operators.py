@@ -34,8 +34,8 @@ def test_gradcheck(case, device):
 @each_case
 def test_takes_any_strides(case, device):
     def scattered(tensor):
-        spread = tensor.detach().permute(3, 1, 0, 2).repeat_interleave(2, 3)
-        return spread[..., 1::2].permute(2, 1, 3, 0).requires_grad_(tensor.requires_grad)
+        spread = tensor.detach().transpose(0, -1).repeat_interleave(2, -1)
+        return spread[..., 1::2].transpose(0, -1).requires_grad_(tensor.requires_grad)
 
     def summed(inputs):
         out = case.operator(*inputs)  # A sum's gradient has strides of 0.
@@ -66,12 +66,12 @@ def test_an_empty_batch(case, device):
 @each_case
 def test_a_second_derivative_is_right_or_an_error(case):
     inputs = case.inputs(dtype=torch.float64)
-    if len(inputs) == 1:
+    if case.has_second_derivative:
         assert torch.autograd.gradgradcheck(case.operator, inputs, fast_mode=True)
         return
     (gradient,) = torch.autograd.grad(case.operator(*inputs).sum(), inputs[0], create_graph=True)
     with pytest.raises(RuntimeError, match="has no second derivative"):
-        (gradient.sum() + inputs[1].sum()).backward()
+        (gradient.sum() + inputs[0].sum()).backward()
 
 
 @each_case
@@ -91,6 +91,46 @@ def test_ssim_agrees_with_pytorch_msssim(device):
     expected = with_gradients(lambda a, b: pytorch_msssim.ssim(a, b, size_average=False), inputs)
     for one, other in zip(actual, expected, strict=True):
         assert_near(one, other, 1e-5)  # Its window is float32.
+
+
+@each_case
+def test_torch_func_gives_each_samples_gradient(case):
+    inputs = case.inputs()
+    variables = tuple(index for index, each in enumerate(inputs) if each.requires_grad)
+    gradient = torch.func.grad(lambda *each: case.operator(*each).square().sum(), variables)
+    expected = torch.autograd.grad(
+        case.operator(*inputs).square().sum(), [inputs[i] for i in variables]
+    )
+    twice = [torch.stack([each.detach().flip(0), each.detach()]) for each in inputs]
+    for one, both, wanted in zip(
+        gradient(*(each[1] for each in twice)),
+        torch.func.vmap(gradient)(*twice),
+        expected,
+        strict=True,
+    ):
+        assert_near(one, wanted, 1e-6)
+        assert_near(both[1], wanted, 1e-6)
+
+
+def test_the_losses_take_one_image():
+    a, b = torch.rand(2, 3, 12, 13)
+    assert torch.equal(ours.ssim(a, b), ours.ssim(a[None], b[None])[0])
+    for loss in (ours.photometric_loss, ours.census_loss):
+        assert loss(a, b, a[:1]) == loss(a[None], b[None], a[None, :1])
+
+
+def test_many_lookups_share_one_gradient(device):
+    volume = torch.rand(2, 3, 20, 4, 5, device=device, requires_grad=True)
+    positions = 20 * torch.rand(5, 2, 1, 4, 5, device=device)
+
+    def gradient_by(look):
+        samples = [look(position) for position in positions]
+        loss = samples[0].sum() + samples[2].square().sum() + samples[3].exp().sum()
+        return [torch.autograd.grad(loss, volume, retain_graph=True)[0] for _ in range(2)]
+
+    expected, _ = gradient_by(plain.volume_lookups(volume, 2, 3))
+    for found in gradient_by(ours.VolumeLookup(volume, radius=3)):
+        assert_near(found, expected, 1e-5)
 
 
 def test_ssim_takes_its_constants():
@@ -152,6 +192,17 @@ def test_the_window_mask_separates_the_regions_of_a_roll(device):
     assert torch.equal(mask.cpu(), expected)
 
 
+def test_the_padded_size_gives_swins_mask():
+    regions = torch.zeros(1, 8, 12, 1)
+    for index, part in enumerate((slice(-4), slice(-4, -2), slice(-2, None))):
+        regions[:, part] += index
+        regions[:, :, part] += 3 * index
+    labels = plain.window_partition(regions, (4, 4), (0, 0)).flatten(1)
+    swins = -100.0 * (labels[:, :, None] != labels[:, None])
+    assert torch.equal(ours.window_mask(8, 12, 4, 2), swins)
+    assert not torch.equal(ours.window_mask(7, 10, 4, 2), swins)
+
+
 X = torch.zeros(1, 2, 16, 16)
 VARIABLE = torch.zeros(1, 2, 16, 16, requires_grad=True)
 
@@ -171,7 +222,10 @@ VARIABLE = torch.zeros(1, 2, 16, 16, requires_grad=True)
         (lambda: ours.correlation(X.numpy(), X), TypeError, "a is a ndarray; it must be a tensor"),
         (lambda: ours.correlation(X, X.to("meta")), ValueError, "cpu and meta"),
         (lambda: ours.disparity_correlation(X, X, 3, 2), ValueError, "max_disparity is 2"),
-        (lambda: ours.lookup(X, X, VARIABLE), ValueError, "coords requires a gradient"),
+        (lambda: ours.volume_lookup(X[None], VARIABLE[:, :1]), ValueError, "position requires a"),
+        (lambda: ours.soft_argmin(X, size=(4, 4)), TypeError, "size is"),
+        (lambda: ours.soft_argmin(X, values=torch.zeros(3)), ValueError, "values has shape"),
+        (lambda: ours.convex_upsample(X, X, 2), ValueError, r"must be \(1, 36, 16, 16\)"),
         (lambda: ours.lookup(X, X, X, levels=6), ValueError, "levels is 6; it must be at most 5"),
         (lambda: ours.correlation(X, X, patch=(3.0, 3)), TypeError, "patch is 3.0"),
         (lambda: ours.ssim(X, X, size=3.0), TypeError, "size is 3.0"),

@@ -62,10 +62,12 @@ def test_opcheck(case, device):
     inputs = case.inputs(device)
     with Calls() as calls:
         with_gradients(case.operator, inputs)
-    (forward, arguments), (backward, backward_arguments) = calls.seen
+    (forward, arguments), *backward_calls = calls.seen
     torch.library.opcheck(forward, (*inputs, *arguments[len(inputs) :]))
-    constants = [x.detach() if isinstance(x, torch.Tensor) else x for x in backward_arguments]
-    torch.library.opcheck(backward, tuple(constants))
+    assert backward_calls
+    for backward, given in backward_calls:
+        constants = [x.detach() if isinstance(x, torch.Tensor) else x for x in given]
+        torch.library.opcheck(backward, tuple(constants))
 
 
 def test_opcheck_of_the_window_mask(device):

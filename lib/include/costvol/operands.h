@@ -7,8 +7,8 @@
 //   work on its stream, and a CUDA graph can capture it.
 // - A `name_backward` function computes the gradients whose views are given: pass `{}` for one
 //   that you do not need.
-// - A call gives the same bits on every run and for any number of threads. WarpOptions has the
-//   one exception.
+// - A call gives the same bits on every run and for any number of threads. WarpOptions and
+//   PlaneSweepOptions have the exceptions.
 #pragma once
 
 #include <array>

@@ -1,4 +1,4 @@
-"""The operators of a photometric loss: SSIM, the loss itself, and warp."""
+"""The operators of a photometric loss: SSIM, the loss itself, the census loss, and warp."""
 
 from collections.abc import Sequence
 from typing import Any, Literal
@@ -10,7 +10,8 @@ from costvol import _core
 from costvol.torch._arguments import as_positions, integer, require_tensors
 from costvol.torch._gradients import differentiable
 from costvol.torch._launch import launch
-from costvol.torch._registry import Options
+from costvol.torch._plain import images as plain
+from costvol.torch._registry import Operator, Options
 
 Result = Literal["map", "image_means", "mean"]
 Border = Literal["zero", "reflect", "valid"]
@@ -40,6 +41,24 @@ def _fake_result(a: Tensor, channels: int, options: Options) -> Tensor:
     return a.new_empty((a.shape[0], channels, a.shape[2] - lost, a.shape[3] - lost))
 
 
+def _batched(operator: Operator, tensors: tuple[Any, ...], options: Options) -> Tensor:
+    """Also takes one image, as Gaussian splatting passes it."""
+    is_lone = tensors[0].ndim == tensors[1].ndim == 3
+    if is_lone:
+        tensors = tuple(None if each is None else each[None] for each in tensors)
+    out: Tensor = operator(*tensors, *options)
+    return out[0] if is_lone and options[0] != "mean" else out
+
+
+def _checked_mask(owner: str, a: Tensor, b: Tensor, mask: Tensor | None) -> Tensor | None:
+    require_tensors(owner, a=a, b=b)
+    if mask is None:
+        return None
+    require_tensors(owner, mask=mask)
+    # Under autocast the images may differ in type, and all will become the wider one.
+    return mask if mask.dtype == a.dtype else mask.to(torch.promote_types(a.dtype, b.dtype))
+
+
 def _run_ssim(a: Tensor, b: Tensor, *options: Any) -> Tensor:
     out, written = _new_result(a, _core.ssim_shape(a.shape, options), options)
     launch(_core.ssim, (a, b, written), options)
@@ -52,6 +71,7 @@ _ssim = differentiable(
     _SSIM_OPTIONS,
     _run_ssim,
     lambda a, b, *options: _fake_result(a, a.shape[1], options),
+    plain.ssim,
 )
 _ssim.define_autocast()
 
@@ -69,7 +89,9 @@ def ssim(
     c1: float | None = None,
     c2: float | None = None,
 ) -> Tensor:
-    """The structural similarity of two (N, C, H, W) images. Under autocast it runs in float32.
+    """The structural similarity of two (N, C, H, W) or (C, H, W) images.
+
+    Under autocast it runs in float32.
 
     Args:
         result: The "map" (N, C, H, W), the "image_means" (N), or the "mean". Means never store the
@@ -81,8 +103,7 @@ def ssim(
     """
     require_tensors("ssim", a=a, b=b)
     size = integer("ssim: size", size)
-    out: Tensor = _ssim.call(a, b, result, border, window, size, sigma, data_range, c1, c2)
-    return out
+    return _batched(_ssim, (a, b), (result, border, window, size, sigma, data_range, c1, c2))
 
 
 def _run_loss(a: Tensor, b: Tensor, mask: Tensor | None, *options: Any) -> Tensor:
@@ -97,6 +118,7 @@ _loss = differentiable(
     f"{_SSIM_OPTIONS}, float ssim_weight, float l1_weight",
     _run_loss,
     lambda a, b, mask, *options: _fake_result(a, 1, options),
+    plain.photometric_loss,
 )
 _loss.define_autocast()
 
@@ -125,16 +147,38 @@ def photometric_loss(
         mask: Of the map's shape and any type. It weighs the pixels of a mean, which is 0 if the
             mask sums to 0. It gets no gradient, and must not require one.
     """
-    require_tensors("photometric_loss", a=a, b=b)
-    if mask is not None:
-        require_tensors("photometric_loss", mask=mask)
-        if mask.dtype != a.dtype:
-            # Under autocast the images may differ in type, and all will become the wider one.
-            mask = mask.to(torch.promote_types(a.dtype, b.dtype))
+    mask = _checked_mask("photometric_loss", a, b, mask)
     size = integer("photometric_loss: size", size)
     options = result, border, window, size, sigma, data_range, c1, c2, ssim_weight, l1_weight
-    out: Tensor = _loss.call(a, b, mask, *options)
+    return _batched(_loss, (a, b, mask), options)
+
+
+def _run_census(a: Tensor, b: Tensor, mask: Tensor | None, *options: Any) -> Tensor:
+    out, written = _new_result(a, _core.census_loss_shape(a.shape, options), options)
+    launch(_core.census_loss, (a, b, mask, written), options)
     return out
+
+
+_census = differentiable(
+    "census_loss",
+    f"{_IMAGES}, Tensor? mask",
+    "str result, int size",
+    _run_census,
+    lambda a, b, mask, result, size: _fake_result(a, 1, (result, "zero", "box", size)),
+    plain.census_loss,
+)
+_census.define_autocast()
+
+
+def census_loss(
+    a: Tensor, b: Tensor, mask: Tensor | None = None, *, size: int = 7, result: Result = "mean"
+) -> Tensor:
+    """The soft census distance of two (N, 1 or 3, H, W) images that run from 0 to 1.
+
+    `size` is that of the patch, and odd. `mask` and `result` are as for `photometric_loss`.
+    """
+    mask = _checked_mask("census_loss", a, b, mask)
+    return _batched(_census, (a, b, mask), (result, integer("census_loss: size", size)))
 
 
 def _fake_warp(image: Tensor, field: Tensor, border: str) -> tuple[Tensor, Tensor]:
@@ -157,6 +201,8 @@ _warp = differentiable(
     "str border",
     _run_warp,
     _fake_warp,
+    plain.warp,
+    positions=1,
     results="(Tensor, Tensor)",
     backward_options=lambda options: (*options, torch.are_deterministic_algorithms_enabled()),
 )
@@ -179,5 +225,5 @@ def warp(
         The warped image (N, C, H, W), and a mask (N, 1, H, W) with 1 where the sample lay inside.
     """
     require_tensors("warp", image=image, field=field)
-    results: tuple[Tensor, Tensor] = _warp.call(image, as_positions(field, image), border)
+    results: tuple[Tensor, Tensor] = _warp(image, as_positions(field, image), border)
     return results

@@ -1,7 +1,8 @@
 """Runs a function of the core on tensors: on their device, and on its current stream."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -41,6 +42,20 @@ def context_for(tensor: Tensor) -> _core.Context:
     if not tensor.is_cpu:
         raise ValueError(f"costvol runs on the CPU and on CUDA, and a tensor is on {tensor.device}")
     return _cpu_context(torch.get_num_threads())
+
+
+def into_new(
+    function: Callable[..., None], shape_of: Callable[..., Sequence[int]], count: int
+) -> Callable[..., Tensor]:
+    """A kernel for `count` tensors and then options, with a result like the first tensor."""
+
+    def kernel(*arguments: Any) -> Tensor:
+        first: Tensor = arguments[0]
+        out = first.new_empty(shape_of(first.shape, arguments[count:]))
+        launch(function, (*arguments[:count], out), arguments[count:])
+        return out
+
+    return kernel
 
 
 def launch(

@@ -1,7 +1,7 @@
 """Registers operators with torch.library. Their options are in the order that the core reads."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NoReturn
 
 import torch
 from torch import Tensor
@@ -13,12 +13,41 @@ _TAGS = (torch.Tag.pt2_compliant_tag, torch.Tag.flexible_layout)
 Function = Callable[..., Any]
 Options = tuple[Any, ...]
 
+_PLAIN_FORMS: dict[Any, Function] = {}
+
+
+def decompositions() -> dict[Any, Function]:
+    """For an ExportedProgram's `run_decompositions`, which leaves only PyTorch's operators."""
+    return dict(_PLAIN_FORMS)
+
+
+def is_transformed() -> bool:
+    """Whether this runs inside torch.func.grad, vmap or their relatives."""
+    return bool(torch._C._are_functorch_transforms_active())
+
+
+class _Opaque:
+    """Keeps torch.func from looking for tensors among the options."""
+
+    def __init__(self, options: Options) -> None:
+        self.options = options
+
 
 class Operator:
     """An operator whose arguments are some tensors, and then its options."""
 
-    def __init__(self, name: str, signature: str, kernel: Function, fake: Function) -> None:
-        """`fake` gives results of the right shapes, for sizes that may be symbols."""
+    def __init__(
+        self,
+        name: str,
+        signature: str,
+        kernel: Function,
+        fake: Function,
+        plain: Function | None = None,
+    ) -> None:
+        """`fake` gives results of the right shapes, for sizes that may be symbols.
+
+        `plain` computes the same with PyTorch's own operators, which ONNX has too.
+        """
         torch.library.define(f"costvol::{name}", signature, lib=_LIBRARY, tags=_TAGS)
         _LIBRARY.impl(name, kernel, "CompositeExplicitAutograd")
         torch.library.register_fake(f"costvol::{name}", _on_one_device(name, fake), lib=_LIBRARY)
@@ -26,6 +55,20 @@ class Operator:
         self.call = getattr(torch.ops.costvol, name).default
         self._kernel = kernel
         self._tensor_count = signature.partition("->")[0].count("Tensor")
+        self._plain = plain
+        self._node: Any = None
+        self._transformable: Any = None
+        if plain:
+            _PLAIN_FORMS[self.call] = plain
+
+    def __call__(self, *arguments: Any) -> Any:
+        if torch.compiler.is_compiling() or torch.jit.is_tracing():
+            if self._plain and torch.onnx.is_in_onnx_export():
+                return self._plain(*arguments)
+        elif self._transformable and is_transformed():
+            count = self._tensor_count
+            return self._transformable.apply(*arguments[:count], _Opaque(arguments[count:]))
+        return self.call(*arguments)
 
     def define_gradient(self, backward: Function, remember: Function | None = None) -> None:
         """`remember(ctx, tensors, output)` keeps what `backward(ctx, *grads)` needs.
@@ -48,6 +91,8 @@ class Operator:
             "backward": staticmethod(lambda ctx, *grads: (*backward(ctx, *grads), None)),
         }
         node: Any = type(name.title().replace("_", ""), (torch.autograd.Function,), methods)
+        self._node = node
+        self._transformable = self._define_transformable(methods["backward"], remember)
         routes: dict[int, Function] = {}
 
         def autograd_kernel(keys: Any, *arguments: Any) -> Any:
@@ -56,16 +101,17 @@ class Operator:
             )
             tensors = arguments[:count]
             _refuse_tangents(name, tensors)
-            if torch.is_grad_enabled():
-                for tensor in tensors:
-                    if tensor is not None and tensor.requires_grad:
-                        return node.apply(*tensors, (run, arguments[count:]))
+            if _needs_gradient(tensors):
+                return node.apply(*tensors, (run, arguments[count:]))
             return run(*arguments)
 
         _LIBRARY.impl(name, autograd_kernel, "Autograd", with_keyset=True)
 
-    def define_autocast(self, narrowed: int = 0) -> None:
-        """The first `narrowed` tensors take autocast's type, and the rest float32. Doubles stay."""
+    def define_autocast(self, narrowed: int = 0, saves_uncast: bool = False) -> None:
+        """The first `narrowed` tensors take autocast's type, and the rest float32. Doubles stay.
+
+        With `saves_uncast`, the backward pass casts again instead of keeping the copies.
+        """
         count = self._tensor_count
 
         def for_device(device_type: str) -> Function:
@@ -75,10 +121,15 @@ class Operator:
                 dtype = torch.get_autocast_dtype(device_type) if index < narrowed else torch.float32
                 return tensor if tensor.dtype in (dtype, torch.float64) else tensor.to(dtype)
 
+            def run(*arguments: Any) -> Any:
+                return self.call(*map(cast, range(count), arguments), *arguments[count:])
+
             def kernel(*arguments: Any) -> Any:
                 torch.set_autocast_enabled(device_type, False)
                 try:
-                    return self.call(*map(cast, range(count), arguments), *arguments[count:])
+                    if saves_uncast and _needs_gradient(arguments[:count]):
+                        return self._node.apply(*arguments[:count], (run, arguments[count:]))
+                    return run(*arguments)
                 finally:
                     torch.set_autocast_enabled(device_type, True)
 
@@ -87,12 +138,54 @@ class Operator:
         _LIBRARY.impl(self.name, for_device("cpu"), "AutocastCPU")
         _LIBRARY.impl(self.name, for_device("cuda"), "AutocastCUDA")
 
+    def _define_transformable(self, backward: Any, remember: Function | None) -> Any:
+        """torch.func takes only this slower kind of function, and only above the dispatcher."""
+
+        def setup_context(ctx: Any, arguments: tuple[Any, ...], output: object) -> None:
+            ctx.options = arguments[-1].options
+            if remember:
+                remember(ctx, arguments[:-1], output)
+
+        def jvp(*_: object) -> NoReturn:
+            raise NotImplementedError(f"costvol's {self.name} has no forward-mode derivative")
+
+        def vmap(info: Any, axes: tuple[int | None, ...], *arguments: Any) -> tuple[Any, Any]:
+            def one(index: int) -> Any:
+                pairs = zip(arguments[:-1], axes, strict=False)
+                tensors = (
+                    each if axis is None else each.select(axis, index) for each, axis in pairs
+                )
+                return self(*tensors, *arguments[-1].options)
+
+            results = [one(index) for index in range(info.batch_size)]
+            if isinstance(results[0], Tensor):
+                return torch.stack(results), 0
+            return tuple(map(torch.stack, zip(*results, strict=True))), 0
+
+        def forward(*arguments: Any) -> Any:
+            return self.call(*arguments[:-1], *arguments[-1].options)
+
+        methods = {
+            each.__name__: staticmethod(each) for each in (forward, setup_context, jvp, vmap)
+        }
+        return type(
+            self._node.__name__, (torch.autograd.Function,), {**methods, "backward": backward}
+        )
+
     def _route_below_autograd(self, keys: Any) -> Function:
         """The kernel itself, unless a tracer, a mode or a tensor subclass comes before it."""
         rest = keys.remove(keys.highestPriorityTypeId())
         if rest.highestPriorityTypeId().name in ("CPU", "CUDA"):
             return self._kernel
         return lambda *arguments: self.call.redispatch(rest, *arguments)
+
+
+def _needs_gradient(tensors: tuple[Tensor | None, ...]) -> bool:
+    if torch.is_grad_enabled():
+        for tensor in tensors:
+            if tensor is not None and tensor.requires_grad:
+                return True
+    return False
 
 
 def _on_one_device(name: str, fake: Function) -> Function:

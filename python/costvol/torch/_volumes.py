@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 from typing import Any, Literal
 
+import torch
 from torch import Tensor
+from torch.nn import functional
 
 from costvol import _core
 from costvol.torch._arguments import PerAxis, as_positions, integer, per_axis, require_tensors
 from costvol.torch._gradients import differentiable
-from costvol.torch._launch import launch
+from costvol.torch._launch import into_new, launch
+from costvol.torch._plain import volumes as plain
 from costvol.torch._registry import Options
 
 Comparison = Literal["multiply", "subtract"]
@@ -46,6 +49,7 @@ _correlation = differentiable(
     "str comparison, int[14] geometry, int? groups, float scale, bool average, bool flatten",
     _run_correlation,
     _fake_correlation,
+    plain.correlation,
     backward_options=_with_pairs,
 )
 _correlation.define_autocast(narrowed=2)
@@ -75,7 +79,7 @@ def correlation(
     Args:
         patch: How many displacements there are.
         step: From one displacement to the next. It may be negative.
-        first: The first displacement. By default the patch is centred.
+        first: The first displacement. By default it is -((patch - 1) // 2) step.
         kernel, stride, padding, dilation: The window that is summed, as for a convolution.
         comparison: "multiply" for a b, or "subtract" for |a - b|.
         groups: Splits the channels into this many runs, each with a volume on an axis after N.
@@ -98,7 +102,7 @@ def correlation(
         *per_axis("correlation: dilation", dilation),
     )
     groups = None if groups is None else integer("correlation: groups", groups)
-    out: Tensor = _correlation.call(a, b, comparison, geometry, groups, scale, average, flatten)
+    out: Tensor = _correlation(a, b, comparison, geometry, groups, scale, average, flatten)
     return out
 
 
@@ -147,7 +151,12 @@ def _fake_row_pairs(a: Tensor, b: Tensor, *_: Any) -> Tensor:
 
 
 _row_pairs = differentiable(
-    "row_pairs", _FEATURES, "str comparison, float scale", _run_row_pairs, _fake_row_pairs
+    "row_pairs",
+    _FEATURES,
+    "str comparison, float scale",
+    _run_row_pairs,
+    _fake_row_pairs,
+    plain.row_pairs,
 )
 _row_pairs.define_autocast(narrowed=2)
 
@@ -160,13 +169,7 @@ def row_pairs(
     The result is (N, H, W1, W2). Permute channels-first features; that copies nothing.
     """
     require_tensors("row_pairs", a=a, b=b)
-    out: Tensor = _row_pairs.call(a, b, comparison, scale)
-    return out
-
-
-def _run_lookup(a: Tensor, b: Tensor, coords: Tensor, *options: Any) -> Tensor:
-    out = a.new_empty(_core.lookup_shape(a.shape, options))
-    launch(_core.lookup, (a, b, coords, out), options)
+    out: Tensor = _row_pairs(a, b, comparison, scale)
     return out
 
 
@@ -177,14 +180,57 @@ def _fake_lookup(
     return a.new_empty((a.shape[0], levels * samples, *a.shape[2:]))
 
 
+def _gradient_of_coords(
+    a: Tensor,
+    b: Tensor,
+    coords: Tensor,
+    grad_out: Tensor,
+    radius: Pair,
+    levels: int,
+    along_rows: bool,
+    scale: float | None,
+) -> Tensor:
+    """At whole coordinates a lookup gives the products themselves, whose steps are the slopes."""
+    a, b, grad_out = (each.to(coords.dtype) for each in (a, b, grad_out))
+    across = 2 * radius[1] + 1
+    wider = radius[0] + 1, radius[1] + 1
+    slopes = torch.zeros_like(coords)
+    for level, grads in enumerate(grad_out.chunk(levels, 1)):
+        if level > 0:
+            b = functional.avg_pool2d(b, (1, 2) if along_rows else 2)
+        place = coords / 2**level
+        products = _lookup(a, b, place.floor(), wider, 1, along_rows, scale)
+        products, grads = (
+            products.unflatten(1, (across + 2, -1))[:, 1:],
+            grads.unflatten(1, (across, -1)),
+        )
+        if along_rows:
+            by_x = (grads * products.diff(dim=1)).sum((1, 2))
+            slope = torch.stack([by_x, torch.zeros_like(by_x)][: coords.shape[1]], 1)
+        else:
+            right, down = (place - place.floor()).nan_to_num()[:, :, None, None].unbind(1)
+            by_x, by_y = products[:, :, 1:].diff(dim=1), products[:, :, 1:].diff(dim=2)
+            between = (
+                by_x[:, :, :-1].lerp(by_x[:, :, 1:], down),
+                by_y[:, :-1].lerp(by_y[:, 1:], right),
+            )
+            slope = torch.stack([(grads * each).sum((1, 2)) for each in between], 1)
+        slopes = slopes + slope / 2**level
+    return slopes
+
+
 _lookup = differentiable(
     "lookup",
     f"{_FEATURES}, Tensor coords",
     "int[2] radius, int levels, bool along_rows, float? scale",
-    _run_lookup,
+    into_new(_core.lookup, _core.lookup_shape, 3),
     _fake_lookup,
+    plain.lookup,
+    positions=1,
+    last_gradient=_gradient_of_coords,
 )
-_lookup.define_autocast(narrowed=2)
+# A network looks up the same features many times.
+_lookup.define_autocast(narrowed=2, saves_uncast=True)
 
 
 def lookup(
@@ -204,8 +250,8 @@ def lookup(
     Args:
         a: (N, C, H, W).
         b: (N, C, H2, W2), and zero outside. Each further level pools it by 2.
-        coords: (N, 2, H, W), which holds (x, y) in the pixels of `b`. It gets no gradient, and
-            must not require one.
+        coords: (N, 2, H, W), which holds (x, y) in the pixels of `b`. Its gradient takes about as
+            long as another lookup.
         along_rows: RAFT-Stereo's form: each pixel samples its own row, at x alone. The result has
             levels (2 radius + 1) channels.
         scale: By default 1 / sqrt(C).
@@ -213,5 +259,5 @@ def lookup(
     require_tensors("lookup", a=a, b=b, coords=coords)
     radius = per_axis("lookup: radius", radius)
     levels = integer("lookup: levels", levels)
-    out: Tensor = _lookup.call(a, b, as_positions(coords, a), radius, levels, along_rows, scale)
+    out: Tensor = _lookup(a, b, as_positions(coords, a), radius, levels, along_rows, scale)
     return out

@@ -10,6 +10,7 @@ from torch.utils.dlpack import to_dlpack
 from costvol import _core
 from costvol.torch._arguments import PerAxis, per_axis, require_tensors
 from costvol.torch._launch import context_for, launch
+from costvol.torch._plain import windows as plain
 from costvol.torch._registry import Operator
 
 Pair = Sequence[int]
@@ -59,13 +60,18 @@ def _run_merge(windows: Tensor, height: int, width: int, *options: Pair) -> Tens
 
 
 _partition = Operator(
-    "window_partition", f"(Tensor features, {_OPTIONS}) -> Tensor", _run_partition, _fake_partition
+    "window_partition",
+    f"(Tensor features, {_OPTIONS}) -> Tensor",
+    _run_partition,
+    _fake_partition,
+    plain.window_partition,
 )
 _merge = Operator(
     "window_merge",
     f"(Tensor windows, SymInt height, SymInt width, {_OPTIONS}) -> Tensor",
     _run_merge,
     _fake_merge,
+    plain.window_merge,
 )
 
 
@@ -75,9 +81,9 @@ def _remember_size(ctx: Any, tensors: tuple[Tensor], output: Tensor) -> None:
 
 # Each is the other's gradient, so these two have derivatives of every order.
 _partition.define_gradient(
-    lambda ctx, grad: [_merge.call(grad, *ctx.map_size, *ctx.options)], _remember_size
+    lambda ctx, grad: [_merge(grad, *ctx.map_size, *ctx.options)], _remember_size
 )
-_merge.define_gradient(lambda ctx, grad: [_partition.call(grad, *ctx.options[2:])])
+_merge.define_gradient(lambda ctx, grad: [_partition(grad, *ctx.options[2:])])
 
 
 def _options(size: PerAxis, shift: PerAxis) -> tuple[Pair, Pair]:
@@ -91,7 +97,7 @@ def window_partition(features: Tensor, size: PerAxis = 7, shift: PerAxis = 0) ->
     padded with zeros, at the bottom and right.
     """
     require_tensors("window_partition", features=features)
-    windows: Tensor = _partition.call(features, *_options(size, shift))
+    windows: Tensor = _partition(features, *_options(size, shift))
     return windows
 
 
@@ -104,8 +110,8 @@ def window_merge(
     """
     require_tensors("window_merge", windows=windows)
     if size is None:
-        size = tuple(windows.shape[1:3]) if windows.ndim == 4 else 1
-    features: Tensor = _merge.call(windows, height, width, *_options(size, shift))
+        size = (int(windows.shape[1]), int(windows.shape[2])) if windows.ndim == 4 else 1
+    features: Tensor = _merge(windows, height, width, *_options(size, shift))
     return features
 
 
@@ -131,6 +137,7 @@ _mask = Operator(
     f"(SymInt height, SymInt width, {_OPTIONS}, ScalarType dtype, Device device) -> Tensor",
     _run_mask,
     _fake_mask,
+    plain.window_mask,
 )
 
 
@@ -146,7 +153,8 @@ def window_mask(
     """What to add to the attention's logits: (windows, queries, keys).
 
     It is -100 where the key is padding or lies across the roll's seam from the query, and else 0.
+    Swin's own lets queries see the padding; for that mask, pass the padded height and width.
     """
     like = torch.empty(0, dtype=dtype, device=device)  # Which resolves the defaults.
-    mask: Tensor = _mask.call(height, width, *_options(size, shift), like.dtype, like.device)
+    mask: Tensor = _mask(height, width, *_options(size, shift), like.dtype, like.device)
     return mask

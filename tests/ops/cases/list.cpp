@@ -7,8 +7,8 @@ namespace costvol::test {
 namespace {
 
 std::vector<OperatorEntry> operator_entries() {
-  return {correlation_entry(), row_pairs_entry(), lookup_entry(),
-          ssim_entry(),        warp_entry(),      window_entry()};
+  return {correlation_entry(), row_pairs_entry(), lookup_entry(),  ssim_entry(),
+          warp_entry(),        window_entry(),    networks_entry()};
 }
 
 template <class MakeCases, class... Arguments>

@@ -28,6 +28,7 @@ OperatorEntry lookup_entry();
 OperatorEntry ssim_entry();
 OperatorEntry warp_entry();
 OperatorEntry window_entry();
+OperatorEntry networks_entry();
 
 /// The small cases.
 std::vector<Operator> each_operator(int channels, int batch = 2);

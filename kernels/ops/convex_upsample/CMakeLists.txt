@@ -1,0 +1,3 @@
+costvol_add_archive(
+  SOURCES convex_upsample.cpp convex_upsample.cu
+  IMPORTS kernels/common)

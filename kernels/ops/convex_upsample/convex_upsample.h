@@ -1,0 +1,47 @@
+// Convex upsampling. A coarse pixel makes one row of its fine ones, and the softmax stays in
+// registers. Backward, it adds up what that row owes each of its nine neighbours, which then
+// gather.
+#pragma once
+
+#include <variant>
+
+#include "kernels/common/lanewise.h"
+
+namespace costvol::ops {
+
+inline constexpr int kNeighbours = 9;
+
+/// Fine maps have the axes (n, channel, i, j, y, x), for pixel (f y + i, f x + j).
+struct Convex {
+  DataRows values;
+  DataRows mask;  ///< Fine, with a channel for each neighbour.
+  DataRows out;   ///< Fine. Backward it holds its gradient.
+  int items;
+  int channels;
+  int factor;
+  Size size;
+  double scale;
+
+  Extent extent() const { return {items, factor, 1, size}; }
+};
+
+struct ConvexUpsample : Convex {};
+
+struct ConvexShares : Convex {
+  DataRows grad_mask;
+  RealRows shares;  ///< (n, channel, i, neighbour, y, x)
+};
+
+struct ConvexGradient : Convex {
+  RealRows shares;
+  DataRows grad_values;
+
+  Extent extent() const { return {items, channels, 1, size}; }
+};
+
+using ConvexStep = std::variant<ConvexUpsample, ConvexShares, ConvexGradient>;
+
+void run(const Cpu& cpu, DType dtype, const ConvexStep& step);
+void run(const Cuda& cuda, DType dtype, const ConvexStep& step);
+
+}  // namespace costvol::ops

@@ -1,0 +1,3 @@
+costvol_add_archive(
+  SOURCES plane_sweep.cpp plane_sweep.cu
+  IMPORTS kernels/common)
