@@ -152,6 +152,13 @@ TEST_F(WallRig, ZedHasASectionForEachResolution) {
   EXPECT_NEAR(read_rig(write("old", old)).raw->translation.norm(), 0.083, 1e-9);
 }
 
+TEST_F(WallRig, NumbersMayBeQuoted) {
+  for (const char* quoted : {"fx=\"452.3\"", "fx='452.3'"}) {
+    const auto file = write("quoted", with(text_of("zed.conf"), "fx=452.3", quoted));
+    EXPECT_EQ(read_rig(file).raw->left.matrix(0, 0), 452.3);
+  }
+}
+
 TEST_F(WallRig, AGapIsAnErrorAndOldLineEndsAreNot) {
   const auto error_in = [&](const std::string& text) {
     return error_from<FileError>([&] { read_rig(write("rig", text)); });

@@ -9,7 +9,7 @@ namespace costvol::calibration {
 namespace {
 
 std::vector<std::string_view> words_of(std::string_view value) {
-  return split(value, " \t\r\n,;[]()");
+  return split(value, " \t\r\n,;[]()\"'");
 }
 
 bool say_the_same(std::string_view a, std::string_view b) {
