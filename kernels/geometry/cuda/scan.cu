@@ -23,14 +23,14 @@ __global__ void range_kernel(const __grid_constant__ ScanArgs args) {
 
 }  // namespace
 
-void find_ranges(const Cuda& cuda, const ScanArgs& given) {
-  ScanArgs args = given;
-  args.tables = 1;
+void find_ranges(const Cuda& cuda, const ScanArgs& args) {
+  ScanArgs one_table = args;
+  one_table.tables = 1;
   gpu::check(cudaMemsetAsync(args.tallies, 0, args.table_size() * sizeof(Tally), cuda.stream),
              "clear a scan's tallies");
   launch_per_pixel(cuda, tally_kernel, {args.map.size.width, divide_up(args.map.size.height, 2)},
-                   args);
-  launch(cuda, range_kernel, LaunchShape{divide_up(args.bearings, kWarp), kWarp}, args);
+                   one_table);
+  launch(cuda, range_kernel, LaunchShape{divide_up(args.bearings, kWarp), kWarp}, one_table);
 }
 
 }  // namespace costvol::geometry
