@@ -8,6 +8,7 @@
 #include <costvol/io.h>
 #include <costvol/lookup.h>
 #include <costvol/row_pairs.h>
+#include <costvol/soft_argmin.h>
 #include <costvol/ssim.h>
 #include <costvol/warp.h>
 #include <costvol/window.h>
@@ -19,9 +20,9 @@ extern costvol::CudaStream stream;
 extern const int n, height, width, channels, pitch;
 extern const std::uint8_t* pixels;
 extern const float *left_values, *right_values;
-extern const costvol::View a, b, coords, current, disparity, features, first, flow, grad_a, grad_b,
-    grad_disparity, grad_left, grad_right, grad_samples, grad_volume, grad_warped, inside, left,
-    loss, previous, right, second, similarities, warped;
+extern const costvol::View a, b, coords, cost, current, disparity, features, first, flow, grad_a,
+    grad_b, grad_disparity, grad_left, grad_right, grad_samples, grad_volume, grad_warped, inside,
+    left, loss, previous, right, second, similarities, warped;
 costvol::Array my_method(const std::filesystem::path& first, const std::filesystem::path& second);
 
 namespace stereo_page {
