@@ -36,21 +36,32 @@ inline constexpr int kGroundColumns = 49;
 inline constexpr int kGroundRows = 32;
 inline constexpr int kGroundSamples = kGroundColumns * kGroundRows;
 inline constexpr int kGroundGuesses = 192;
+inline constexpr int kGuessesAtOnce = 4;
+
+struct GroundGuess {
+  Point plane;  ///< Its disparity is its dot product with the ray. NaN is no plane.
+  int score;
+};
 
 /// It fits a GPU block's shared memory.
 struct GroundMemory {
   /// The upper triangle of the normal equations, their right side, and the support.
   static constexpr int kSums = 10;
+  /// Equations are summed in runs, then bundles of runs, then all.
+  static constexpr int kRunLength = 7;
+  static constexpr int kRuns = kGroundSamples / kRunLength;
+  static constexpr int kBundles = 16;
+  static_assert(kGroundSamples % (kRunLength * kBundles) == 0);
 
   float across[kGroundSamples];
   float down[kGroundSamples];
   float disparity[kGroundSamples];  ///< With doffs, or NaN.
-  /// A plane's disparity is its dot product with the ray. NaN is no plane.
-  Point guesses[kGroundGuesses];
-  std::int16_t on[kGroundGuesses][kGroundRows];
-  std::uint8_t under[kGroundGuesses][kGroundRows];
-  int scores[kGroundGuesses];
-  double sums[kGroundRows][kSums];
+  int on[kGuessesAtOnce][kGroundRows];
+  int under[kGuessesAtOnce][kGroundRows];
+  int ranks[kGroundGuesses];
+  double run_sums[kSums][kRuns];
+  double bundle_sums[kSums][kBundles];
+  double sums[kSums];
   Point plane;
 };
 
@@ -58,28 +69,49 @@ struct GroundArgs {
   MeasuredMap map;
   Level prior;  ///< If it has a ground, that is the result.
   float least_cosine;
+  GroundGuess* guesses;  ///< Room for `kGroundGuesses`.
   Level* level;
   float* plane;  ///< In the cloud's frame. It may be null.
   std::int64_t plane_stride;
 };
 
+/// Each stage takes `each(count, work)`, which calls `work` for all items, which are independent,
+/// and then waits for them. The other two stages need the samples.
 class GroundFit {
  public:
   COSTVOL_HOST_DEVICE GroundFit(const GroundArgs& args, GroundMemory& memory)
       : args_(args), memory_(memory) {}
 
-  /// `each(count, work)` calls `work` for all items, which are independent, and then waits for
-  /// them.
   template <class Each>
-  COSTVOL_HOST_DEVICE void run(const Each& each) const {
-    if (args_.prior.has_ground()) return each(1, [&](int /*only*/) { publish(args_.prior); });
+  COSTVOL_HOST_DEVICE void take_samples(const Each& each) const {
     each(kGroundSamples, [&](int sample) { take_sample(sample); });
-    each(kGroundGuesses, [&](int guess) { make_guess(guess); });
-    each(kGroundGuesses * kGroundRows, [&](int i) { vote(i / kGroundRows, i % kGroundRows); });
-    each(kGroundGuesses, [&](int guess) { add_votes(guess); });
+  }
+
+  /// Makes and scores `kGuessesAtOnce` guesses.
+  template <class Each>
+  COSTVOL_HOST_DEVICE void guess(int first, const Each& each) const {
+    GroundGuess* const own = args_.guesses + first;
+    each(kGuessesAtOnce, [&](int place) { own[place].plane = make_guess(first + place); });
+    each(kGuessesAtOnce * kGroundRows,
+         [&](int i) { vote(own[i / kGroundRows].plane, i / kGroundRows, i % kGroundRows); });
+    each(kGuessesAtOnce, [&](int place) { own[place].score = score(place); });
+  }
+
+  /// Refines the best of all guesses, and gives the result. A given ground needs no other stage.
+  template <class Each>
+  COSTVOL_HOST_DEVICE void refine(const Each& each) const {
+    constexpr int kBundles = GroundMemory::kBundles;
+    if (args_.prior.has_ground()) return each(1, [&](int /*only*/) { publish(args_.prior); });
+    each(kGroundGuesses, [&](int guess) { memory_.ranks[guess] = rank_of(guess); });
     each(1, [&](int /*only*/) { pick_guess(); });
     for (int round = 0; round < kRounds; ++round) {
-      each(kGroundRows, [&](int row) { add_equations(row); });
+      each(GroundMemory::kRuns, [&](int run) { add_equations(run); });
+      each(GroundMemory::kSums * kBundles, [&](int i) {
+        memory_.bundle_sums[i / kBundles][i % kBundles] = sum_of<GroundMemory::kRuns / kBundles>(
+            memory_.run_sums[i / kBundles] + i % kBundles, kBundles);
+      });
+      each(GroundMemory::kSums,
+           [&](int k) { memory_.sums[k] = sum_of<kBundles>(memory_.bundle_sums[k], 1); });
       each(1, [&](int /*only*/) { solve(); });
     }
     each(1, [&](int /*only*/) { conclude(); });
@@ -121,7 +153,7 @@ class GroundFit {
 
   // Through three samples near each other, as the ground may be a small part of the image. Most
   // triples are of no level surface, so a guess has several tries.
-  COSTVOL_HOST_DEVICE void make_guess(int guess) const {
+  COSTVOL_HOST_DEVICE Point make_guess(int guess) const {
     std::uint32_t state = 2654435761U * static_cast<std::uint32_t>(guess + 1);
     const auto below = [&](int limit) {
       state = state * 1664525U + 1013904223U;
@@ -141,11 +173,10 @@ class GroundFit {
       const Point normal = cross(point(b) - point(a), point(c) - point(a));
       plane = if_level(1 / normal.z * Point{-normal.x, -normal.y, dot(normal, point(a))});
     }
-    memory_.guesses[guess] = plane;
+    return plane;
   }
 
-  COSTVOL_HOST_DEVICE void vote(int guess, int row) const {
-    const Point plane = memory_.guesses[guess];
+  COSTVOL_HOST_DEVICE void vote(Point plane, int place, int row) const {
     int on = 0;
     int under = 0;
     if (exists(plane)) {
@@ -156,35 +187,41 @@ class GroundFit {
         under += above < -3 * limit ? 1 : 0;
       }
     }
-    memory_.on[guess][row] = static_cast<std::int16_t>(on);
-    memory_.under[guess][row] = static_cast<std::uint8_t>(under);
+    memory_.on[place][row] = on;
+    memory_.under[place][row] = under;
   }
 
   // The penalty has a limit, as a road may run along a slope.
-  COSTVOL_HOST_DEVICE void add_votes(int guess) const {
+  COSTVOL_HOST_DEVICE int score(int place) const {
     int on = 0;
     int under = 0;
-    for (const int votes : memory_.on[guess]) on += votes;
-    for (const int votes : memory_.under[guess]) under += votes;
-    memory_.scores[guess] = larger(4 * on - 8 * under, on);
+    for (const int votes : memory_.on[place]) on += votes;
+    for (const int votes : memory_.under[place]) under += votes;
+    return larger(4 * on - 8 * under, on);
+  }
+
+  // The lowest is the first of those with the best score.
+  COSTVOL_HOST_DEVICE int rank_of(int guess) const {
+    return (4 * kGroundSamples - args_.guesses[guess].score) * kGroundGuesses + guess;
   }
 
   COSTVOL_HOST_DEVICE void pick_guess() const {
-    int best = 0;
-    for (int guess = 1; guess < kGroundGuesses; ++guess)
-      best = memory_.scores[guess] > memory_.scores[best] ? guess : best;
-    memory_.plane = memory_.scores[best] > 0 ? memory_.guesses[best] : Point{NAN, NAN, NAN};
+    int lowest = INT32_MAX;
+    for (const int rank : memory_.ranks) lowest = smaller(lowest, rank);
+    const GroundGuess best = args_.guesses[lowest % kGroundGuesses];
+    memory_.plane = best.score > 0 ? best.plane : Point{NAN, NAN, NAN};
   }
 
   // With Tukey's weights.
-  COSTVOL_HOST_DEVICE void add_equations(int row) const {
+  COSTVOL_HOST_DEVICE void add_equations(int run) const {
     double sums[GroundMemory::kSums] = {};
-    for (int i = row * kGroundColumns; i < (row + 1) * kGroundColumns; ++i) {
+    for (int i = run * GroundMemory::kRunLength; i < (run + 1) * GroundMemory::kRunLength; ++i) {
       const float d = memory_.disparity[i];
-      const float error = (d - dot(memory_.plane, ray(i))) / tolerance(d);
+      const float per_tolerance = 1 / tolerance(d);
+      const float error = (d - dot(memory_.plane, ray(i))) * per_tolerance;
       sums[GroundMemory::kSums - 1] += support(error, 1);
       if (!(fabsf(error) < 1)) continue;
-      const double root = (1 - error * error) / tolerance(d);
+      const double root = (1 - error * error) * per_tolerance;
       const double u = root * memory_.across[i];
       const double v = root * memory_.down[i];
       const double side = root * d;
@@ -192,32 +229,33 @@ class GroundFit {
                               root * root, u * side, v * side, root * side};
       for (int k = 0; k < GroundMemory::kSums - 1; ++k) sums[k] += terms[k];
     }
-    for (int k = 0; k < GroundMemory::kSums; ++k) memory_.sums[row][k] = sums[k];
+    for (int k = 0; k < GroundMemory::kSums; ++k) memory_.run_sums[k][run] = sums[k];
+  }
+
+  template <int kCount>
+  COSTVOL_HOST_DEVICE static double sum_of(const double* terms, int stride) {
+    double sum = 0;
+    for (int i = 0; i < kCount; ++i, terms += stride) sum += *terms;
+    return sum;
   }
 
   // By Cramer's rule.
   COSTVOL_HOST_DEVICE void solve() const {
-    double sums[GroundMemory::kSums] = {};
-    for (const auto& row : memory_.sums) {
-      for (int k = 0; k < GroundMemory::kSums; ++k) sums[k] += row[k];
-    }
-    const auto [uu, uv, u, vv, v, one, ud, vd, d, supported] = sums;
+    const auto [uu, uv, u, vv, v, one, ud, vd, d, supported] = memory_.sums;
     const double minors[] = {vv * one - v * v, u * v - uv * one, uv * v - u * vv,
                              uu * one - u * u, uv * u - uu * v,  uu * vv - uv * uv};
     const double determinant = uu * minors[0] + uv * minors[1] + u * minors[2];
-    const Point plane{
+    memory_.plane = {
         static_cast<float>((minors[0] * ud + minors[1] * vd + minors[2] * d) / determinant),
         static_cast<float>((minors[1] * ud + minors[3] * vd + minors[4] * d) / determinant),
         static_cast<float>((minors[2] * ud + minors[4] * vd + minors[5] * d) / determinant)};
-    memory_.plane = plane;
-    memory_.scores[0] = static_cast<int>(supported);
   }
 
   COSTVOL_HOST_DEVICE void conclude() const {
     const Point plane = if_level(memory_.plane);
     const float steepness = length(plane);
-    const bool is_found =
-        memory_.scores[0] >= kLeastSupport && steepness > 0 && steepness <= FLT_MAX;
+    const bool is_found = memory_.sums[GroundMemory::kSums - 1] >= kLeastSupport && steepness > 0 &&
+                          steepness <= FLT_MAX;
     publish(is_found ? Level::facing(-1 / steepness * plane,
                                      args_.map.projection.focal_baseline / steepness)
                      : args_.prior);

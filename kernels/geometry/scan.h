@@ -95,29 +95,32 @@ struct ScanArgs {
     return Tally{1} << 32 | static_cast<unsigned>(classified) % kPlacesInBin;
   }
 
-  COSTVOL_HOST_DEVICE float range_at(int bearing) const {
-    const auto tally = [&](int index) {
-      Tally sum = 0;
-      for (int table = 0; table < tables; ++table)
-        sum += tallies[table * table_size() + bearing * kTalliesOfBearing + index];
-      return sum;
-    };
-    const auto count = [&](int index) { return static_cast<std::int64_t>(tally(index) >> 32); };
-    if (count(kTooNear) >= min_points) return -INFINITY;
+  COSTVOL_HOST_DEVICE Tally tally(int bearing, int index) const {
+    Tally sum = 0;
+    for (int table = 0; table < tables; ++table)
+      sum += tallies[table * table_size() + bearing * kTalliesOfBearing + index];
+    return sum;
+  }
 
-    // A surface may lie across two bins.
-    Tally near = tally(0);
-    for (int bin = 0; bin + 1 < kRangeBins; ++bin) {
-      const Tally far = tally(bin + 1);
-      const Tally both = near + far;
-      if (both >> 32 >= static_cast<Tally>(min_points)) {
-        const Tally places = (both & 0xFFFFFFFF) + (far >> 32) * kPlacesInBin;
-        const float root = (static_cast<float>(places) / static_cast<float>(both >> 32) +
-                            static_cast<float>(bin * kPlacesInBin) + 0.5F) /
-                           (kRangeBins * kPlacesInBin - 1);
-        return smaller(root * root, 1.0F) * max_range;
-      }
-      near = far;
+  /// A surface may lie across two bins, of which `bin` is the nearer.
+  COSTVOL_HOST_DEVICE bool has_surface(int bearing, int bin) const {
+    return (tally(bearing, bin) + tally(bearing, bin + 1)) >> 32 >= static_cast<Tally>(min_points);
+  }
+
+  /// `bin` is the first that has a surface, or else the last.
+  COSTVOL_HOST_DEVICE float range_at(int bearing, int bin) const {
+    const auto count = [&](int index) {
+      return static_cast<std::int64_t>(tally(bearing, index) >> 32);
+    };
+    if (count(kTooNear) >= min_points) return -INFINITY;
+    if (bin + 1 < kRangeBins) {
+      const Tally far = tally(bearing, bin + 1);
+      const Tally both = tally(bearing, bin) + far;
+      const Tally places = (both & 0xFFFFFFFF) + (far >> 32) * kPlacesInBin;
+      const float root = (static_cast<float>(places) / static_cast<float>(both >> 32) +
+                          static_cast<float>(bin * kPlacesInBin) + 0.5F) /
+                         (kRangeBins * kPlacesInBin - 1);
+      return smaller(root * root, 1.0F) * max_range;
     }
     // A blank wall has no points, so free space needs evidence of its own.
     const bool is_free = level->has_ground() && count(kLevelClear) > count(kLevelBlocked) &&

@@ -60,16 +60,26 @@ inline int slot_bits_for(std::int64_t parts) {
   return bits;
 }
 
+/// How a GPU joins parts: each pixel has one, and the first to arrive holds its whole voxel.
+struct VoxelLink {
+  unsigned holder;
+  unsigned first_pixel;  ///< Of the voxel that this pixel holds.
+};
+/// A GPU counts the voxels that start in each stretch of this many pixels.
+inline constexpr int kVoxelStretch = 1024;
+
 struct VoxelMemory {
   VoxelMemory() = default;
   VoxelMemory(Arena& arena, Size size)
       : parts(arena.take<VoxelPart>(size.area())),
         slots(arena.take<unsigned>(std::int64_t{1} << slot_bits_for(size.area()))),
-        counts(arena.take<int>(size.height)) {}
+        counts(arena.take<int>(size.height + size.area() / kVoxelStretch)),
+        links(arena.take<VoxelLink>(size.area())) {}
 
   VoxelPart* parts = nullptr;
   unsigned* slots = nullptr;
   int* counts = nullptr;
+  VoxelLink* links = nullptr;
 };
 
 struct VoxelArgs {

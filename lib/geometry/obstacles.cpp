@@ -67,7 +67,10 @@ struct ObstacleMemory {
   ObstacleMemory(Arena& arena, const Context& context, const RectifiedRig& rig,
                  const DepthOptions& options, const ObstacleOutputs& outputs)
       : tables(std::min(context.executor().concurrency(), 8)) {
-    if (outputs.ground || outputs.height || outputs.scan) level = arena.take<Level>(1);
+    if (outputs.ground || outputs.height || outputs.scan) {
+      guesses = arena.take<GroundGuess>(kGroundGuesses);
+      level = arena.take<Level>(1);
+    }
     if (outputs.scan) {
       const std::int64_t bearings = costvol::scan_layout(rig, options).bearings;
       tallies = arena.take<Tally>(tables * bearings * kTalliesOfBearing);
@@ -76,6 +79,7 @@ struct ObstacleMemory {
   }
 
   int tables;
+  GroundGuess* guesses = nullptr;
   Level* level = nullptr;
   Tally* tallies = nullptr;
   VoxelMemory voxels;
@@ -124,8 +128,8 @@ void write_obstacles(const Context& context, const RectifiedRig& rig, const Dept
   with_backend(context, inputs.disparity.device(), [&](const auto& backend) {
     if (own.level != nullptr) {
       const auto cosine = static_cast<float>(std::cos(chosen.max_tilt_degrees * kRadiansPerDegree));
-      find_ground(backend, {map, prior_of(options), cosine, own.level, floats(outputs.ground),
-                            outputs.ground.strides()[0]});
+      find_ground(backend, {map, prior_of(options), cosine, own.guesses, own.level,
+                            floats(outputs.ground), outputs.ground.strides()[0]});
     }
     if (outputs.height) find_heights(backend, {map, own.level, as_map(outputs.height)});
     if (outputs.scan) {

@@ -33,6 +33,21 @@ void chain_per_pixel(const Cuda& cuda, void (*kernel)(Parameters...), Size size,
                  arguments...);
 }
 
+template <class Word>
+__global__ void fill_kernel(Word* words, std::int64_t count, Word value) {
+  take_turn();
+  const std::int64_t index = std::int64_t{blockIdx.x} * kBlockThreads + thread_index();
+  if (index < count) words[index] = value;
+}
+
+/// In place of `cudaMemsetAsync`, which would break the chain.
+template <class Word>
+void chain_fill(const Cuda& cuda, Word* words, std::int64_t count, Word value) {
+  launch(cuda, fill_kernel<Word>,
+         chained(divide_up<std::int64_t>(count, kBlockThreads), kBlockThreads), words, count,
+         value);
+}
+
 /// A thread for each position, and a warp for 32 of a row. Blocks are small, so that a pyramid's
 /// small levels still spread over the GPU.
 class PositionGrid {

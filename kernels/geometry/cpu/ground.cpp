@@ -13,9 +13,15 @@ namespace {
 
 HWY_FLATTEN void fit_ground(const GroundArgs& args) {
   GroundMemory memory;
-  GroundFit(args, memory).run([](int count, const auto& work) HWY_ATTR {
+  const GroundFit fit(args, memory);
+  const auto each = [](int count, const auto& work) HWY_ATTR {
     for (int item = 0; item < count; ++item) work(item);
-  });
+  };
+  if (!args.prior.has_ground()) {
+    fit.take_samples(each);
+    for (int first = 0; first < kGroundGuesses; first += kGuessesAtOnce) fit.guess(first, each);
+  }
+  fit.refine(each);
 }
 
 HWY_FLATTEN void find_row_heights(const HeightArgs& args, int y) {

@@ -43,7 +43,11 @@ void find_ranges(const Cpu& cpu, const ScanArgs& args) {
   const auto kernel = HWY_DYNAMIC_DISPATCH(fill_table);
   cpu.for_rows(args.tables, [&](int table) { kernel(args, table); });
   cpu.for_ranges(args.bearings, 32, [&](int begin, int end) {
-    for (int i = begin; i < end; ++i) args.ranges[i * args.range_stride] = args.range_at(i);
+    for (int i = begin; i < end; ++i) {
+      int bin = 0;
+      while (bin + 1 < kRangeBins && !args.has_surface(i, bin)) ++bin;
+      args.ranges[i * args.range_stride] = args.range_at(i, bin);
+    }
   });
 }
 

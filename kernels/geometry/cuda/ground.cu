@@ -1,23 +1,47 @@
-// One block fits the ground, in its shared memory. Heights take a thread per pixel.
+// Blocks share the guesses, and one then refines the best. Each takes the samples into its own
+// shared memory. Heights take a thread per pixel.
 #include "kernels/geometry/ground.h"
 
-#include "kernels/common/cuda/launch.cuh"
+#include "kernels/common/cuda/chain.cuh"
 
 namespace costvol::geometry {
 namespace {
 
-constexpr int kGroundThreads = 1024;
+// Two samples for each, whose loads overlap.
+constexpr int kGroundThreads = round_up(kGroundSamples / 2, kWarp);
+
+struct EachThread {
+  template <class Work>
+  __device__ void operator()(int count, const Work& work) const {
+#pragma unroll
+    for (int first = 0; first < count; first += kGroundThreads) {
+      if (first + thread_index() < count) work(first + thread_index());
+    }
+    __syncthreads();
+  }
+};
+
+__global__ void __launch_bounds__(kGroundThreads)
+    guess_kernel(const __grid_constant__ GroundArgs args) {
+  __shared__ GroundMemory memory;
+  take_turn();
+  const GroundFit fit(args, memory);
+  fit.take_samples(EachThread());
+  fit.guess(kGuessesAtOnce * static_cast<int>(blockIdx.x), EachThread());
+}
 
 __global__ void __launch_bounds__(kGroundThreads)
     ground_kernel(const __grid_constant__ GroundArgs args) {
   __shared__ GroundMemory memory;
-  GroundFit(args, memory).run([](int count, const auto& work) {
-    for (int item = thread_index(); item < count; item += kGroundThreads) work(item);
-    __syncthreads();
-  });
+  const GroundFit fit(args, memory);
+  // The guesses' kernel lets this one start only once the map is complete.
+  if (!args.prior.has_ground()) fit.take_samples(EachThread());
+  take_turn();
+  fit.refine(EachThread());
 }
 
 __global__ void height_kernel(const __grid_constant__ HeightArgs args) {
+  take_turn();
   const auto [x, y] = this_pixel();
   const MeasuredMap& map = args.map;
   if (!map.size.contains(x, y)) return;
@@ -27,11 +51,13 @@ __global__ void height_kernel(const __grid_constant__ HeightArgs args) {
 }  // namespace
 
 void find_ground(const Cuda& cuda, const GroundArgs& args) {
-  launch(cuda, ground_kernel, LaunchShape{1, kGroundThreads}, args);
+  if (!args.prior.has_ground())
+    launch(cuda, guess_kernel, chained(kGroundGuesses / kGuessesAtOnce, kGroundThreads), args);
+  launch(cuda, ground_kernel, chained(1, kGroundThreads), args);
 }
 
 void find_heights(const Cuda& cuda, const HeightArgs& args) {
-  launch_per_pixel(cuda, height_kernel, args.map.size, args);
+  chain_per_pixel(cuda, height_kernel, args.map.size, args);
 }
 
 }  // namespace costvol::geometry
