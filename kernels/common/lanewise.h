@@ -2,7 +2,8 @@
 // row's pixels on the CPU (cpu/lanewise-inl.h), and one thread on a GPU (cuda/lanewise.cuh).
 //
 // Such an operator is a few steps. Each is a struct with an `extent()`, and has a function
-// `compute(step, lanes)`. Lanes are neighbours along x, so a GPU's accesses coalesce.
+// `compute(step, lanes)`. Lanes are neighbours along x, so a GPU's accesses coalesce. Where a GPU
+// needs another split of the work, the step has a kernel of its own there.
 #pragma once
 
 #include <cstdint>

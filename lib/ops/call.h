@@ -64,6 +64,14 @@ class Call {
   void run_steps(const Steps&... steps) const {
     on_backend([&](const auto& backend) { (run(backend, first_.view.dtype(), steps), ...); });
   }
+  /// Runs a job whose steps and temporary memory differ between the back ends.
+  template <class Job>
+  void run_job(const Job& job) const {
+    on_backend([&](const auto& backend) {
+      with_scratch(scratch_bytes(backend, job),
+                   [&](Scratch scratch) { run(backend, job, scratch); });
+    });
+  }
   /// Calls `work` with a `Layout` of temporary memory.
   template <class Layout, class Work, class... Arguments>
   void with_memory(const Work& work, const Arguments&... arguments) const {

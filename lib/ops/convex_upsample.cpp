@@ -38,9 +38,9 @@ ops::Convex checked_convex(const ops::Call& call, const ConstView& values, const
 struct ConvexMemory {
   ConvexMemory(Arena& arena, const ops::Convex& convex, const View& grad_values) {
     if (!grad_values) return;
-    shares = ops::take_rows(arena, grad_values.dtype(),
-                            {convex.items, convex.channels, convex.factor, ops::kNeighbours,
-                             convex.size.height, convex.size.width});
+    shares = ops::take_rows(
+        arena, grad_values.dtype(),
+        {convex.items, convex.channels, ops::kNeighbours, convex.size.height, convex.size.width});
   }
   ops::RealRows shares;
 };

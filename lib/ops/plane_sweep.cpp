@@ -25,7 +25,8 @@ ops::Sweep checked_sweep(const ops::Call& call, const ConstView& reference,
   const ConstView spread(depths.data(), real, whole,
                          has_flat_planes ? Dims{strides[0], strides[1], 0, 0} : strides,
                          depths.device());
-  return {ops::DataRows(reference),
+  return {reference.dtype(),
+          ops::DataRows(reference),
           ops::DataRows(sources),
           ops::RealRows(projections),
           ops::RealRows(spread),
@@ -36,19 +37,9 @@ ops::Sweep checked_sweep(const ops::Call& call, const ConstView& reference,
           static_cast<int>(planes),
           ops::size_of_maps(reference),
           options.reduce,
-          options.groups};
+          options.groups,
+          options.deterministic};
 }
-
-struct SweepMemory : ops::SweepSums {
-  SweepMemory(Arena& arena, const ops::Sweep& sweep, DType dtype, bool is_fixed) {
-    sheets = sweep.views * sweep.channels;
-    size = sweep.size;
-    const std::int64_t all_sheets = std::int64_t{sweep.items} * sheets;
-    sums = arena.take(is_fixed ? DType::float64 : real_dtype_for(dtype), all_sheets * size.area());
-    if (is_fixed) exponents = arena.take<int>(all_sheets);
-    while (std::int64_t{1} << count_bits < size.area() * sweep.planes) ++count_bits;
-  }
-};
 
 }  // namespace
 
@@ -85,7 +76,7 @@ void plane_sweep(const Context& context, const ConstView& reference, const Const
                        {"projections", projections},
                        {"depths", depths}});
   sweep.out = ops::DataRows(out);
-  call.run_steps(ops::PlaneSweep{sweep});
+  call.run_job(sweep);
 }
 
 void plane_sweep_backward(const Context& context, const ConstView& reference,
@@ -104,19 +95,9 @@ void plane_sweep_backward(const Context& context, const ConstView& reference,
                           {"depths", depths},
                           {"grad_out", grad_out}});
   sweep.out = ops::DataRows(grad_out);
-  const ops::DataRows own(grad_reference);
-  if (!grad_sources) {
-    if (grad_reference) call.run_steps(ops::SweepGradients{sweep, own, {}, false});
-    return;
-  }
-  const auto differentiate = [&](const ops::SweepSums& sums) {
-    const ops::ClearSweepSums all{sums, sweep.items};
-    call.run_steps(all);
-    if (options.deterministic) call.run_steps(ops::SweepGradients{sweep, {}, sums, true});
-    call.run_steps(ops::SweepGradients{sweep, own, sums, false},
-                   ops::ConcludeSweepSums{all, ops::DataRows(grad_sources), sweep.channels});
-  };
-  call.with_memory<SweepMemory>(differentiate, sweep, reference.dtype(), options.deterministic);
+  sweep.grad_reference = ops::DataRows(grad_reference);
+  sweep.grad_sources = ops::DataRows(grad_sources);
+  if (sweep.is_backward()) call.run_job(sweep);
 }
 
 }  // namespace costvol

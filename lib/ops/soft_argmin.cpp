@@ -50,11 +50,12 @@ bool resizes(const Dims& cost, const SoftArgminOptions& options) {
 }
 
 struct ArgminMemory {
-  ArgminMemory(Arena& arena, const ConstView& cost)
-      : shares(ops::take_rows(
-            arena, cost.dtype(),
-            {cost.shape()[0], cost.shape()[1], 4, cost.shape()[2], cost.shape()[3]})) {}
-  ops::RealRows shares;
+  ArgminMemory(Arena& arena, const View& gradient)
+      : is_wider(size_of(gradient.dtype()) == 2),
+        sums(is_wider ? ops::take_rows(arena, gradient.dtype(), gradient.shape())
+                      : ops::RealRows(gradient)) {}
+  bool is_wider;
+  ops::RealRows sums;
 };
 
 }  // namespace
@@ -95,10 +96,12 @@ void soft_argmin_backward(const Context& context, const ConstView& cost, const C
   argmin.grad_cost = ops::DataRows(grad_cost);
   if (!resizes(cost.shape(), options)) return call.run_steps(ops::PlainArgmin{argmin});
   const auto differentiate = [&](const ArgminMemory& memory) {
-    const ops::ResizedArgminShares shares{argmin, memory.shares};
-    call.run_steps(shares, ops::ResizedArgminGradient{shares});
+    const ops::ArgminSums sums{argmin, memory.sums};
+    call.run_steps(ops::ClearArgminSums{sums}, ops::ResizedArgminShares{sums, 0},
+                   ops::ResizedArgminShares{sums, 1});
+    if (memory.is_wider) call.run_steps(ops::NarrowArgminSums{sums});
   };
-  call.with_memory<ArgminMemory>(differentiate, cost);
+  call.with_memory<ArgminMemory>(differentiate, grad_cost);
 }
 
 }  // namespace costvol

@@ -41,6 +41,13 @@ TEST_P(NetworkOperators, SoftArgminResizesEitherWay) {
   });
 }
 
+TEST_P(NetworkOperators, SoftArgminEnlargesDeepVolumes) {
+  for (const bool aligns : {false, true}) {
+    expect_reference(soft_argmin_of({2, 19, 3, 35}, {{{76, 12, 140}}, aligns}), random);
+    expect_reference(soft_argmin_of({1, 17, 2, 3}, {{{40, 19, 28}}, aligns}, 4), random);
+  }
+}
+
 TEST_P(NetworkOperators, SoftArgminTakesHugeAndInfiniteCosts) {
   const Operator op = soft_argmin_of({1, 5, 2, 40}, {});
   Inputs inputs(op, DType::float32);
@@ -58,7 +65,8 @@ TEST_P(NetworkOperators, VolumeLookupPoolsOddDepths) {
 
 TEST_P(NetworkOperators, WildPositionsAndDepthsLieOutside) {
   for (const Operator& op :
-       {volume_lookup_of({1, 2, 9, 1, 9}, {3, 2}), plane_sweep_of({1, 2, 1, 9}, 2, 1, {}, true)}) {
+       {volume_lookup_of({1, 2, 9, 1, 9}, {3, 2}), plane_sweep_of({1, 2, 1, 9}, 2, 1, {}, true),
+        plane_sweep_of({1, 8, 1, 9}, 2, 1, {}, true)}) {
     Inputs inputs(op, DType::float32);
     std::ranges::copy(std::array{kNaN, HUGE_VAL, -HUGE_VAL, -0x1p100, -0x1p31, 0.0, -1.0},
                       values_of(inputs.values.back()).begin());
@@ -87,6 +95,21 @@ TEST_P(NetworkOperators, PlaneSweepReducesEachWay) {
   });
 }
 
+// Whole, part and several slices of a GPU's lanes, and more than one stretch of planes.
+TEST_P(NetworkOperators, PlaneSweepTakesManyChannelsAndPlanes) {
+  for (const auto reduce :
+       {SweepReduction::variance, SweepReduction::multiply, SweepReduction::subtract}) {
+    for (const auto [channels, groups] :
+         {std::array{9, 9}, {15, 3}, {26, 2}, {40, 1}, {96, 1}, {256, 2}}) {
+      const PlaneSweepOptions options{reduce, reduce == SweepReduction::variance ? 1 : groups};
+      const Dims shape{random.between(1, 2), channels, 3, channels < 20 ? 23 : 6};
+      expect_reference(plane_sweep_of(shape, random.between(1, 3), channels < 20 ? 35 : 10, options,
+                                      random.one_in(2)),
+                       random);
+    }
+  }
+}
+
 TEST_P(NetworkOperators, ConcatVolumeTakesAnyRange) {
   expect_references([&](const Dims& shape) {
     const int lowest = random.between(-6, 0);
@@ -104,6 +127,14 @@ TEST_P(NetworkOperators, CensusLossGivesEachResult) {
     return census_loss_of(shape, {result, random.pick({3, 7})},
                           result != SsimResult::map && random.one_in(2));
   });
+}
+
+TEST_P(NetworkOperators, CensusLossTakesLargePatchesAndImages) {
+  for (const auto result : {SsimResult::map, SsimResult::image_means}) {
+    expect_reference(census_loss_of({2, 3, 37, 34}, {result, 9}, result != SsimResult::map),
+                     random);
+    expect_reference(census_loss_of({1, 1, 18, 9}, {result, 25}), random);
+  }
 }
 
 TEST_P(NetworkOperators, CensusLossIsZeroForEqualImagesOrAnEmptyMask) {

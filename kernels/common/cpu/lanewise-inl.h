@@ -153,11 +153,10 @@ class Lanes : public Position {
     return work(static_cast<Real*>(row.data));
   }
 
-  /// One element, which must exist. `further` is added to its offset.
+  /// One element, which must exist.
   template <bool kIsReal>
-  Real read(const Row<kIsReal>& row, int x, std::int64_t further = 0) const {
-    return with_elements(
-        row, [&](const auto* data) { return static_cast<Real>(data[row[x] + further]); });
+  Real read(const Row<kIsReal>& row, int x) const {
+    return with_elements(row, [&](const auto* data) { return static_cast<Real>(data[row[x]]); });
   }
   template <bool kIsReal>
   void write(const Row<kIsReal>& row, int x, Real value) const {

@@ -1,4 +1,4 @@
-// Reductions over a warp, and exact arithmetic, for every architecture.
+// Reductions over a warp, and exact or quick arithmetic, for every architecture.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -29,6 +29,25 @@ __device__ inline int warp_sum(int value) {
   return value;
 #endif
 }
+
+/// For floats each is one instruction, good to two units in the last place, without subnormals.
+__device__ inline float quick_inverse(float value) {
+  asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(value));
+  return value;
+}
+__device__ inline float quick_inverse_root(float value) {
+  asm("rsqrt.approx.ftz.f32 %0, %0;" : "+f"(value));
+  return value;
+}
+__device__ inline float quick_exp2(float value) {
+  asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(value));
+  return value;
+}
+__device__ inline double quick_inverse(double value) { return __drcp_rn(value); }
+__device__ inline double quick_inverse_root(double value) { return rsqrt(value); }
+__device__ inline double quick_exp2(double value) { return exp2(value); }
+
+inline constexpr double kLog2E = 1.4426950408889634;
 
 /// Rounded to nearest, ties to even, exactly as the CPU's float division does it.
 __device__ inline int rounded_quotient(float dividend, float divisor) {

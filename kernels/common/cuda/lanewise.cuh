@@ -1,12 +1,11 @@
 // The lanes of lanewise.h on a GPU: a thread for each pixel. cpu/lanewise-inl.h explains the names.
 #pragma once
 
-#include <cuda_bf16.h>
-#include <cuda_fp16.h>
-
 #include <variant>
 
-#include "kernels/common/cuda/launch.cuh"
+#include "kernels/common/cuda/divisor.cuh"
+#include "kernels/common/cuda/staging.cuh"
+#include "kernels/common/cuda/stepped.cuh"
 #include "kernels/common/lanewise.h"
 
 #define COSTVOL_TARGET on_gpu
@@ -20,10 +19,6 @@ COSTVOL_LANEWISE Real maximum(Real a, Real b) {
   return fmax(a, b);
 }
 template <class Real>
-COSTVOL_LANEWISE Real per_root(Real value) {
-  return rsqrt(value);
-}
-template <class Real>
 COSTVOL_LANEWISE Real absolute(Real value) {
   return fabs(value);
 }
@@ -33,7 +28,13 @@ COSTVOL_LANEWISE Real sign_of(Real value) {
 }
 template <class Real>
 COSTVOL_LANEWISE Real falling_exp(Real value) {
-  return exp(value);
+  return quick_exp2(static_cast<Real>(kLog2E) * value);
+}
+
+/// T is the type of the row's elements.
+template <class T, bool kIsReal>
+COSTVOL_LANEWISE T* element(const Row<kIsReal>& row, int x) {
+  return static_cast<T*>(row.data) + row[x];
 }
 
 template <class T>
@@ -71,12 +72,12 @@ class Lanes : public Position {
     return work(static_cast<Element<kIsReal>*>(row.data));
   }
   template <bool kIsReal>
-  COSTVOL_LANEWISE Real read(const Row<kIsReal>& row, int x, std::int64_t further = 0) const {
-    return static_cast<Real>(static_cast<const Element<kIsReal>*>(row.data)[row[x] + further]);
+  COSTVOL_LANEWISE Real read(const Row<kIsReal>& row, int x) const {
+    return static_cast<Real>(*element<Element<kIsReal>>(row, x));
   }
   template <bool kIsReal>
   COSTVOL_LANEWISE void write(const Row<kIsReal>& row, int x, Real value) const {
-    static_cast<Element<kIsReal>*>(row.data)[row[x]] = static_cast<Element<kIsReal>>(value);
+    *element<Element<kIsReal>>(row, x) = static_cast<Element<kIsReal>>(value);
   }
 
   template <class Sum>
@@ -88,12 +89,8 @@ class Lanes : public Position {
   }
 
  private:
-  // CUDA's own 16-bit types convert in one instruction.
-  using Data =
-      std::conditional_t<std::is_same_v<T, Float16>, __half,
-                         std::conditional_t<std::is_same_v<T, BFloat16>, __nv_bfloat16, T>>;
   template <bool kIsReal>
-  using Element = std::conditional_t<kIsReal, Real, Data>;
+  using Element = std::conditional_t<kIsReal, Real, T>;
 
   int x_;
 };
@@ -114,6 +111,7 @@ __global__ void __launch_bounds__(kLanewiseThreads)
     compute(step, Lanes<T>({index.rest(), outer, inner, place.rest()}, x));
 }
 
+/// A step with a kernel of its own specialises this.
 template <class Step>
 void launch_step(const Cuda& cuda, DType dtype, const Step& step) {
   const Extent extent = step.extent();
@@ -122,7 +120,7 @@ void launch_step(const Cuda& cuda, DType dtype, const Step& step) {
   const LaunchShape shape{std::int64_t{blocks} * extent.inner * extent.outer * extent.items,
                           kLanewiseThreads};
   if (shape.blocks == 0) return;
-  with_float_type(dtype, [&](auto zero) {
+  with_cuda_float_type(dtype, [&](auto zero) {
     launch(cuda, lanewise_kernel<decltype(zero), Step>, shape, step, extent, blocks);
   });
 }

@@ -1,60 +1,43 @@
 // The census loss. A pixel walks through its patch in two grey images. A term is the same from
 // either of its pixels, so backward a pixel gathers both with one walk. Means are summed in double
-// and in a fixed order: by columns, then by images.
+// and in a fixed order.
 #pragma once
 
-#include <variant>
-
+#include "core/backend.h"
 #include "costvol/ssim.h"
-#include "kernels/common/lanewise.h"
 
 namespace costvol::ops {
 
-struct CensusSums {
-  double loss;
-  double weight;
-};
+inline constexpr double kCensusSoftness = 0.81;
+inline constexpr double kCensusKnee = 0.1;
 
-struct Census {
-  DataRows images[2];
-  DataRows mask;
-  DataRows out;  ///< Backward it holds its gradient. A mean is one row.
-  DataRows gradients[2];
-  int items;
-  int channels;
-  Size size;
+template <class Real>
+COSTVOL_HOST_DEVICE Real grey_weight(int channels, int channel) {
+  if (channels == 1) return 255;
+  return static_cast<Real>(255 * (channel == 0 ? 0.2989 : channel == 1 ? 0.587 : 0.114));
+}
+
+template <class Real>
+COSTVOL_HOST_DEVICE Real per_offset(int radius) {
+  return 1 / static_cast<Real>((2 * radius + 1) * (2 * radius + 1));
+}
+
+/// It runs backward if it has either gradient.
+struct CensusJob {
+  ConstView images[2];
+  ConstView mask;
+  ConstView out;  ///< Backward it holds its gradient.
   int radius;
   SsimResult result;
+  View gradients[2];
 
-  RealRows greys;  ///< (n, image, y, x)
-  RealRows plane;  ///< (n, y, x): each pixel's loss, or backward its weight.
-  CensusSums* column_sums;
-  CensusSums* image_sums;  ///< After the last, the sums of all.
-  bool is_backward;
-
-  Extent extent() const { return {items, 1, 1, size}; }
+  bool is_backward() const { return gradients[0] || gradients[1]; }
 };
 
-struct CensusGreys : Census {
-  Extent extent() const { return {items, 2, 1, size}; }
-};
-struct CensusMap : Census {};
-struct CensusColumnSums : Census {
-  Extent extent() const { return {items, 1, 1, {size.width, 1}}; }
-};
-struct CensusImageSums : Census {
-  Extent extent() const { return {1, 1, 1, {larger(items, 1), 1}}; }
-};
-struct CensusMeans : Census {
-  static Extent extent() { return {1, 1, 1, {1, 1}}; }
-};
-struct CensusWeights : Census {};
-struct CensusGradients : Census {};
+std::int64_t scratch_bytes(const Cpu& cpu, const CensusJob& job);
+std::int64_t scratch_bytes(const Cuda& cuda, const CensusJob& job);
 
-using CensusStep = std::variant<CensusGreys, CensusMap, CensusColumnSums, CensusImageSums,
-                                CensusMeans, CensusWeights, CensusGradients>;
-
-void run(const Cpu& cpu, DType dtype, const CensusStep& step);
-void run(const Cuda& cuda, DType dtype, const CensusStep& step);
+void run(const Cpu& cpu, const CensusJob& job, Scratch scratch);
+void run(const Cuda& cuda, const CensusJob& job, Scratch scratch);
 
 }  // namespace costvol::ops

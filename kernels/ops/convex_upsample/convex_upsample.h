@@ -1,6 +1,5 @@
-// Convex upsampling. A coarse pixel makes one row of its fine ones, and the softmax stays in
-// registers. Backward, it adds up what that row owes each of its nine neighbours, which then
-// gather.
+// Convex upsampling. A coarse pixel makes its fine ones, and the softmax stays in registers.
+// Backward, it adds up what they owe each of its nine neighbours, which then gather.
 #pragma once
 
 #include <variant>
@@ -21,15 +20,17 @@ struct Convex {
   int factor;
   Size size;
   double scale;
+};
 
+struct ConvexUpsample : Convex {
   Extent extent() const { return {items, factor, 1, size}; }
 };
 
-struct ConvexUpsample : Convex {};
-
 struct ConvexShares : Convex {
   DataRows grad_mask;
-  RealRows shares;  ///< (n, channel, i, neighbour, y, x)
+  RealRows shares;  ///< (n, channel, neighbour, y, x)
+
+  Extent extent() const { return {items, 1, 1, size}; }
 };
 
 struct ConvexGradient : Convex {

@@ -1,13 +1,13 @@
-#include "kernels/ops/plane_sweep/plane_sweep.h"
+#include "kernels/ops/plane_sweep/sweep_steps.h"
 
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/ops/plane_sweep/plane_sweep.cpp"
-#include <hwy/foreach_target.h>
+namespace costvol::ops {
 
-#include "kernels/common/cpu/lanewise-inl.h"
+std::int64_t scratch_bytes(const Cpu& /*cpu*/, const Sweep& sweep) {
+  return bytes_for<SweepSums>(sweep);
+}
 
-HWY_BEFORE_NAMESPACE();
-#include "kernels/ops/plane_sweep/plane_sweep-inl.h"
-HWY_AFTER_NAMESPACE();
+void run(const Cpu& cpu, const Sweep& sweep, Scratch scratch) {
+  sweep_in_steps(cpu, sweep, scratch);
+}
 
-COSTVOL_DEFINE_RUN(SweepStep)
+}  // namespace costvol::ops

@@ -1,18 +1,16 @@
-// The plane sweep. A pixel projects itself once for a block of channels, and no warped view is
-// stored. Projections are in double, as float would misplace a sample in a wide image by more than
-// the tolerance. Backward, the reference gathers and the sources scatter.
+// The plane sweep. No warped view is stored. Projections are in double, as float would misplace a
+// sample in a wide image by more than the tolerance. Backward, the reference gathers and the
+// sources scatter. sweep_steps.h serves every case, and walk.cuh is a GPU's quick way.
 #pragma once
-
-#include <variant>
 
 #include "costvol/plane_sweep.h"
 #include "kernels/common/lanewise.h"
 
 namespace costvol::ops {
 
-inline constexpr int kSweepChannels = 8;
-
+/// It runs backward if it has either gradient.
 struct Sweep {
+  DType dtype;
   DataRows reference;
   DataRows sources;
   RealRows projections;
@@ -25,61 +23,17 @@ struct Sweep {
   Size size;
   SweepReduction reduce;
   int groups;
+  bool is_deterministic;
+  DataRows grad_reference{};
+  DataRows grad_sources{};
 
-  int blocks() const { return divide_up(channels, kSweepChannels); }
+  bool is_backward() const { return grad_reference || grad_sources; }
 };
 
-struct PlaneSweep : Sweep {
-  Extent extent() const {
-    return {items, reduce == SweepReduction::variance ? blocks() : groups, planes, size};
-  }
-};
+std::int64_t scratch_bytes(const Cpu& cpu, const Sweep& sweep);
+std::int64_t scratch_bytes(const Cuda& cuda, const Sweep& sweep);
 
-/// The sources' gradient while it is summed: dense, with a sheet for each (n, view, channel).
-struct SweepSums {
-  using Fixed = unsigned long long;  // The type that atomicAdd takes.
-  static constexpr int kNoExponent = -2000;
-  static constexpr int kNotFinite = 2000;
-
-  void* sums = nullptr;
-  /// If they are given, the sums are whole numbers, which add up the same in any order. A sheet's
-  /// terms are below 2 to this power.
-  int* exponents = nullptr;
-  int count_bits = 0;  ///< A sum has at most 2 to this power terms.
-  int sheets = 0;      ///< Of an item.
-  Size size;
-
-  COSTVOL_HOST_DEVICE std::int64_t index_of(std::int64_t sheet, int x, int y) const {
-    return (sheet * size.height + y) * size.width + x;
-  }
-  COSTVOL_HOST_DEVICE int fixed_shift(std::int64_t sheet) const {
-    return 61 - count_bits - exponents[sheet];
-  }
-};
-
-struct ClearSweepSums {
-  SweepSums sources;
-  int items;
-
-  Extent extent() const { return {items, sources.sheets, 1, sources.size}; }
-};
-
-struct SweepGradients : Sweep {
-  DataRows grad_reference;
-  SweepSums grad_sources;
-  bool finds_exponents;  ///< In place of adding to the sums.
-
-  Extent extent() const { return {items, blocks(), 1, size, grad_sources.sums != nullptr}; }
-};
-
-struct ConcludeSweepSums : ClearSweepSums {
-  DataRows gradient;
-  int channels;
-};
-
-using SweepStep = std::variant<PlaneSweep, ClearSweepSums, SweepGradients, ConcludeSweepSums>;
-
-void run(const Cpu& cpu, DType dtype, const SweepStep& step);
-void run(const Cuda& cuda, DType dtype, const SweepStep& step);
+void run(const Cpu& cpu, const Sweep& sweep, Scratch scratch);
+void run(const Cuda& cuda, const Sweep& sweep, Scratch scratch);
 
 }  // namespace costvol::ops

@@ -1,14 +1,19 @@
-// Soft-argmin. A pixel walks through its costs for their maximum, again for the softmax, and
-// backward once more. Resizing works from the small volume's cells: each makes the pixels that lie
-// between it and its next neighbours, so all loads are along rows. Backward, a cell adds up what
-// its pixels owe each of its four corners, which then gather.
+// Soft-argmin. A pixel walks through its costs for the softmax, and backward once more. Resizing
+// works from the small volume's cells: each makes the pixels that lie between it and its next
+// neighbours, so all loads are along rows. Backward, a cell adds what its pixels owe to its four
+// corners. The even and the odd rows of cells take turns, so none meet.
 #pragma once
 
+#include <limits>
 #include <variant>
 
 #include "kernels/common/lanewise.h"
 
 namespace costvol::ops {
+
+/// It is finite, so that a softmax may start with infinite costs.
+template <class Real>
+inline constexpr Real kLowestLogit = std::numeric_limits<Real>::lowest();
 
 /// One axis, as PyTorch's `interpolate` has it: index i lies at (step i + start) / unit.
 struct Resizing {
@@ -68,16 +73,24 @@ struct ResizedArgmin : Argmin {
   Extent extent() const { return {items, down.most, across.most, size()}; }
 };
 
-struct ResizedArgminShares : Argmin {
-  RealRows shares;  ///< (n, d, corner, y, x)
+struct ArgminSums : Argmin {
+  RealRows sums;  ///< The costs' gradient, or for 16-bit types a wider stand-in.
 };
 
-struct ResizedArgminGradient : ResizedArgminShares {
+struct ClearArgminSums : ArgminSums {};
+
+struct ResizedArgminShares : ArgminSums {
+  int parity;
+
+  Extent extent() const { return {items, 1, 1, {across.from, (down.from + 1 - parity) / 2}}; }
+};
+
+struct NarrowArgminSums : ArgminSums {
   Extent extent() const { return {items, depth.from, 1, size()}; }
 };
 
-using ArgminStep =
-    std::variant<PlainArgmin, ResizedArgmin, ResizedArgminShares, ResizedArgminGradient>;
+using ArgminStep = std::variant<PlainArgmin, ResizedArgmin, ClearArgminSums, ResizedArgminShares,
+                                NarrowArgminSums>;
 
 void run(const Cpu& cpu, DType dtype, const ArgminStep& step);
 void run(const Cuda& cuda, DType dtype, const ArgminStep& step);

@@ -105,22 +105,6 @@ __global__ void __launch_bounds__(kStripWidth, resident_blocks<Real>(kResidentBl
   if (thread_index() == 0) shares[blockIdx.x] = total;
 }
 
-// A block per mean.
-__global__ void __launch_bounds__(kBlockThreads)
-    means_kernel(const __grid_constant__ Slice means, const WeightedSum* shares, int count) {
-  wait_for_earlier_kernel();
-  WeightedSum own;
-  for (int i = thread_index(); i < count; i += kBlockThreads)
-    own.add(shares[blockIdx.x * count + i]);
-  const double mean = block_total<kBlockThreads>(own, shared_memory<WeightedSum>()).mean();
-  if (thread_index() > 0) return;
-  const auto write = [&](auto zero) {
-    using T = decltype(zero);
-    *means.at<T>(0, 0, 0, blockIdx.x) = static_cast<T>(static_cast<RealFor<T>>(mean));
-  };
-  means.dtype == DType::float64 ? write(0.0) : with_stored_type<float>(means.dtype, write);
-}
-
 int channel_sum_row_bytes(const SsimArgs& args) {
   return kStripWidth * static_cast<int>(size_of(real_dtype_for(args.a.dtype)));
 }
@@ -138,14 +122,6 @@ Strips strips_for(const SsimArgs& args) {
 
 }  // namespace
 
-void write_means(const Cuda& cuda, const SsimArgs& args, const WeightedSum* shares,
-                 std::int64_t blocks) {
-  launch(cuda, means_kernel,
-         LaunchShape{args.groups, kBlockThreads, kBlockRows * sizeof(WeightedSum),
-                     gpu::capacity().overlaps_kernels},
-         args.means, shares, static_cast<int>(blocks / args.groups));
-}
-
 std::int64_t ssim_scratch_bytes(const Cuda& /*cuda*/, const SsimArgs& args) {
   return args.groups > 0 ? strips_for(args).blocks * sizeof(WeightedSum) : 0;
 }
@@ -161,7 +137,7 @@ void ssim(const Cuda& cuda, const SsimArgs& args, Scratch scratch) {
            LaunchShape{strips.blocks, kStripWidth, int{sizeof(Shared<Real>)} + sum_bytes}, args,
            args.formula<Real>(), strips, shares);
   });
-  if (args.groups > 0) write_means(cuda, args, shares, strips.blocks);
+  if (args.groups > 0) write_means(cuda, args.means, shares, strips.blocks);
 }
 
 }  // namespace costvol::ops

@@ -20,6 +20,7 @@
 
 #include "core/backend.h"
 #include "kernels/common/slice.h"
+#include "kernels/common/weighted_sum.h"
 
 namespace costvol::ops {
 
@@ -33,18 +34,6 @@ struct SsimFormula {
   Real offset;
   Real ssim_factor;
   Real l1_factor;
-};
-
-/// One task's share of a mean.
-struct WeightedSum {
-  double sum = 0;
-  double weight = 0;
-
-  COSTVOL_HOST_DEVICE void add(const WeightedSum& other) {
-    sum += other.sum;
-    weight += other.weight;
-  }
-  COSTVOL_HOST_DEVICE double mean() const { return weight == 0 ? 0 : sum / weight; }
 };
 
 /// The pixel that position `i` shows, on an axis that is mirrored at both ends again and again.

@@ -30,67 +30,26 @@ struct Workspace {
     strips = Strips(args, args.a.rows, args.a.columns, args.channels(), 2 * args.radius,
                     kResidentBackwardBlocks, kLongestSegment);
     if (args.means.data != nullptr) shares = arena.take<WeightedSum>(strips.blocks);
-    if (args.mask.data == nullptr) return;
-    mask_blocks = divide_up(4 * gpu::capacity().multiprocessors, args.groups);
-    mask_sums = arena.take<double>(std::int64_t{mask_blocks} * args.groups);
+    mask_sums = {arena, args.mask, args.groups};
   }
 
   Strips strips;
   WeightedSum* shares = nullptr;
-  int mask_blocks = 0;  ///< For each mean.
-  double* mask_sums = nullptr;
+  MaskSums mask_sums;
 };
-
-// The warps of a mean's blocks take turns at pieces of its masks' rows.
-template <class T>
-__global__ void __launch_bounds__(kBlockThreads)
-    mask_sum_kernel(const __grid_constant__ SsimArgs args, int blocks, double* sums) {
-  constexpr int kLoads = 16;
-  let_next_kernel_start();
-  const Size size = args.map_size();
-  const int across = divide_up(size.width, kLoads * kWarp);
-  const std::int64_t pieces = std::int64_t{across} * size.height * args.images_per_group();
-  const int first_image = blockIdx.x / blocks * args.images_per_group();
-  WeightedSum own;
-  for (std::int64_t piece = blockIdx.x % blocks * kBlockRows + warp_index(); piece < pieces;
-       piece += blocks * kBlockRows) {
-    const std::int64_t row = piece / across;
-    const int x = args.map_columns.begin + piece % across * kLoads * kWarp + lane_index();
-    const T* const first = args.mask.at<T>(first_image + row / size.height, 0,
-                                           args.map_rows.begin + row % size.height, x);
-    T values[kLoads];
-#pragma unroll
-    for (int i = 0; i < kLoads; ++i) {
-      values[i] =
-          x + i * kWarp < args.map_columns.end ? first[i * kWarp * args.mask.column_stride] : T{};
-    }
-    RealFor<T> sum = 0;
-#pragma unroll
-    for (const T value : values) sum += static_cast<RealFor<T>>(value);
-    own.sum += sum;
-  }
-  const WeightedSum total = block_total<kBlockThreads>(own, shared_memory<WeightedSum>());
-  if (thread_index() == 0) sums[blockIdx.x] = total.sum;
-}
 
 // `SsimBackwardArgs::factor` for one ribbon. The whole block takes part.
 template <class Real>
 __device__ Real factor_of(const SsimBackwardArgs& backward, const Workspace& memory, int group,
                           WeightedSum* room) {
-  WeightedSum mask;
-  if (memory.mask_blocks > 0) {
-    for (int i = thread_index(); i < memory.mask_blocks; i += kStripWidth) {
-      mask.sum += memory.mask_sums[group * memory.mask_blocks + i];
-    }
-    mask = block_total<kStripWidth>(mask, room);
-  }
+  const double mask_sum = memory.mask_sums ? memory.mask_sums.of_mean<kStripWidth>(group, room) : 0;
   Real grad_mean = 1;
   if (backward.grad_means.data != nullptr) {
     with_stored_type<Real>(backward.grad_means.dtype, [&](auto zero) {
       grad_mean = static_cast<Real>(*backward.grad_means.at<decltype(zero)>(0, 0, 0, group));
     });
   }
-  return static_cast<Real>(backward.factor(mask.sum, grad_mean));
+  return static_cast<Real>(backward.factor(mask_sum, grad_mean));
 }
 
 // Of `weight` times SSIM, along the four means. Those along s and d are halved.
@@ -256,24 +215,16 @@ void ssim_backward(const Cuda& cuda, const SsimBackwardArgs& backward, Scratch s
   const SsimArgs& args = backward.forward;
   Arena arena(scratch.data);
   const Workspace memory(arena, backward);
-  const bool has_mask = memory.mask_blocks > 0;
-  if (has_mask) {
-    with_cuda_float_type(args.mask.dtype, [&](auto zero) {
-      launch(cuda, mask_sum_kernel<decltype(zero)>,
-             LaunchShape{std::int64_t{memory.mask_blocks} * args.groups, kBlockThreads,
-                         kBlockRows * sizeof(WeightedSum)},
-             args, memory.mask_blocks, memory.mask_sums);
-    });
-  }
+  memory.mask_sums.run(cuda);
   const std::int64_t blocks = memory.strips.blocks;
   with_element_and_radius(args, [&](auto zero, auto radius) {
     using Real = RealOf<decltype(zero)>;
     launch(cuda, ssim_backward_kernel<decltype(zero), decltype(radius)::value>,
            LaunchShape{blocks, kStripWidth, sizeof(BackwardShared<Real>),
-                       has_mask && gpu::capacity().overlaps_kernels},
+                       memory.mask_sums && gpu::capacity().overlaps_kernels},
            backward, args.formula<Real>(), memory);
   });
-  if (memory.shares != nullptr) write_means(cuda, args, memory.shares, blocks);
+  if (memory.shares != nullptr) write_means(cuda, args.means, memory.shares, blocks);
 }
 
 }  // namespace costvol::ops

@@ -5,7 +5,7 @@
 // neighbours in one row, which share most of their reads. Shared memory lies between the two.
 #pragma once
 
-#include "kernels/common/cuda/staging.cuh"
+#include "kernels/common/cuda/means.cuh"
 #include "kernels/common/cuda/stepped.cuh"
 #include "kernels/ops/ssim/ssim.h"
 
@@ -307,11 +307,7 @@ struct Ratio {
   __device__ Ratio(Real plus, Real minus) {
     const Real above = plus - minus;
     const Real below = plus + minus;
-    if constexpr (std::is_same_v<Real, float>) {
-      asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(below));
-    } else {
-      inverse = __drcp_rn(below);
-    }
+    inverse = quick_inverse(below);
     // One correction makes it as good as a division, and exactly 1 if `minus` is 0.
     const Real rough = above * inverse;
     value = fma(fma(-rough, below, above), inverse, rough);
@@ -356,27 +352,6 @@ __device__ void add_step(const PerStep<Real>& values, const PerStep<Real>& weigh
   sum += step_sum;
   weight += step_weight;
 }
-
-/// For all threads of a block of kThreads, in a fixed order. `room` holds a value for each warp.
-template <int kThreads>
-__device__ WeightedSum block_total(WeightedSum own, WeightedSum* room) {
-#pragma unroll
-  for (int step = 1; step < kWarp; step *= 2) {
-    own.add(
-        {__shfl_xor_sync(kAllLanes, own.sum, step), __shfl_xor_sync(kAllLanes, own.weight, step)});
-  }
-  if (lane_index() == 0) room[warp_index()] = own;
-  __syncthreads();
-  WeightedSum total;
-#pragma unroll
-  for (int warp = 0; warp < kThreads / kWarp; ++warp) total.add(room[warp]);
-  __syncthreads();
-  return total;
-}
-
-/// Adds up the blocks' shares of each mean. It may start before the kernel that writes them ends.
-void write_means(const Cuda& cuda, const SsimArgs& args, const WeightedSum* shares,
-                 std::int64_t blocks);
 
 /// Calls `work(zero, radius)`, with an element and a constant.
 template <int kRadius = 0, class Work>

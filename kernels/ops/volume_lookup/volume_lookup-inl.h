@@ -23,7 +23,6 @@ COSTVOL_LANEWISE Stretch<Real> stretch_at(Real position, int level, int radius) 
 template <class L>
 COSTVOL_LANEWISE void compute(const VolumeLookup& step, const L& lanes) {
   using Real = typename L::Real;
-  const auto costs = step.volume(lanes.item, lanes.outer, 0, lanes.y);
   const auto positions = lanes.load(step.position(lanes.item, 0, lanes.y));
   for (int level = 0; level < step.levels; ++level) {
     const auto stretches = lanes.map(
@@ -35,7 +34,7 @@ COSTVOL_LANEWISE void compute(const VolumeLookup& step, const L& lanes) {
         Real sum = 0;
         if (index < 0 || index >= step.depth >> level) return sum;
         for (int d = index << level; d < (index + 1) << level; ++d)
-          sum += lanes.read(costs, x, d * step.volume.strides[2]);
+          sum += lanes.read(step.volume(lanes.item, lanes.outer, d, lanes.y), x);
         return sum * stretch.per_cost;
       };
       return lanes.map(pooled, stretches);

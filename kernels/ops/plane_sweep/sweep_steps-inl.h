@@ -1,4 +1,4 @@
-// The steps of plane_sweep.h, for the lanes of either back end.
+// The steps of sweep_steps.h, for the lanes of either back end.
 
 namespace costvol::ops::COSTVOL_TARGET {
 
@@ -204,8 +204,8 @@ COSTVOL_LANEWISE void compute(const SweepGradients& step, const L& lanes) {
                                      : is_product ? own
                                                   : sign_of(other - own));
         own_slopes[i] = is_product ? own_slopes[i] + grad * other : own_slopes[i] - slope;
-        if (step.grad_sources.sums != nullptr)
-          source.scatter(step.grad_sources, step.finds_exponents, channel, slope);
+        if (step.scattered.sums != nullptr)
+          source.scatter(step.scattered, step.finds_exponents, channel, slope);
       });
     }
   }

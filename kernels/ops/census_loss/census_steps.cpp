@@ -1,17 +1,16 @@
-// The steps of census_loss.h, for the lanes of either back end.
+#include "kernels/ops/census_loss/census_steps.h"
 
-namespace costvol::ops::COSTVOL_TARGET {
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/ops/census_loss/census_steps.cpp"
+#include <hwy/foreach_target.h>
 
-template <class Real>
-COSTVOL_LANEWISE Real grey_weight(int channels, int channel) {
-  return static_cast<Real>(255 * (channels == 1  ? 1
-                                  : channel == 0 ? 0.2989
-                                  : channel == 1 ? 0.587
-                                                 : 0.114));
-}
+#include "kernels/common/cpu/lanewise-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace costvol::ops::HWY_NAMESPACE {
 
 template <class L>
-COSTVOL_LANEWISE void compute(const CensusGreys& step, const L& lanes) {
+void compute(const CensusGreys& step, const L& lanes) {
   auto grey = lanes.all(0);
   for (int c = 0; c < step.channels; ++c)
     grey = grey + grey_weight<typename L::Real>(step.channels, c) *
@@ -19,12 +18,9 @@ COSTVOL_LANEWISE void compute(const CensusGreys& step, const L& lanes) {
   lanes.store(step.greys(lanes.item, lanes.outer, lanes.y), grey);
 }
 
-inline constexpr double kCensusSoftness = 0.81;
-inline constexpr double kCensusKnee = 0.1;
-
 /// Calls `visit(y, dx, t_a - t_b, the two factors that turned differences into t)` for each offset.
 template <class L, class Visit>
-COSTVOL_LANEWISE void walk_patch(const Census& step, const L& lanes, const Visit& visit) {
+void walk_patch(const Census& step, const L& lanes, const Visit& visit) {
   constexpr auto kSoftness = static_cast<typename L::Real>(kCensusSoftness);
   const auto own_a = lanes.load(step.greys(lanes.item, 0, lanes.y));
   const auto own_b = lanes.load(step.greys(lanes.item, 1, lanes.y));
@@ -43,13 +39,8 @@ COSTVOL_LANEWISE void walk_patch(const Census& step, const L& lanes, const Visit
   }
 }
 
-template <class Real>
-COSTVOL_LANEWISE Real per_offset(const Census& step) {
-  return 1 / static_cast<Real>((2 * step.radius + 1) * (2 * step.radius + 1));
-}
-
 template <class L>
-COSTVOL_LANEWISE void compute(const CensusMap& step, const L& lanes) {
+void compute(const CensusMap& step, const L& lanes) {
   using Values = typename L::Values;
   using Real = typename L::Real;
   Values sum = lanes.all(0);
@@ -58,38 +49,38 @@ COSTVOL_LANEWISE void compute(const CensusMap& step, const L& lanes) {
       [&](int /*y*/, int /*dx*/, const Values& gap, const Values& /*a*/, const Values& /*b*/) {
         sum = sum + gap * gap / (static_cast<Real>(kCensusKnee) + gap * gap);
       });
-  sum = per_offset<Real>(step) * sum;
+  sum = per_offset<Real>(step.radius) * sum;
   step.result == SsimResult::map ? lanes.store(step.out(lanes.item, 0, lanes.y), sum)
                                  : lanes.store(step.plane(lanes.item, lanes.y), sum);
 }
 
 template <class L>
-COSTVOL_LANEWISE void compute(const CensusColumnSums& step, const L& lanes) {
+void compute(const CensusColumnSums& step, const L& lanes) {
   lanes.each([&](int x) {
-    CensusSums sums{};
+    WeightedSum sums{};
     for (int y = 0; y < step.size.height; ++y) {
       const double weight = step.mask ? lanes.read(step.mask(lanes.item, 0, y), x) : 1;
       sums.weight += weight;
-      if (!step.is_backward) sums.loss += weight * lanes.read(step.plane(lanes.item, y), x);
+      if (!step.is_backward && weight != 0)
+        sums.sum += weight * lanes.read(step.plane(lanes.item, y), x);
     }
     step.column_sums[std::int64_t{lanes.item} * step.size.width + x] = sums;
   });
 }
 
-COSTVOL_LANEWISE CensusSums sum_of(const CensusSums* parts, int count) {
-  CensusSums sums{};
-  for (int i = 0; i < count; ++i) sums = {sums.loss + parts[i].loss, sums.weight + parts[i].weight};
+static WeightedSum sum_of(const WeightedSum* parts, int count) {
+  WeightedSum sums{};
+  for (int i = 0; i < count; ++i) sums.add(parts[i]);
   return sums;
 }
 
 template <class L>
-COSTVOL_LANEWISE void write_mean(const Census& step, const L& lanes, int index, CensusSums sums) {
-  lanes.write(step.out(0), index,
-              static_cast<typename L::Real>(sums.weight == 0 ? 0 : sums.loss / sums.weight));
+void write_mean(const Census& step, const L& lanes, int index, WeightedSum sums) {
+  lanes.write(step.out(0), index, static_cast<typename L::Real>(sums.mean()));
 }
 
 template <class L>
-COSTVOL_LANEWISE void compute(const CensusImageSums& step, const L& lanes) {
+void compute(const CensusImageSums& step, const L& lanes) {
   lanes.each([&](int item) {
     if (item >= step.items) return;
     step.image_sums[item] =
@@ -100,13 +91,13 @@ COSTVOL_LANEWISE void compute(const CensusImageSums& step, const L& lanes) {
 }
 
 template <class L>
-COSTVOL_LANEWISE void compute(const CensusMeans& step, const L& lanes) {
+void compute(const CensusMeans& step, const L& lanes) {
   step.image_sums[step.items] = sum_of(step.image_sums, step.items);
   if (!step.is_backward) write_mean(step, lanes, 0, step.image_sums[step.items]);
 }
 
 template <class L>
-COSTVOL_LANEWISE void compute(const CensusWeights& step, const L& lanes) {
+void compute(const CensusWeights& step, const L& lanes) {
   const auto weights = step.plane(lanes.item, lanes.y);
   if (step.result == SsimResult::map)
     return lanes.store(weights, lanes.load(step.out(lanes.item, 0, lanes.y)));
@@ -119,7 +110,7 @@ COSTVOL_LANEWISE void compute(const CensusWeights& step, const L& lanes) {
 }
 
 template <class L>
-COSTVOL_LANEWISE void compute(const CensusGradients& step, const L& lanes) {
+void compute(const CensusGradients& step, const L& lanes) {
   using Values = typename L::Values;
   using Real = typename L::Real;
   const Values own_weight = lanes.load(step.plane(lanes.item, lanes.y));
@@ -132,8 +123,8 @@ COSTVOL_LANEWISE void compute(const CensusGradients& step, const L& lanes) {
     slopes[0] = slopes[0] - slope * (a * a * a);
     slopes[1] = slopes[1] + slope * (b * b * b);
   });
-  const Real scale = static_cast<Real>(2 * kCensusKnee * kCensusSoftness) * per_offset<Real>(step);
-  COSTVOL_UNROLL_ON_GPU
+  const Real scale =
+      static_cast<Real>(2 * kCensusKnee * kCensusSoftness) * per_offset<Real>(step.radius);
   for (int image = 0; image < 2; ++image) {
     for (int c = 0; step.gradients[image] && c < step.channels; ++c)
       lanes.store(step.gradients[image](lanes.item, c, lanes.y),
@@ -141,4 +132,7 @@ COSTVOL_LANEWISE void compute(const CensusGradients& step, const L& lanes) {
   }
 }
 
-}  // namespace costvol::ops::COSTVOL_TARGET
+}  // namespace costvol::ops::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+COSTVOL_DEFINE_RUN(CensusStep)
