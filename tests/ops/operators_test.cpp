@@ -192,6 +192,16 @@ TEST_P(LargeOperators, RowPairsOfWideRows) {
   }
 }
 
+// Tensor cores round towards zero, so the error of a long sum of positive terms would grow.
+TEST_P(LargeOperators, LongProductsKeepTheirDigits) {
+  const Operator op = row_pairs_of({1, 1, 8, 8192}, {1, 1, 8, 8192}, {});
+  Inputs inputs(op, DType::float32);
+  for (const Array& input : inputs.values) {
+    for (double& value : values_of(input)) value = std::abs(value);
+  }
+  expect_close(run(op, inputs), op.reference(inputs.values, inputs.grad_out), DType::float32);
+}
+
 TEST_P(LargeOperators, LookupWithScatteredAndCrowdedCoordinates) {
   Random random(4);
   const Dims shape{1, 5, 50, 70};
@@ -201,6 +211,11 @@ TEST_P(LargeOperators, LookupWithScatteredAndCrowdedCoordinates) {
        {grid_coords(shape, shape, 2, random), grid_coords(shape, shape, 60, random), crowded}) {
     expect_reference(lookup_of(shape, shape, coords, {}));
   }
+  const Dims rows{2, 72, 3, 100};
+  for (const Layout layout : {Layout::dense, Layout::channels_last})
+    expect_reference(
+        lookup_of(rows, {2, 72, 3, 91}, grid_coords(rows, rows, 30, random), {4, 4, true, {}}),
+        layout);
   const Dims small{1, 72, 9, 10};
   expect_reference(lookup_of(small, {1, 72, 30, 30}, grid_coords(small, small, 9, random),
                              {10, 2, false, 0.25}));

@@ -1,8 +1,9 @@
-// A block's square tile of a matrix product, with or without tensor cores. Both kinds have the same
-// interface, so row all-pairs and the lookup are each written once.
+// A block's square tile of a matrix product, with or without tensor cores. All kinds have the same
+// interface, so row all-pairs and the lookup are each written once. A block may hold several tiles,
+// each with `kThreads` of its threads.
 #pragma once
 
-#include "kernels/common/cuda/tensor_core.cuh"
+#include "kernels/common/cuda/split_floats.cuh"
 #include "kernels/common/cuda/terms.cuh"
 #include "kernels/common/cuda/tile_layout.cuh"
 
@@ -97,7 +98,7 @@ class ScalarTile {
 
   // Four neighbouring threads form a square, so that each read from shared memory serves two.
   __device__ static int first_row() {
-    return (thread_index() / 2 % 2 + thread_index() / (2 * kAcross) * 2) * kVector;
+    return (thread_index() / 2 % 2 + thread_index() % kThreads / (2 * kAcross) * 2) * kVector;
   }
   __device__ static int first_column() {
     return (thread_index() % 2 + thread_index() / 4 % (kAcross / 2) * 2) * kVector;
@@ -178,9 +179,67 @@ class TensorTile {
     return skewed_pitch<Half>(depth == Depth::along_lines ? kDepth : kSide);
   }
   __device__ static int first_row() { return warp_index() % 2 * (kSide / 2); }
-  __device__ static int first_column() { return warp_index() / 2 * 32; }
+  __device__ static int first_column() { return warp_index() % (kThreads / kWarp) / 2 * 32; }
 
   float sums_[kDown][4][4] = {};
+};
+
+/// For floats on tensor cores. A warp keeps a quarter, and a thread four rows of eight sums.
+class SplitTile {
+ public:
+  using Real = float;
+  using Slot = float;
+  static constexpr int kSide = 64;
+  static constexpr int kDepth = 32;
+  static constexpr int kStages = 2;
+  static constexpr int kLeastBlocks = 4;
+  static constexpr int kSumsPitch = skewed_pitch<float>(kSide);
+  static constexpr int kThreads = 128;
+  static constexpr int kOperandSlots = kSide * (kDepth + 4);
+
+  /// A gap follows each lane's four lines, to move the next to other banks.
+  COSTVOL_HOST_DEVICE static constexpr int slot(Depth depth, int index, int k) {
+    return depth == Depth::along_lines ? index * kDepth + index / 4 * 16 + k
+                                       : k * kSide + k / 4 * 8 + index;
+  }
+
+  /// Sums outside `needed` may be left out.
+  template <Depth kLeft, Depth kRight>
+  __device__ void add(const float* left, const float* right, Size needed) {
+    if (!needed.contains(first_column(), first_row())) return;
+#pragma unroll
+    for (int k = 0; k < kDepth; k += SplitOperand::kDepth) {
+      const SplitOperand rows = operand<kLeft>(left, first_row(), k);
+      const SplitOperand columns = operand<kRight>(right, first_column(), k);
+#pragma unroll
+      for (int i = 0; i < 8; ++i)
+        rows.multiply(i / 4 * 2, i / 4 * 2 + 1, columns, i % 4, sums_[i / 4][i % 4]);
+    }
+  }
+
+  template <class Visit>
+  __device__ void for_each_run(const Visit& visit) const {
+#pragma unroll
+    for (int i = 0; i < 8; ++i) {
+      const auto& sums = sums_[i / 4];
+      visit(first_row() + SplitOperand::first_index() + i / 2,
+            first_column() + 2 * SplitOperand::first_depth() + i % 2 * 4,
+            Widest<float>{{sums[0][i % 4], sums[1][i % 4], sums[2][i % 4], sums[3][i % 4]}});
+    }
+  }
+
+ private:
+  template <Depth kDirection>
+  __device__ static SplitOperand operand(const float* tile, int index, int k) {
+    const float* const own =
+        tile + slot(kDirection, index + SplitOperand::first_index(), SplitOperand::first_depth());
+    return SplitOperand::load<kDirection>(own + slot(kDirection, 0, k),
+                                          kDirection == Depth::along_lines ? kDepth : kSide);
+  }
+  __device__ static int first_row() { return warp_index() % 2 * SplitOperand::kIndices; }
+  __device__ static int first_column() { return warp_index() / 2 % 2 * SplitOperand::kIndices; }
+
+  float sums_[2][4][4] = {};
 };
 
 /// Calls `visit(row, column, sum)` for each of this thread's sums.
@@ -211,6 +270,7 @@ void with_product_tile(DType dtype, const Work& work) {
     if (dtype == DType::float16) return work(Kind<TensorTile<__half, kTensorSide>>());
     return work(Kind<TensorTile<__nv_bfloat16, kTensorSide>>());
   }
+  if (suits_split_floats(dtype, gpu::capacity())) return work(Kind<SplitTile>());
   with_real_type(dtype,
                  [&](auto zero) { work(Kind<ScalarTile<decltype(zero), Term::product>>()); });
 }

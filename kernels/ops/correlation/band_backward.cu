@@ -140,6 +140,7 @@ void band_backward(const Cuda& cuda, const BandBackwardArgs& args, Scratch scrat
   const BandArgs& packed = inputs.pack(cuda);
   const BandGradients gradients = band_gradients({packed, args.grad_a, args.grad_b});
   if (gradients.count == 0) return;
+  if (is_thin(packed)) return thin_band_gradients(cuda, packed, gradients);
   const gpu::Capacity& capacity = inputs.capacity();
   if (inputs.uses_tensor_cores()) {
     return band_gradients_on_tensor_cores(cuda, packed, gradients, capacity);

@@ -283,6 +283,10 @@ void launch_band_gradients(const Cuda& cuda, const BandArgs& args, const BandGra
   launch(cuda, band_gradient_kernel<Worker>, shape, planner.plan(tile));
 }
 
+/// Few channels would leave most of these tiles empty.
+bool is_thin(const BandArgs& args);
+void thin_band_gradients(const Cuda& cuda, const BandArgs& args, const BandGradients& gradients);
+
 /// For 16-bit products, once the inputs are packed.
 void band_gradients_on_tensor_cores(const Cuda& cuda, const BandArgs& args,
                                     const BandGradients& gradients, const gpu::Capacity& capacity);

@@ -1,3 +1,3 @@
 costvol_add_archive(
-  SOURCES lookup.cpp lookup.cu lookup_backward.cu lookup_features.cu
-  IMPORTS kernels/common)
+  SOURCES lookup.cpp lookup.cu lookup_backward.cu lookup_features.cu lookup_rows.cu
+  IMPORTS kernels/common kernels/ops/row_pairs)

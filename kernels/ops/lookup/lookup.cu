@@ -1,5 +1,6 @@
 // The lookup, forward. A block takes a tile of queries in one level. It collects each query's
 // window of products, and then interpolates.
+#include "kernels/ops/lookup/lookup_rows.cuh"
 #include "kernels/ops/lookup/lookup_tile.cuh"
 
 namespace costvol::ops {
@@ -120,15 +121,16 @@ __global__ void __launch_bounds__(Tile::kThreads)
 
 }  // namespace
 
-std::int64_t lookup_scratch_bytes(const Cuda& /*cuda*/, const LookupArgs& args) {
+std::int64_t lookup_scratch_bytes(const Cuda& cuda, const LookupArgs& args) {
+  if (suits_whole_rows(args)) return whole_rows_bytes(cuda, {args, {}, {}});
   return bytes_for<Workspace>(args);
 }
 
 void lookup(const Cuda& cuda, const LookupArgs& args, Scratch scratch) {
+  if (suits_whole_rows(args)) return lookup_in_whole_rows(cuda, {args, {}, {}}, scratch);
   Arena arena(scratch.data);
   const Workspace memory(arena, args);
-  fill_queries(cuda, args, memory.queries);
-  fill_keys(cuda, args, memory.keys);
+  copy_features(cuda, args, memory.queries, memory.keys);
   with_product_tile<kTilePixels>(args.a.dtype, [&](auto kind) {
     using Tile = typename decltype(kind)::Type;
     const int bytes = static_cast<int>(sizeof(Shared<Tile>)) + memory.shared_window_bytes;

@@ -2,12 +2,15 @@
 // gradients then gather, so they need no atomics and repeat their bits: a tile of queries sums over
 // the keys in its boxes, and a tile of keys over the queries that it finds looking at it.
 #include "kernels/common/cuda/stepped.cuh"
+#include "kernels/ops/lookup/lookup_rows.cuh"
 #include "kernels/ops/lookup/lookup_tile.cuh"
 
 namespace costvol::ops {
 namespace {
 
 constexpr int kTileChannels = 64;
+// A block's tiles have different channels, and share the work of gathering the weights.
+constexpr int kMostTiles = 2;
 constexpr int kListLength = 512;
 
 // A coarse level has few tiles of keys, each seen by many queries. So blocks split those queries.
@@ -65,12 +68,23 @@ struct BackwardWorkspace {
   std::int64_t key_sums_per_sheet = 0;
 };
 
-template <class Tile>
-struct GradientShared {
-  typename Tile::Slot buffers[Tile::kStages * kBufferSlots<Tile>];
+// The buffers follow it. Each has the weights, and then the features of each tile.
+struct alignas(16) GradientShared {
   Offset corners[kTilePixels];
   Entry entries[kListLength];
 };
+
+template <class Tile>
+COSTVOL_HOST_DEVICE int buffer_slots(int tiles) {
+  return (1 + tiles) * Tile::kOperandSlots;
+}
+
+template <class Tile>
+__device__ int first_channel_of(TaskIndex& task, const LookupArgs& args) {
+  const int tiles = thread_count() / Tile::kThreads;
+  const int block = task.next(divide_up(args.channels(), tiles * kTileChannels));
+  return kTileChannels * (tiles * block + thread_index() / Tile::kThreads);
+}
 
 template <class Real>
 __global__ void __launch_bounds__(kBlockThreads)
@@ -110,64 +124,87 @@ __global__ void __launch_bounds__(kBlockThreads)
   });
 }
 
-// Adds, for the first `count` entries, `weight(i, entry)` times the entry's features to row i.
-// Neighbouring threads ask for neighbouring entries if kDepth is along the lines, else rows.
-template <Depth kDepth, class Tile, class Weight>
-__device__ void add_entries(Tile& tile, GradientShared<Tile>& shared, const LookupArgs& args,
-                            const FeatureRows& features, int batch, int channel, int count,
-                            const Weight& weight) {
+// Fills a step's weights from `weight_at(i, k)`, which is null for a zero. Neighbouring threads
+// take neighbouring k if kDepth is along the lines, else neighbouring i.
+template <Depth kDepth, class Tile, class WeightAt>
+__device__ void gather_weights(typename Tile::Slot* operand, const WeightAt& weight_at) {
   using Slot = typename Tile::Slot;
+  using Real = typename Tile::Real;
+  constexpr bool kAlong = kDepth == Depth::along_lines;
+  constexpr int kLength = kAlong ? Tile::kDepth : kTilePixels;
+  constexpr int kLines = Tile::kDepth * kTilePixels / kLength;
+  constexpr int kAtOnce = kLines * kLength / (kMostTiles * Tile::kThreads);
+  const int minor = thread_index() % kLength;
+  for (int first = thread_index() / kLength * kAtOnce; first < kLines;
+       first += thread_count() / kLength * kAtOnce) {
+    const auto place = [&](int turn) {
+      return kAlong ? Offset{minor, first + turn} : Offset{first + turn, minor};
+    };
+    const Real* from[kAtOnce];
+    [[maybe_unused]] Real weights[kAtOnce];
+#pragma unroll
+    for (int turn = 0; turn < kAtOnce; ++turn) {
+      from[turn] = weight_at(place(turn).y, place(turn).x);
+      if constexpr (sizeof(Slot) == 2)
+        weights[turn] = from[turn] == nullptr ? 0 : load_global(from[turn]);
+    }
+#pragma unroll
+    for (int turn = 0; turn < kAtOnce; ++turn) {
+      Slot* const slot = operand + Tile::slot(kDepth, place(turn).y, place(turn).x);
+      if constexpr (sizeof(Slot) == 2) {
+        *slot = static_cast<Slot>(weights[turn]);
+      } else {
+        Fetch().granule<sizeof(Slot)>(slot, reinterpret_cast<const char*>(from[turn]),
+                                      from[turn] != nullptr);
+      }
+    }
+  }
+}
+
+// Adds, for the first `count` entries, `weight_at(i, entry)` times the entry's features to row i.
+// Empty entries must fill the last step.
+template <Depth kDepth, class Tile, class WeightAt>
+__device__ void add_entries(Tile& tile, GradientShared& shared, const LookupArgs& args,
+                            const FeatureRows& features, int batch, int channel, int count,
+                            const WeightAt& weight_at) {
+  using Slot = typename Tile::Slot;
+  const int own_slot = buffer_slots<Tile>(thread_index() / Tile::kThreads);
   run_pipeline<Tile::kStages>(
-      divide_up(count, Tile::kDepth), args.a.dtype, shared.buffers, kBufferSlots<Tile>,
-      [&](const auto& action, int step, Slot* operand) {
-        const int first = step * Tile::kDepth;
-        load_features<Tile, Depth::across_lines>(
-            action, operand + Tile::kOperandSlots, features, batch, channel,
-            [&](int k) { return first + k < count ? shared.entries[first + k].row : -1; });
+      divide_up(count, Tile::kDepth), args.a.dtype, reinterpret_cast<Slot*>(&shared + 1),
+      buffer_slots<Tile>(thread_count() / Tile::kThreads),
+      [&](const auto& action, int step, Slot* buffer) {
+        const Entry* const entries = shared.entries + step * Tile::kDepth;
+        load_features<Tile, Depth::across_lines>(action, buffer + own_slot, features, batch,
+                                                 channel, [&](int k) { return entries[k].row; });
         if (action.kWidens) return;
-        constexpr bool kAlong = kDepth == Depth::along_lines;
-        constexpr int kLength = kAlong ? Tile::kDepth : kTilePixels;
-        constexpr int kCount = Tile::kDepth * kTilePixels / Tile::kThreads;
-        const auto place = [](int turn) {
-          const int minor = thread_index() % kLength;
-          const int major = thread_index() / kLength + turn * (Tile::kThreads / kLength);
-          return kAlong ? Offset{minor, major} : Offset{major, minor};
-        };
-        typename Tile::Real weights[kCount];
-#pragma unroll
-        for (int turn = 0; turn < kCount; ++turn) {
-          const auto [k, i] = place(turn);
-          weights[turn] = first + k < count ? weight(i, shared.entries[first + k]) : 0;
-        }
-#pragma unroll
-        for (int turn = 0; turn < kCount; ++turn) {
-          const auto [k, i] = place(turn);
-          operand[Tile::slot(kDepth, i, k)] = static_cast<Slot>(weights[turn]);
-        }
+        gather_weights<kDepth, Tile>(buffer,
+                                     [&](int i, int k) { return weight_at(i, entries[k]); });
       },
       [&](int /*step*/, const Slot* buffer) {
-        tile.template add<kDepth, Depth::across_lines>(buffer, buffer + Tile::kOperandSlots,
+        tile.template add<kDepth, Depth::across_lines>(buffer, buffer + own_slot,
                                                        {args.channels() - channel, kTilePixels});
       });
 }
 
 template <class Real>
-__device__ Real window_weight(const LookupArgs& args, const Real* windows, int query, Offset corner,
-                              Offset key) {
-  const int place = place_in_window(key, corner, args.window_size());
-  return place < 0 ? 0 : load_global(windows + query * args.window_size().area() + place);
+__device__ const Real* window_weight(const LookupArgs& args, const Real* windows, int query,
+                                     Offset corner, Offset key) {
+  const Size size = args.window_size();
+  const int place = place_in_window(key, corner, size);
+  return place < 0 ? nullptr : windows + place + std::int64_t{query} * (size.width * size.height);
 }
 
 template <class Tile>
-__global__ void __launch_bounds__(Tile::kThreads)
+__global__ void __launch_bounds__(kMostTiles* Tile::kThreads,
+                                  sizeof(typename Tile::Real) == 4 ? 2 : 1)
     query_gradient_kernel(const __grid_constant__ LookupArgs args,
                           const __grid_constant__ BackwardWorkspace memory,
                           const __grid_constant__ Slice grad_a) {
   using Real = typename Tile::Real;
-  GradientShared<Tile>& shared = *shared_memory<GradientShared<Tile>>();
+  GradientShared& shared = *shared_memory<GradientShared>();
   const Tiling tiling(args, args.queries());
   TaskIndex task(blockIdx.x);
-  const int channel = kTileChannels * task.next(divide_up(args.channels(), kTileChannels));
+  const int channel = first_channel_of<Tile>(task, args);
   const Offset corner = tiling.corner(task.next(tiling.count()));
   const int batch = task.rest();
 
@@ -178,7 +215,7 @@ __global__ void __launch_bounds__(Tile::kThreads)
         .for_each_box(tiling.tile(), shared.corners, [&](const KeyBox& box) {
           for (int first = 0; first < box.area(); first += kListLength) {
             const int count = min(box.area() - first, kListLength);
-            list_keys(args, level, box, first, count, shared.entries);
+            list_keys(args, level, box, first, round_up(count, Tile::kDepth), shared.entries);
             add_entries<Depth::along_lines>(
                 tile, shared, args, memory.keys, batch, channel, count,
                 [&](int i, const Entry& key) {
@@ -220,13 +257,14 @@ __device__ int list_queries(const LookupArgs& args, int batch, int level, int ti
 }
 
 template <class Tile>
-__global__ void __launch_bounds__(Tile::kThreads)
+__global__ void __launch_bounds__(kMostTiles* Tile::kThreads,
+                                  sizeof(typename Tile::Real) == 4 ? 2 : 1)
     key_gradient_kernel(const __grid_constant__ LookupArgs args,
                         const __grid_constant__ BackwardWorkspace memory, int tasks_per_image) {
   using Real = typename Tile::Real;
-  GradientShared<Tile>& shared = *shared_memory<GradientShared<Tile>>();
+  GradientShared& shared = *shared_memory<GradientShared>();
   TaskIndex task(blockIdx.x);
-  const int channel = kTileChannels * task.next(divide_up(args.channels(), kTileChannels));
+  const int channel = first_channel_of<Tile>(task, args);
   int index = task.next(tasks_per_image);
   const int batch = task.rest();
   int level = args.levels - 1;  // The longest tasks start first.
@@ -259,6 +297,8 @@ __global__ void __launch_bounds__(Tile::kThreads)
       hits = __ballot_sync(kAllLanes,
                            candidate < candidates.end && !boxes[candidate].within(keys).is_empty());
     } else {
+      if (const int i = count + thread_index(); i < round_up(count, Tile::kDepth))
+        shared.entries[i] = Entry::none();
       __syncthreads();
       add_entries<Depth::across_lines>(
           tile, shared, args, memory.queries, batch, channel, count,
@@ -328,19 +368,25 @@ void launch_gradients(const Cuda& cuda, const LookupBackwardArgs& backward,
   const LookupArgs& args = backward.forward;
   const std::int64_t batches = args.batches();
   const int query_tiles = Tiling(args, args.queries()).count();
+  const auto bytes_with = [](int tiles) -> int {
+    return sizeof(GradientShared) +
+           Tile::kStages * buffer_slots<Tile>(tiles) * sizeof(typename Tile::Slot);
+  };
+  const bool shares_weights =
+      args.channels() > kTileChannels && bytes_with(kMostTiles) <= gpu::capacity().shared_bytes;
+  const int tiles = shares_weights ? kMostTiles : 1;
   const auto per_channel_tile = [&](int tasks) {
-    return LaunchShape{batches * tasks * divide_up(args.channels(), kTileChannels), Tile::kThreads,
-                       sizeof(GradientShared<Tile>)};
+    return LaunchShape{batches * tasks * divide_up(args.channels(), tiles * kTileChannels),
+                       tiles * Tile::kThreads, bytes_with(tiles)};
   };
   launch(cuda, spread_kernel<Real>, LaunchShape{batches * args.levels * query_tiles, kBlockThreads},
          args, memory);
+  copy_features(cuda, args, memory.queries, memory.keys);
   if (backward.grad_a.data != nullptr) {
-    fill_keys(cuda, args, memory.keys);
     launch(cuda, query_gradient_kernel<Tile>, per_channel_tile(query_tiles), args, memory,
            backward.grad_a);
   }
   if (backward.grad_b.data != nullptr) {
-    fill_queries(cuda, args, memory.queries);
     int tasks = 0;
     for (int level = 0; level < args.levels; ++level) tasks += key_tasks_in(args, level);
     launch(cuda, key_gradient_kernel<Tile>, per_channel_tile(tasks), args, memory, tasks);
@@ -353,11 +399,13 @@ void launch_gradients(const Cuda& cuda, const LookupBackwardArgs& backward,
 
 }  // namespace
 
-std::int64_t lookup_backward_scratch_bytes(const Cuda& /*cuda*/, const LookupBackwardArgs& args) {
+std::int64_t lookup_backward_scratch_bytes(const Cuda& cuda, const LookupBackwardArgs& args) {
+  if (suits_whole_rows(args.forward)) return whole_rows_bytes(cuda, args);
   return bytes_for<BackwardWorkspace>(args);
 }
 
 void lookup_backward(const Cuda& cuda, const LookupBackwardArgs& args, Scratch scratch) {
+  if (suits_whole_rows(args.forward)) return lookup_in_whole_rows(cuda, args, scratch);
   Arena arena(scratch.data);
   const BackwardWorkspace memory(arena, args);
   with_product_tile<kTilePixels>(args.forward.a.dtype, [&](auto kind) {

@@ -1,55 +1,138 @@
 #include "kernels/common/cuda/staging.cuh"
+#include "kernels/common/cuda/stepped.cuh"
 #include "kernels/ops/lookup/lookup_features.cuh"
 
 namespace costvol::ops {
 namespace {
 
 constexpr int kChannelMultiple = 8;
-constexpr int kTilePixels = 64;
-constexpr int kTransposedChannels = 64;
+// A warp copies a square of pixels, with a lane for each channel, and pools it on the way.
+constexpr int kPooledLevels = 3;
+constexpr int kSquare = 1 << kPooledLevels;
+constexpr Size kCopiedTile{kWarp, kSquare};
+constexpr int kCopyThreads = kWarp * kCopiedTile.width / kSquare;
+template <class T>
+constexpr int kCopiedChannels = sizeof(T) == 8 ? 16 : 32;
 
-// Transposes a tile through shared memory, unless the features are channels-last already.
-template <class Word>
-__global__ void __launch_bounds__(kBlockThreads) transpose_kernel(Slice from, FeatureRows to) {
-  constexpr int kRun = kWidest<Word>;
-  __shared__ Word tile[kTilePixels][kTransposedChannels + larger<int>(4 / sizeof(Word), 1)];
-  const int width = from.columns.end;
-  const int pixels = width * from.rows.end;
-  TaskIndex task(blockIdx.x);
-  const int first_channel =
-      kTransposedChannels * task.next(divide_up(to.channels, kTransposedChannels));
-  const int first_pixel = kTilePixels * task.next(divide_up(pixels, kTilePixels));
-  const int batch = task.rest();
+struct FeatureCopy {
+  Slice from;
+  FeatureRows to;
+  int levels;
+  Size tiles;
+  int blocks;
+};
 
-  constexpr int kStep = kBlockThreads / kTilePixels;
-  const int minor = thread_index() % kTilePixels;
-  const int major = thread_index() / kTilePixels;
-  const auto read = [&](int pixel, int channel) {
-    const int y = (first_pixel + pixel) / width;
-    const bool is_inside = y < from.rows.end && first_channel + channel < from.sheets;
-    tile[pixel][channel] = is_inside ? __ldg(from.at<Word>(batch, first_channel + channel, y,
-                                                           first_pixel + pixel - y * width))
-                                     : 0;
-  };
-  if (from.sheet_stride == 1) {
-#pragma unroll 4
-    for (int i = 0; i < kTilePixels; i += kStep) read(major + i, minor);
-  } else {
+struct FeatureCopies {
+  LookupArgs args;
+  FeatureCopy queries;
+  FeatureCopy keys;
+};
+
+template <class T, bool kAlongRows>
+class SquareCopy {
+ public:
+  using Real = RealFor<T>;
+
+  /// `pixels` is the lane's first in shared memory, and `corner` the same in the image.
+  __device__ SquareCopy(const LookupArgs& args, const FeatureCopy& copy, int batch, int channel,
+                        const Real* pixels, Offset corner)
+      : pixels_(pixels), channels_(copy.to.channels) {
 #pragma unroll
-    for (int i = 0; i < kTransposedChannels; i += kStep) read(minor, major + i);
+    for (int level = 0; level <= kPooledLevels; ++level) {
+      const Size size =
+          level == 0 ? Size{copy.from.columns.end, copy.from.rows.end} : args.keys(level);
+      const Offset first{corner.x >> level, kAlongRows ? corner.y : corner.y >> level};
+      const std::int64_t row = args.keys_before(level) + first.y * size.width + first.x;
+      levels_[level] = {
+          reinterpret_cast<T*>(copy.to.at(batch, row, channel)), size.width,
+          level < copy.levels ? Size{size.width - first.x, size.height - first.y} : Size{}};
+    }
+  }
+
+  /// Writes a pixel of a level and all that it pools, and gives its value.
+  template <int kLevel>
+  __device__ Real write(int x, int y) const {
+    Real value = 0;
+    if constexpr (kLevel == 0) {
+      value = pixels_[y * kCopiedTile.width + x];
+    } else {
+      constexpr int kParts = kAlongRows ? 2 : 4;
+#pragma unroll
+      for (int i = 0; i < kParts; ++i)
+        value +=
+            write<kLevel - 1>(2 * x + i % 2, kAlongRows ? y : 2 * y + i / 2) * (Real{1} / kParts);
+    }
+    const Level& level = levels_[kLevel];
+    if (level.remaining.contains(x, y))
+      level.first[std::int64_t{y * level.width + x} * channels_] = static_cast<T>(value);
+    return value;
+  }
+
+ private:
+  struct Level {
+    T* first;
+    int width;
+    Size remaining;
+  };
+
+  const Real* pixels_;
+  int channels_;
+  Level levels_[kPooledLevels + 1];
+};
+
+template <class T, class Real = RealFor<T>>
+__global__ void __launch_bounds__(kCopyThreads)
+    copy_features_kernel(const __grid_constant__ FeatureCopies copies) {
+  constexpr int kChannels = kCopiedChannels<T>;
+  constexpr int kPixels = kCopiedTile.width * kCopiedTile.height;
+  __shared__ Real tile[kChannels][kPixels + 1];
+  const bool has_keys = static_cast<int>(blockIdx.x) < copies.keys.blocks;
+  const FeatureCopy& copy = has_keys ? copies.keys : copies.queries;
+  TaskIndex task(blockIdx.x - (has_keys ? 0 : copies.keys.blocks));
+  const int channel = kChannels * task.next(divide_up(copy.to.channels, kChannels));
+  const int x = kCopiedTile.width * task.next(copy.tiles.width);
+  const int y = kCopiedTile.height * task.next(copy.tiles.height);
+  const Slice from = copy.from.from(task.rest(), channel, y, x);
+
+  // Lanes read along the channels or along the rows, whichever lie side by side.
+  const bool is_channels_last = from.sheet_stride == 1;
+  for (int line = thread_index(); line < kChannels * kCopiedTile.width; line += 4 * kCopyThreads) {
+    T values[4][kSquare];
+    const auto place = [&](int turn) {
+      const int index = line + turn * kCopyThreads;
+      return is_channels_last ? Offset{index / kChannels, index % kChannels}
+                              : Offset{index % kCopiedTile.width, index / kCopiedTile.width};
+    };
+#pragma unroll
+    for (int turn = 0; turn < 4; ++turn) {
+      const auto [column, sheet] = place(turn);
+      const int rows = column < from.columns.end && sheet < from.sheets ? from.rows.end : 0;
+      const T* next = from.at<T>(0, sheet, 0, column);
+#pragma unroll
+      for (int row = 0; row < kSquare; ++row, next = stepped(next, from.row_stride))
+        values[turn][row] = row < rows ? load_global(next) : T{};
+    }
+#pragma unroll
+    for (int i = 0; i < 4 * kSquare; ++i) {
+      const auto [column, sheet] = place(i / kSquare);
+      tile[sheet][i % kSquare * kCopiedTile.width + column] =
+          static_cast<Real>(values[i / kSquare][i % kSquare]);
+    }
   }
   __syncthreads();
 
-  for (int i = thread_index() * kRun; i < kTilePixels * kTransposedChannels;
-       i += kBlockThreads * kRun) {
-    const int pixel = i / kTransposedChannels;
-    const int channel = i % kTransposedChannels;
-    if (first_pixel + pixel >= pixels || first_channel + channel >= to.channels) continue;
-    Widest<Word> run;
-#pragma unroll
-    for (int k = 0; k < kRun; ++k) run[k] = tile[pixel][channel + k];
-    *reinterpret_cast<Widest<Word>*>(to.at(batch, first_pixel + pixel, first_channel + channel)) =
-        run;
+  if (lane_index() >= min(kChannels, copy.to.channels - channel)) return;
+  const int left = kSquare * warp_index();
+  const auto square = [&](auto along_rows) {
+    return SquareCopy<T, decltype(along_rows)::value>(copies.args, copy, task.rest(),
+                                                      channel + lane_index(),
+                                                      tile[lane_index()] + left, {x + left, y});
+  };
+  if (copies.args.along_rows) {
+    const auto rows = square(std::true_type());
+    for (int row = 0; row < kSquare; ++row) rows.template write<kPooledLevels>(0, row);
+  } else {
+    square(std::false_type()).template write<kPooledLevels>(0, 0);
   }
 }
 
@@ -90,17 +173,6 @@ FeatureRows take_rows(Arena& arena, const LookupArgs& args, std::int64_t rows) {
   return {static_cast<char*>(data), rows, channels, args.a.element_bytes};
 }
 
-void transpose(const Cuda& cuda, const Slice& from, const FeatureRows& to) {
-  const std::int64_t blocks = std::int64_t{from.layers} *
-                              divide_up(to.channels, kTransposedChannels) *
-                              divide_up(from.columns.end * from.rows.end, kTilePixels);
-  with_word_type(from.dtype, [&](auto zero) {
-    if constexpr (sizeof zero > 1) {
-      launch(cuda, transpose_kernel<decltype(zero)>, LaunchShape{blocks, kBlockThreads}, from, to);
-    }
-  });
-}
-
 }  // namespace
 
 FeatureRows take_queries(Arena& arena, const LookupArgs& args) {
@@ -111,15 +183,22 @@ FeatureRows take_keys(Arena& arena, const LookupArgs& args) {
   return take_rows(arena, args, args.keys_before(args.levels));
 }
 
-void fill_queries(const Cuda& cuda, const LookupArgs& args, const FeatureRows& queries) {
-  transpose(cuda, args.a, queries);
-}
-
-void fill_keys(const Cuda& cuda, const LookupArgs& args, const FeatureRows& keys) {
-  transpose(cuda, args.b, keys);
+void copy_features(const Cuda& cuda, const LookupArgs& args, const FeatureRows& queries,
+                   const FeatureRows& keys) {
   with_cuda_float_type(args.b.dtype, [&](auto zero) {
     using T = decltype(zero);
-    for (int level = 1; level < args.levels; ++level) {
+    const auto copy_of = [](const Slice& from, const FeatureRows& to, int levels) {
+      const Size tiles = tiles_for({from.columns.end, from.rows.end}, kCopiedTile);
+      return FeatureCopy{
+          from, to, levels, tiles,
+          task_count(tiles.area() * from.layers * divide_up(to.channels, kCopiedChannels<T>))};
+    };
+    const FeatureCopies copies{args, copy_of(args.a, queries, 1),
+                               copy_of(args.b, keys, args.levels)};
+    launch(cuda, copy_features_kernel<T>,
+           LaunchShape{std::int64_t{copies.queries.blocks} + copies.keys.blocks, kCopyThreads},
+           copies);
+    for (int level = kPooledLevels + 1; level < args.levels && keys.data != nullptr; ++level) {
       const std::int64_t threads =
           args.batches() * args.keys(level).area() * (keys.channels / kWidest<T>);
       launch(cuda, pool_kernel<T>,

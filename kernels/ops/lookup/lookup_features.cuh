@@ -22,7 +22,8 @@ FeatureRows take_queries(Arena& arena, const LookupArgs& args);
 /// All levels, the finest first.
 FeatureRows take_keys(Arena& arena, const LookupArgs& args);
 
-void fill_queries(const Cuda& cuda, const LookupArgs& args, const FeatureRows& queries);
-void fill_keys(const Cuda& cuda, const LookupArgs& args, const FeatureRows& keys);
+/// Either may be one that was not taken.
+void copy_features(const Cuda& cuda, const LookupArgs& args, const FeatureRows& queries,
+                   const FeatureRows& keys);
 
 }  // namespace costvol::ops

@@ -163,6 +163,9 @@ class TileWindows {
 struct Entry {
   int row;  ///< In its FeatureRows, or -1.
   Offset position;
+
+  /// It is in no window, and its own has no key.
+  __device__ static Entry none() { return {-1, {1 << 29, 1 << 29}}; }
 };
 
 /// Lists the keys of `box` from `first` on, up to `count`, and waits for the block.
@@ -171,9 +174,9 @@ __device__ inline void list_keys(const LookupArgs& args, int level, const KeyBox
   const auto first_row = static_cast<int>(args.keys_before(level));
   for (int i = thread_index(); i < count; i += thread_count()) {
     const Offset key = box.key(first + i);
-    const bool exists = first + i < box.area();
-    entries[i] = {exists ? first_row + key.y * args.keys(level).width + key.x : -1,
-                  exists ? key : Offset{1 << 29, 1 << 29}};
+    entries[i] = first + i < box.area()
+                     ? Entry{first_row + key.y * args.keys(level).width + key.x, key}
+                     : Entry::none();
   }
   __syncthreads();
 }
@@ -188,13 +191,14 @@ __device__ void load_features(const Action& action, typename Tile::Slot* operand
   constexpr bool kAlong = kDepth == Depth::along_lines;
   constexpr int kGranules = (kAlong ? Tile::kDepth : Tile::kSide) / kWidest<Slot>;
   constexpr int kLines = kAlong ? Tile::kSide : Tile::kDepth;
-  const int element = threadIdx.x % kGranules * kWidest<Slot>;
+  const unsigned thread = threadIdx.x % Tile::kThreads;
+  const int element = thread % kGranules * kWidest<Slot>;
   const char* const first = features.at(batch, 0, channel + element);
   const int row_bytes = features.channels * features.element_bytes;
   const bool exists = channel + element < features.channels;
 #pragma unroll
   for (int first_line = 0; first_line < kLines; first_line += Tile::kThreads / kGranules) {
-    const int line = first_line + threadIdx.x / kGranules;
+    const int line = first_line + thread / kGranules;
     const int row = row_at(line);
     Slot* const slot =
         operand + (kAlong ? Tile::slot(kDepth, line, element) : Tile::slot(kDepth, element, line));

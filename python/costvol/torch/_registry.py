@@ -7,6 +7,8 @@ import torch
 from torch import Tensor
 from torch.autograd import forward_ad
 
+from costvol.torch._eager import is_plain_call
+
 _LIBRARY = torch.library.Library("costvol", "DEF")
 _TAGS = (torch.Tag.pt2_compliant_tag, torch.Tag.flexible_layout)
 
@@ -65,6 +67,8 @@ class Operator:
         if torch.compiler.is_compiling() or torch.jit.is_tracing():
             if self._plain and torch.onnx.is_in_onnx_export():
                 return self._plain(*arguments)
+        elif self._node and is_plain_call(arguments[: self._tensor_count]):
+            return self._recorded(self._kernel, arguments)
         elif self._transformable and is_transformed():
             count = self._tensor_count
             return self._transformable.apply(*arguments[:count], _Opaque(arguments[count:]))
@@ -77,7 +81,7 @@ class Operator:
         torch.library.register_autograd would do, but it doubles the time of a small call: it
         goes through the dispatcher twice, and handles each option as if it were a tensor.
         """
-        name, count = self.name, self._tensor_count
+        name = self.name
 
         def forward(ctx: Any, *arguments: Any) -> Any:
             tensors, (run, ctx.options) = arguments[:-1], arguments[-1]
@@ -90,8 +94,7 @@ class Operator:
             "forward": staticmethod(forward),
             "backward": staticmethod(lambda ctx, *grads: (*backward(ctx, *grads), None)),
         }
-        node: Any = type(name.title().replace("_", ""), (torch.autograd.Function,), methods)
-        self._node = node
+        self._node = type(name.title().replace("_", ""), (torch.autograd.Function,), methods)
         self._transformable = self._define_transformable(methods["backward"], remember)
         routes: dict[int, Function] = {}
 
@@ -99,11 +102,7 @@ class Operator:
             run = routes.get(keys.raw_repr()) or routes.setdefault(
                 keys.raw_repr(), self._route_below_autograd(keys)
             )
-            tensors = arguments[:count]
-            _refuse_tangents(name, tensors)
-            if _needs_gradient(tensors):
-                return node.apply(*tensors, (run, arguments[count:]))
-            return run(*arguments)
+            return self._recorded(run, arguments)
 
         _LIBRARY.impl(name, autograd_kernel, "Autograd", with_keyset=True)
 
@@ -137,6 +136,13 @@ class Operator:
 
         _LIBRARY.impl(self.name, for_device("cpu"), "AutocastCPU")
         _LIBRARY.impl(self.name, for_device("cuda"), "AutocastCUDA")
+
+    def _recorded(self, run: Function, arguments: tuple[Any, ...]) -> Any:
+        tensors = arguments[: self._tensor_count]
+        _refuse_tangents(self.name, tensors)
+        if _needs_gradient(tensors):
+            return self._node.apply(*tensors, (run, arguments[self._tensor_count :]))
+        return run(*arguments)
 
     def _define_transformable(self, backward: Any, remember: Function | None) -> Any:
         """torch.func takes only this slower kind of function, and only above the dispatcher."""

@@ -22,8 +22,9 @@ _FEATURES = "Tensor a, Tensor b"
 
 def _with_pairs(options: Options) -> Options:
     """The operator takes its seven pairs as one list, as the dispatcher is slow on each list."""
-    geometry = options[1]
-    return options[0], *zip(geometry[::2], geometry[1::2], strict=True), *options[2:]
+    flat = options[1]
+    pairs = flat[0:2], flat[2:4], flat[4:6], flat[6:8], flat[8:10], flat[10:12], flat[12:14]
+    return options[0], *pairs, *options[2:]
 
 
 def _run_correlation(a: Tensor, b: Tensor, *packed: Any) -> Tensor:
