@@ -34,7 +34,6 @@ struct Capacity {
   int shared_bytes;       ///< The most that a block can have.
   bool has_tensor_cores;  ///< The code that the device runs was built for sm_80 or later.
   bool overlaps_kernels;  ///< It was built for sm_90 or later, by a CUDA that can capture overlaps.
-  int architecture;       ///< The device's own, such as 90.
 };
 
 /// Of the current device.

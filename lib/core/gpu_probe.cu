@@ -16,11 +16,6 @@ Capacity ask_for_capacity(int device) {
       cudaDeviceGetAttribute(&found.shared_bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, device),
       kAction);
   check(cudaFuncGetAttributes(&code, empty_kernel), kAction);
-  int major = 0;
-  int minor = 0;
-  check(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, device), kAction);
-  check(cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, device), kAction);
-  found.architecture = 10 * major + minor;
   found.has_tensor_cores = code.ptxVersion >= 80;
   found.overlaps_kernels = code.ptxVersion >= 90 && CUDART_VERSION >= 12030;
   return found;

@@ -190,6 +190,8 @@ TEST_P(LargeOperators, RowPairsOfWideRows) {
       expect_reference(row_pairs_of({1, 2, 344, 136}, {1, 2, 328, 136}, {comparison, 1}), layout);
     }
   }
+  // More tiles than a GPU has multiprocessors.
+  expect_reference(row_pairs_of({2, 70, 97, 8}, {2, 70, 104, 8}, {Comparison::multiply, 0.5}));
 }
 
 // Tensor cores round towards zero, so the error of a long sum of positive terms would grow.
@@ -211,10 +213,10 @@ TEST_P(LargeOperators, LookupWithScatteredAndCrowdedCoordinates) {
        {grid_coords(shape, shape, 2, random), grid_coords(shape, shape, 60, random), crowded}) {
     expect_reference(lookup_of(shape, shape, coords, {}));
   }
-  const Dims rows{2, 72, 3, 100};
+  const Dims rows{2, 112, 2, 200};
   for (const Layout layout : {Layout::dense, Layout::channels_last})
     expect_reference(
-        lookup_of(rows, {2, 72, 3, 91}, grid_coords(rows, rows, 30, random), {4, 4, true, {}}),
+        lookup_of(rows, {2, 112, 2, 195}, grid_coords(rows, rows, 9, random), {2, 3, true, {}}),
         layout);
   const Dims small{1, 72, 9, 10};
   expect_reference(lookup_of(small, {1, 72, 30, 30}, grid_coords(small, small, 9, random),

@@ -48,6 +48,7 @@ def test_a_subjects_kernels_are_its_own():
         own, other = source.split("/"), header.split("/")
         depth = 3 if source.startswith("kernels/ops/") else 2
         runs_an_operator = other[1] == "ops" and own[1] in ("flow", "stereo")
+        runs_an_operator |= (own[2], other[2]) == ("lookup", "row_pairs")
         is_shared = other[1] == "common" and own[1] not in ("eval", "io", "opencv")
         is_chained = own[1] == "pipelines"
         assert own[1:depth] == other[1:depth] or runs_an_operator or is_shared or is_chained, (

@@ -42,7 +42,7 @@ __global__ void __launch_bounds__(kBlockThreads)
   int run = job.near_runs.split(index);
   const int phase_x = job.phases_x.split(index);
   int y = job.near_rows.split(index);
-  const int sheet = job.sheet_runs.split(index);
+  const int sheet = job.sheet_runs.split(index) * (job.sheet_step == 1 ? kSheetsPerThread : 1);
   run += job.far_runs.split(index) * job.near_runs.value();
   y += job.far_rows.split(index) + job.to.first.rows.begin;
   const int layer = job.layers.split(index);
@@ -53,7 +53,7 @@ __global__ void __launch_bounds__(kBlockThreads)
 
   const Slice from = job.from[part];
   const Span inside = from.rows.contains(y) ? from.columns.from(x) : Span{};
-  const int sheet_step = job.sheet_runs.value();
+  const int sheet_step = job.sheet_step;
   Widest<Word> runs[kSheetsPerThread] = {};
   const Word* column = from.at<Word>(layer, sheet, y, x);
 #pragma unroll
@@ -81,9 +81,9 @@ Lattice Packer::add(const Lattice& input) {
   const int runs = whole.columns.length() * whole.element_bytes / 16;
   const int rows = whole.rows.length();
   const int sheet_runs = divide_up(whole.sheets, kSheetsPerThread);
-  // A warp then reads along the channels, and each two of its threads still write a whole sector.
+  // A thread then takes neighbouring channels, and a warp reads and writes runs of sectors.
   const bool is_channels_last = input.first.sheet_stride == 1;
-  const int near_runs = is_channels_last ? 2 : runs;
+  const int near_runs = is_channels_last ? 4 : runs;
   const int far_runs = divide_up(runs, near_runs);
   const std::int64_t threads =
       parts_.count() * whole.layers * sheet_runs * rows * near_runs * far_runs;
@@ -98,6 +98,7 @@ Lattice Packer::add(const Lattice& input) {
       Divisor(is_channels_last ? rows : 1),
       Divisor(whole.layers),
       PartDivisor({parts_.batches, parts_.groups, {1, parts_.phases.height}}),
+      is_channels_last ? 1 : sheet_runs,
       task_count(threads)};
   return copy;
 }

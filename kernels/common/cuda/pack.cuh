@@ -29,6 +29,7 @@ class Packer {
     Divisor far_rows;
     Divisor layers;
     PartDivisor images;
+    int sheet_step;  ///< Between those of a thread.
     int threads;
   };
 

@@ -3,7 +3,7 @@
 // each with `kThreads` of its threads.
 #pragma once
 
-#include "kernels/common/cuda/split_floats.cuh"
+#include "kernels/common/cuda/split_tile.cuh"
 #include "kernels/common/cuda/terms.cuh"
 #include "kernels/common/cuda/tile_layout.cuh"
 
@@ -21,7 +21,7 @@ class ScalarTile {
   static constexpr int kVector = kWidest<Real>;
   static constexpr int kAcross = kSide / (2 * kVector);
   static constexpr int kThreads = kAcross * kAcross;
-  static constexpr int kLeastBlocks = kTerm == Term::signed_left ? 1 : divide_up(384, kThreads);
+  static constexpr int kLeastBlocks = is_signed(kTerm) ? 1 : divide_up(384, kThreads);
   static constexpr int kPitch = skewed_pitch<Real>(kSide);
   static constexpr int kSumsPitch = kPitch;
   static constexpr int kOperandSlots = kSide * kDepth + kSide;
@@ -44,7 +44,7 @@ class ScalarTile {
       for (int k = 0; k < kVector; ++k) {
 #pragma unroll
         for (int i = 0; i < 2 * kVector; ++i) {
-          if constexpr (kTerm == Term::signed_left) total_left_[i] += rows(i, k);
+          if constexpr (is_signed(kTerm)) total_left_[i] += rows(i, k);
 #pragma unroll
           for (int j = 0; j < 2 * kVector; ++j) {
             add_term<kTerm>(sums_[i][j / kVector][j % kVector], rows(i, k), columns(j, k),
@@ -56,9 +56,9 @@ class ScalarTile {
   }
 
   /// From a row-major tile in shared memory.
-  __device__ void read_own(const Real* tile, int pitch) {
+  __device__ void read_own(const Real* tile, int pitch, DType dtype) {
     for_each_place([&](int i, int half, int row, int column) {
-      own_[i][half] = load_widest(tile + row * pitch + column);
+      own_[i][half] = as_own<kTerm>(load_widest(tile + row * pitch + column), dtype);
     });
   }
 
@@ -67,7 +67,7 @@ class ScalarTile {
   __device__ void for_each_run(const Visit& visit) const {
     for_each_place([&](int i, int half, int row, int column) {
       Widest<Real> run = sums_[i][half];
-      if constexpr (kTerm == Term::signed_left) {
+      if constexpr (is_signed(kTerm)) {
 #pragma unroll
         for (int k = 0; k < kVector; ++k) run[k] = signed_sum(run[k], total_left_[i]);
       }
@@ -184,64 +184,6 @@ class TensorTile {
   float sums_[kDown][4][4] = {};
 };
 
-/// For floats on tensor cores. A warp keeps a quarter, and a thread four rows of eight sums.
-class SplitTile {
- public:
-  using Real = float;
-  using Slot = float;
-  static constexpr int kSide = 64;
-  static constexpr int kDepth = 32;
-  static constexpr int kStages = 2;
-  static constexpr int kLeastBlocks = 4;
-  static constexpr int kSumsPitch = skewed_pitch<float>(kSide);
-  static constexpr int kThreads = 128;
-  static constexpr int kOperandSlots = kSide * (kDepth + 4);
-
-  /// A gap follows each lane's four lines, to move the next to other banks.
-  COSTVOL_HOST_DEVICE static constexpr int slot(Depth depth, int index, int k) {
-    return depth == Depth::along_lines ? index * kDepth + index / 4 * 16 + k
-                                       : k * kSide + k / 4 * 8 + index;
-  }
-
-  /// Sums outside `needed` may be left out.
-  template <Depth kLeft, Depth kRight>
-  __device__ void add(const float* left, const float* right, Size needed) {
-    if (!needed.contains(first_column(), first_row())) return;
-#pragma unroll
-    for (int k = 0; k < kDepth; k += SplitOperand::kDepth) {
-      const SplitOperand rows = operand<kLeft>(left, first_row(), k);
-      const SplitOperand columns = operand<kRight>(right, first_column(), k);
-#pragma unroll
-      for (int i = 0; i < 8; ++i)
-        rows.multiply(i / 4 * 2, i / 4 * 2 + 1, columns, i % 4, sums_[i / 4][i % 4]);
-    }
-  }
-
-  template <class Visit>
-  __device__ void for_each_run(const Visit& visit) const {
-#pragma unroll
-    for (int i = 0; i < 8; ++i) {
-      const auto& sums = sums_[i / 4];
-      visit(first_row() + SplitOperand::first_index() + i / 2,
-            first_column() + 2 * SplitOperand::first_depth() + i % 2 * 4,
-            Widest<float>{{sums[0][i % 4], sums[1][i % 4], sums[2][i % 4], sums[3][i % 4]}});
-    }
-  }
-
- private:
-  template <Depth kDirection>
-  __device__ static SplitOperand operand(const float* tile, int index, int k) {
-    const float* const own =
-        tile + slot(kDirection, index + SplitOperand::first_index(), SplitOperand::first_depth());
-    return SplitOperand::load<kDirection>(own + slot(kDirection, 0, k),
-                                          kDirection == Depth::along_lines ? kDepth : kSide);
-  }
-  __device__ static int first_row() { return warp_index() % 2 * SplitOperand::kIndices; }
-  __device__ static int first_column() { return warp_index() / 2 % 2 * SplitOperand::kIndices; }
-
-  float sums_[2][4][4] = {};
-};
-
 /// Calls `visit(row, column, sum)` for each of this thread's sums.
 template <class Tile, class Visit>
 __device__ void for_each_sum(const Tile& tile, const Visit& visit) {
@@ -266,11 +208,11 @@ struct Kind {
 /// Calls `work` with the Kind of tile that multiplies `dtype` best on the current device.
 template <int kTensorSide, class Work>
 void with_product_tile(DType dtype, const Work& work) {
+  if (dtype == DType::float32 && has_warpgroups()) return work(Kind<SplitTile>());
   if (suits_tensor_cores(dtype, gpu::capacity())) {
     if (dtype == DType::float16) return work(Kind<TensorTile<__half, kTensorSide>>());
     return work(Kind<TensorTile<__nv_bfloat16, kTensorSide>>());
   }
-  if (suits_split_floats(dtype, gpu::capacity())) return work(Kind<SplitTile>());
   with_real_type(dtype,
                  [&](auto zero) { work(Kind<ScalarTile<decltype(zero), Term::product>>()); });
 }

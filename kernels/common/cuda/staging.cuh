@@ -117,7 +117,16 @@ struct Fetch {
   }
 };
 
-/// Turns a 16-bit granule that has arrived into floats.
+/// Numbers the values of either 16-bit type in their order, from the low half of `bits`.
+__device__ inline float rank_of(unsigned bits) {
+  constexpr unsigned kWholeNumbers = 0x4B000000;  // From this float on, the lowest bit counts 1.
+  return copysignf(
+      __uint_as_float(kWholeNumbers | (bits & 0x7FFF)) - __uint_as_float(kWholeNumbers),
+      __uint_as_float(bits << 16));
+}
+struct Ranks {};
+
+/// Turns a 16-bit granule that has arrived into floats: its values, or their Ranks.
 template <class Half>
 struct Widen {
   static constexpr bool kWidens = true;
@@ -147,7 +156,9 @@ struct Widen {
 
  private:
   __device__ static float2 pair(unsigned word) {
-    if constexpr (std::is_same_v<Half, __half>) {
+    if constexpr (std::is_same_v<Half, Ranks>) {
+      return {rank_of(word), rank_of(word >> 16)};
+    } else if constexpr (std::is_same_v<Half, __half>) {
       return __half22float2(detail::with_bits_of<__half2_raw>(word));
     } else {
       // A bfloat16 is the high half of a float.
@@ -155,6 +166,12 @@ struct Widen {
     }
   }
 };
+
+/// The action for an operand that is only compared, if `kRanks`.
+template <bool kRanks, class Action>
+__device__ auto for_compared(const Action& /*action*/) {
+  return std::conditional_t < kRanks && Action::kWidens, Widen<Ranks>, Action > ();
+}
 
 /// Calls `work` with `bytes` as a constant, among the granules that can occur.
 template <class Action, class Slot, class Work>

@@ -18,6 +18,14 @@ __device__ T* stepped(T* pointer, std::int64_t elements) {
   return pointer;
 }
 
+/// One instruction, where the compiler would take several.
+template <class T>
+__device__ T* indexed(T* base, unsigned index, unsigned pitch_bytes = sizeof(T)) {
+  T* element;
+  asm("mad.wide.u32 %0, %1, %2, %3;" : "=l"(element) : "r"(index), "r"(pitch_bytes), "l"(base));
+  return element;
+}
+
 /// From global memory that the kernel does not write.
 template <class T>
 __device__ T load_global(const T* from) {

@@ -3,6 +3,7 @@
 
 #include <cfloat>
 
+#include "kernels/common/cuda/staging.cuh"
 #include "kernels/common/term.h"
 
 namespace costvol {
@@ -16,6 +17,22 @@ __device__ inline double half_step(double difference) {
   return difference > 0 ? 1 : difference < 0 ? 0 : 0.5;
 }
 
+COSTVOL_HOST_DEVICE constexpr bool is_signed(Term term) {
+  return term == Term::signed_left || term == Term::ranked_left;
+}
+
+/// A value of `dtype`, as `add_term` takes it for `own`.
+template <Term kTerm, class Real>
+__device__ Widest<Real> as_own(Widest<Real> values, DType dtype) {
+  if constexpr (kTerm == Term::ranked_left) {
+#pragma unroll
+    for (float& value : values.values)
+      value = 0.5F + rank_of(dtype == DType::float16 ? __half_as_ushort(__float2half_rn(value))
+                                                     : __float_as_uint(value) >> 16);
+  }
+  return values;
+}
+
 /// The sum of `signed_left` terms is `signed_sum` of this sum and that of all `left`.
 template <Term kTerm, class Real>
 __device__ void add_term(Real& sum, Real left, Real right, Real own = 0) {
@@ -23,6 +40,9 @@ __device__ void add_term(Real& sum, Real left, Real right, Real own = 0) {
     sum = fma(left, right, sum);
   } else if constexpr (kTerm == Term::distance) {
     sum += fabs(left - right);
+  } else if constexpr (kTerm == Term::ranked_left) {
+    // Ranks are whole numbers, and `own` has a half more. That spares a third of the instructions.
+    sum = fma(left, __saturatef(own - right), sum);
   } else {
     sum = fma(left, half_step(own - right), sum);
   }

@@ -23,12 +23,12 @@ class TileStore {
   /// `like` has the strides of the slices to come, which allow granules of `granule` elements.
   TileStore(const TileLayout& tile, const Slice& like, int granule, int threads)
       : tile_(tile),
-        granule_(granule == kWidest<Real> ? granule : 1),
+        is_channels_last_(like.sheet_stride == 1 && like.column_stride != 1),
+        granule_(is_channels_last_ || granule == kWidest<Real> ? kWidest<Real> : 1),
         granules_(tile.size.width / granule_),
         rows_(tile.size.height) {
     // Neighbouring threads take neighbouring channels if those are neighbours in memory.
-    const bool is_channels_last = like.sheet_stride == 1 && like.column_stride != 1;
-    sheet_lanes_ = Divisor(is_channels_last ? smaller(tile.sheets, kWarp) : 1);
+    sheet_lanes_ = Divisor(is_channels_last_ ? smaller(tile.sheets, kWarp) : 1);
     const int places = sheet_lanes_.value() * granules_.value() * rows_.value() * tile.layers;
     sheet_runs_ =
         Divisor(clamped(threads / places, 1, divide_up(tile.sheets, sheet_lanes_.value())));
@@ -60,7 +60,8 @@ class TileStore {
       const int x = granules_.split(layer) * kCount;
       const int y = rows_.split(layer);
       sheet += sheet_runs_.split(layer) * sheet_lanes_.value();
-      if (layer >= slice.layers || !slice.rows.contains(y) || !slice.columns.contains(x)) continue;
+      const Span inside = slice.columns.from(x).within({0, kCount});
+      if (layer >= slice.layers || !slice.rows.contains(y) || inside.length() == 0) continue;
       const Real* slot = tile + tile_.slot(layer, sheet, y, x);
       T* to = slice.at<T>(layer, sheet, y, x);
       const auto write_granule = [&](const Vector<Real, kCount>& sums) {
@@ -70,6 +71,15 @@ class TileStore {
       const auto read_granule = [&](int turn) {
         return *reinterpret_cast<const Vector<Real, kCount>*>(slot + turn * slot_step);
       };
+#pragma unroll 1
+      for (; kCount > 1 && is_channels_last_ && sheet < sheets;
+           sheet += sheet_step_, slot += slot_step, to += step) {
+        const Vector<T, kCount> pixels = narrowed<T>(read_granule(0));
+#pragma unroll
+        for (int i = 0; i < kCount; ++i) {
+          if (inside.contains(i)) to[i * slice.column_stride] = pixels[i];
+        }
+      }
 #pragma unroll 1
       for (; sheet + 2 * sheet_step_ < sheets; sheet += 3 * sheet_step_, slot += 3 * slot_step) {
         const Vector<Real, kCount> three[] = {read_granule(0), read_granule(1), read_granule(2)};
@@ -104,6 +114,7 @@ class TileStore {
   }
 
   TileLayout tile_{};
+  bool is_channels_last_ = false;
   int granule_ = 1;
   Divisor granules_;
   Divisor rows_;

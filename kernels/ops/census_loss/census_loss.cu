@@ -3,6 +3,7 @@
 // pace, so a mean computes only one of the two equal terms of a pair of pixels.
 #include "kernels/ops/census_loss/census_loss.h"
 
+#include "kernels/common/cuda/divisor.cuh"
 #include "kernels/common/cuda/means.cuh"
 #include "kernels/common/cuda/stepped.cuh"
 
@@ -16,7 +17,8 @@ constexpr int kPatchRows = 7;
 constexpr int kHeldRows = kTileRows + kPatchRows - 1;
 
 struct CensusPlan {
-  CensusPlan(Arena& arena, const CensusJob& job) : radius(job.radius), result(job.result) {
+  CensusPlan(Arena& arena, const CensusJob& job)
+      : radius(job.radius), held_width(kWarp + 2 * radius), result(job.result) {
     const auto slice_of = [](const ConstView& view) { return view ? as_slice(view) : Slice(); };
     for (int side = 0; side < 2; ++side) {
       images[side] = as_slice(job.images[side]);
@@ -35,13 +37,13 @@ struct CensusPlan {
   }
 
   COSTVOL_HOST_DEVICE Size size() const { return {images[0].columns.end, images[0].rows.end}; }
-  COSTVOL_HOST_DEVICE int held_width() const { return kWarp + 2 * radius; }
 
   Slice images[2];
   Slice gradients[2];
   Slice out;
   Slice weights;  ///< Ones, if they are absent.
   int radius;
+  Divisor held_width;
   SsimResult result;
   Size tiles;
   std::int64_t blocks;
@@ -57,6 +59,10 @@ struct Pixel {
   Real weight;
 };
 
+// It is never fused with a sum, so equal images give exactly 0.
+__device__ float rounded_product(float a, float b) { return __fmul_rn(a, b); }
+__device__ double rounded_product(double a, double b) { return __dmul_rn(a, b); }
+
 template <class Real>
 struct Pair {
   __device__ Pair(const Pixel<Real>& own, const Pixel<Real>& other) {
@@ -64,8 +70,7 @@ struct Pair {
     const Real b = other.b - own.b;
     factor_a = quick_inverse_root(fma(a, a, static_cast<Real>(kCensusSoftness)));
     factor_b = quick_inverse_root(fma(b, b, static_cast<Real>(kCensusSoftness)));
-    // As a sum and a difference, which is exactly 0 for equal images even if a product is fused.
-    gap = fma(a - b, factor_a, b * (factor_a - factor_b));
+    gap = rounded_product(a, factor_a) - rounded_product(b, factor_b);
     per_divisor = quick_inverse(fma(gap, gap, static_cast<Real>(kCensusKnee)));
   }
   __device__ Real loss() const { return gap * gap * per_divisor; }
@@ -91,7 +96,7 @@ class PatchWalk {
   /// Calls `visit(i, dx, other)` for the offsets of pixel i from `first_dx` on.
   template <class Visit>
   __device__ void run(int first_dx, const Visit& visit) {
-    const int pitch = plan_.held_width();
+    const int pitch = plan_.held_width.value();
     const Pixel<Real>* const column =
         shared_memory<Pixel<Real>>() + kRun * warp_index() * pitch + plan_.radius + lane_index();
     // The middle rows come first, as they hold the own pixels.
@@ -117,10 +122,19 @@ class PatchWalk {
     }
   }
 
-  __device__ void store(const Slice& to, int sheet, int i, Real value) const {
-    if (!plan_.size().contains(x, y + i)) return;
+  /// To each channel of `to`, times `factor_of(channel)`.
+  template <class FactorOf>
+  __device__ void store(const Slice& to, const Real (&values)[kRun],
+                        const FactorOf& factor_of) const {
+    const int rows = x < plan_.size().width ? plan_.size().height - y : 0;
     with_stored_type<Real>(to.dtype, [&](auto zero) {
-      *to.at<decltype(zero)>(item, sheet, y + i, x) = static_cast<decltype(zero)>(value);
+      for (int c = 0; c < to.sheets; ++c) {
+        auto* next = to.at<decltype(zero)>(item, c, y, x);
+#pragma unroll
+        for (int i = 0; i < kRun; ++i, next = stepped(next, to.row_stride)) {
+          if (i < rows) store_global(next, static_cast<decltype(zero)>(factor_of(c) * values[i]));
+        }
+      }
     });
   }
 
@@ -132,30 +146,31 @@ class PatchWalk {
  private:
   template <class T>
   __device__ Pixel<Real> pixel_at(int column, int row) const {
-    const bool is_inside = plan_.size().contains(column, row);
-    const auto read = [&](const Slice& from, int sheet) {
-      return is_inside && sheet < from.sheets
-                 ? static_cast<Real>(load_global(from.at<T>(item, sheet, row, column)))
-                 : 0;
+    if (!plan_.size().contains(column, row)) return {};
+    const auto grey = [&](const Slice& image) {
+      const T* const first = image.at<T>(item, 0, row, column);
+      const auto channel = [&](int c) {
+        return static_cast<Real>(load_global(first + c * image.sheet_stride));
+      };
+      if (image.sheets == 1) return grey_weight<Real>(1, 0) * channel(0);
+      return fma(grey_weight<Real>(3, 2), channel(2),
+                 fma(grey_weight<Real>(3, 1), channel(1), grey_weight<Real>(3, 0) * channel(0)));
     };
-    Pixel<Real> pixel{0, 0, is_inside ? Real{1} : 0};
-    if (plan_.weights.data != nullptr) pixel.weight = read(plan_.weights, 0);
-#pragma unroll
-    for (int c = 0; c < 3; ++c) {
-      const Real weight = grey_weight<Real>(plan_.images[0].sheets, c);
-      pixel.a = fma(weight, read(plan_.images[0], c), pixel.a);
-      pixel.b = fma(weight, read(plan_.images[1], c), pixel.b);
-    }
-    return pixel;
+    const Slice& weights = plan_.weights;
+    return {grey(plan_.images[0]), grey(plan_.images[1]),
+            weights.data == nullptr
+                ? 1
+                : static_cast<Real>(load_global(weights.at<T>(item, 0, row, column)))};
   }
 
   __device__ void hold_rows(int first) const {
-    const int pitch = plan_.held_width();
+    const int pitch = plan_.held_width.value();
     with_stored_type<Real>(plan_.out.dtype, [&](auto zero) {
-#pragma unroll 2
       for (int i = thread_index(); i < kHeldRows * pitch; i += kThreads) {
+        int row = i;
+        const int column = plan_.held_width.split(row);
         shared_memory<Pixel<Real>>()[i] =
-            pixel_at<decltype(zero)>(corner_.x - plan_.radius + i % pitch, first + i / pitch);
+            pixel_at<decltype(zero)>(corner_.x - plan_.radius + column, first + row);
       }
     });
     __syncthreads();
@@ -173,9 +188,7 @@ __global__ void __launch_bounds__(kThreads)
   walk.run(-plan.radius, [&](int i, int /*dx*/, const Pixel<Real>& other) {
     sums[i] += Pair<Real>(walk.own[i], other).loss();
   });
-#pragma unroll
-  for (int i = 0; i < kRun; ++i)
-    walk.store(plan.out, 0, i, per_offset<Real>(plan.radius) * sums[i]);
+  walk.store(plan.out, sums, [&](int /*only*/) { return per_offset<Real>(plan.radius); });
 }
 
 // The left pixel of a pair adds the term with both weights. Those outside the image have no
@@ -244,11 +257,9 @@ __global__ void __launch_bounds__(kThreads)
 #pragma unroll
   for (int side = 0; side < 2; ++side) {
     const Slice& gradient = plan.gradients[side];
-    for (int c = 0; gradient.data != nullptr && c < gradient.sheets; ++c) {
-#pragma unroll
-      for (int i = 0; i < kRun; ++i)
-        walk.store(gradient, c, i, scale * grey_weight<Real>(gradient.sheets, c) * slopes[side][i]);
-    }
+    if (gradient.data == nullptr) continue;
+    walk.store(gradient, slopes[side],
+               [&](int c) { return scale * grey_weight<Real>(gradient.sheets, c); });
   }
 }
 
@@ -269,7 +280,7 @@ void run(const Cuda& cuda, const CensusJob& job, Scratch scratch) {
                         : is_map          ? census_map_kernel<Real>
                                           : census_mean_kernel<Real>;
     const LaunchShape shape{plan.blocks, kThreads,
-                            kHeldRows * plan.held_width() * int{sizeof(Pixel<Real>)},
+                            kHeldRows * plan.held_width.value() * int{sizeof(Pixel<Real>)},
                             plan.mask_sums && gpu::capacity().overlaps_kernels};
     if (shape.blocks > 0) launch(cuda, kernel, shape, plan);
   });

@@ -20,9 +20,12 @@ class GradientWorker {
   static constexpr int kColumns = 4 * kRun;
   static constexpr int kChannels = 32;
   static constexpr bool kShears = true;
-  static constexpr double kClocksPerDisplacement = kTerm == Term::product ? 10 : 28;
+  static constexpr double kClocksPerDisplacement = kTerm == Term::product       ? 10
+                                                   : kTerm == Term::ranked_left ? 20
+                                                                                : 28;
 
-  static constexpr bool kReadsOwn = kTerm == Term::signed_left;
+  static constexpr bool kReadsOwn = is_signed(kTerm);
+  static constexpr bool kRanks = kTerm == Term::ranked_left;
   /// The own values take registers.
   static constexpr int kMostWarps = kReadsOwn ? 6 : 8;
 
@@ -37,9 +40,11 @@ class GradientWorker {
             layout.source.slot(0, place.channel + first_channel(), 0, place.x + first_column())),
         weights_slot_(layout.weights.slot(0, 0, place.y, place.x + first_column())) {}
 
-  __device__ void read_own(const TileLayout& layout, WarpPlace place, const Real* tile) {
-    for_each_vector(layout, place,
-                    [&](int c, int half, int slot) { own_[c][half] = load_widest(tile + slot); });
+  __device__ void read_own(const TileLayout& layout, WarpPlace place, const Real* tile,
+                           DType dtype) {
+    for_each_vector(layout, place, [&](int c, int half, int slot) {
+      own_[c][half] = as_own<kTerm>(load_widest(tile + slot), dtype);
+    });
   }
 
   __device__ void add(const StepLayout& layout, const Real* source, const Real* weights,
@@ -152,6 +157,9 @@ void band_backward(const Cuda& cuda, const BandBackwardArgs& args, Scratch scrat
       return launch_band_gradients<GradientWorker<Real, Term::product>>(cuda, packed, gradients,
                                                                         capacity);
     }
+    if (packed.a.first.element_bytes == 2)
+      return launch_band_gradients<GradientWorker<float, Term::ranked_left>>(cuda, packed,
+                                                                             gradients, capacity);
     launch_band_gradients<GradientWorker<Real, Term::signed_left>>(cuda, packed, gradients,
                                                                    capacity);
   });

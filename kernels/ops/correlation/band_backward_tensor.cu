@@ -20,6 +20,7 @@ class TensorGradientWorker {
   /// granules.
   static constexpr bool kShears = false;
   static constexpr bool kReadsOwn = false;
+  static constexpr bool kRanks = false;
   static constexpr int kMostWarps = 8;
   static constexpr double kClocksPerDisplacement = 6;
 

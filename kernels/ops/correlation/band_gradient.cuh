@@ -89,7 +89,7 @@ __device__ void make_gradient(const GradientLaunch<Worker>& plan, const Gradient
   if constexpr (Worker::kReadsOwn) {
     side.own.load_now(side.sums.layout(), gradient.own[part].from(0, channel, y, x),
                       shared_memory<Real>());
-    worker.read_own(side.sums.layout(), place, shared_memory<Real>());
+    worker.read_own(side.sums.layout(), place, shared_memory<Real>(), gradient.own.first.dtype);
     __syncthreads();
   }
 
@@ -115,9 +115,9 @@ __device__ void make_gradient(const GradientLaunch<Worker>& plan, const Gradient
     run_pipeline<kGradientStages>(
         source_rows.length(), source.dtype, shared_memory<Slot>(), side.buffer_slots,
         [&](const auto& action, int step, Slot* buffer) {
-          side.source.load(action, buffer, step * side.source_step_bytes, [&](int /*row*/) {
-            return steps_inside.contains(step) ? kAllSheets : 0;
-          });
+          side.source.load(
+              for_compared<Worker::kRanks>(action), buffer, step * side.source_step_bytes,
+              [&](int /*row*/) { return steps_inside.contains(step) ? kAllSheets : 0; });
           side.weights.load(
               action, buffer + side.weights_slot, step * side.weights_step_bytes, [&](int row) {
                 return gradient.meeting(first_row + step).contains(row) ? kAllSheets : kNotUsed;

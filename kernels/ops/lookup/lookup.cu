@@ -37,11 +37,21 @@ struct Workspace {
 
 template <class Tile>
 struct alignas(16) Shared {
-  typename Tile::Slot buffers[Tile::kStages * kBufferSlots<Tile>];
+  typename Tile::Slot buffers[kLookupStages<Tile> * kBufferSlots<Tile>];
   Offset corners[kTilePixels];
   int queries[kTilePixels];
   Entry keys[kTilePixels];
 };
+
+template <class Tile>
+__device__ void keep_windows(const Tile& tile, const LookupArgs& args,
+                             const Entry* __restrict__ keys, const Offset* __restrict__ corners,
+                             typename Tile::Real* __restrict__ windows) {
+  for_each_sum(tile, [&](int i, int j, auto product) {
+    const WindowPlace place = place_in_window(keys[j].position, corners[i], args.window_size());
+    if (place.exists) *indexed(windows, i * window_pitch(args) + place.index) = product;
+  });
+}
 
 template <class Real>
 __device__ void interpolate_tile(const LookupArgs& args, int batch, int level, Offset corner,
@@ -93,7 +103,7 @@ __global__ void __launch_bounds__(Tile::kThreads)
           if (first > 0) __syncthreads();
           list_keys(args, level, box, first, kTilePixels, shared.keys);
           Tile tile;
-          run_pipeline<Tile::kStages>(
+          run_pipeline<kLookupStages<Tile>>(
               divide_up(args.channels(), Tile::kDepth), args.a.dtype, shared.buffers,
               kBufferSlots<Tile>,
               [&](const auto& action, int step, auto* buffer) {
@@ -108,11 +118,7 @@ __global__ void __launch_bounds__(Tile::kThreads)
                 tile.template add<kAlong, kAlong>(buffer, buffer + Tile::kOperandSlots,
                                                   {box.area() - first, kTilePixels});
               });
-          for_each_sum(tile, [&](int i, int j, Real product) {
-            const int place =
-                place_in_window(shared.keys[j].position, shared.corners[i], args.window_size());
-            if (place >= 0) windows[i * pitch + place] = product;
-          });
+          keep_windows(tile, args, shared.keys, shared.corners, windows);
         }
       });
   __syncthreads();

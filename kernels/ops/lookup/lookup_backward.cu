@@ -1,7 +1,6 @@
 // The lookup, backward. First the samples' gradient is spread over each query's window. Both
 // gradients then gather, so they need no atomics and repeat their bits: a tile of queries sums over
 // the keys in its boxes, and a tile of keys over the queries that it finds looking at it.
-#include "kernels/common/cuda/stepped.cuh"
 #include "kernels/ops/lookup/lookup_rows.cuh"
 #include "kernels/ops/lookup/lookup_tile.cuh"
 
@@ -38,6 +37,7 @@ struct BackwardWorkspace {
     windows =
         arena.take(args.coords.dtype, images * args.queries().area() * args.window_size().area());
     boxes = arena.take<KeyBox>(images * Tiling(args, args.queries()).count());
+    entries = arena.take<Entry>(images * Tiling(args, args.queries()).count() * kTilePixels);
     if (backward.grad_a.data != nullptr) keys = take_keys(arena, args);
     if (backward.grad_b.data == nullptr) return;
     queries = take_queries(arena, args);
@@ -54,6 +54,9 @@ struct BackwardWorkspace {
     return boxes +
            (std::int64_t{batch} * args.levels + level) * Tiling(args, args.queries()).count();
   }
+  __device__ Entry* entries_of(const LookupArgs& args, int batch, int level) const {
+    return entries + (boxes_of(args, batch, level) - boxes) * kTilePixels;
+  }
   template <class Real>
   __device__ Real* key_sums_of(const LookupArgs& args, int batch, int channel) const {
     return static_cast<Real*>(key_sums) +
@@ -61,23 +64,20 @@ struct BackwardWorkspace {
   }
 
   void* windows;
-  KeyBox* boxes;  ///< One around all windows of each tile of queries.
+  KeyBox* boxes;   ///< One around all windows of each tile of queries.
+  Entry* entries;  ///< The queries, tile by tile.
   FeatureRows keys;
   FeatureRows queries;
   void* key_sums = nullptr;
   std::int64_t key_sums_per_sheet = 0;
 };
 
-// The buffers follow it. Each has the weights, and then the features of each tile.
+// The buffers follow it. Each has two operands for each tile, of which all use the first's weights.
 struct alignas(16) GradientShared {
   Offset corners[kTilePixels];
+  int queries[kTilePixels];
   Entry entries[kListLength];
 };
-
-template <class Tile>
-COSTVOL_HOST_DEVICE int buffer_slots(int tiles) {
-  return (1 + tiles) * Tile::kOperandSlots;
-}
 
 template <class Tile>
 __device__ int first_channel_of(TaskIndex& task, const LookupArgs& args) {
@@ -86,46 +86,102 @@ __device__ int first_channel_of(TaskIndex& task, const LookupArgs& args) {
   return kTileChannels * (tiles * block + thread_index() / Tile::kThreads);
 }
 
+// Samples lie along the queries in memory, so a few columns of each window pass through this.
+template <class Real>
+struct SpreadShared {
+  static constexpr Size kPiece{10, sizeof(Real) == 4 ? 10 : 5};
+
+  Window<Real> windows[kTilePixels];
+  int queries[kTilePixels];
+  Real samples[kPiece.width + 1][kPiece.height + 1][kTilePixels + 1];
+};
+
 template <class Real>
 __global__ void __launch_bounds__(kBlockThreads)
     spread_kernel(const __grid_constant__ LookupArgs args,
                   const __grid_constant__ BackwardWorkspace memory) {
+  constexpr Size kPiece = SpreadShared<Real>::kPiece;
+  __shared__ SpreadShared<Real> shared;
   const Tiling tiling(args, args.queries());
   TaskIndex task(blockIdx.x);
   const int tile = task.next(tiling.count());
   const int level = task.next(args.levels);
   const int batch = task.rest();
-  if (warp_index() == 0) {
-    const auto windows = TileWindows::of<Real>(args, batch, level, tiling.corner(tile));
-    const KeyBox box = windows.box_around(windows.inside());
-    if (lane_index() == 0) memory.boxes_of(args, batch, level)[tile] = box;
+  const int own = thread_index() % kTilePixels;
+  const Offset query = tiling.pixel(tiling.corner(tile), own);
+  const int number = tiling.number(query);
+  if (thread_index() < kTilePixels) {
+    const Offset nowhere{TileWindows::kNowhere.x, TileWindows::kNowhere.y};
+    shared.windows[own] = number < 0 ? Window<Real>{nowhere, 0, 0}
+                                     : args.window<Real>(batch, level, query.x, query.y);
+    shared.queries[own] = number;
+    memory.entries_of(args, batch, level)[tile * kTilePixels + own] = {number,
+                                                                       shared.windows[own].corner};
   }
 
-  // Reads run along the queries and writes along a window, so a warp has some of each.
-  constexpr int kThreadsPerQuery = kBlockThreads / kTilePixels;
-  const Offset query = tiling.pixel(tiling.corner(tile), thread_index() / kThreadsPerQuery);
-  if (tiling.number(query) < 0) return;
-  const Window<Real> window = args.window<Real>(batch, level, query.x, query.y);
   const Size size = args.window_size();
-  Real* const to = memory.windows_of<Real>(args, batch, level) + tiling.number(query) * size.area();
-  with_stored_type<Real>(args.samples.dtype, [&](auto zero) {
-    using T = decltype(zero);
-    const T* const first =
-        args.samples.at<T>(batch, args.sample_sheet(level, 0, 0), query.y, query.x);
-    const auto gradient = [&](int x, int y) {
-      return static_cast<Real>(
-          load_global(first + args.sample_sheet(0, x, y) * args.samples.sheet_stride));
-    };
-#pragma unroll 2
-    for (int place = thread_index() % kThreadsPerQuery; place < size.area();
-         place += kThreadsPerQuery) {
-      to[place] = args.spread(window, gradient, place % size.width, place / size.width);
+  Real* const windows = memory.windows_of<Real>(args, batch, level);
+  for (int left = 0; left < size.width; left += kPiece.width) {
+    for (int top = 0; top < size.height; top += kPiece.height) {
+      with_stored_type<Real>(args.samples.dtype, [&](auto zero) {
+        for (int i = thread_index() / kTilePixels; i <= kPiece.width;
+             i += kBlockThreads / kTilePixels) {
+          const int x = left + i - 1;
+          const Span rows = number >= 0 && args.samples_size().contains(x, 0)
+                                ? Span{0, args.samples_size().height}
+                                : Span{};
+          const auto* from = args.samples.at<decltype(zero)>(
+              batch, args.sample_sheet(level, x, top - 1), query.y, query.x);
+#pragma unroll
+          for (int j = 0; j <= kPiece.height; ++j, from = stepped(from, args.samples.sheet_stride))
+            shared.samples[i][j][own] =
+                rows.contains(top + j - 1) ? static_cast<Real>(load_global(from)) : 0;
+        }
+      });
+      __syncthreads();
+      // A thread keeps its place, and neighbours write neighbouring places.
+      constexpr int kPlaces = kPiece.width * kPiece.height;
+      constexpr int kAtOnce = kBlockThreads / kPlaces;
+      const int x = thread_index() % kPiece.width;
+      const int y = thread_index() % kPlaces / kPiece.width;
+      const bool has_place = thread_index() < kAtOnce * kPlaces && size.contains(left + x, top + y);
+      for (int i = thread_index() / kPlaces; has_place && i < kTilePixels; i += kAtOnce) {
+        if (shared.queries[i] < 0) continue;
+        const Window<Real>& at = shared.windows[i];
+        const auto across = [&](int j) {
+          return (1 - at.fraction_x) * shared.samples[x + 1][j][i] +
+                 at.fraction_x * shared.samples[x][j][i];
+        };
+        *indexed(windows + (top + y) * size.width + left + x, shared.queries[i],
+                 size.width * size.height * sizeof(Real)) =
+            (1 - at.fraction_y) * across(y + 1) + at.fraction_y * across(y);
+      }
+      __syncthreads();
     }
-  });
+  }
+  if (warp_index() > 0) return;
+  const TileWindows all(args, level, [&](int i) { return shared.windows[i].corner; });
+  const KeyBox box = all.box_around(all.inside());
+  if (lane_index() == 0) memory.boxes_of(args, batch, level)[tile] = box;
 }
 
-// Fills a step's weights from `weight_at(i, k)`, which is null for a zero. Neighbouring threads
-// take neighbouring k if kDepth is along the lines, else neighbouring i.
+template <class Real>
+struct Weight {
+  __device__ static Weight of(const LookupArgs& args, const Real* windows, const Entry& query,
+                              Offset key) {
+    const Size size = args.window_size();
+    const WindowPlace place = place_in_window(key, query.position, size);
+    return {
+        indexed(indexed(windows, query.row, size.width * size.height * sizeof(Real)), place.index),
+        place.exists};
+  }
+
+  const Real* address;
+  bool exists;  ///< Otherwise it is 0.
+};
+
+// Fills a step's operand from `weight_at(i, k)`. Neighbouring threads take neighbouring k if kDepth
+// is along the lines, else neighbouring i.
 template <Depth kDepth, class Tile, class WeightAt>
 __device__ void gather_weights(typename Tile::Slot* operand, const WeightAt& weight_at) {
   using Slot = typename Tile::Slot;
@@ -134,28 +190,30 @@ __device__ void gather_weights(typename Tile::Slot* operand, const WeightAt& wei
   constexpr int kLength = kAlong ? Tile::kDepth : kTilePixels;
   constexpr int kLines = Tile::kDepth * kTilePixels / kLength;
   constexpr int kAtOnce = kLines * kLength / (kMostTiles * Tile::kThreads);
-  const int minor = thread_index() % kLength;
-  for (int first = thread_index() / kLength * kAtOnce; first < kLines;
-       first += thread_count() / kLength * kAtOnce) {
-    const auto place = [&](int turn) {
-      return kAlong ? Offset{minor, first + turn} : Offset{first + turn, minor};
+  const int minor = threadIdx.x % kLength;
+#pragma unroll 1
+  for (int first = threadIdx.x / kLength * kAtOnce; first < kLines;
+       first += blockDim.x / kLength * kAtOnce) {
+    const auto slot_at = [](int line, int element) {
+      return kAlong ? Tile::slot(kDepth, line, element) : Tile::slot(kDepth, element, line);
     };
-    const Real* from[kAtOnce];
-    [[maybe_unused]] Real weights[kAtOnce];
+    Slot* const slots = operand + slot_at(first, minor);
+    Weight<Real> weights[kAtOnce];
+    [[maybe_unused]] Real values[kAtOnce];
 #pragma unroll
     for (int turn = 0; turn < kAtOnce; ++turn) {
-      from[turn] = weight_at(place(turn).y, place(turn).x);
+      weights[turn] = kAlong ? weight_at(first + turn, minor) : weight_at(minor, first + turn);
       if constexpr (sizeof(Slot) == 2)
-        weights[turn] = from[turn] == nullptr ? 0 : load_global(from[turn]);
+        values[turn] = weights[turn].exists ? load_global(weights[turn].address) : 0;
     }
 #pragma unroll
     for (int turn = 0; turn < kAtOnce; ++turn) {
-      Slot* const slot = operand + Tile::slot(kDepth, place(turn).y, place(turn).x);
       if constexpr (sizeof(Slot) == 2) {
-        *slot = static_cast<Slot>(weights[turn]);
+        slots[slot_at(turn, 0)] = static_cast<Slot>(values[turn]);
       } else {
-        Fetch().granule<sizeof(Slot)>(slot, reinterpret_cast<const char*>(from[turn]),
-                                      from[turn] != nullptr);
+        Fetch().granule<sizeof(Slot)>(slots + slot_at(turn, 0),
+                                      reinterpret_cast<const char*>(weights[turn].address),
+                                      weights[turn].exists);
       }
     }
   }
@@ -168,10 +226,10 @@ __device__ void add_entries(Tile& tile, GradientShared& shared, const LookupArgs
                             const FeatureRows& features, int batch, int channel, int count,
                             const WeightAt& weight_at) {
   using Slot = typename Tile::Slot;
-  const int own_slot = buffer_slots<Tile>(thread_index() / Tile::kThreads);
-  run_pipeline<Tile::kStages>(
+  const int own_slot = threadIdx.x / Tile::kThreads * kBufferSlots<Tile> + Tile::kOperandSlots;
+  run_pipeline<kLookupStages<Tile>>(
       divide_up(count, Tile::kDepth), args.a.dtype, reinterpret_cast<Slot*>(&shared + 1),
-      buffer_slots<Tile>(thread_count() / Tile::kThreads),
+      blockDim.x / Tile::kThreads * kBufferSlots<Tile>,
       [&](const auto& action, int step, Slot* buffer) {
         const Entry* const entries = shared.entries + step * Tile::kDepth;
         load_features<Tile, Depth::across_lines>(action, buffer + own_slot, features, batch,
@@ -184,14 +242,6 @@ __device__ void add_entries(Tile& tile, GradientShared& shared, const LookupArgs
         tile.template add<kDepth, Depth::across_lines>(buffer, buffer + own_slot,
                                                        {args.channels() - channel, kTilePixels});
       });
-}
-
-template <class Real>
-__device__ const Real* window_weight(const LookupArgs& args, const Real* windows, int query,
-                                     Offset corner, Offset key) {
-  const Size size = args.window_size();
-  const int place = place_in_window(key, corner, size);
-  return place < 0 ? nullptr : windows + place + std::int64_t{query} * (size.width * size.height);
 }
 
 template <class Tile>
@@ -208,6 +258,8 @@ __global__ void __launch_bounds__(kMostTiles* Tile::kThreads,
   const Offset corner = tiling.corner(task.next(tiling.count()));
   const int batch = task.rest();
 
+  if (thread_index() < kTilePixels)
+    shared.queries[thread_index()] = tiling.number(tiling.pixel(corner, thread_index()));
   Tile tile;
   for (int level = 0; level < args.levels; ++level) {
     const Real* const windows = memory.windows_of<Real>(args, batch, level);
@@ -219,9 +271,8 @@ __global__ void __launch_bounds__(kMostTiles* Tile::kThreads,
             add_entries<Depth::along_lines>(
                 tile, shared, args, memory.keys, batch, channel, count,
                 [&](int i, const Entry& key) {
-                  const Offset query = tiling.pixel(corner, i);
-                  return window_weight(args, windows, query.y * tiling.image.width + query.x,
-                                       shared.corners[i], key.position);
+                  return Weight<Real>::of(args, windows, {shared.queries[i], shared.corners[i]},
+                                          key.position);
                 });
           }
         });
@@ -239,21 +290,17 @@ __global__ void __launch_bounds__(kMostTiles* Tile::kThreads,
 }
 
 // Appends the queries of a tile whose windows meet `keys`. Every warp counts them, and one writes.
-template <class Real>
-__device__ int list_queries(const LookupArgs& args, int batch, int level, int tile,
-                            const KeyBox& keys, Entry* entries) {
-  const Tiling tiling(args, args.queries());
-  const Offset corner = tiling.corner(tile);
-  const auto windows = TileWindows::of<Real>(args, batch, level, corner);
-  const std::uint64_t found = windows.meeting(keys);
-#pragma unroll
-  for (int half = 0; half < 2; ++half) {
-    const int i = half * kWarp + lane_index();
-    if (warp_index() > 0 || !TileWindows::has(found, half)) continue;
-    entries[__popcll(found & ((std::uint64_t{1} << i) - 1))] = {
-        tiling.number(tiling.pixel(corner, i)), windows.corner(half)};
+__device__ int list_queries(const Entry* tile, Size window, const KeyBox& keys, Entry* entries) {
+  const Entry queries[] = {tile[lane_index()], tile[kWarp + lane_index()]};
+  int count = 0;
+  for (const Entry& query : queries) {
+    const bool meets = !KeyBox::at(query.position, window).within(keys).is_empty();
+    const unsigned found = __ballot_sync(kAllLanes, meets);
+    if (meets && warp_index() == 0)
+      entries[count + __popc(found & ((1U << lane_index()) - 1))] = query;
+    count += __popc(found);
   }
-  return __popcll(found);
+  return count;
 }
 
 template <class Tile>
@@ -279,6 +326,7 @@ __global__ void __launch_bounds__(kMostTiles* Tile::kThreads,
   const Span candidates = args.along_rows
                               ? Span{corner.y * queries.across(), (corner.y + 1) * queries.across()}
                               : Span{share, queries.count()};
+  const Entry* const tiles = memory.entries_of(args, batch, level);
   const KeyBox* const boxes = memory.boxes_of(args, batch, level);
   const Real* const windows = memory.windows_of<Real>(args, batch, level);
   Tile tile;
@@ -288,8 +336,8 @@ __global__ void __launch_bounds__(kMostTiles* Tile::kThreads,
   for (int count = 0; hits != 0 || first + kWarp * shares < candidates.end || count > 0;) {
     const bool has_room = count <= kListLength - kTilePixels;
     if (has_room && hits != 0) {
-      count += list_queries<Real>(args, batch, level, first + (__ffs(hits) - 1) * shares, keys,
-                                  shared.entries + count);
+      count += list_queries(tiles + (first + (__ffs(hits) - 1) * shares) * kTilePixels,
+                            args.window_size(), keys, shared.entries + count);
       hits &= hits - 1;  // Clears the lowest set bit, which `__ffs` has just found.
     } else if (has_room && first + kWarp * shares < candidates.end) {
       first += kWarp * shares;
@@ -300,11 +348,11 @@ __global__ void __launch_bounds__(kMostTiles* Tile::kThreads,
       if (const int i = count + thread_index(); i < round_up(count, Tile::kDepth))
         shared.entries[i] = Entry::none();
       __syncthreads();
-      add_entries<Depth::across_lines>(
-          tile, shared, args, memory.queries, batch, channel, count,
-          [&](int i, const Entry& query) {
-            return window_weight(args, windows, query.row, query.position, tiling.pixel(corner, i));
-          });
+      add_entries<Depth::across_lines>(tile, shared, args, memory.queries, batch, channel, count,
+                                       [&](int i, const Entry& query) {
+                                         return Weight<Real>::of(args, windows, query,
+                                                                 tiling.pixel(corner, i));
+                                       });
       count = 0;
     }
   }
@@ -317,45 +365,65 @@ __global__ void __launch_bounds__(kMostTiles* Tile::kThreads,
   });
 }
 
-// A thread per pixel of `b` and run of channels adds the shares of the keys that pool it.
-constexpr int kUnpooledChannels = 8;
+// A thread adds the shares of the keys that pool a cell of `b`, in a run of channels.
+constexpr int kUnpooledChannels = 4;
+
+COSTVOL_HOST_DEVICE Size unpooled_cell(const LookupArgs& args) {
+  return {2, args.along_rows ? 1 : 2};
+}
 
 template <class Real>
-__global__ void unpool_kernel(const __grid_constant__ LookupArgs args,
-                              const __grid_constant__ BackwardWorkspace memory,
-                              const __grid_constant__ Slice grad_b) {
+__global__ void __launch_bounds__(kBlockThreads)
+    unpool_kernel(const __grid_constant__ LookupArgs args,
+                  const __grid_constant__ BackwardWorkspace memory,
+                  const __grid_constant__ Slice grad_b) {
   const Size size = args.keys(0);
+  const Size cell = unpooled_cell(args);
+  const Size cells = tiles_for(size, cell);
   TaskIndex task(blockIdx.x);
-  const int pixel = kBlockThreads * task.next(divide_up(size.width * size.height, kBlockThreads)) +
-                    thread_index();
+  TaskIndex place(kBlockThreads * task.next(divide_up(cells.width * cells.height, kBlockThreads)) +
+                  thread_index());
   const int channel = kUnpooledChannels * task.next(divide_up(args.channels(), kUnpooledChannels));
   const int batch = task.rest();
-  const int x = pixel % size.width;
-  const int y = pixel / size.width;
+  const int x = cell.width * place.next(cells.width);
+  const int y = cell.height * place.rest();
   if (y >= size.height) return;
 
-  Real totals[kUnpooledChannels] = {};
+  const auto add = [&](const Real* sum, Real weight, Real(&totals)[kUnpooledChannels]) {
+#pragma unroll
+    for (int c = 0; c < kUnpooledChannels; ++c, sum = stepped(sum, memory.key_sums_per_sheet))
+      totals[c] += weight * (channel + c < args.channels() ? load_global(sum) : 0);
+  };
+  const auto has_pixel = [&](int i) {
+    return i / 2 < cell.height && size.contains(x + i % 2, y + i / 2);
+  };
   const Real* sums = memory.key_sums_of<Real>(args, batch, channel);
   auto weight = static_cast<Real>(args.scale);
-  for (int level = 0; level < args.levels; ++level, weight *= args.pooling_weight()) {
+  Real own[4][kUnpooledChannels] = {};
+#pragma unroll
+  for (int i = 0; i < 4; ++i) {
+    if (has_pixel(i)) add(sums + (y + i / 2) * size.width + x + i % 2, weight, own[i]);
+  }
+  sums += size.area();
+  Real pooled[kUnpooledChannels] = {};
+  for (int level = 1; level < args.levels; ++level) {
     const int key =
         Tiling(args, args.keys(level)).number({x >> level, args.along_rows ? y : y >> level});
     if (key < 0) break;
-    for (int share = 0; share < shares_in(args, level); ++share, sums += args.keys(level).area()) {
-#pragma unroll
-      for (int c = 0; c < kUnpooledChannels; ++c) {
-        if (channel + c < args.channels()) {
-          totals[c] += weight * sums[c * memory.key_sums_per_sheet + key];
-        }
-      }
-    }
+    weight *= args.pooling_weight();
+#pragma unroll 2
+    for (int share = 0; share < shares_in(args, level); ++share, sums += args.keys(level).area())
+      add(sums + key, weight, pooled);
   }
   with_stored_type<Real>(grad_b.dtype, [&](auto zero) {
     using T = decltype(zero);
 #pragma unroll
-    for (int c = 0; c < kUnpooledChannels; ++c) {
-      if (channel + c < args.channels()) {
-        *grad_b.at<T>(batch, channel + c, y, x) = static_cast<T>(totals[c]);
+    for (int i = 0; i < 4; ++i) {
+      T* to = grad_b.at<T>(batch, channel, y + i / 2, x + i % 2);
+#pragma unroll
+      for (int c = 0; c < kUnpooledChannels; ++c, to = stepped(to, grad_b.sheet_stride)) {
+        if (has_pixel(i) && channel + c < args.channels())
+          store_global(to, static_cast<T>(own[i][c] + pooled[c]));
       }
     }
   });
@@ -370,7 +438,7 @@ void launch_gradients(const Cuda& cuda, const LookupBackwardArgs& backward,
   const int query_tiles = Tiling(args, args.queries()).count();
   const auto bytes_with = [](int tiles) -> int {
     return sizeof(GradientShared) +
-           Tile::kStages * buffer_slots<Tile>(tiles) * sizeof(typename Tile::Slot);
+           kLookupStages<Tile> * tiles * kBufferSlots<Tile> * sizeof(typename Tile::Slot);
   };
   const bool shares_weights =
       args.channels() > kTileChannels && bytes_with(kMostTiles) <= gpu::capacity().shared_bytes;
@@ -390,8 +458,9 @@ void launch_gradients(const Cuda& cuda, const LookupBackwardArgs& backward,
     int tasks = 0;
     for (int level = 0; level < args.levels; ++level) tasks += key_tasks_in(args, level);
     launch(cuda, key_gradient_kernel<Tile>, per_channel_tile(tasks), args, memory, tasks);
-    const std::int64_t blocks = batches * divide_up(args.channels(), kUnpooledChannels) *
-                                divide_up<std::int64_t>(args.keys(0).area(), kBlockThreads);
+    const std::int64_t blocks =
+        batches * divide_up(args.channels(), kUnpooledChannels) *
+        divide_up<std::int64_t>(tiles_for(args.keys(0), unpooled_cell(args)).area(), kBlockThreads);
     launch(cuda, unpool_kernel<Real>, LaunchShape{blocks, kBlockThreads}, args, memory,
            backward.grad_b);
   }

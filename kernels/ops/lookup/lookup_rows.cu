@@ -34,6 +34,30 @@ struct QueryRun {
   int first, count, y, batch;
 };
 
+// A warp finds the keys that some queries reach. The coarsest window holds the others.
+__global__ void reach_kernel(const __grid_constant__ LookupArgs args, Span* reaches) {
+  const Size size = args.queries();
+  TaskIndex task(blockIdx.x);
+  const int first =
+      ProductArgs::kWantedRows * task.next(divide_up(size.width, ProductArgs::kWantedRows));
+  const int y = task.next(size.height);
+  const int level = args.levels - 1;
+  Span reach{kMostRowKeys, 0};
+#pragma unroll
+  for (int i = 0; i < ProductArgs::kWantedRows; i += kWarp) {
+    const int corner =
+        args.window<float>(task.rest(), level, min(first + i + lane_index(), size.width - 1), y)
+            .corner.x;
+    // Finer levels have keys beyond this one's last.
+    const Span keys =
+        Span{corner, corner + args.window_size().width}.within({0, args.keys(level).width + 1});
+    if (keys.length() > 0)
+      reach = {min(reach.begin, keys.begin << level), max(reach.end, keys.end << level)};
+  }
+  reach = {static_cast<int>(warp_min(reach.begin)), static_cast<int>(warp_max(reach.end))};
+  if (lane_index() == 0) reaches[blockIdx.x] = reach;
+}
+
 template <class T>
 __global__ void __launch_bounds__(kBlockThreads)
     sample_pairs_kernel(const __grid_constant__ LookupArgs args,
@@ -96,6 +120,7 @@ __global__ void __launch_bounds__(kBlockThreads)
       float sum = 0;
 #pragma unroll
       for (int level = 0; level < kMostRowLevels; ++level) {
+        if (level == args.levels) break;
         const auto place = static_cast<unsigned>((key >> level) - corners[level]);
         if (place < static_cast<unsigned>(width))
           sum += windows.places[query][level * width + place];
@@ -144,7 +169,11 @@ struct RowProducts {
     if (backward.grad_b.data != nullptr)
       add(transposed(pairs), transposed(a), as_matrices(backward.grad_b));
     is_backward = count > 0;
-    if (!is_backward) add(a, b, pairs);
+    if (!is_backward) {
+      add(a, b, pairs);
+      reach_count = products[0].matrices() * divide_up(size.height, ProductArgs::kWantedRows);
+      products[0].wanted = reaches = arena.take<Span>(reach_count);
+    }
     scratch.data = arena.take<std::uint8_t>(scratch.bytes);
   }
 
@@ -152,6 +181,8 @@ struct RowProducts {
   ProductArgs products[2];
   int count = 0;
   bool is_backward;
+  Span* reaches = nullptr;
+  std::int64_t reach_count = 0;
   Scratch scratch{};
 };
 
@@ -174,6 +205,8 @@ void lookup_in_whole_rows(const Cuda& cuda, const LookupBackwardArgs& args, Scra
   const LaunchShape runs{
       std::int64_t{args.forward.batches()} * size.height * divide_up(size.width, kWarp),
       kBlockThreads};
+  if (!work.is_backward)
+    launch(cuda, reach_kernel, LaunchShape{work.reach_count, kWarp}, args.forward, work.reaches);
   with_cuda_float_type(work.pairs.dtype, [&](auto zero) {
     if constexpr (sizeof zero <= sizeof(float)) {
       if (work.is_backward)

@@ -5,11 +5,15 @@
 #pragma once
 
 #include "kernels/common/cuda/product_tile.cuh"
+#include "kernels/common/cuda/stepped.cuh"
 #include "kernels/ops/lookup/lookup_features.cuh"
 
 namespace costvol::ops {
 
 inline constexpr int kTilePixels = 64;
+/// The windows take shared memory too, and more blocks hide more than further large buffers do.
+template <class Tile>
+inline constexpr int kLookupStages = std::is_same_v<Tile, SplitTile> ? 2 : Tile::kStages;
 
 /// Splits an image of queries or of keys.
 struct Tiling {
@@ -54,11 +58,17 @@ struct KeyBox {
   }
 };
 
-/// The place of `key` in the row-major window at `corner`, or -1.
-__device__ inline int place_in_window(Offset key, Offset corner, Size window) {
-  const int x = key.x - corner.x;
-  const int y = key.y - corner.y;
-  return window.contains(x, y) ? y * window.width + x : -1;
+struct WindowPlace {
+  unsigned index;  ///< In row-major order.
+  bool exists;
+};
+
+__device__ inline WindowPlace place_in_window(Offset key, Offset corner, Size window) {
+  // What lies before the corner wraps to a huge number.
+  const unsigned x = key.x - corner.x;
+  const unsigned y = key.y - corner.y;
+  return {y * window.width + x,
+          x < static_cast<unsigned>(window.width) && y < static_cast<unsigned>(window.height)};
 }
 
 /// The windows of a tile's queries in one level. Each warp holds them all, two per lane.
@@ -66,31 +76,30 @@ class TileWindows {
  public:
   static constexpr Offset kNowhere{-(1 << 29), -(1 << 29)};
 
+  /// `corner_of(i)` is that of the tile's query i.
+  template <class CornerOf>
+  __device__ TileWindows(const LookupArgs& args, int level, const CornerOf& corner_of)
+      : size_(args.window_size()),
+        level_(KeyBox::at({0, 0}, args.keys(level))),
+        corners_{corner_of(lane_index()), corner_of(kWarp + lane_index())} {}
+
   template <class Real>
   __device__ static TileWindows of(const LookupArgs& args, int batch, int level,
                                    Offset tile_corner) {
     const Tiling tiling(args, args.queries());
-    TileWindows windows;
-    windows.size_ = args.window_size();
-    windows.level_ = KeyBox::at({0, 0}, args.keys(level));
-#pragma unroll
-    for (int half = 0; half < 2; ++half) {
-      const Offset query = tiling.pixel(tile_corner, half * kWarp + lane_index());
-      windows.corners_[half] = tiling.number(query) < 0
-                                   ? Offset{kNowhere.x, kNowhere.y}
-                                   : args.window<Real>(batch, level, query.x, query.y).corner;
-    }
-    return windows;
+    return {args, level, [&](int i) {
+              const Offset query = tiling.pixel(tile_corner, i);
+              return tiling.number(query) < 0
+                         ? Offset{kNowhere.x, kNowhere.y}
+                         : args.window<Real>(batch, level, query.x, query.y).corner;
+            }};
   }
 
-  /// Of query `half * kWarp + lane`.
-  __device__ Offset corner(int half) const { return corners_[half]; }
-
-  /// A bit for each query whose window has keys in `box`.
-  __device__ std::uint64_t meeting(const KeyBox& box) const {
-    return vote([&](Offset corner) { return !KeyBox::at(corner, size_).within(box).is_empty(); });
+  /// A bit for each query whose window has keys.
+  __device__ std::uint64_t inside() const {
+    return vote(
+        [&](Offset corner) { return !KeyBox::at(corner, size_).within(level_).is_empty(); });
   }
-  __device__ std::uint64_t inside() const { return meeting(level_); }
 
   /// Those of `queries` that look near where the first of them does.
   __device__ std::uint64_t near_first(std::uint64_t queries, Size reach) const {
@@ -160,7 +169,7 @@ class TileWindows {
 };
 
 /// A query or a key that a tile's operand has.
-struct Entry {
+struct alignas(16) Entry {
   int row;  ///< In its FeatureRows, or -1.
   Offset position;
 
@@ -196,13 +205,19 @@ __device__ void load_features(const Action& action, typename Tile::Slot* operand
   const char* const first = features.at(batch, 0, channel + element);
   const int row_bytes = features.channels * features.element_bytes;
   const bool exists = channel + element < features.channels;
+  // A thread's lines are neighbours, so their slots lie at constant distances.
+  constexpr int kTurns = kLines * kGranules / Tile::kThreads;
+  const int first_line = thread / kGranules * kTurns;
+  int rows[kTurns];
 #pragma unroll
-  for (int first_line = 0; first_line < kLines; first_line += Tile::kThreads / kGranules) {
-    const int line = first_line + thread / kGranules;
-    const int row = row_at(line);
+  for (int turn = 0; turn < kTurns; ++turn) rows[turn] = row_at(first_line + turn);
+#pragma unroll
+  for (int turn = 0; turn < kTurns; ++turn) {
+    const int line = first_line + turn;
+    const int row = rows[turn];
     Slot* const slot =
         operand + (kAlong ? Tile::slot(kDepth, line, element) : Tile::slot(kDepth, element, line));
-    const char* const from = first + std::int64_t{row} * row_bytes;
+    const char* const from = indexed(first, row, row_bytes);
     if (Action::kWidens || features.element_bytes < sizeof(Slot)) {
       action.template granule<8>(slot, from, exists && row >= 0);
     } else if constexpr (!Action::kWidens) {

@@ -17,35 +17,37 @@ struct CopyTile {
     item = task.rest();
   }
 
-  /// Calls `visit(element or null, pixel, place)`, with lanes along the rows.
+  /// Calls `visit(element, whether it exists, pixel, place)`, with lanes along the rows.
   template <class Visit>
   __device__ void for_elements(const DataRows& rows, const Visit& visit) const {
     const int pixel = thread_index() % kCopiedPixels;
     TaskIndex at(first_pixel + pixel);
     const int x = at.next(plan.sweep.size.width);
+    // A thread's places are a quad and the next, each of which lies in one group.
+    constexpr int kPlaces = kSliceChannels * kCopiedPixels / kBlockThreads;
     with_stored_type<float>(plan.sweep.dtype, [&](auto zero) {
 #pragma unroll
-      for (int first = 0; first < kSliceChannels; first += kBlockThreads / kCopiedPixels) {
-        const int place = first + thread_index() / kCopiedPixels;
-        const int channel = plan.channel_at(first_place + place);
-        const bool exists = channel >= 0 && at.rest() < plan.sweep.size.height;
-        visit(exists ? on_gpu::element<decltype(zero)>(rows(item, view, channel, at.rest()), x)
-                     : nullptr,
-              pixel, place);
+      for (int quad = 0; quad < kPlaces; quad += 4) {
+        const int place = thread_index() / kCopiedPixels * kPlaces + quad;
+        const Span channels =
+            at.rest() < plan.sweep.size.height ? plan.channels_from(first_place + place) : Span{};
+        auto* next =
+            on_gpu::element<decltype(zero)>(rows(item, view, channels.begin, at.rest()), x);
+#pragma unroll
+        for (int i = 0; i < 4; ++i, next = stepped(next, rows.strides[2]))
+          visit(next, i < channels.length(), pixel, place + i);
       }
     });
   }
 
-  /// Calls `visit(index in the copy, pixel, place)`, with lanes along the channels.
+  /// Calls `visit(index in the copy, pixel, place)`, with a lane for each quad.
   template <class Visit>
   __device__ void for_copy(const Visit& visit) const {
+    const std::int64_t first = plan.view_start(item, view) + first_place + 4 * Walker::lane();
 #pragma unroll
-    for (int first = 0; first < kCopiedPixels; first += kBlockRows) {
-      const int pixel = first + warp_index();
-      if (first_pixel + pixel > plan.outside()) continue;
-      visit(plan.view_start(item, view) + std::int64_t{first_pixel + pixel} * plan.pitch +
-                first_place + lane_index(),
-            pixel, lane_index());
+    for (int pixel = Walker::pixel_in_block(); pixel < kCopiedPixels; pixel += kWalkPixels) {
+      if (first_pixel + pixel <= plan.outside())
+        visit(first + (first_pixel + pixel) * plan.pitch, pixel, 4 * Walker::lane());
     }
   }
 
@@ -58,13 +60,14 @@ __global__ void __launch_bounds__(kBlockThreads)
     copy_sources_kernel(const __grid_constant__ WalkPlan plan) {
   __shared__ float values[kCopiedPixels][kSliceChannels + 1];
   const CopyTile tile(plan);
-  tile.for_elements(plan.sweep.sources, [&](const auto* from, int pixel, int place) {
-    values[pixel][place] = from == nullptr ? 0 : static_cast<float>(load_global(from));
+  tile.for_elements(plan.sweep.sources, [&](const auto* from, bool exists, int pixel, int place) {
+    values[pixel][place] = exists ? static_cast<float>(load_global(from)) : 0;
   });
   __syncthreads();
   tile.for_copy([&](std::int64_t index, int pixel, int place) {
-    plan.sources[index] = values[pixel][place];
-    if (plan.sums != nullptr) plan.sums[index] = 0;
+    const float* const quad = values[pixel] + place;
+    *reinterpret_cast<Quad*>(plan.sources + index) = {{quad[0], quad[1], quad[2], quad[3]}};
+    if (plan.sums != nullptr) *reinterpret_cast<Quad*>(plan.sums + index) = {};
   });
 }
 
@@ -73,11 +76,12 @@ __global__ void __launch_bounds__(kBlockThreads)
   __shared__ float values[kCopiedPixels][kSliceChannels + 1];
   const CopyTile tile(plan);
   tile.for_copy([&](std::int64_t index, int pixel, int place) {
-    values[pixel][place] = load_global(plan.sums + index);
+    const Quad quad = load_widest(plan.sums + index);
+    for (int i = 0; i < 4; ++i) values[pixel][place + i] = quad[i];
   });
   __syncthreads();
-  tile.for_elements(plan.sweep.grad_sources, [&](auto* to, int pixel, int place) {
-    if (to != nullptr)
+  tile.for_elements(plan.sweep.grad_sources, [&](auto* to, bool exists, int pixel, int place) {
+    if (exists)
       store_global(to, static_cast<std::remove_pointer_t<decltype(to)>>(values[pixel][place]));
   });
 }
@@ -99,10 +103,13 @@ int pitch_of_group(int channels) {
 
 bool suits_walk(const Sweep& sweep) {
   constexpr int kLongestSide = 1 << 15;
+  // The gaps make a view of the copy at most eight times as large.
+  constexpr int kMostElements = 1 << 27;
   return sweep.dtype != DType::float64 && !(sweep.is_deterministic && sweep.grad_sources) &&
          sweep.items > 0 && sweep.channels >= kSliceChannels / 4 &&
          sweep.views <= kMostWalkedViews &&
-         larger(sweep.size.width, sweep.size.height) <= kLongestSide;
+         larger(sweep.size.width, sweep.size.height) <= kLongestSide &&
+         sweep.size.area() * sweep.channels <= kMostElements;
 }
 
 }  // namespace

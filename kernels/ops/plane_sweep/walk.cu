@@ -47,8 +47,7 @@ __global__ void __launch_bounds__(kBlockThreads, 2)
     Quad squares[kPlanesAtOnce] = {};
     for (int view = 0; view < sweep.views; ++view) {
       walker.project(view, depth);
-      Corners corners(plan);
-      corners.turn_to(plan.view_start(task.item, view) + place);
+      Corners corners(plan, plan.view_start(task.item, view) + place);
       Quad values[kCorners] = {};
 #pragma unroll
       for (int plane = 0; plane < kPlanesAtOnce; ++plane) {
@@ -150,13 +149,13 @@ __device__ void write_groups(const WalkPlan& plan, const Walker& walker, int pla
 }
 
 template <template <int> class Terms, int kQuads>
-__global__ void __launch_bounds__(kBlockThreads, 3)
+__global__ void __launch_bounds__(kBlockThreads, kQuads > 1 ? 2 : 3)
     group_kernel(const __grid_constant__ WalkPlan plan) {
   __shared__ WalkShared shared;
   const ForwardTask task(plan);
   const Walker walker(plan, shared, task.item, task.first_pixel);
   const int first_place = task.first_place + 4 * walker.lane();
-  Corners corners(plan);
+  Corners corners(plan, -1);
   Terms<kQuads> terms;
   Quad own[kQuads];
   int own_place = -1;
@@ -174,7 +173,10 @@ __global__ void __launch_bounds__(kBlockThreads, 3)
             own[quad] = walker.reference(place + quad * kSliceChannels);
           own_place = place;
         }
-        corners.turn_to(plan.view_start(task.item, view) + place);
+        // With one view and one slice, the walk goes on from the planes before.
+        if (const Corners fresh(plan, plan.view_start(task.item, view) + place);
+            !corners.starts_as(fresh))
+          corners = fresh;
 #pragma unroll
         for (int plane = 0; plane < kPlanesAtOnce; ++plane) {
           const Footprint footprint = walker.footprint(plane);

@@ -25,10 +25,12 @@ inline constexpr int kSliceChannels = 4 * kPixelLanes;
 struct WalkPlan {
   WalkPlan(Arena& arena, const Sweep& given);
 
-  /// The channel that the copy has at `place`, or -1.
-  __device__ int channel_at(int place) const {
+  /// The channels that the copy has from `place` to the end of its group.
+  __device__ Span channels_from(int place) const {
     const int within = group_pitch.split(place);
-    return place < sweep.groups && within < group_channels ? place * group_channels + within : -1;
+    return place < sweep.groups
+               ? Span{place * group_channels + within, (place + 1) * group_channels}
+               : Span{};
   }
   /// Each view ends with a pixel of zeros, which stands for all that lie outside.
   COSTVOL_HOST_DEVICE int outside() const { return sweep.size.width * sweep.size.height; }
@@ -47,7 +49,7 @@ struct WalkPlan {
 };
 
 struct alignas(16) Footprint {
-  int pixels[kCorners];
+  unsigned offsets[kCorners];  ///< In a view of the copy.
   float weights[kCorners];
 };
 
@@ -92,15 +94,13 @@ class Walker {
 
   /// The reference at the copy's `place`.
   __device__ Quad reference(int place) const {
+    const Span channels = plan_.channels_from(place);
     Quad quad;
     with_stored_type<float>(plan_.sweep.dtype, [&](auto zero) {
+      const auto* from = in<decltype(zero)>(plan_.sweep.reference, channels.begin);
 #pragma unroll
-      for (int i = 0; i < 4; ++i) {
-        const int channel = plan_.channel_at(place + i);
-        quad[i] = channel < 0 ? 0
-                              : static_cast<float>(load_global(
-                                    in<decltype(zero)>(plan_.sweep.reference, channel)));
-      }
+      for (int i = 0; i < 4; ++i, from = stepped(from, plan_.sweep.reference.strides[1]))
+        quad[i] = i < channels.length() ? static_cast<float>(load_global(from)) : 0;
     });
     return quad;
   }
@@ -127,7 +127,7 @@ class Walker {
     for (int slot = 0; slot < kCorners; ++slot) {
       const int x = across.places[slot % 2];
       const int y = down.places[slot / 2];
-      footprint.pixels[slot] = (x | y) < 0 ? plan_.outside() : y * size.width + x;
+      footprint.offsets[slot] = ((x | y) < 0 ? plan_.outside() : y * size.width + x) * plan_.pitch;
       footprint.weights[slot] = across.weights[slot % 2] * down.weights[slot / 2];
     }
     __syncwarp();
@@ -196,27 +196,21 @@ class Walker {
 /// Which pixels of a view a lane holds.
 class Corners {
  public:
-  __device__ explicit Corners(const WalkPlan& plan) : plan_(plan) {}
+  /// `start` is the lane's place in the view's first pixel.
+  __device__ Corners(const WalkPlan& plan, std::int64_t start)
+      : sources_(stepped(plan.sources, start)) {}
 
-  /// Forgets the pixels, unless it is at that place of the copy already.
-  __device__ void turn_to(std::int64_t start) {
-    if (start != start_) forget();
-    start_ = start;
-  }
-  __device__ void forget() {
-#pragma unroll
-    for (int& pixel : pixels_) pixel = -1;
-  }
+  __device__ bool starts_as(const Corners& other) const { return sources_ == other.sources_; }
 
   /// Calls `leave(slot)` and then `enter(slot)` for each that the footprint changes.
   template <class Leave, class Enter>
   __device__ void move_to(const Footprint& footprint, const Leave& leave, const Enter& enter) {
 #pragma unroll
     for (int slot = 0; slot < kCorners; ++slot) {
-      if (footprint.pixels[slot] == pixels_[slot]) continue;
-      leave(slot);
-      pixels_[slot] = footprint.pixels[slot];
-      enter(slot);
+      const bool changes = footprint.offsets[slot] != offsets_[slot];
+      if (changes) leave(slot);
+      offsets_[slot] = footprint.offsets[slot];
+      if (changes) enter(slot);
     }
   }
   template <class Enter>
@@ -225,22 +219,18 @@ class Corners {
         footprint, [](int /*slot*/) {}, enter);
   }
 
-  __device__ bool is_inside(int slot) const {
-    return static_cast<unsigned>(pixels_[slot]) < static_cast<unsigned>(plan_.outside());
-  }
-  /// The lane's `quad`th at a corner, in the sources or in the sums.
-  __device__ float* in(float* copy, int slot, int quad) const {
-    return copy + start_ + std::int64_t{pixels_[slot]} * plan_.pitch + quad * kSliceChannels;
-  }
+  /// Before the first move it lies beyond the view.
+  __device__ unsigned offset(int slot) const { return offsets_[slot]; }
+
   __device__ Quad load(int slot, int quad) const {
-    const float4 words = __ldg(reinterpret_cast<const float4*>(in(plan_.sources, slot, quad)));
+    const float4 words = __ldg(
+        reinterpret_cast<const float4*>(indexed(sources_, offsets_[slot]) + quad * kSliceChannels));
     return {{words.x, words.y, words.z, words.w}};
   }
 
  private:
-  const WalkPlan& plan_;
-  std::int64_t start_ = -1;
-  int pixels_[kCorners] = {-1, -1, -1, -1};
+  const float* sources_;
+  unsigned offsets_[kCorners] = {~0U, ~0U, ~0U, ~0U};
 };
 
 /// The sample minus the reference.

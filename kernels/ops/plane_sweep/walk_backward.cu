@@ -1,5 +1,6 @@
 // The walk of walk.cuh, backward. A thread takes all planes, so the reference's gradient stays in
 // its registers. A corner's gradient is added to the sums when the walk leaves it.
+#include "kernels/common/cuda/terms.cuh"
 #include "kernels/ops/plane_sweep/walk.cuh"
 
 namespace costvol::ops {
@@ -38,19 +39,18 @@ struct OwnChannels {
       values[quad] = walker.reference(place + quad * kSliceChannels);
   }
 
-  __device__ bool scatters(const Corners& corners, int slot) const {
-    return plan.sums != nullptr && walker.exists() && corners.is_inside(slot);
-  }
-
   __device__ void write_gradient() const {
     if (!plan.sweep.grad_reference || !walker.exists()) return;
     with_stored_type<float>(plan.sweep.dtype, [&](auto zero) {
       using T = decltype(zero);
 #pragma unroll
-      for (int i = 0; i < 4 * kQuads; ++i) {
-        const int channel = plan.channel_at(place + i / 4 * kSliceChannels + i % 4);
-        if (channel >= 0)
-          *walker.in<T>(plan.sweep.grad_reference, channel) = static_cast<T>(slopes[i / 4][i % 4]);
+      for (int quad = 0; quad < kQuads; ++quad) {
+        const Span channels = plan.channels_from(place + quad * kSliceChannels);
+        T* to = walker.in<T>(plan.sweep.grad_reference, channels.begin);
+#pragma unroll
+        for (int i = 0; i < 4; ++i, to = stepped(to, plan.sweep.grad_reference.strides[1])) {
+          if (i < channels.length()) store_global(to, static_cast<T>(slopes[quad][i]));
+        }
       }
     });
   }
@@ -63,13 +63,33 @@ struct OwnChannels {
   Quad slopes[kQuads] = {};
 };
 
+class SummedCorners : public Corners {
+ public:
+  template <class Own>
+  __device__ SummedCorners(const Own& own, int view)
+      : Corners(own.plan, own.plan.view_start(own.item, view) + own.place),
+        sums_(stepped(own.plan.sums, own.plan.view_start(own.item, view) + own.place)),
+        inside_(own.plan.outside() * own.plan.pitch),
+        scattered_(own.plan.sums != nullptr && own.walker.exists() ? inside_ : 0) {}
+
+  __device__ bool is_inside(int slot) const { return offset(slot) < inside_; }
+  __device__ bool scatters(int slot) const { return offset(slot) < scattered_; }
+  __device__ void scatter(int slot, int quad, const Quad& terms) const {
+    add_quad(indexed(sums_, offset(slot)) + quad * kSliceChannels, terms);
+  }
+
+ private:
+  float* sums_;
+  unsigned inside_;
+  unsigned scattered_;
+};
+
 // For what depends on the sample minus the reference.
 template <int kQuads>
 class DifferenceSlopes {
  public:
-  __device__ DifferenceSlopes(OwnChannels<kQuads>& own, int view) : own_(own), corners_(own.plan) {
-    corners_.turn_to(own.plan.view_start(own.item, view) + own.place);
-  }
+  __device__ DifferenceSlopes(OwnChannels<kQuads>& own, int view)
+      : own_(own), corners_(own, view) {}
 
   /// `slope_at(i, difference)` is for a channel of a quad.
   template <class SlopeAt>
@@ -96,15 +116,14 @@ class DifferenceSlopes {
   }
 
   __device__ void leave(int slot) const {
-    if (!own_.scatters(corners_, slot)) return;
+    if (!corners_.scatters(slot)) return;
 #pragma unroll
-    for (int quad = 0; quad < kQuads; ++quad)
-      add_quad(corners_.in(own_.plan.sums, slot, quad), sums_[quad][slot]);
+    for (int quad = 0; quad < kQuads; ++quad) corners_.scatter(slot, quad, sums_[quad][slot]);
   }
 
  private:
   OwnChannels<kQuads>& own_;
-  Corners corners_;
+  SummedCorners corners_;
   Quad values_[kQuads][kCorners] = {};
   Quad sums_[kQuads][kCorners] = {};
 };
@@ -114,9 +133,8 @@ struct DistanceSlopes : DifferenceSlopes<kQuads> {
   using DifferenceSlopes<kQuads>::DifferenceSlopes;
 
   __device__ void add_plane(const Footprint& footprint, float grad) {
-    this->add(footprint, [&](int /*i*/, float apart) {
-      return apart > 0 ? grad : apart < 0 ? -grad : 0;
-    });
+    this->add(footprint,
+              [&](int /*i*/, float apart) { return fma(half_step(apart), 2 * grad, -grad); });
   }
 };
 
@@ -124,9 +142,7 @@ struct DistanceSlopes : DifferenceSlopes<kQuads> {
 template <int kQuads>
 class ProductSlopes {
  public:
-  __device__ ProductSlopes(OwnChannels<kQuads>& own, int view) : own_(own), corners_(own.plan) {
-    corners_.turn_to(own.plan.view_start(own.item, view) + own.place);
-  }
+  __device__ ProductSlopes(OwnChannels<kQuads>& own, int view) : own_(own), corners_(own, view) {}
 
   __device__ void add_plane(const Footprint& footprint, float grad) {
     corners_.move_to(
@@ -145,13 +161,13 @@ class ProductSlopes {
     for (int quad = 0; quad < kQuads; ++quad) {
       Quad terms{};
       add_scaled(terms, shares_[slot], own_.values[quad]);
-      if (own_.scatters(corners_, slot)) add_quad(corners_.in(own_.plan.sums, slot, quad), terms);
+      if (corners_.scatters(slot)) corners_.scatter(slot, quad, terms);
     }
   }
 
  private:
   OwnChannels<kQuads>& own_;
-  Corners corners_;
+  SummedCorners corners_;
   float shares_[kCorners] = {};
 };
 
@@ -164,27 +180,24 @@ __global__ void __launch_bounds__(kBlockThreads, 2)
   const Walker& walker = own.walker;
   const int group = min(plan.group_pitch.quotient(own.place), sweep.groups - 1);
   const float share = 1 / (static_cast<float>(plan.group_channels) * sweep.views);
-  const auto grad_at = [&](int plane) {
-    float grad = 0;
-    with_stored_type<float>(sweep.dtype, [&](auto zero) {
-      if (plane < sweep.planes)
-        grad = static_cast<float>(load_global(walker.in_volume<decltype(zero)>(group, plane)));
-    });
-    return grad;
-  };
+  __shared__ float grads[kPlanesAtOnce][kBlockThreads];
   for (int view = 0; view < sweep.views; ++view) {
     Slopes<kQuads> slopes(own, view);
-    float grad = grad_at(0);
     float depth = walker.depth(0);
     for (int first = 0; first < sweep.planes; first += kPlanesAtOnce) {
+      with_stored_type<float>(sweep.dtype, [&](auto zero) {
+        const auto* from = walker.in_volume<decltype(zero)>(group, first);
+#pragma unroll
+        for (int plane = 0; plane < kPlanesAtOnce;
+             ++plane, from = stepped(from, sweep.out.strides[2]))
+          grads[plane][thread_index()] =
+              first + plane < sweep.planes ? share * static_cast<float>(load_global(from)) : 0;
+      });
       walker.project(view, depth);
       depth = walker.depth(first + kPlanesAtOnce);
-#pragma unroll 1
-      for (int plane = 0; plane < kPlanesAtOnce; ++plane) {
-        const float next = grad_at(first + plane + 1);
-        slopes.add_plane(walker.footprint(plane), share * grad);
-        grad = next;
-      }
+#pragma unroll 2
+      for (int plane = 0; plane < kPlanesAtOnce; ++plane)
+        slopes.add_plane(walker.footprint(plane), grads[plane][thread_index()]);
     }
 #pragma unroll
     for (int slot = 0; slot < kCorners; ++slot) slopes.leave(slot);
@@ -215,8 +228,7 @@ __global__ void __launch_bounds__(kBlockThreads, 2)
     Quad means[kPlanesAtOnce] = {};
     for (int view = 0; view < sweep.views; ++view) {
       walker.project(view, depth);
-      Corners corners(plan);
-      corners.turn_to(plan.view_start(own.item, view) + own.place);
+      Corners corners(plan, plan.view_start(own.item, view) + own.place);
       Quad values[kCorners] = {};
 #pragma unroll
       for (int plane = 0; plane < kPlanesAtOnce; ++plane) {

@@ -1,3 +1,3 @@
-costvol_add_archive(
-  SOURCES product.cpp product.cu
+costvol_add_archive(HOPPER
+  SOURCES product.cpp product.cu product_streamed.cu
   IMPORTS kernels/common)

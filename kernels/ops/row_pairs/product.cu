@@ -4,10 +4,12 @@
 #include "kernels/common/cuda/product_tile.cuh"
 #include "kernels/common/cuda/tile_loader.cuh"
 #include "kernels/common/cuda/tile_store.cuh"
-#include "kernels/ops/row_pairs/product.h"
+#include "kernels/ops/row_pairs/product_streamed.cuh"
 
 namespace costvol::ops {
 namespace {
+
+using RankedTile = ScalarTile<float, Term::ranked_left>;
 
 bool runs_along_depth(const Slice& operand) {
   return std::abs(operand.column_stride) <= std::abs(operand.row_stride);
@@ -82,6 +84,7 @@ struct ProductLaunch {
   Divisor columns, rows, sheets;
   Slice own;
   Slice out;
+  const Span* wanted;
   TileLoader<Real, 8> own_loader;
   TileStore<Real> sums;
   bool has_only_two_buffers = false;
@@ -94,6 +97,9 @@ __global__ void __launch_bounds__(Tile::kThreads, Tile::kLeastBlocks)
   using Real = typename Tile::Real;
   int layer = static_cast<int>(blockIdx.x);
   const int column = Tile::kSide * plan.columns.split(layer);
+  if (plan.wanted != nullptr &&
+      plan.wanted[layer].within({column, column + Tile::kSide}).length() == 0)
+    return;
   const int row = Tile::kSide * plan.rows.split(layer);
   const int sheet = plan.sheets.split(layer);
   Real* const sums = shared_memory<Real>();
@@ -103,7 +109,7 @@ __global__ void __launch_bounds__(Tile::kThreads, Tile::kLeastBlocks)
   if constexpr (kReadsOwn) {
     plan.own_loader.load_now(plan.sums.layout(),
                              rows_as_sheets(plan.own.from(layer, sheet, row, column)), sums);
-    tile.read_own(sums, pitch);
+    tile.read_own(sums, pitch, plan.own.dtype);
     __syncthreads();
   }
 
@@ -116,7 +122,8 @@ __global__ void __launch_bounds__(Tile::kThreads, Tile::kLeastBlocks)
       [&](const auto& action, int step, Slot* buffer) {
         const int depth_left = plan.depth - step * Tile::kDepth;
         plan.left.load(action, buffer, step, depth_left);
-        plan.right.load(action, buffer + Tile::kOperandSlots, step, depth_left);
+        plan.right.load(for_compared<std::is_same_v<Tile, RankedTile>>(action),
+                        buffer + Tile::kOperandSlots, step, depth_left);
       },
       [&](int /*step*/, const Slot* left) {
         constexpr Depth kAlong = Depth::along_lines;
@@ -153,6 +160,7 @@ void launch_product(const Cuda& cuda, const ProductArgs& args) {
       Divisor(args.out.sheets),
       args.own,
       args.out,
+      Tile::kSide == ProductArgs::kWantedRows ? args.wanted : nullptr,
       {},
       {sums, rows_as_sheets(args.out), widest_granule(args.out, kWidest<Real>), Tile::kThreads}};
   if constexpr (kReadsOwn) {
@@ -197,6 +205,7 @@ void product(const Cuda& cuda, const ProductArgs& given, Scratch scratch) {
   const Inputs inputs(arena, given);
   inputs.packer.run(cuda);
   const ProductArgs& args = inputs.args;
+  if (suits_streaming(args)) return stream_product(cuda, args);
   if (args.term == Term::product) {
     return with_product_tile<128>(args.out.dtype, [&](auto kind) {
       launch_product<typename decltype(kind)::Type>(cuda, args);
@@ -207,6 +216,7 @@ void product(const Cuda& cuda, const ProductArgs& given, Scratch scratch) {
     if (args.term == Term::distance) {
       return launch_product<ScalarTile<Real, Term::distance>>(cuda, args);
     }
+    if (args.out.element_bytes == 2) return launch_product<RankedTile, true>(cuda, args);
     launch_product<ScalarTile<Real, Term::signed_left>, true>(cuda, args);
   });
 }

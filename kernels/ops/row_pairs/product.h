@@ -19,6 +19,10 @@ struct ProductArgs {
   Slice own;  ///< Only `signed_left` reads it.
   Slice out;
   int depth;
+  /// A GPU may leave out the other sums. If given, it has the wanted columns for each `kWantedRows`
+  /// rows of each matrix.
+  const Span* wanted = nullptr;
+  static constexpr int kWantedRows = 64;
 
   std::int64_t matrices() const { return std::int64_t{out.layers} * out.sheets; }
 };

@@ -201,17 +201,26 @@ class PixelRun {
   // Calls `visit(pixel, place in the ramp, weight, value)`.
   template <class Visit>
   __device__ void for_each_sample(const Ramp<Real>& ramp, const Visit& visit) const {
-    Real k = 0;
-#pragma unroll 2
-    for (int d = ramp.first; d < ramp.first + ramp.count; ++d, ++k) {
+    const auto first = static_cast<Real>(ramp.first);
+    const auto take = [&](int k) {
 #pragma unroll
       for (int i = 0; i < kRun; ++i) {
-        Real value = static_cast<Real>(ramp.first) + k;
+        Real value = first + static_cast<Real>(k);
         if (kHasValues && has(i))
-          value = load_global(element<Real>(plan_.step.values(cell_.item, d, y_), x_ + i));
-        visit(i, k, quick_exp2(ramp.logit(i, k) - highest_[i]), value);
+          value =
+              load_global(element<Real>(plan_.step.values(cell_.item, ramp.first + k, y_), x_ + i));
+        visit(i, static_cast<Real>(k),
+              quick_exp2(ramp.logit(i, static_cast<Real>(k)) - highest_[i]), value);
       }
+    };
+    // Most volumes grow at least fourfold, and constants spare those samples the loop's work.
+    const int unrolled = !kHasValues && ramp.count >= kRun ? kRun : 0;
+    if (unrolled > 0) {
+#pragma unroll
+      for (int k = 0; k < kRun; ++k) take(k);
     }
+#pragma unroll 1
+    for (int k = unrolled; k < ramp.count; ++k) take(k);
   }
 
   __device__ void add_to_softmax(const Ramp<Real>& ramp) {
@@ -291,7 +300,7 @@ struct RowShares {
 
 // The first lane repeats the last cell of the block before, for what it owes its right corners.
 template <class T, bool kHasValues, class Real = RealFor<T>>
-__global__ void __launch_bounds__(kLanewiseThreads)
+__global__ void __launch_bounds__(kLanewiseThreads, sizeof(Real) == 4 ? 5 : 2)
     argmin_shares_kernel(const __grid_constant__ ResizingPlan plan) {
   __shared__ RowShares<Real> rows;
   const Cell cell(plan, std::int64_t{blockIdx.x} * (kWarp - 1) + lane_index() - 1);
@@ -310,7 +319,6 @@ __global__ void __launch_bounds__(kLanewiseThreads)
         Real right = 0;
 #pragma unroll
         for (int i = 0; i < kRun; ++i) {
-          if (!run.has(i)) continue;
           left = fma(grads[i] * (1 - run.right[i]), slopes[i], left);
           right = fma(grads[i] * run.right[i], slopes[i], right);
         }

@@ -77,7 +77,9 @@ __device__ void scale_edges(Size size, int x, int first, Real factor, PerStep<Re
     values[i] *= (edge_rows >> i & 1) != 0 ? inner * factor : inner;
 }
 
-template <class Element, int kRadius, class Real = RealOf<Element>>
+// For one gradient the slopes along the means of s and d can be added first, which spares a filter.
+// That is compiled only for the usual call, which has no reflecting border either.
+template <class Element, int kRadius, bool kIsLean, class Real = RealOf<Element>>
 __global__ void __launch_bounds__(kStripWidth, resident_blocks<Real>(kResidentBackwardBlocks))
     ssim_backward_kernel(const __grid_constant__ SsimBackwardArgs backward,
                          const __grid_constant__ SsimFormula<Real> formula,
@@ -94,6 +96,11 @@ __global__ void __launch_bounds__(kStripWidth, resident_blocks<Real>(kResidentBa
   };
   const Column<Element> column_a = column_of(args.a);
   const Column<Element> column_b = column_of(args.b);
+  const bool reflects = !kIsLean && args.reflects;
+  const Real lean_sign = backward.grad_a.data != nullptr ? 1 : -1;
+  const auto needed = [](const Quad<Real>& slopes) {
+    return kIsLean ? Quad<Real>{{slopes[0], 0, slopes[2], slopes[3]}} : slopes;
+  };
 
   // A step with gradients from row y on has the map's rows one radius below, and the images' two.
   PerStep<Real> a;
@@ -101,13 +108,13 @@ __global__ void __launch_bounds__(kStripWidth, resident_blocks<Real>(kResidentBa
   PerStep<Real> weights;
   const auto fetch = [&](int y) {
     const StepRows<Real> rows(y + 2 * kRadius, args.a.rows, args.a.columns.contains(x));
-    a = column_a.fetch(rows, args.reflects);
-    b = column_b.fetch(rows, args.reflects);
-    const Span mapped = args.reflects ? Span{y, y + kRadius + kRows} : args.map_rows;
+    a = column_a.fetch(rows, reflects);
+    b = column_b.fetch(rows, reflects);
+    const Span mapped = reflects ? Span{y, y + kRadius + kRows} : args.map_rows;
     const StepRows<Real> map_rows(y + kRadius, mapped, args.map_columns.contains(x));
     weights = backward.pixel_weights().data == nullptr
                   ? ones_in(map_rows)
-                  : column_of(backward.pixel_weights()).fetch(map_rows, args.reflects);
+                  : column_of(backward.pixel_weights()).fetch(map_rows, reflects);
   };
   wait_for_earlier_kernel();
   let_next_kernel_start();
@@ -124,7 +131,7 @@ __global__ void __launch_bounds__(kStripWidth, resident_blocks<Real>(kResidentBa
     widen<Element>(args.a, a);
     widen<Element>(args.a, b);
     widen<Element>(backward.pixel_weights(), weights);
-    if (args.reflects) scale_edges(args.size(), x, y + kRadius, Real{2}, weights);
+    if (reflects) scale_edges(args.size(), x, y + kRadius, Real{2}, weights);
 #pragma unroll
     for (int i = 0; i < kRows; ++i) {
       shared.kept[newest].weights(i, thread_index()) = weights[i];
@@ -143,7 +150,9 @@ __global__ void __launch_bounds__(kStripWidth, resident_blocks<Real>(kResidentBa
     for (int i = 0; i < kRows; ++i) {
       const Similarity similarity(formula, means[i]);
       values[i] = similarity.value(formula);
-      shared.slopes(run.row, run.column + i) = slopes_of(similarity, means[i], run_weights[i]);
+      Quad<Real> slopes = slopes_of(similarity, means[i], run_weights[i]);
+      if (kIsLean) slopes[0] = fma(lean_sign, slopes[1], slopes[0]);
+      shared.slopes(run.row, run.column + i) = slopes;
     }
     run.write(values, shared.kept[newest].values);
     // Reading the gradients' own pixels again, from the cache, takes fewer registers than keeping
@@ -155,7 +164,8 @@ __global__ void __launch_bounds__(kStripWidth, resident_blocks<Real>(kResidentBa
 
     const auto row_slopes = run.template filter<kRadius>(formula, shared.slopes);
 #pragma unroll
-    for (int i = 0; i < kRows; ++i) shared.half_filtered(run.row, run.column + i) = row_slopes[i];
+    for (int i = 0; i < kRows; ++i)
+      shared.half_filtered(run.row, run.column + i) = needed(row_slopes[i]);
     if (y + kRows < segment.rows.end) fetch(y + kRows);
     __syncthreads();
 
@@ -169,7 +179,8 @@ __global__ void __launch_bounds__(kStripWidth, resident_blocks<Real>(kResidentBa
       const int age = divide_up(kRadius - i, kRows);
       auto& kept = shared.kept[newest >= age ? newest - age : newest - age + kKept];
       const int row = i - kRadius + age * kRows;
-      const Quad<Real> slopes = slope_filter.push(formula, shared.half_filtered(i, thread_index()));
+      const Quad<Real> slopes =
+          needed(slope_filter.push(formula, shared.half_filtered(i, thread_index())));
       const Real s = own_a[i] + own_b[i];
       const Real d = own_a[i] - own_b[i];
       own_weights[i] = rows.has(i) ? kept.weights(row, thread_index()) : 0;
@@ -180,7 +191,7 @@ __global__ void __launch_bounds__(kStripWidth, resident_blocks<Real>(kResidentBa
       grad_d[i] =
           fma(per_slope, fma(d, slopes[3], slopes[1]), formula.l1_factor * factor * l1_slope);
     }
-    if (args.reflects) {
+    if (reflects) {
       PerStep<Real> halves = ones_in(rows);
       scale_edges(args.size(), x, y, Real{0.5}, halves);
 #pragma unroll
@@ -219,7 +230,13 @@ void ssim_backward(const Cuda& cuda, const SsimBackwardArgs& backward, Scratch s
   const std::int64_t blocks = memory.strips.blocks;
   with_element_and_radius(args, [&](auto zero, auto radius) {
     using Real = RealOf<decltype(zero)>;
-    launch(cuda, ssim_backward_kernel<decltype(zero), decltype(radius)::value>,
+    constexpr int kRadius = decltype(radius)::value;
+    constexpr bool kHasLean = kRadius == kMaxSsimRadius && std::is_same_v<decltype(zero), float>;
+    const bool is_lean =
+        !args.reflects && (backward.grad_a.data == nullptr || backward.grad_b.data == nullptr);
+    launch(cuda,
+           is_lean ? ssim_backward_kernel<decltype(zero), kRadius, kHasLean>
+                   : ssim_backward_kernel<decltype(zero), kRadius, false>,
            LaunchShape{blocks, kStripWidth, sizeof(BackwardShared<Real>),
                        memory.mask_sums && gpu::capacity().overlaps_kernels},
            backward, args.formula<Real>(), memory);
