@@ -70,12 +70,13 @@ def cases() -> Iterator[tuple[str, tuple[int, ...], Work, Work]]:
         lambda a, b: plain.correlation(a, b, (9, 9)),
     )
     yield "fused_ssim", (1, 3, 540, 960), compat.fused_ssim, plain.ssim
-    yield (
-        "WindowProcess",
-        (16, 56, 56, 96),
-        lambda a, _: compat.WindowProcess.apply(a, 16, 56, 56, 96, -3, 7),
-        lambda a, _: plain.window_partition(a, (7, 7), (3, 3)),
-    )
+    for batch in (16, 192):
+        yield (
+            "WindowProcess",
+            (batch, 56, 56, 96),
+            lambda a, _: compat.WindowProcess.apply(a, len(a), 56, 56, 96, -3, 7),
+            lambda a, _: plain.window_partition(a, (7, 7), (3, 3)),
+        )
 
 
 def seconds_for(work: Work, inputs: list[Tensor]) -> float:

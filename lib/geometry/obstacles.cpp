@@ -119,13 +119,15 @@ std::int64_t obstacle_bytes(const Context& context, const RectifiedRig& rig,
 
 void write_obstacles(const Context& context, const RectifiedRig& rig, const DepthOptions& options,
                      const DepthInputs& inputs, int reach, const ObstacleOutputs& outputs,
-                     void* memory) {
+                     void* memory, const matching::SideLane* lane) {
   Arena arena(memory);
   const ObstacleMemory own(arena, context, rig, options, outputs);
   const ObstacleOptions& chosen = options.obstacles;
   const MeasuredMap map = measured_map(rig, options, inputs);
   const auto floats = [](const View& view) { return static_cast<float*>(view.data()); };
   with_backend(context, inputs.disparity.device(), [&](const auto& backend) {
+    const bool forks = lane != nullptr && outputs.voxels && own.level != nullptr;
+    const auto beside = forks ? lane->fork(backend) : backend;
     if (own.level != nullptr) {
       const auto cosine = static_cast<float>(std::cos(chosen.max_tilt_degrees * kRadiansPerDegree));
       find_ground(backend, {map, prior_of(options), cosine, own.guesses, own.level,
@@ -142,11 +144,11 @@ void write_obstacles(const Context& context, const RectifiedRig& rig, const Dept
     }
     if (outputs.voxels) {
       const float place_size = chosen.voxel_size / (1 << kPlaceBits);
-      thin_to_voxels(
-          backend,
-          {map, place_size, 1 / place_size, static_cast<unsigned>(chosen.min_voxel_points),
-           own.voxels, as_map(outputs.voxels), static_cast<int>(outputs.voxels.shape()[0])});
+      thin_to_voxels(beside, {map, place_size, 1 / place_size,
+                              static_cast<unsigned>(chosen.min_voxel_points), own.voxels,
+                              as_map(outputs.voxels), static_cast<int>(outputs.voxels.shape()[0])});
     }
+    if (forks) lane->join(backend);
   });
 }
 

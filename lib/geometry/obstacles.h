@@ -2,6 +2,7 @@
 #pragma once
 
 #include "costvol/depth.h"
+#include "matching/side_lane.h"
 
 namespace costvol::geometry {
 
@@ -13,10 +14,11 @@ void check_obstacle_outputs(const Context& context, const RectifiedRig& rig,
 std::int64_t obstacle_bytes(const Context& context, const RectifiedRig& rig,
                             const DepthOptions& options, const ObstacleOutputs& outputs);
 
-/// All views have been checked. An infinite disparity stands for more than `reach`.
+/// All views have been checked. An infinite disparity stands for more than `reach`. With a
+/// `lane`, the voxels are found beside the rest.
 void write_obstacles(const Context& context, const RectifiedRig& rig, const DepthOptions& options,
                      const DepthInputs& inputs, int reach, const ObstacleOutputs& outputs,
-                     void* memory);
+                     void* memory, const matching::SideLane* lane = nullptr);
 
 /// The scan of a matcher with this reach.
 ScanLayout scan_layout(const RectifiedRig& rig, const DepthOptions& options, int reach);

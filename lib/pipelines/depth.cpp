@@ -126,6 +126,7 @@ struct DepthPipeline::State {
   std::optional<BayerPattern> bayer;
   int own_reach;  ///< The matcher's, before `min_depth` extends it.
   matching::WorkingMemory memory{};
+  matching::SideLane side_lane{matcher.context()};
 
   Needs needs() const {
     return {matcher.context(),
@@ -228,7 +229,8 @@ void DepthPipeline::run(const ConstView& left, const ConstView& right,
                  [&](const auto& backend) { geometry::reproject(backend, args); });
   }
   geometry::write_obstacles(context(), rig(), options(), {written.disparity, written.confidence},
-                            state_->reach(), written.obstacles, memory.obstacles.data());
+                            state_->reach(), written.obstacles, memory.obstacles.data(),
+                            &state_->side_lane);
 
   DepthOutputs given = outputs;
   const auto from = pipelines::views_of(written);

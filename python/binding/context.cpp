@@ -23,7 +23,7 @@ std::shared_ptr<PyObject> shared(nb::object object) {
           }};
 }
 
-// `empty(bytes)` gives a PyTorch tensor, whose allocator knows of streams and of graph capture.
+// `empty(bytes)` gives a PyTorch storage, whose allocator knows of streams and of graph capture.
 class TorchAllocator final : public Allocator {
  public:
   explicit TorchAllocator(nb::callable empty) : empty_(shared(std::move(empty))) {}
@@ -31,9 +31,9 @@ class TorchAllocator final : public Allocator {
   std::shared_ptr<void> allocate(Device /*device*/, std::int64_t bytes,
                                  CudaStream /*stream*/) override {
     const nb::gil_scoped_acquire gil;
-    nb::object tensor = nb::handle(empty_.get())(bytes);
-    void* const memory = PyLong_AsVoidPtr(tensor.attr("data_ptr")().ptr());
-    return {shared(std::move(tensor)), memory};
+    nb::object storage = nb::handle(empty_.get())(bytes);
+    void* const memory = PyLong_AsVoidPtr(storage.attr("data_ptr")().ptr());
+    return {shared(std::move(storage)), memory};
   }
 
  private:

@@ -162,7 +162,9 @@ class WindowProcess:
     def apply(
         x: Tensor, B: int, H: int, W: int, C: int, shift_size: int, window_size: int
     ) -> Tensor:
-        return window_partition(x.reshape(B, H, W, C), window_size, -shift_size)
+        # A needless reshape shows in a small call's time.
+        features = x if x.shape == (B, H, W, C) else x.reshape(B, H, W, C)
+        return window_partition(features, window_size, -shift_size)
 
 
 class WindowProcessReverse:

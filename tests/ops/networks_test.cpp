@@ -131,10 +131,19 @@ TEST_P(NetworkOperators, CensusLossGivesEachResult) {
 
 TEST_P(NetworkOperators, CensusLossTakesLargePatchesAndImages) {
   for (const auto result : {SsimResult::map, SsimResult::image_means}) {
-    expect_reference(census_loss_of({2, 3, 37, 34}, {result, 9}, result != SsimResult::map),
+    expect_reference(census_loss_of({2, 3, 140, 34}, {result, 9}, result != SsimResult::map),
                      random);
     expect_reference(census_loss_of({1, 1, 18, 9}, {result, 25}), random);
   }
+}
+
+TEST_P(NetworkOperators, CensusLossIgnoresNaNsFarInsideTheMask) {
+  const Operator op = census_loss_of({1, 1, 4, 40}, {SsimResult::mean, 3}, true);
+  Inputs inputs(op, DType::float32);
+  for (int i = 0; i < 4 * 3; ++i) inputs[2].at<double>(0, 0, i / 3, 19 + i % 3) = 0;
+  const Array clean = run(op, inputs).out;
+  inputs[0].at<double>(0, 0, 1, 20) = kNaN;
+  EXPECT_TRUE(is_close(run(op, inputs).out, clean, DType::float32));
 }
 
 TEST_P(NetworkOperators, CensusLossIsZeroForEqualImagesOrAnEmptyMask) {

@@ -175,9 +175,27 @@ def test_scratch_comes_from_pytorch():
     a, b, coords = (each.detach() for each in CASES["lookup"].inputs())
     with torch.profiler.profile(profile_memory=True) as profile:
         ours.lookup(a, b, coords, levels=2)
-    allocations = {event.key: event for event in profile.key_averages()}
+    events = profile.profiler.kineto_results.events()
+    taken = sum(max(each.nbytes(), 0) for each in events if each.name() == "[memory]")
     out_bytes = 2 * 2 * 81 * 5 * 6 * 4
-    assert allocations["aten::empty"].cpu_memory_usage > out_bytes
+    assert taken > out_bytes
+
+
+def test_profilers_and_modes_see_calls_that_would_skip_the_dispatcher():
+    a = torch.rand(1, 2, 3, 4)
+    with torch.profiler.profile() as profile:
+        ours.row_pairs(a, a)
+    assert "costvol::row_pairs" in {event.key for event in profile.key_averages()}
+    with Calls() as calls:
+        ours.row_pairs(a, a)
+    assert len(calls.seen) == 1
+
+
+def test_a_lazily_negated_tensor_has_its_sign():
+    a = torch.rand(1, 2, 3, 4)
+    negated = torch.complex(a, a).conj().imag
+    assert negated.is_neg()
+    assert_near(ours.row_pairs(negated, a), -ours.row_pairs(a, a), 1e-6)
 
 
 def test_scratch_comes_from_pytorch_on_cuda():

@@ -1,4 +1,4 @@
-// The census loss on the CPU, as steps for lanes. Means are summed by columns, then by images.
+// The census loss on the CPU, as steps for lanes. They work on one band of an image's rows.
 #pragma once
 
 #include <variant>
@@ -9,44 +9,39 @@
 
 namespace costvol::ops {
 
+inline constexpr int kWeightSheet = 2;
+
 struct Census {
   DataRows images[2];
-  DataRows mask;
-  DataRows out;  ///< Backward it holds its gradient. A mean is one row.
+  DataRows weights;  ///< The mask, or backward the map's gradient. Ones, if they are absent.
+  DataRows map;      ///< Absent for a mean.
   DataRows gradients[2];
-  int items;
   int channels;
   Size size;
   int radius;
-  SsimResult result;
+  double gradient_per_weight;
 
-  RealRows greys;  ///< (n, image, y, x)
-  RealRows plane;  ///< (n, y, x): each pixel's loss, or backward its weight.
-  WeightedSum* column_sums;
-  WeightedSum* image_sums;  ///< After the last, the sums of all.
-  bool is_backward;
+  int item;
+  Span rows;
+  RealRows sheets;        ///< Of the held rows: both greys, and the weights.
+  WeightedSum* row_sums;  ///< For a mean: one for each of `rows`.
 
-  Extent extent() const { return {items, 1, 1, size}; }
+  /// The rows that the patches reach.
+  Span held() const {
+    return Span{rows.begin - radius, rows.end + radius}.within({0, size.height});
+  }
+  Extent extent() const { return {1, 1, 1, {size.width, rows.length()}}; }
 };
 
-struct CensusGreys : Census {
-  Extent extent() const { return {items, 2, 1, size}; }
+struct CensusSheets : Census {
+  Extent extent() const { return {1, kWeightSheet + 1, 1, {size.width, held().length()}}; }
 };
-struct CensusMap : Census {};
-struct CensusColumnSums : Census {
-  Extent extent() const { return {items, 1, 1, {size.width, 1}}; }
-};
-struct CensusImageSums : Census {
-  Extent extent() const { return {1, 1, 1, {larger(items, 1), 1}}; }
-};
-struct CensusMeans : Census {
-  static Extent extent() { return {1, 1, 1, {1, 1}}; }
-};
+struct CensusLosses : Census {};
+/// It adds up the weights alone.
 struct CensusWeights : Census {};
 struct CensusGradients : Census {};
 
-using CensusStep = std::variant<CensusGreys, CensusMap, CensusColumnSums, CensusImageSums,
-                                CensusMeans, CensusWeights, CensusGradients>;
+using CensusStep = std::variant<CensusSheets, CensusLosses, CensusWeights, CensusGradients>;
 
 void run(const Cpu& cpu, DType dtype, const CensusStep& step);
 

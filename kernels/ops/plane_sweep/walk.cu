@@ -5,8 +5,6 @@
 namespace costvol::ops {
 namespace {
 
-constexpr int kStretch = 4 * kPlanesAtOnce;
-
 // Of the copy.
 COSTVOL_HOST_DEVICE int places_of_block(const WalkPlan& plan) {
   return plan.sweep.reduce == SweepReduction::variance
@@ -15,11 +13,11 @@ COSTVOL_HOST_DEVICE int places_of_block(const WalkPlan& plan) {
 }
 
 struct ForwardTask {
-  __device__ explicit ForwardTask(const WalkPlan& plan) {
+  __device__ explicit ForwardTask(const WalkPlan& plan, int stretch) {
     TaskIndex task(blockIdx.x);
     first_pixel = kWalkPixels * task.next(plan.pixel_blocks());
-    const int first = kStretch * task.next(divide_up(plan.sweep.planes, kStretch));
-    planes = {first, min(first + kStretch, plan.sweep.planes)};
+    const int first = stretch * task.next(divide_up(plan.sweep.planes, stretch));
+    planes = {first, min(first + stretch, plan.sweep.planes)};
     first_place = places_of_block(plan) * task.next(plan.pitch / places_of_block(plan));
     item = task.rest();
   }
@@ -32,11 +30,11 @@ struct ForwardTask {
 
 // Of the differences from the reference, whose squares do not cancel as those of the values would.
 __global__ void __launch_bounds__(kBlockThreads, 2)
-    variance_kernel(const __grid_constant__ WalkPlan plan) {
+    variance_kernel(const __grid_constant__ WalkPlan plan, int stretch) {
   __shared__ WalkShared shared;
   __shared__ VolumeTile tile;
   const Sweep& sweep = plan.sweep;
-  const ForwardTask task(plan);
+  const ForwardTask task(plan, stretch);
   const Walker walker(plan, shared, task.item, task.first_pixel);
   const int place = task.first_place + 4 * walker.lane();
   const Quad own = walker.reference(place);
@@ -150,9 +148,9 @@ __device__ void write_groups(const WalkPlan& plan, const Walker& walker, int pla
 
 template <template <int> class Terms, int kQuads>
 __global__ void __launch_bounds__(kBlockThreads, kQuads > 1 ? 2 : 3)
-    group_kernel(const __grid_constant__ WalkPlan plan) {
+    group_kernel(const __grid_constant__ WalkPlan plan, int stretch) {
   __shared__ WalkShared shared;
-  const ForwardTask task(plan);
+  const ForwardTask task(plan, stretch);
   const Walker walker(plan, shared, task.item, task.first_pixel);
   const int first_place = task.first_place + 4 * walker.lane();
   Corners corners(plan, -1);
@@ -194,18 +192,22 @@ __global__ void __launch_bounds__(kBlockThreads, kQuads > 1 ? 2 : 3)
 
 void walk_forward(const Cuda& cuda, const WalkPlan& plan) {
   const Sweep& sweep = plan.sweep;
-  const LaunchShape shape{std::int64_t{sweep.items} * plan.pixel_blocks() *
-                              divide_up(sweep.planes, kStretch) *
-                              (plan.pitch / places_of_block(plan)),
-                          kBlockThreads};
-  if (sweep.reduce == SweepReduction::variance) return launch(cuda, variance_kernel, shape, plan);
+  // A long stretch spends less on its start, but many blocks end more evenly.
+  const std::int64_t walks =
+      std::int64_t{sweep.items} * plan.pixel_blocks() * (plan.pitch / places_of_block(plan));
+  const auto wanted =
+      static_cast<int>(divide_up<std::int64_t>(16 * gpu::capacity().multiprocessors, walks));
+  const int stretch = round_up(divide_up(sweep.planes, wanted), kPlanesAtOnce);
+  const LaunchShape shape{walks * divide_up(sweep.planes, stretch), kBlockThreads};
+  if (sweep.reduce == SweepReduction::variance)
+    return launch(cuda, variance_kernel, shape, plan, stretch);
   if (sweep.reduce == SweepReduction::multiply) {
     return with_quads<kMostProductQuads>(plan, [&](auto quads) {
-      launch(cuda, group_kernel<Products, decltype(quads)::value>, shape, plan);
+      launch(cuda, group_kernel<Products, decltype(quads)::value>, shape, plan, stretch);
     });
   }
   with_quads<kMostDistanceQuads>(plan, [&](auto quads) {
-    launch(cuda, group_kernel<Distances, decltype(quads)::value>, shape, plan);
+    launch(cuda, group_kernel<Distances, decltype(quads)::value>, shape, plan, stretch);
   });
 }
 

@@ -55,7 +55,8 @@ struct alignas(16) Footprint {
 
 struct WalkShared {
   double projections[kMostWalkedViews][3][4];
-  Footprint footprints[kWalkPixels][kPlanesAtOnce];
+  Footprint footprints[kWalkPixels]
+                      [kPlanesAtOnce + 1];  ///< The gap spreads a warp's over the banks.
 };
 
 /// The variance's volume passes through this, to be read and written along rows.

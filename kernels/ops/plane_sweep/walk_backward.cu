@@ -205,7 +205,8 @@ __global__ void __launch_bounds__(kBlockThreads, 2)
   own.write_gradient();
 }
 
-// The views are walked twice: for their mean, and for their slopes.
+// The views are walked for their mean, and again for their slopes. The first completes the mean on
+// its one walk.
 __global__ void __launch_bounds__(kBlockThreads, 2)
     variance_gradient_kernel(const __grid_constant__ WalkPlan plan) {
   __shared__ WalkShared shared;
@@ -226,7 +227,7 @@ __global__ void __launch_bounds__(kBlockThreads, 2)
           slot = grads;
         });
     Quad means[kPlanesAtOnce] = {};
-    for (int view = 0; view < sweep.views; ++view) {
+    for (int view = 1; view < sweep.views; ++view) {
       walker.project(view, depth);
       Corners corners(plan, plan.view_start(own.item, view) + own.place);
       Quad values[kCorners] = {};
@@ -238,15 +239,16 @@ __global__ void __launch_bounds__(kBlockThreads, 2)
       }
     }
     __syncthreads();
-    // The last view's footprints are still there.
-    for (int view = sweep.views - 1; view >= 0; --view) {
-      if (view < sweep.views - 1) walker.project(view, depth);
+    for (int view = 0; view < sweep.views; ++view) {
+      walker.project(view, depth);
       DifferenceSlopes<1> slopes(own, view);
 #pragma unroll
       for (int plane = 0; plane < kPlanesAtOnce; ++plane) {
         const Quad grads = tile.quads[plane][walker.pixel_in_block()][walker.lane()];
-        slopes.add(walker.footprint(plane),
-                   [&](int i, float apart) { return grads[i] * (apart - means[plane][i]); });
+        slopes.add(walker.footprint(plane), [&](int i, float apart) {
+          means[plane][i] = fma(view == 0 ? share : 0, apart, means[plane][i]);
+          return grads[i] * (apart - means[plane][i]);
+        });
       }
 #pragma unroll
       for (int slot = 0; slot < kCorners; ++slot) slopes.leave(slot);

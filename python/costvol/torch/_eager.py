@@ -13,7 +13,7 @@ _NOT_ORDINARY = ~_ORDINARY_KEYS.raw_repr()
 
 
 def is_plain_call(tensors: tuple[Tensor | None, ...]) -> bool:
-    """No transform, mode, autocast or profiler is on, and the tensors are ordinary ones."""
+    """No tracer, transform, mode, autocast or profiler is on, and the tensors are ordinary ones."""
     if (
         _C._dispatch_tls_local_include_set().raw_repr() & _NOT_IDLE
         or _C._is_any_autocast_enabled()

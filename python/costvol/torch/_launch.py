@@ -21,8 +21,8 @@ _current_stream: Callable[[int], int] = getattr(
 )
 
 
-def _scratch_on(device: torch.device) -> Callable[[int], Tensor]:
-    return functools.partial(torch.empty, dtype=torch.uint8, device=device)
+def _scratch_on(device: torch.device) -> Callable[[int], torch.UntypedStorage]:
+    return functools.partial(torch.UntypedStorage, device=device)
 
 
 @functools.lru_cache(maxsize=2)

@@ -64,11 +64,12 @@ class Operator:
             _PLAIN_FORMS[self.call] = plain
 
     def __call__(self, *arguments: Any) -> Any:
-        if torch.compiler.is_compiling() or torch.jit.is_tracing():
+        is_compiling = torch.compiler.is_compiling()
+        if not is_compiling and self._node and is_plain_call(arguments[: self._tensor_count]):
+            return self._recorded(self._kernel, arguments)
+        if is_compiling or torch.jit.is_tracing():
             if self._plain and torch.onnx.is_in_onnx_export():
                 return self._plain(*arguments)
-        elif self._node and is_plain_call(arguments[: self._tensor_count]):
-            return self._recorded(self._kernel, arguments)
         elif self._transformable and is_transformed():
             count = self._tensor_count
             return self._transformable.apply(*arguments[:count], _Opaque(arguments[count:]))
