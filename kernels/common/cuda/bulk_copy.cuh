@@ -59,19 +59,19 @@ inline CUtensorMap map_for_boxes(const Slice& slice, unsigned rows) {
 class CopyBarrier {
  public:
   /// `publish_operands` must follow.
-  __device__ void start([[maybe_unused]] int arrivals) {
+  __device__ void start(int arrivals) {
     COSTVOL_HOPPER_ASM("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(shared_address(&state_)),
                        "r"(arrivals)
                        : "memory");
   }
-  __device__ void arrive([[maybe_unused]] int expected_bytes = 0) {
+  __device__ void arrive(int expected_bytes = 0) {
     COSTVOL_HOPPER_ASM(
         "mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(shared_address(&state_)),
         "r"(expected_bytes)
         : "memory");
   }
   /// Phases count from 0, and phase -1 has ended already.
-  __device__ void wait([[maybe_unused]] int phase) {
+  __device__ void wait(int phase) {
     COSTVOL_HOPPER_ASM(
         "{.reg .pred ended; again: mbarrier.try_wait.parity.shared::cta.b64 ended, [%0], %1; "
         "@!ended bra again;}" ::"r"(shared_address(&state_)),
@@ -80,8 +80,7 @@ class CopyBarrier {
   }
 
   /// The box's bytes count towards this barrier.
-  __device__ void copy([[maybe_unused]] void* to, [[maybe_unused]] const CUtensorMap& map,
-                       [[maybe_unused]] int4 corner) {
+  __device__ void copy(void* to, const CUtensorMap& map, int4 corner) {
     COSTVOL_HOPPER_ASM(
         "cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, "
         "{%2, %3, %4, %5}], [%6];" ::"r"(shared_address(to)),

@@ -34,7 +34,7 @@ class SplitTile {
 #pragma unroll
     for (int i = 0; i < 4 * kSteps; ++i)
       rows[i / 4][i % 4] = left[slot(kLeft, i % 2 * 8, i / 2 * 4)];
-    float* const high = const_cast<float*>(right);
+    auto* const high = const_cast<float*>(right);
     float* const low = high - kOperandSlots;
     split_into_cores<kRight>(right, high, low);
 

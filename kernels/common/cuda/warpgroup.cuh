@@ -9,7 +9,7 @@ namespace costvol {
 inline constexpr int kWarpgroup = 4 * kWarp;
 inline constexpr int kCoreBytes = 128;
 
-#ifdef __CUDA_ARCH_FEAT_SM90_ALL
+#if defined(__CUDA_ARCH_FEAT_SM90_ALL) || !defined(__CUDA_ARCH__)
 #define COSTVOL_HOPPER_ASM(...) asm volatile(__VA_ARGS__)
 #else
 #define COSTVOL_HOPPER_ASM(...) __trap()
@@ -85,8 +85,7 @@ struct WarpgroupSums {
 
   /// Over a depth of 8. `left` has the lane's two rows at depth `lane % 4`, and then 4 further.
   template <bool kAdds>
-  __device__ void multiply_tf32([[maybe_unused]] const unsigned (&left)[4],
-                                [[maybe_unused]] std::uint64_t right) {
+  __device__ void multiply_tf32(const unsigned (&left)[4], std::uint64_t right) {
     COSTVOL_HOPPER_ASM("wgmma.mma_async.sync.aligned.m64n64k8.f32.tf32.tf32 " COSTVOL_SUM_REGISTERS
                        ", {%32, %33, %34, %35}, %36, %37, 1, 1;"
                        : COSTVOL_CELLS
@@ -96,7 +95,7 @@ struct WarpgroupSums {
 
   /// Over a depth of 16.
   template <class Half>
-  __device__ void add([[maybe_unused]] std::uint64_t left, [[maybe_unused]] std::uint64_t right) {
+  __device__ void add(std::uint64_t left, std::uint64_t right) {
 #define COSTVOL_WGMMA(type)                                                      \
   COSTVOL_HOPPER_ASM("wgmma.mma_async.sync.aligned.m64n64k16.f32." type "." type \
                      " " COSTVOL_SUM_REGISTERS ", %32, %33, 1, 1, 1, 0, 0;"      \

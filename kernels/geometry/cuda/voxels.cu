@@ -15,7 +15,8 @@ __device__ unsigned find_holder(const VoxelMemory& memory, int bits, VoxelKey ke
   for (unsigned slot = voxel_hash(key, bits);; slot = (slot + 1) & ((1U << bits) - 1)) {
     const unsigned holder = atomicCAS(memory.slots + slot, kNobody, pixel);
     if (holder == kNobody) return pixel;
-    if (__ldcg(&memory.parts[holder].key) == key) return holder;
+    const volatile VoxelKey& held = memory.parts[holder].key;  // Another block has just written it.
+    if (held == key) return holder;
   }
 }
 

@@ -147,7 +147,7 @@ class PatchWalk {
   template <class T>
   __device__ Pixel<Real> pixel_at(int column, int row) const {
     if (!plan_.size().contains(column, row)) return {};
-    const auto grey = [&](const Slice& image) {
+    const auto grey = [&](const Slice& image) -> Real {
       const T* const first = image.at<T>(item, 0, row, column);
       const auto channel = [&](int c) {
         return static_cast<Real>(load_global(first + c * image.sheet_stride));

@@ -172,6 +172,7 @@ class TileWindows {
 struct alignas(16) Entry {
   int row;  ///< In its FeatureRows, or -1.
   Offset position;
+  int padding = 0;  ///< An entry moves as one vector, all of which must be defined.
 
   /// It is in no window, and its own has no key.
   __device__ static Entry none() { return {-1, {1 << 29, 1 << 29}}; }

@@ -36,7 +36,7 @@ __global__ void __launch_bounds__(kBlockThreads, 2)
   const Sweep& sweep = plan.sweep;
   const ForwardTask task(plan, stretch);
   const Walker walker(plan, shared, task.item, task.first_pixel);
-  const int place = task.first_place + 4 * walker.lane();
+  const int place = task.first_place + 4 * Walker::lane();
   const Quad own = walker.reference(place);
   const float share = 1 / static_cast<float>(sweep.views + 1);
   for (int first = task.planes.begin; first < task.planes.end; first += kPlanesAtOnce) {
@@ -55,7 +55,7 @@ __global__ void __launch_bounds__(kBlockThreads, 2)
 #pragma unroll
         for (int i = 0; i < 4; ++i) {
           sums[plane][i] += apart[i];
-          squares[plane][i] = fma(apart[i], apart[i], squares[plane][i]);
+          squares[plane][i] = fmaf(apart[i], apart[i], squares[plane][i]);
         }
       }
     }
@@ -66,7 +66,7 @@ __global__ void __launch_bounds__(kBlockThreads, 2)
 #pragma unroll
       for (int i = 0; i < 4; ++i)
         variances[i] = share * (squares[plane][i] - share * sums[plane][i] * sums[plane][i]);
-      tile.quads[plane][walker.pixel_in_block()][walker.lane()] = variances;
+      tile.quads[plane][Walker::pixel_in_block()][Walker::lane()] = variances;
     }
     __syncthreads();
     walker.for_tile(tile, task.first_place / kSliceChannels, first,
@@ -92,7 +92,7 @@ class Distances {
 #pragma unroll
     for (int quad = 0; quad < kQuads; ++quad) {
       for (const float apart : difference(footprint, values_[quad], own[quad]).values)
-        sum += fabs(apart);
+        sum += fabsf(apart);
     }
   }
 
@@ -110,13 +110,13 @@ class Products {
     for (int quad = 0; quad < kQuads; ++quad) {
       const Quad values = corners.load(slot, quad);
 #pragma unroll
-      for (int i = 0; i < 4; ++i) products_[slot] = fma(own[quad][i], values[i], products_[slot]);
+      for (int i = 0; i < 4; ++i) products_[slot] = fmaf(own[quad][i], values[i], products_[slot]);
     }
   }
   __device__ void add(const Footprint& footprint, const Quad (&/*own*/)[kQuads], float& sum) const {
 #pragma unroll
     for (int slot = 0; slot < kCorners; ++slot)
-      sum = fma(footprint.weights[slot], products_[slot], sum);
+      sum = fmaf(footprint.weights[slot], products_[slot], sum);
   }
 
  private:
@@ -124,17 +124,17 @@ class Products {
 };
 
 // The lanes of a group add up their sums, and each writes some planes.
-__device__ void write_groups(const WalkPlan& plan, const Walker& walker, int place, int first_plane,
-                             float (&sums)[kPlanesAtOnce]) {
+__device__ void write_groups(const WalkPlan& plan, const Walker& walker, int first_place,
+                             int first_plane, float (&sums)[kPlanesAtOnce]) {
   const Sweep& sweep = plan.sweep;
   const int lanes = min(plan.group_pitch.value() / 4, kPixelLanes);
   for (int apart = 1; apart < lanes; apart *= 2) {
 #pragma unroll
     for (float& sum : sums) sum += __shfl_xor_sync(kAllLanes, sum, apart);
   }
-  const int group = plan.group_pitch.quotient(place);
+  const int group = plan.group_pitch.quotient(first_place);
   const float share = quick_inverse(static_cast<float>(plan.group_channels) * sweep.views);
-  for (int plane = walker.lane() & (lanes - 1); plane < kPlanesAtOnce; plane += lanes) {
+  for (int plane = Walker::lane() & (lanes - 1); plane < kPlanesAtOnce; plane += lanes) {
     float sum = sums[0];
 #pragma unroll
     for (int i = 1; i < kPlanesAtOnce; ++i) sum = plane == i ? sums[i] : sum;
@@ -152,7 +152,7 @@ __global__ void __launch_bounds__(kBlockThreads, kQuads > 1 ? 2 : 3)
   __shared__ WalkShared shared;
   const ForwardTask task(plan, stretch);
   const Walker walker(plan, shared, task.item, task.first_pixel);
-  const int first_place = task.first_place + 4 * walker.lane();
+  const int first_place = task.first_place + 4 * Walker::lane();
   Corners corners(plan, -1);
   Terms<kQuads> terms;
   Quad own[kQuads];

@@ -113,8 +113,10 @@ class Walker {
   }
 
   __device__ void project(int view, double depth) const {
+    const double x = x_;
+    const double y = y_;
     const auto along = [&](const double(&row)[4]) {
-      return fma(depth, fma(row[0], double(x_), fma(row[1], double(y_), row[2])), row[3]);
+      return fma(depth, fma(row[0], x, fma(row[1], y, row[2])), row[3]);
     };
     const double z = along(shared_.projections[view][2]);
     double per_z;
@@ -126,9 +128,10 @@ class Walker {
     Footprint footprint;
 #pragma unroll
     for (int slot = 0; slot < kCorners; ++slot) {
-      const int x = across.places[slot % 2];
-      const int y = down.places[slot / 2];
-      footprint.offsets[slot] = ((x | y) < 0 ? plan_.outside() : y * size.width + x) * plan_.pitch;
+      const int column = across.places[slot % 2];
+      const int row = down.places[slot / 2];
+      footprint.offsets[slot] =
+          ((column | row) < 0 ? plan_.outside() : row * size.width + column) * plan_.pitch;
       footprint.weights[slot] = across.weights[slot % 2] * down.weights[slot / 2];
     }
     __syncwarp();

@@ -18,7 +18,7 @@ __device__ void add_quad(float* sums, const Quad& terms) {
 
 __device__ void add_scaled(Quad& sums, float factor, const Quad& terms) {
 #pragma unroll
-  for (int i = 0; i < 4; ++i) sums[i] = fma(factor, terms[i], sums[i]);
+  for (int i = 0; i < 4; ++i) sums[i] = fmaf(factor, terms[i], sums[i]);
 }
 
 // A thread's channels of the reference, and their gradient.
@@ -134,7 +134,7 @@ struct DistanceSlopes : DifferenceSlopes<kQuads> {
 
   __device__ void add_plane(const Footprint& footprint, float grad) {
     this->add(footprint,
-              [&](int /*i*/, float apart) { return fma(half_step(apart), 2 * grad, -grad); });
+              [&](int /*i*/, float apart) { return fmaf(half_step(apart), 2 * grad, -grad); });
   }
 };
 
@@ -149,7 +149,7 @@ class ProductSlopes {
         footprint, [&](int slot) { leave(slot); }, [&](int slot) { shares_[slot] = 0; });
 #pragma unroll
     for (int slot = 0; slot < kCorners; ++slot)
-      shares_[slot] = fma(grad, footprint.weights[slot], shares_[slot]);
+      shares_[slot] = fmaf(grad, footprint.weights[slot], shares_[slot]);
   }
 
   __device__ void leave(int slot) const {
@@ -244,9 +244,9 @@ __global__ void __launch_bounds__(kBlockThreads, 2)
       DifferenceSlopes<1> slopes(own, view);
 #pragma unroll
       for (int plane = 0; plane < kPlanesAtOnce; ++plane) {
-        const Quad grads = tile.quads[plane][walker.pixel_in_block()][walker.lane()];
+        const Quad grads = tile.quads[plane][Walker::pixel_in_block()][Walker::lane()];
         slopes.add(walker.footprint(plane), [&](int i, float apart) {
-          means[plane][i] = fma(view == 0 ? share : 0, apart, means[plane][i]);
+          means[plane][i] = fmaf(view == 0 ? share : 0, apart, means[plane][i]);
           return grads[i] * (apart - means[plane][i]);
         });
       }
