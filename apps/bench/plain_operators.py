@@ -182,7 +182,8 @@ def plane_sweep(
     groups: int = 1,
 ) -> Tensor:
     height, width = reference.shape[2:]
-    y, x = torch.meshgrid(torch.arange(height), torch.arange(width), indexing="ij")
+    sides = (torch.arange(side, device=reference.device) for side in (height, width))
+    y, x = torch.meshgrid(*sides, indexing="ij")
     pixels = torch.stack([x, y, torch.ones_like(x)]).flatten(1).to(projections)
     rays = (projections[..., :3] @ pixels)[:, :, :, None]
     points = (
@@ -210,6 +211,17 @@ def concat_volume(left: Tensor, right: Tensor, min_disparity: int, max_disparity
         own = functional.pad(functional.pad(left, (-d, d)), (d, -d))
         planes.append(torch.cat([own, functional.pad(right, (d, -d))], 1))
     return torch.stack(planes, 2)
+
+
+def concat_volume_at_once(left: Tensor, right: Tensor, disparities: int) -> Tensor:
+    """From disparity 0. The loop above takes minutes to compile."""
+
+    def shifted(rows: Tensor) -> Tensor:
+        windows = functional.pad(rows, (disparities - 1, 0)).unfold(3, rows.shape[3], 1)
+        return windows.flip(3).transpose(2, 3)
+
+    inside = shifted(left.new_ones(1, 1, 1, left.shape[3]))
+    return torch.cat([left[:, :, None] * inside, shifted(right)], 1)
 
 
 def census_loss(a: Tensor, b: Tensor, mask: Tensor | None = None, size: int = 7) -> Tensor:

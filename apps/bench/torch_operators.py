@@ -118,7 +118,8 @@ CASES = {
         [(1, 1, 2, 2), (1, 2, 1, 2, 2)],
     ),
     "concat_volume": Case(
-        *both("concat_volume", min_disparity=0, max_disparity=47),
+        partial(ours.concat_volume, min_disparity=0, max_disparity=47),
+        partial(plain.concat_volume_at_once, disparities=48),
         [(4, 32, 64, 128)] * 2,
         [TINY] * 2,
     ),

@@ -56,6 +56,13 @@ TEST_P(NetworkOperators, SoftArgminTakesHugeAndInfiniteCosts) {
   expect_reference(op, inputs, random);
 }
 
+TEST_P(NetworkOperators, SoftArgminEnlargesVolumesWithMaskedLayers) {
+  const Operator op = soft_argmin_of({1, 6, 2, 3}, {{{24, 5, 9}}});
+  Inputs inputs(op, DType::float32);
+  for (int i = 0; i < 12; ++i) inputs[0].at<double>(0, i / 6 * 3, i % 2, i % 3) = 0x1p100;
+  expect_reference(op, inputs, random);
+}
+
 TEST_P(NetworkOperators, VolumeLookupPoolsOddDepths) {
   expect_references([&](const Dims& shape) {
     return volume_lookup_of({shape[0], shape[1], random.between(8, 29), shape[2], shape[3]},

@@ -101,6 +101,7 @@ struct WarpgroupSums {
                      " " COSTVOL_SUM_REGISTERS ", %32, %33, 1, 1, 1, 0, 0;"      \
                      : COSTVOL_CELLS                                             \
                      : "l"(left), "l"(right))
+    // NOLINTNEXTLINE(bugprone-branch-clone): the instructions differ.
     if constexpr (std::is_same_v<Half, __half>) {
       COSTVOL_WGMMA("f16");
     } else {

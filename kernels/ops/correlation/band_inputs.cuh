@@ -14,6 +14,7 @@ class BandInputs {
       : args_(args),
         capacity_(gpu::capacity()),
         uses_tensor_cores_(args.comparison == Comparison::multiply &&
+                           args.channels() > kMmaDepth / 2 &&
                            suits_tensor_cores(args.a.first.dtype, capacity_)),
         packer_(args.parts, arena) {
     // The tensor kernels start `b` a column early if that aligns it.

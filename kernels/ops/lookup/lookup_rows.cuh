@@ -7,7 +7,7 @@
 
 namespace costvol::ops {
 
-/// Then the products take less time, and no more memory, than the copies and tiles would.
+/// Then the products take less time than the copies and tiles would, and about as much memory.
 bool suits_whole_rows(const LookupArgs& args);
 
 /// Both are for the forward pass if neither gradient is wanted.

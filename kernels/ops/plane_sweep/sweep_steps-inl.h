@@ -42,7 +42,9 @@ class SweptView {
     const auto sheet = step_.sources(lanes_.item, view_, channel);
     const std::int64_t row_stride = step_.sources.strides[3];
     return lanes_.with_elements(sheet, [&](const auto* data) {
-      const auto interpolate = [&, first = data + sheet.offset](int /*x*/, const Sample& sample) {
+      // Not in the capture, where it crashes CUDA 12.0.
+      const auto* const first = data + sheet.offset;
+      const auto interpolate = [&, first](int /*x*/, const Sample& sample) {
         Real sum = 0;
         sample.for_each_corner(sheet.stride, row_stride, [&](std::int64_t offset, Real weight) {
           sum += weight * static_cast<Real>(first[offset]);
