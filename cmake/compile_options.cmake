@@ -32,16 +32,6 @@ function(costvol_compile_options target)
     "$<$<COMPILE_LANGUAGE:CXX>:${cxx}>" "$<$<COMPILE_LANGUAGE:CUDA>:${cuda}>")
 endfunction()
 
-# For code that is not hot, where optimising fully costs more build time than it saves. Under a
-# sanitizer even -O1 triples that time.
-function(costvol_optimise_little target)
-  set(level -O1)
-  if(COSTVOL_SANITIZE)
-    set(level -O0)
-  endif()
-  target_compile_options(${target} PRIVATE $<$<NOT:$<CONFIG:Debug>>:${level}>)
-endfunction()
-
 # Lets a target include the library's private headers.
 function(costvol_use_internals target)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/lib)

@@ -12,7 +12,8 @@ target_compile_definitions(costvol_tests PRIVATE
   COSTVOL_TESTS="${CMAKE_CURRENT_SOURCE_DIR}"
   COSTVOL_WITH_TIFF=$<BOOL:${COSTVOL_WITH_TIFF}>
   COSTVOL_SANITIZED=${is_sanitized})
-costvol_optimise_little(costvol_tests)
+# Full optimisation of test code would cost more build time than it saves.
+target_compile_options(costvol_tests PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
 target_link_libraries(costvol_tests PRIVATE
   costvol_archives costvol_highway GTest::gmock_main nlohmann_json::nlohmann_json ZLIB::ZLIB)
 

@@ -14,7 +14,8 @@ add_executable(costvol_command
 target_include_directories(costvol_command PRIVATE .)
 set_target_properties(costvol_command PROPERTIES OUTPUT_NAME costvol)
 costvol_compile_options(costvol_command)
-costvol_optimise_little(costvol_command)
+# Nothing here is hot, and optimising the argument parser fully would double the build time.
+target_compile_options(costvol_command PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
 # Not all of costvol::costvol, so that the demo builds only the operators that it runs.
 costvol_import_archives(costvol_command PRIVATE
   lib/eval lib/flow lib/io/calibration lib/io/sequences lib/ops/ssim lib/pipelines)

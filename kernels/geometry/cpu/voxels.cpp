@@ -9,6 +9,8 @@
 #include <span>
 #include <utility>
 
+#include <hwy/cache_control.h>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/geometry/cpu/voxels.cpp"
 #include <hwy/foreach_target.h>
@@ -125,7 +127,14 @@ void join_bands(const VoxelArgs& args, std::span<const int> counts) {
   const int used_bits = slot_bits_for(smaller(2 * parts, args.map.size.area()));
   std::fill_n(memory.slots, 1U << used_bits, kEmpty);
   for (int band = 0; band < std::ssize(counts); ++band) {
-    for (VoxelPart& part : std::span(parts_of_band(args, band), counts[band])) {
+    const std::span own(parts_of_band(args, band), counts[band]);
+    for (VoxelPart& part : own) {
+      // Other threads wrote the parts, and the table is too large for the cache.
+      constexpr int kAhead = 16;
+      if (&own.back() - &part >= 4 * kAhead) {
+        hwy::Prefetch(&part + 4 * kAhead);
+        hwy::Prefetch(memory.slots + voxel_hash((&part)[kAhead].key, used_bits));
+      }
       unsigned slot = voxel_hash(part.key, used_bits);
       while (memory.slots[slot] != kEmpty && memory.parts[memory.slots[slot]].key != part.key)
         slot = (slot + 1) % (1U << used_bits);
