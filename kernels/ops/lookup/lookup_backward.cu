@@ -2,7 +2,8 @@
 // gradients then gather, so they need no atomics and repeat their bits: a tile of queries sums over
 // the keys in its boxes, and a tile of keys over the queries that it finds looking at it.
 #include "kernels/ops/lookup/lookup_rows.cuh"
-#include "kernels/ops/lookup/lookup_tile.cuh"
+#include "kernels/ops/lookup/lookup_spread.cuh"
+#include "kernels/ops/lookup/lookup_unpool.cuh"
 
 namespace costvol::ops {
 namespace {
@@ -11,66 +12,6 @@ constexpr int kTileChannels = 64;
 // A block's tiles have different channels, and share the work of gathering the weights.
 constexpr int kMostTiles = 2;
 constexpr int kListLength = 512;
-
-// A coarse level has few tiles of keys, each seen by many queries. So blocks split those queries.
-COSTVOL_HOST_DEVICE int shares_in(const LookupArgs& args, int level) {
-  return args.along_rows ? 1 : 1 << smaller(level, 5);
-}
-
-// For one channel of one image: the key gradients of all shares of the levels before `level`.
-COSTVOL_HOST_DEVICE std::int64_t key_sums_before(const LookupArgs& args, int level) {
-  std::int64_t count = 0;
-  for (int finer = 0; finer < level; ++finer) {
-    count += shares_in(args, finer) * args.keys(finer).area();
-  }
-  return count;
-}
-
-COSTVOL_HOST_DEVICE int key_tasks_in(const LookupArgs& args, int level) {
-  return shares_in(args, level) * Tiling(args, args.keys(level)).count();
-}
-
-struct BackwardWorkspace {
-  BackwardWorkspace(Arena& arena, const LookupBackwardArgs& backward) {
-    const LookupArgs& args = backward.forward;
-    const std::int64_t images = std::int64_t{args.batches()} * args.levels;
-    windows =
-        arena.take(args.coords.dtype, images * args.queries().area() * args.window_size().area());
-    boxes = arena.take<KeyBox>(images * Tiling(args, args.queries()).count());
-    entries = arena.take<Entry>(images * Tiling(args, args.queries()).count() * kTilePixels);
-    if (backward.grad_a.data != nullptr) keys = take_keys(arena, args);
-    if (backward.grad_b.data == nullptr) return;
-    queries = take_queries(arena, args);
-    key_sums_per_sheet = key_sums_before(args, args.levels);
-    key_sums = arena.take(args.coords.dtype, key_sums_per_sheet * args.channels() * args.batches());
-  }
-
-  template <class Real>
-  __device__ Real* windows_of(const LookupArgs& args, int batch, int level) const {
-    return static_cast<Real*>(windows) + (std::int64_t{batch} * args.levels + level) *
-                                             args.queries().area() * args.window_size().area();
-  }
-  __device__ KeyBox* boxes_of(const LookupArgs& args, int batch, int level) const {
-    return boxes +
-           (std::int64_t{batch} * args.levels + level) * Tiling(args, args.queries()).count();
-  }
-  __device__ Entry* entries_of(const LookupArgs& args, int batch, int level) const {
-    return entries + (boxes_of(args, batch, level) - boxes) * kTilePixels;
-  }
-  template <class Real>
-  __device__ Real* key_sums_of(const LookupArgs& args, int batch, int channel) const {
-    return static_cast<Real*>(key_sums) +
-           (std::int64_t{batch} * args.channels() + channel) * key_sums_per_sheet;
-  }
-
-  void* windows;
-  KeyBox* boxes;   ///< One around all windows of each tile of queries.
-  Entry* entries;  ///< The queries, tile by tile.
-  FeatureRows keys;
-  FeatureRows queries;
-  void* key_sums = nullptr;
-  std::int64_t key_sums_per_sheet = 0;
-};
 
 // The buffers follow it. Each has two operands for each tile, of which all use the first's weights.
 struct alignas(16) GradientShared {
@@ -84,85 +25,6 @@ __device__ int first_channel_of(TaskIndex& task, const LookupArgs& args) {
   const int tiles = thread_count() / Tile::kThreads;
   const int block = task.next(divide_up(args.channels(), tiles * kTileChannels));
   return kTileChannels * (tiles * block + thread_index() / Tile::kThreads);
-}
-
-// Samples lie along the queries in memory, so a few columns of each window pass through this.
-template <class Real>
-struct SpreadShared {
-  static constexpr Size kPiece{10, sizeof(Real) == 4 ? 10 : 5};
-
-  Window<Real> windows[kTilePixels];
-  int queries[kTilePixels];
-  Real samples[kPiece.width + 1][kPiece.height + 1][kTilePixels + 1];
-};
-
-template <class Real>
-__global__ void __launch_bounds__(kBlockThreads)
-    spread_kernel(const __grid_constant__ LookupArgs args,
-                  const __grid_constant__ BackwardWorkspace memory) {
-  constexpr Size kPiece = SpreadShared<Real>::kPiece;
-  __shared__ SpreadShared<Real> shared;
-  const Tiling tiling(args, args.queries());
-  TaskIndex task(blockIdx.x);
-  const int tile = task.next(tiling.count());
-  const int level = task.next(args.levels);
-  const int batch = task.rest();
-  const int own = thread_index() % kTilePixels;
-  const Offset query = tiling.pixel(tiling.corner(tile), own);
-  const int number = tiling.number(query);
-  if (thread_index() < kTilePixels) {
-    const Offset nowhere{TileWindows::kNowhere.x, TileWindows::kNowhere.y};
-    shared.windows[own] = number < 0 ? Window<Real>{nowhere, 0, 0}
-                                     : args.window<Real>(batch, level, query.x, query.y);
-    shared.queries[own] = number;
-    memory.entries_of(args, batch, level)[tile * kTilePixels + own] = {number,
-                                                                       shared.windows[own].corner};
-  }
-
-  const Size size = args.window_size();
-  Real* const windows = memory.windows_of<Real>(args, batch, level);
-  for (int left = 0; left < size.width; left += kPiece.width) {
-    for (int top = 0; top < size.height; top += kPiece.height) {
-      with_stored_type<Real>(args.samples.dtype, [&](auto zero) {
-        for (int i = thread_index() / kTilePixels; i <= kPiece.width;
-             i += kBlockThreads / kTilePixels) {
-          const int x = left + i - 1;
-          const Span rows = number >= 0 && args.samples_size().contains(x, 0)
-                                ? Span{0, args.samples_size().height}
-                                : Span{};
-          const auto* from = args.samples.at<decltype(zero)>(
-              batch, args.sample_sheet(level, x, top - 1), query.y, query.x);
-#pragma unroll
-          for (int j = 0; j <= kPiece.height; ++j, from = stepped(from, args.samples.sheet_stride))
-            shared.samples[i][j][own] =
-                rows.contains(top + j - 1) ? static_cast<Real>(load_global(from)) : 0;
-        }
-      });
-      __syncthreads();
-      // A thread keeps its place, and neighbours write neighbouring places.
-      constexpr int kPlaces = kPiece.width * kPiece.height;
-      constexpr int kAtOnce = kBlockThreads / kPlaces;
-      const int x = thread_index() % kPiece.width;
-      const int y = thread_index() % kPlaces / kPiece.width;
-      const bool has_place = thread_index() < kAtOnce * kPlaces && size.contains(left + x, top + y);
-      for (int i = thread_index() / kPlaces; has_place && i < kTilePixels; i += kAtOnce) {
-        if (shared.queries[i] < 0) continue;
-        const Window<Real>& at = shared.windows[i];
-        const auto across = [&](int j) {
-          return (1 - at.fraction_x) * shared.samples[x + 1][j][i] +
-                 at.fraction_x * shared.samples[x][j][i];
-        };
-        *indexed(windows + (top + y) * size.width + left + x, shared.queries[i],
-                 size.width * size.height * sizeof(Real)) =
-            (1 - at.fraction_y) * across(y + 1) + at.fraction_y * across(y);
-      }
-      __syncthreads();
-    }
-  }
-  if (warp_index() > 0) return;
-  const TileWindows all(args, level, [&](int i) { return shared.windows[i].corner; });
-  const KeyBox box = all.box_around(all.inside());
-  if (lane_index() == 0) memory.boxes_of(args, batch, level)[tile] = box;
 }
 
 template <class Real>
@@ -362,70 +224,6 @@ __global__ void __launch_bounds__(kMostTiles* Tile::kThreads,
   for_each_sum(tile, [&](int i, int j, Real sum) {
     const int key = tiling.number(tiling.pixel(corner, i));
     if (key >= 0 && channel + j < args.channels()) sums[j * memory.key_sums_per_sheet + key] = sum;
-  });
-}
-
-// A thread adds the shares of the keys that pool a cell of `b`, in a run of channels.
-constexpr int kUnpooledChannels = 4;
-
-COSTVOL_HOST_DEVICE Size unpooled_cell(const LookupArgs& args) {
-  return {2, args.along_rows ? 1 : 2};
-}
-
-template <class Real>
-__global__ void __launch_bounds__(kBlockThreads)
-    unpool_kernel(const __grid_constant__ LookupArgs args,
-                  const __grid_constant__ BackwardWorkspace memory,
-                  const __grid_constant__ Slice grad_b) {
-  const Size size = args.keys(0);
-  const Size cell = unpooled_cell(args);
-  const Size cells = tiles_for(size, cell);
-  TaskIndex task(blockIdx.x);
-  TaskIndex place(kBlockThreads * task.next(divide_up(cells.width * cells.height, kBlockThreads)) +
-                  thread_index());
-  const int channel = kUnpooledChannels * task.next(divide_up(args.channels(), kUnpooledChannels));
-  const int batch = task.rest();
-  const int x = cell.width * place.next(cells.width);
-  const int y = cell.height * place.rest();
-  if (y >= size.height) return;
-
-  const auto add = [&](const Real* sum, Real weight, Real(&totals)[kUnpooledChannels]) {
-#pragma unroll
-    for (int c = 0; c < kUnpooledChannels; ++c, sum = stepped(sum, memory.key_sums_per_sheet))
-      totals[c] += weight * (channel + c < args.channels() ? load_global(sum) : 0);
-  };
-  const auto has_pixel = [&](int i) {
-    return i / 2 < cell.height && size.contains(x + i % 2, y + i / 2);
-  };
-  const Real* sums = memory.key_sums_of<Real>(args, batch, channel);
-  auto weight = static_cast<Real>(args.scale);
-  Real own[4][kUnpooledChannels] = {};
-#pragma unroll
-  for (int i = 0; i < 4; ++i) {
-    if (has_pixel(i)) add(sums + (y + i / 2) * size.width + x + i % 2, weight, own[i]);
-  }
-  sums += size.area();
-  Real pooled[kUnpooledChannels] = {};
-  for (int level = 1; level < args.levels; ++level) {
-    const int key =
-        Tiling(args, args.keys(level)).number({x >> level, args.along_rows ? y : y >> level});
-    if (key < 0) break;
-    weight *= args.pooling_weight();
-#pragma unroll 2
-    for (int share = 0; share < shares_in(args, level); ++share, sums += args.keys(level).area())
-      add(sums + key, weight, pooled);
-  }
-  with_stored_type<Real>(grad_b.dtype, [&](auto zero) {
-    using T = decltype(zero);
-#pragma unroll
-    for (int i = 0; i < 4; ++i) {
-      T* to = grad_b.at<T>(batch, channel, y + i / 2, x + i % 2);
-#pragma unroll
-      for (int c = 0; c < kUnpooledChannels; ++c, to = stepped(to, grad_b.sheet_stride)) {
-        if (has_pixel(i) && channel + c < args.channels())
-          store_global(to, static_cast<T>(own[i][c] + pooled[c]));
-      }
-    }
   });
 }
 
