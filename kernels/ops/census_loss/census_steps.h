@@ -23,7 +23,7 @@ struct Census {
 
   int item;
   Span rows;
-  RealRows sheets;        ///< Of the held rows: both greys, and the weights.
+  RealRows sheets;        ///< Of the held rows: both greys, and backward the weights.
   WeightedSum* row_sums;  ///< For a mean: one for each of `rows`.
 
   /// The rows that the patches reach.
@@ -34,7 +34,10 @@ struct Census {
 };
 
 struct CensusSheets : Census {
-  Extent extent() const { return {1, kWeightSheet + 1, 1, {size.width, held().length()}}; }
+  Extent extent() const {
+    const bool needs_weights = gradients[0] || gradients[1];
+    return {1, kWeightSheet + (needs_weights ? 1 : 0), 1, {size.width, held().length()}};
+  }
 };
 struct CensusLosses : Census {};
 /// It adds up the weights alone.
